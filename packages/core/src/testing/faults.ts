@@ -1,0 +1,47 @@
+/** A failure for a fake to stage, and the requests it applies to. */
+export interface Fault {
+  /** Only requests with this method. */
+  readonly method?: string;
+  /** Only requests whose path contains this text, or matches this pattern. */
+  readonly path?: string | RegExp;
+  /** How many matching requests pass before the first one fails. Default 0. */
+  readonly skip?: number;
+  /** How many matching requests fail. Default 1; `Infinity` stages an outage until `clearFaults`. */
+  readonly times?: number;
+  /** `"after"` makes the change first, as when only the answer is lost. Default `"before"`. */
+  readonly when?: "before" | "after";
+  /** The status to answer with, under the cloud's own error body unless `body` is given. Default 500. */
+  readonly status?: number;
+  /** A string is sent as it is, anything else as JSON. */
+  readonly body?: unknown;
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Instead of answering, `"drop"` closes the connection and `"hang"` leaves it open. */
+  readonly connection?: "drop" | "hang";
+}
+
+export class FaultQueue {
+  #staged: { fault: Fault; skip: number; times: number }[] = [];
+
+  add(fault: Fault): void {
+    this.#staged.push({ fault, skip: fault.skip ?? 0, times: fault.times ?? 1 });
+  }
+
+  clear(): void {
+    this.#staged = [];
+  }
+
+  /** The first fault that is due for this request, used up by one. */
+  take(method: string, path: string): Fault | undefined {
+    for (const entry of this.#staged) {
+      if (entry.times <= 0 || !appliesTo(entry.fault, method, path) || entry.skip-- > 0) continue;
+      entry.times -= 1;
+      return entry.fault;
+    }
+    return undefined;
+  }
+}
+
+function appliesTo(fault: Fault, method: string, path: string): boolean {
+  if (fault.method && fault.method.toUpperCase() !== method) return false;
+  return fault.path instanceof RegExp ? path.search(fault.path) >= 0 : path.includes(fault.path ?? "");
+}
