@@ -1,5 +1,5 @@
 import { defineConfig, type Options } from "tsup";
-import tsconfig from "./tsconfig.json";
+import tsconfig from "./tsconfig.json" with { type: "json" };
 
 export const buildOptions = {
   format: ["esm", "cjs"],

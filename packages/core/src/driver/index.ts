@@ -1,1 +1,47 @@
-export * from "../net/ip.ts";
+export { abortable, withSignals } from "../async/abort.ts";
+export { allEnded, KeyedLock, Limiter } from "../async/limiter.ts";
+export { type Patience, type Pending, waitFor, whenNotBusy } from "../async/poll.ts";
+export { SharedRead } from "../async/shared-read.ts";
+export { isRefusal, noticeOf, unlessNotFound } from "../errors/cloud-error.ts";
+export { describeIssues, validate } from "../errors/validate.ts";
+export { groupBy } from "../group-by.ts";
+export {
+  ApiClient,
+  type ApiDialect,
+  type ApiRequest,
+  type Credentials,
+  type HttpRuntime,
+} from "../http/client.ts";
+export { Pacer } from "../http/pacer.ts";
+export { readAllPages } from "../http/pages.ts";
+export type { ApiFault } from "../http/reply-failure.ts";
+export type { RawReply, TlsSettings } from "../http/transport.ts";
+export { endpointURL, type Query, urlPath } from "../http/url.ts";
+export type { Doubt, InstanceDriver, Inventory, Server } from "../instances/driver.ts";
+export { toLabelValue } from "../kubernetes/labels.ts";
+export type { NodeFacts } from "../kubernetes/node.ts";
+export {
+  invalidService,
+  type ServiceFacts,
+  type ServiceIdentity,
+  type ServicePort,
+  unsupportedService,
+} from "../kubernetes/service.ts";
+export {
+  addressAt,
+  canonicalIP,
+  cidrContains,
+  familyOf,
+  type IPFamily,
+  type IPRange,
+  parseCIDR,
+  parseIP,
+  rangeContains,
+  rangesOverlap,
+} from "../net/ip.ts";
+export { type Connection, connectProvider } from "../provider/connect.ts";
+export { type CloudDriver, createProvider } from "../provider/create-provider.ts";
+export { createProviderIDReader } from "../provider-id/codec.ts";
+export { invalidProviderID } from "../provider-id/parse.ts";
+export { count, listSome, quote, truncate } from "../text/format.ts";
+export { compareText, didYouMean } from "../text/similar.ts";

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 import type { FakeClock } from "./clock.ts";
 import { type Fault, FaultQueue } from "./faults.ts";
 import { type FakeReply, type FakeRequest, Refusal } from "./router.ts";
@@ -55,6 +56,7 @@ export async function startFakeServer(behaviour: FakeBehaviour): Promise<FakeSer
     const fault = faults.take(method, path);
     const reply = fault ? stage(fault, behaviour, request) : answer(behaviour, request);
     requests.push({ method, path, query: query.toString(), body, status: reply?.status });
+    if (fault?.delayMs) await setTimeout(fault.delayMs, undefined, { ref: false });
     if (reply) send(reply, outgoing);
     else if (fault?.connection === "drop") outgoing.destroy();
   }
@@ -91,10 +93,19 @@ function answer(behaviour: FakeBehaviour, request: FakeRequest): FakeReply {
 }
 
 function stage(fault: Fault, behaviour: FakeBehaviour, request: FakeRequest): FakeReply | undefined {
+  if (fault.malformed) return cutShort(answer(behaviour, request));
+  const onlyLate = fault.delayMs !== undefined && !(fault.status || fault.body || fault.connection);
+  if (onlyLate) return answer(behaviour, request);
   if (fault.when === "after") answer(behaviour, request);
   if (fault.connection) return undefined;
   const { status = 500, headers = {} } = fault;
   return { status, headers, body: fault.body ?? behaviour.errorBody(status, request) };
+}
+
+function cutShort({ status, headers, body = {} }: FakeReply): FakeReply {
+  const whole = typeof body === "string" ? body : JSON.stringify(body);
+  const half = whole.slice(0, Math.ceil(whole.length / 2));
+  return { status, headers: { "content-type": "application/json", ...headers }, body: half };
 }
 
 async function readRequest(incoming: IncomingMessage): Promise<FakeRequest> {

@@ -1,0 +1,68 @@
+import { onAbort } from "./abort.ts";
+
+/** Runs at most `capacity` jobs at once, in the order they came. A job can be cancelled while it waits. */
+export class Limiter {
+  readonly #waiting = new Set<() => void>();
+  readonly #capacity: number;
+  #running = 0;
+
+  constructor(capacity: number) {
+    this.#capacity = capacity;
+  }
+
+  get idle(): boolean {
+    return this.#running === 0;
+  }
+
+  async run<T>(job: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    signal?.throwIfAborted();
+    if (this.#running < this.#capacity) this.#running += 1;
+    else await this.#turn(signal);
+    try {
+      return await job();
+    } finally {
+      const [next] = this.#waiting;
+      if (next) next();
+      else this.#running -= 1;
+    }
+  }
+
+  #turn(signal: AbortSignal | undefined): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const start = () => {
+        this.#waiting.delete(start);
+        unsubscribe();
+        resolve();
+      };
+      const unsubscribe = onAbort(signal, () => {
+        this.#waiting.delete(start);
+        reject(signal?.reason);
+      });
+      this.#waiting.add(start);
+    });
+  }
+}
+
+/** Runs one job at a time for each key. */
+export class KeyedLock {
+  readonly #locks = new Map<string, Limiter>();
+
+  async run<T>(key: string, job: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const lock = this.#locks.get(key) ?? new Limiter(1);
+    this.#locks.set(key, lock);
+    try {
+      return await lock.run(job, signal);
+    } finally {
+      if (lock.idle && this.#locks.get(key) === lock) this.#locks.delete(key);
+    }
+  }
+}
+
+/**
+ * Like `Promise.all`, but it lets every job end before it throws the first failure,
+ * so that no write is still under way when the caller goes on.
+ */
+export async function allEnded<T>(jobs: readonly Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(jobs);
+  return Promise.all(jobs);
+}

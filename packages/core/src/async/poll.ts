@@ -1,0 +1,56 @@
+import { CloudError, isCloudError } from "../errors/cloud-error.ts";
+import type { Clock } from "./clock.ts";
+
+/** Work that the cloud has accepted and not yet finished. */
+export interface Pending {
+  /** What is awaited, for the message if it never ends. */
+  readonly subject: string;
+  /** Asks the cloud once. Throws if the work has failed. */
+  isDone(signal: AbortSignal | undefined): Promise<boolean>;
+}
+
+export interface Patience {
+  readonly clock: Clock;
+  readonly waitTimeoutMs: number;
+}
+
+const FIRST_POLL_MS = 500;
+const SLOWEST_POLL_MS = 5_000;
+
+/** Short work is noticed soon, and long work costs few requests. */
+export function pollDelayMs(pollsSoFar: number): number {
+  return Math.min(SLOWEST_POLL_MS, Math.round(FIRST_POLL_MS * 1.5 ** pollsSoFar));
+}
+
+export function waitedTooLong(subject: string, waitTimeoutMs: number): CloudError {
+  return new CloudError(`Gave up after ${waitTimeoutMs / 1000} s of waiting for ${subject}.`, {
+    code: "timeout",
+    hint: "The cloud may still finish it, and the next call goes on from there. Raise waitTimeoutMs on a slow cloud.",
+  });
+}
+
+export async function waitFor(pending: Pending, { clock, waitTimeoutMs }: Patience, signal?: AbortSignal) {
+  const deadline = clock.now() + waitTimeoutMs;
+  for (let polls = 0; clock.now() < deadline; polls++) {
+    await clock.sleep(pollDelayMs(polls), signal);
+    if (await pending.isDone(signal)) return;
+  }
+  throw waitedTooLong(pending.subject, waitTimeoutMs);
+}
+
+/** Repeats a write for as long as the cloud says that it is busy with another. */
+export async function whenNotBusy<T>(
+  write: () => Promise<T>,
+  { clock, waitTimeoutMs }: Patience,
+  signal?: AbortSignal,
+): Promise<T> {
+  const deadline = clock.now() + waitTimeoutMs;
+  for (let polls = 0; ; polls++) {
+    try {
+      return await write();
+    } catch (error) {
+      if (!isCloudError(error, "busy") || clock.now() >= deadline) throw error;
+    }
+    await clock.sleep(pollDelayMs(polls), signal);
+  }
+}

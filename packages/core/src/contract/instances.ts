@@ -1,0 +1,64 @@
+import type { NodeLike } from "./kubernetes.ts";
+import type { CallOptions, Notice } from "./plan.ts";
+
+export interface NodeAddress {
+  type: "InternalIP" | "ExternalIP" | "Hostname" | "InternalDNS" | "ExternalDNS";
+  address: string;
+}
+
+export type InstanceState = "running" | "stopped" | "transitioning" | "error" | "unknown";
+
+/** A server, as Kubernetes needs to know it. */
+export interface Instance {
+  providerID: string;
+  id: string;
+  name: string;
+  state: InstanceState;
+  /** The cloud's own word for the state. */
+  cloudState: string;
+  /** In a stable order. */
+  addresses: NodeAddress[];
+  /** Always a valid label value, as are `zone` and `region`. */
+  instanceType?: string;
+  zone?: string;
+  region?: string;
+  /** Further labels for the Node. */
+  labels: Record<string, string>;
+}
+
+/** The evidence that ties a Node to a server, strongest first. */
+export type MatchedBy = "providerID" | "systemUUID" | "name" | "hostname" | "address";
+
+/** What the cloud knows of a Node. Only `gone` means that its server was deleted. */
+export type Lookup =
+  | { kind: "found"; instance: Instance; matchedBy: MatchedBy }
+  | { kind: "gone"; providerID: string }
+  /** Another cloud's, region's or project's. */
+  | ({ kind: "foreign" } & Notice)
+  /** No match, several matches, an unreadable ID, or its part of the cloud is down. */
+  | ({ kind: "unknown" } & Notice);
+
+export interface ReadOptions extends CallOptions {
+  /** How old the list of servers may be. 0 reads afresh. Default 10 seconds. */
+  readonly maxAgeMs?: number | undefined;
+}
+
+export interface Instances {
+  lookup(node: NodeLike, options?: ReadOptions): Promise<Lookup>;
+  /** Answers in the same order. Safer than single lookups: it sees two Nodes that claim one server. */
+  lookupAll(nodes: readonly NodeLike[], options?: ReadOptions): Promise<Lookup[]>;
+  /** Every server of the project. */
+  list(options?: ReadOptions): Promise<Instance[]>;
+}
+
+export interface Zone {
+  zone?: string;
+  region?: string;
+}
+
+export interface Zones {
+  /** Where a Node's server is, or `undefined` unless its lookup is `found`. */
+  of(node: NodeLike, options?: ReadOptions): Promise<Zone | undefined>;
+  /** Where this machine is. Rejects with `unsupported` if the provider reads no local metadata. */
+  current(options?: CallOptions): Promise<Zone>;
+}

@@ -1,0 +1,45 @@
+import type { NodeLike, ServiceLike } from "./kubernetes.ts";
+import type { CallOptions, Plan } from "./plan.ts";
+
+/** A Service's `status.loadBalancer`. */
+export interface LoadBalancerStatus {
+  ingress: { ip?: string; hostname?: string; ipMode?: "VIP" | "Proxy" }[];
+}
+
+export interface BalancerOptions extends CallOptions {
+  /** With `false`, return as soon as the cloud is busy, and be called again until `done`. Default `true`. */
+  readonly wait?: boolean | undefined;
+  /** Lets a list without any eligible Node remove every backend. Default `false`. */
+  readonly allowEmpty?: boolean | undefined;
+}
+
+export interface BalancerResult extends Plan {
+  /** Only ever `false` with `wait: false`. */
+  done: boolean;
+  /** When to call again, if not `done`. */
+  retryAfterMs?: number;
+  status?: LoadBalancerStatus;
+  /** To write on the Service as a merge patch: `null` removes one. */
+  annotations: Record<string, string | null>;
+}
+
+export interface LoadBalancer {
+  /** The status of the Service's balancer, or `undefined` if it has none. */
+  get(service: ServiceLike, options?: CallOptions): Promise<LoadBalancerStatus | undefined>;
+  /** What `ensure` would change. Writes nothing. */
+  plan(service: ServiceLike, nodes: readonly NodeLike[], options?: BalancerOptions): Promise<Plan>;
+  /** Creates the balancer, or brings it in line with the Service and the Nodes. */
+  ensure(
+    service: ServiceLike,
+    nodes: readonly NodeLike[],
+    options?: BalancerOptions,
+  ): Promise<BalancerResult>;
+  /** Changes only the backends of an existing balancer. */
+  update(
+    service: ServiceLike,
+    nodes: readonly NodeLike[],
+    options?: BalancerOptions,
+  ): Promise<BalancerResult>;
+  /** Removes everything that carries the Service's mark, also when the balancer is already gone. */
+  delete(service: ServiceLike, options?: BalancerOptions): Promise<BalancerResult>;
+}

@@ -1,0 +1,35 @@
+/** Something a person should know. `code` is stable and listed in the docs; `hint` says what to do. */
+export interface Notice {
+  code: string;
+  message: string;
+  hint: string;
+}
+
+/** One write to the cloud. */
+export interface Change {
+  action: "create" | "update" | "delete";
+  /** The kind of thing written, such as `route` or `floating-ip`. */
+  resource: string;
+  name: string;
+  summary: string;
+}
+
+/** An item that was left as it is while the rest went on. */
+export interface Skipped extends Notice {
+  node?: string;
+  /** Whether trying again later may help, with nothing changed by hand. */
+  retryable: boolean;
+}
+
+/** What a call would change or, in a result, did change. `changes` is empty once converged. */
+export interface Plan {
+  changes: Change[];
+  skipped: Skipped[];
+  warnings: Notice[];
+}
+
+/** The last argument of every asynchronous method. */
+export interface CallOptions {
+  /** Cancels the call, which then rejects with the signal's reason. */
+  readonly signal?: AbortSignal | undefined;
+}

@@ -1,0 +1,70 @@
+import type { Dispatcher } from "undici";
+import type { Clock } from "../async/clock.ts";
+import type { Instances, MatchedBy, Zones } from "./instances.ts";
+import type { LoadBalancer } from "./load-balancer.ts";
+import type { Routes } from "./routes.ts";
+
+/** One project in one cloud, as Kubernetes needs it. */
+export interface CloudProvider extends AsyncDisposable {
+  /** The name that `--cloud-provider` takes, such as `openstack` or `hcloud`. */
+  readonly name: string;
+  readonly instances: Instances;
+  readonly zones: Zones;
+  /** Absent when the cloud, as configured, has none. */
+  readonly loadBalancer?: LoadBalancer;
+  /** Absent when the cloud, as configured, has none. */
+  readonly routes?: Routes;
+  /** Cancels the calls in flight and closes the connections. */
+  close(): Promise<void>;
+}
+
+/** pino and `console` both fit. */
+export interface Logger {
+  debug(fields: object, message: string): void;
+  info(fields: object, message: string): void;
+  warn(fields: object, message: string): void;
+}
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** What every provider takes, whatever its cloud. */
+export interface ProviderOptions {
+  /** Part of resource names, as in the Go controllers. Default `kubernetes`. */
+  readonly clusterName?: string | undefined;
+  /** Marks balancers as this cluster's, and is needed to write one. Use the UID of `kube-system`. */
+  readonly clusterID?: string | undefined;
+  /** The cluster's pod ranges. `routes.sync` deletes nothing outside them. */
+  readonly clusterCIDRs?: readonly string[] | undefined;
+  /** The evidence that may match a Node without a providerID. Default: all but `address`. */
+  readonly matchBy?: readonly MatchedBy[] | undefined;
+  /** Vouches that the credentials are for the Nodes' project, so that `gone` needs no witness. */
+  readonly trustScope?: boolean | undefined;
+  /** Services, as `namespace/name`, that may adopt a balancer that only partly matches them. */
+  readonly adopt?: readonly string[] | undefined;
+  /** How long to wait for one change in the cloud to finish. Default 10 minutes. */
+  readonly waitTimeoutMs?: number | undefined;
+  readonly logger?: Logger | undefined;
+  readonly clock?: Clock | undefined;
+}
+
+export interface HttpOptions {
+  /** The deadline of each attempt, the reply's body included. Default 30 seconds. */
+  readonly timeoutMs?: number | undefined;
+  /** Attempts for each request, the first included. Default 4. */
+  readonly maxAttempts?: number | undefined;
+  /** Requests in flight at once. Default 8. */
+  readonly maxConcurrency?: number | undefined;
+  /** The largest reply that is read. Default 64 MiB. */
+  readonly maxReplyBytes?: number | undefined;
+}
+
+/** What every cloud's `connect` takes. */
+export interface ConnectOptions extends ProviderOptions {
+  /** Where variables are read from. Default `process.env`. */
+  readonly env?: Environment | undefined;
+  readonly http?: HttpOptions | undefined;
+  /** Sends the requests, in place of the provider's own pool and TLS settings. It stays yours to close. */
+  readonly dispatcher?: Dispatcher | undefined;
+  /** Cancels connecting. Later calls take their own signal. */
+  readonly signal?: AbortSignal | undefined;
+}

@@ -1,0 +1,36 @@
+import type { NodeLike } from "./kubernetes.ts";
+import type { CallOptions, Plan } from "./plan.ts";
+
+export interface Route {
+  destinationCIDR: string;
+  nextHop: string;
+  /** Of the server that holds the next hop, if one does. */
+  providerID?: string;
+  /** The cloud has confirmed that nothing holds the next hop. */
+  blackhole: boolean;
+  /** The destination lies wholly inside `clusterCIDRs`. */
+  managed: boolean;
+}
+
+export interface RoutesOptions extends CallOptions {
+  /** Lets an empty list of Nodes remove routes. Default `false`. */
+  readonly allowEmpty?: boolean | undefined;
+}
+
+export interface RoutesResult extends Plan {
+  /** In the order given. `skipped` says why a Node failed. */
+  nodes: { name: string; state: "routed" | "failed" | "no-cidr" | "foreign" }[];
+}
+
+export interface Routes {
+  /** Every route of the router or network, ours or not. */
+  list(options?: CallOptions): Promise<Route[]>;
+  /** What `sync` would change. Writes nothing. */
+  plan(nodes: readonly NodeLike[], options?: RoutesOptions): Promise<Plan>;
+  /** Routes every Node's pod ranges and removes our stale routes. `nodes` is the whole cluster. */
+  sync(nodes: readonly NodeLike[], options?: RoutesOptions): Promise<RoutesResult>;
+  /** Routes one range to one Node, and touches no other destination. */
+  create(node: NodeLike, destinationCIDR: string, options?: CallOptions): Promise<void>;
+  /** Deletes exactly this route, whoever made it. A route that is already gone is no error. */
+  delete(route: Pick<Route, "destinationCIDR" | "nextHop">, options?: CallOptions): Promise<void>;
+}

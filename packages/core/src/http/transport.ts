@@ -1,0 +1,118 @@
+import type { Dispatcher } from "undici";
+import { abortable, withSignals } from "../async/abort.ts";
+import { Limiter } from "../async/limiter.ts";
+import { CloudError, isCloudError } from "../errors/cloud-error.ts";
+import { networkFailure } from "./network-failure.ts";
+
+export type Method = "GET" | "POST" | "PUT" | "DELETE";
+
+export interface RawRequest {
+  /** Names the request in messages, such as `Nova: list servers`. */
+  readonly label: string;
+  readonly method: Method;
+  readonly url: URL;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body: string | undefined;
+}
+
+export interface RawReply {
+  readonly status: number;
+  header(lowerCaseName: string): string | undefined;
+  readonly text: string;
+}
+
+export interface TransportLimits {
+  readonly timeoutMs: number;
+  readonly maxConcurrency: number;
+  readonly maxReplyBytes: number;
+}
+
+/** PEM text, not file names. */
+export interface TlsSettings {
+  readonly ca?: string | undefined;
+  readonly cert?: string | undefined;
+  readonly key?: string | undefined;
+  readonly rejectUnauthorized?: boolean | undefined;
+}
+
+/** A pool of kept-alive connections. */
+export async function createPool(tls: TlsSettings, limits: TransportLimits): Promise<Dispatcher> {
+  // Importing undici replaces the global dispatcher, and importing Mooring must change nothing.
+  const { Agent } = await import("undici");
+  return new Agent({
+    connect: tls,
+    connections: limits.maxConcurrency,
+    // `Transport` sets one deadline for the whole exchange.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  });
+}
+
+/** Makes single attempts: a bounded number at once, each with a deadline and a cap on the reply's size. */
+export class Transport {
+  readonly #dispatcher: Dispatcher;
+  readonly #limits: TransportLimits;
+  readonly #limiter: Limiter;
+  readonly #closed: AbortSignal;
+
+  constructor(dispatcher: Dispatcher, limits: TransportLimits, closed: AbortSignal) {
+    this.#dispatcher = dispatcher;
+    this.#limits = limits;
+    this.#limiter = new Limiter(limits.maxConcurrency);
+    this.#closed = closed;
+  }
+
+  send(request: RawRequest, signal: AbortSignal | undefined): Promise<RawReply> {
+    return withSignals([signal, this.#closed], (controller) =>
+      this.#limiter.run(() => this.#withDeadline(request, controller), controller.signal),
+    );
+  }
+
+  async #withDeadline(request: RawRequest, controller: AbortController): Promise<RawReply> {
+    const { timeoutMs } = this.#limits;
+    const timer = setTimeout(() => controller.abort(timedOut(request, timeoutMs)), timeoutMs);
+    try {
+      // undici notices an abort only once it has connected.
+      return await abortable(this.#exchange(request, controller.signal), controller.signal);
+    } catch (error) {
+      throw controller.signal.aborted || isCloudError(error) ? error : networkFailure(request, error);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async #exchange(request: RawRequest, signal: AbortSignal): Promise<RawReply> {
+    const { url, method, headers, body } = request;
+    const path = url.pathname + url.search;
+    const reply = await this.#dispatcher.request({ origin: url.origin, path, method, headers, body, signal });
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of reply.body as AsyncIterable<Buffer>) {
+      size += chunk.length;
+      if (size > this.#limits.maxReplyBytes) throw tooLarge(request, this.#limits.maxReplyBytes);
+      chunks.push(chunk);
+    }
+    return {
+      status: reply.statusCode,
+      header: (name) => [reply.headers[name]].flat()[0],
+      text: Buffer.concat(chunks).toString("utf8"),
+    };
+  }
+}
+
+function timedOut({ label, method, url }: RawRequest, timeoutMs: number): CloudError {
+  return new CloudError(`${label}: ${url.origin} did not answer within ${timeoutMs / 1000} s.`, {
+    code: "timeout",
+    hint: "Check that the API is up and can be reached from here. Raise http.timeoutMs on a slow cloud.",
+    mayHaveApplied: method !== "GET",
+  });
+}
+
+function tooLarge({ label, method }: RawRequest, maxReplyBytes: number): CloudError {
+  return new CloudError(`${label}: the reply is larger than ${maxReplyBytes} bytes.`, {
+    code: "bad-response",
+    hint: "Check that the URL is the cloud's API. If the project really is that large, raise http.maxReplyBytes.",
+    retryable: false,
+    mayHaveApplied: method !== "GET",
+  });
+}

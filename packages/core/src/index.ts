@@ -1,0 +1,50 @@
+export type { Clock } from "./async/clock.ts";
+export type {
+  Instance,
+  InstanceState,
+  Instances,
+  Lookup,
+  MatchedBy,
+  NodeAddress,
+  ReadOptions,
+  Zone,
+  Zones,
+} from "./contract/instances.ts";
+export type { NodeLike, ServiceLike } from "./contract/kubernetes.ts";
+export type {
+  BalancerOptions,
+  BalancerResult,
+  LoadBalancer,
+  LoadBalancerStatus,
+} from "./contract/load-balancer.ts";
+export type { CallOptions, Change, Notice, Plan, Skipped } from "./contract/plan.ts";
+export type {
+  CloudProvider,
+  ConnectOptions,
+  Environment,
+  HttpOptions,
+  Logger,
+  ProviderOptions,
+} from "./contract/provider.ts";
+export type { Route, Routes, RoutesOptions, RoutesResult } from "./contract/routes.ts";
+export {
+  CloudError,
+  type CloudErrorCode,
+  type CloudErrorDetails,
+  isCloudError,
+} from "./errors/cloud-error.ts";
+export {
+  type InstanceMetadata,
+  instanceExists,
+  instanceMetadata,
+  instanceShutdown,
+} from "./instances/go-style.ts";
+export {
+  type CloudDefinition,
+  type ConfigSources,
+  createRegistry,
+  type LoadedConfig,
+  type Registry,
+} from "./provider/registry.ts";
+export type { ProviderIDReader, SafeParseResult } from "./provider-id/codec.ts";
+export { type ParsedProviderID, parseProviderID } from "./provider-id/parse.ts";

@@ -1,0 +1,40 @@
+import type { Instance, Lookup, MatchedBy, NodeAddress } from "../contract/instances.ts";
+import type { NodeFacts } from "../kubernetes/node.ts";
+
+/** An instance and the evidence for matching it. A cloud extends this with what its routes and balancers need. */
+export interface Server {
+  readonly instance: Instance;
+  /** The SMBIOS UUID that its kubelet reports, if the cloud knows it. */
+  readonly systemUUID?: string | undefined;
+  /** Host names that the cloud derives from the server's name. */
+  readonly hostnames?: readonly string[] | undefined;
+}
+
+/** A lookup that neither found a server nor showed it to be deleted. */
+export type Doubt = Extract<Lookup, { kind: "foreign" | "unknown" }>;
+
+export interface Inventory<S extends Server> {
+  readonly servers: readonly S[];
+  /** Servers that are known only by ID, because their part of the cloud is down. */
+  readonly unreachable?: ReadonlyMap<string, Doubt> | undefined;
+}
+
+export interface InstanceDriver<S extends Server = Server> {
+  /** This cloud's providerID schemes, in lower case. A Node with any other is `foreign`. */
+  readonly schemes: readonly string[];
+  /** The `instance.id` that a providerID names. Throws a `CloudError` if the text cannot be read. */
+  idOf(providerID: string): string | Doubt;
+  /** Every server of the project. Throws rather than return a part. */
+  list(signal: AbortSignal | undefined): Promise<Inventory<S>>;
+  /** Reads one server now. `undefined` is only for the cloud's own "no such server". */
+  get(id: string, signal: AbortSignal | undefined): Promise<S | Doubt | undefined>;
+  /** For a cloud whose addresses depend on what the Node says, such as which one it took from a range. */
+  addressesFor?(server: S, node: NodeFacts): NodeAddress[];
+}
+
+/** A lookup as drivers see it, with the Node and the driver's own record of the server. */
+export type Resolution<S extends Server> = { readonly node: NodeFacts } & Verdict<S>;
+
+export type Verdict<S extends Server> =
+  | { readonly kind: "found"; readonly server: S; readonly matchedBy: MatchedBy }
+  | Exclude<Lookup, { kind: "found" }>;

@@ -1,0 +1,43 @@
+import { isCloudError, noticeOf } from "../errors/cloud-error.ts";
+import { schemeOf } from "../provider-id/parse.ts";
+import { quote } from "../text/format.ts";
+import type { Doubt, InstanceDriver } from "./driver.ts";
+
+/** Distributions whose built-in cloud controller writes an ID of its own. */
+const DISTRIBUTION_SWITCHES = new Map([
+  ["k3s", "--disable-cloud-controller"],
+  ["rke2", "disable-cloud-controller: true"],
+]);
+
+/** The ID of the server that a providerID names in this cloud, or why it names none. */
+export function identify(
+  providerID: string,
+  driver: Pick<InstanceDriver, "schemes" | "idOf">,
+): string | Doubt {
+  const scheme = schemeOf(providerID)?.toLowerCase();
+  if (scheme !== undefined && !driver.schemes.includes(scheme)) return foreign(providerID, scheme);
+  try {
+    return driver.idOf(providerID);
+  } catch (error) {
+    if (!isCloudError(error)) throw error;
+    return { kind: "unknown", ...noticeOf(error) };
+  }
+}
+
+function foreign(providerID: string, scheme: string): Doubt {
+  const setting = DISTRIBUTION_SWITCHES.get(scheme);
+  if (setting) {
+    return {
+      kind: "foreign",
+      code: "distribution-id",
+      message: `The providerID ${quote(providerID)} was written by ${scheme} itself.`,
+      hint: `Turn off the built-in cloud controller of ${scheme} (${setting}) and give the kubelet --cloud-provider=external. Then delete the Node and let it register again, since a providerID cannot be changed.`,
+    };
+  }
+  return {
+    kind: "foreign",
+    code: "other-cloud",
+    message: `The providerID ${quote(providerID)} belongs to another cloud.`,
+    hint: "Leave this Node to that cloud's controller.",
+  };
+}

@@ -1,0 +1,33 @@
+import type { Instances, Lookup } from "../contract/instances.ts";
+import { readNodes } from "../kubernetes/node.ts";
+import { readCallOptions } from "../provider/call-options.ts";
+import type { Resolution, Server } from "./driver.ts";
+import type { Resolver } from "./resolver.ts";
+
+export function createInstances<S extends Server>(resolver: Resolver<S>): Instances {
+  function toLookup({ node, ...verdict }: Resolution<S>): Lookup {
+    if (verdict.kind !== "found") return verdict;
+    return {
+      kind: "found",
+      instance: resolver.instanceOf(verdict.server, node),
+      matchedBy: verdict.matchedBy,
+    };
+  }
+
+  const lookupAll: Instances["lookupAll"] = async (nodes, options) => {
+    const facts = readNodes(nodes);
+    const call = readCallOptions(options);
+    if (facts.length === 0) return [];
+    const resolutions = await resolver.resolve(facts, await resolver.index(call), call.signal);
+    return resolutions.map(toLookup);
+  };
+
+  return {
+    lookupAll,
+    lookup: async (node, options) => (await lookupAll([node], options))[0] as Lookup,
+    async list(options) {
+      const { servers } = await resolver.index(readCallOptions(options));
+      return servers.map((server) => resolver.instanceOf(server));
+    },
+  };
+}

@@ -1,0 +1,140 @@
+import { SharedRead } from "../async/shared-read.ts";
+import type { Instance, ReadOptions } from "../contract/instances.ts";
+import type { NodeFacts } from "../kubernetes/node.ts";
+import type { ProviderSettings } from "../provider/settings.ts";
+import type { Doubt, InstanceDriver, Resolution, Server, Verdict } from "./driver.ts";
+import { identify } from "./identify.ts";
+import { matchNode, settleClaims } from "./matching.ts";
+import { EVIDENCE, ServerIndex } from "./server-index.ts";
+import { Witnesses } from "./witnesses.ts";
+
+const DEFAULT_MAX_AGE_MS = 10_000;
+/** With the wrong project every Node is missing, and asking for each would spend the budget on nothing. */
+const MAX_READS_WITHOUT_WITNESS = 5;
+
+/** What reading by ID gave. `undefined` is the cloud's own "no such server". */
+type Readings<S> = Map<string, S | Doubt | undefined>;
+
+/** Ties Nodes to servers, from one cached list and a read by ID for each server that the list lacks. */
+export class Resolver<S extends Server> {
+  readonly #driver: InstanceDriver<S>;
+  readonly #settings: ProviderSettings;
+  readonly #inventory: SharedRead<ServerIndex<S>>;
+  readonly #witnesses = new Witnesses();
+  /** The last match of each Node that has no providerID, by name. Never evidence, only a reason to keep things. */
+  readonly #lastMatch = new Map<string, string>();
+  readonly #closed = new AbortController();
+
+  constructor(driver: InstanceDriver<S>, settings: ProviderSettings) {
+    this.#driver = driver;
+    this.#settings = settings;
+    this.#inventory = new SharedRead(
+      async (signal) => new ServerIndex(await driver.list(signal)),
+      settings.clock,
+    );
+  }
+
+  async index({ maxAgeMs = DEFAULT_MAX_AGE_MS, signal }: ReadOptions): Promise<ServerIndex<S>> {
+    this.#closed.signal.throwIfAborted();
+    return this.#inventory.get(maxAgeMs, signal);
+  }
+
+  /** The server that a Node's providerID names, without asking the cloud. */
+  idOf({ providerID, problem }: NodeFacts): string | Doubt | undefined {
+    if (problem) return { kind: "unknown", ...problem };
+    return providerID === undefined ? undefined : identify(providerID, this.#driver);
+  }
+
+  async resolve(
+    nodes: readonly NodeFacts[],
+    index: ServerIndex<S>,
+    signal?: AbortSignal,
+  ): Promise<Resolution<S>[]> {
+    const ids = nodes.map((node) => this.idOf(node));
+    const named = new Set(ids.filter((id) => typeof id === "string"));
+    const { readings, mayBeGone } = await this.#readUnlisted([...named], index, signal);
+
+    const byID = (id: string, providerID = id): Verdict<S> => {
+      const known = index.byID(id) ?? index.unreachable(id) ?? readings.get(id);
+      if (known)
+        return "instance" in known ? { kind: "found", server: known, matchedBy: "providerID" } : known;
+      return readings.has(id) && mayBeGone(id) ? { kind: "gone", providerID } : noWitness(providerID);
+    };
+    const resolutions = settleClaims(
+      nodes.map((node, i): Resolution<S> => {
+        const id = ids[i];
+        if (id === undefined) return { node, ...matchNode(node, index, this.#settings.matchBy) };
+        return { node, ...(typeof id === "string" ? byID(id, node.providerID) : id) };
+      }),
+    );
+    this.#rememberMatches(resolutions);
+    return resolutions;
+  }
+
+  /** Every server that an unmatched Node might be. Whatever belongs to these must be left in place. */
+  suspectsFor(node: NodeFacts, index: ServerIndex<S>): S[] {
+    const byID = [this.#lastMatch.get(node.name), node.providerID?.split("/").at(-1)?.trim()];
+    const suspects = [
+      ...byID.flatMap((id) => index.byID(id ?? "") ?? []),
+      ...EVIDENCE.flatMap((evidence) => index.candidates(node, evidence)),
+    ];
+    return [...new Set(suspects)];
+  }
+
+  /** A copy that the caller may keep and change. */
+  instanceOf(server: S, node?: NodeFacts): Instance {
+    const { instance } = server;
+    const addresses = (node && this.#driver.addressesFor?.(server, node)) ?? instance.addresses;
+    return {
+      ...instance,
+      addresses: addresses.map((address) => ({ ...address })),
+      labels: { ...instance.labels },
+    };
+  }
+
+  close(reason: Error): void {
+    this.#closed.abort(reason);
+  }
+
+  /** A miss in a list proves nothing: lists lag, pages shift, and soft-deleted servers are left out. */
+  async #readUnlisted(ids: readonly string[], index: ServerIndex<S>, signal: AbortSignal | undefined) {
+    const readings: Readings<S> = new Map();
+    const isVisible = (id: string) => index.byID(id) !== undefined;
+    const read = async (id: string) => {
+      const reading = await this.#driver.get(id, signal);
+      readings.set(id, reading);
+      if (reading && "instance" in reading) index.rememberUnlisted(reading);
+    };
+    const review = () => {
+      for (const id of ids.filter(isVisible)) this.#witnesses.add(id);
+      // Reviewing costs a pass over all witnesses, which a lookup that found its server need not pay.
+      return this.#settings.trustScope || missing.length === 0
+        ? () => true
+        : this.#witnesses.review(isVisible);
+    };
+
+    const missing = ids.filter((id) => !isVisible(id) && !index.unreachable(id));
+    review();
+    await Promise.all(missing.slice(0, MAX_READS_WITHOUT_WITNESS).map(read));
+    const mayBeGone = review();
+    await Promise.all(missing.slice(MAX_READS_WITHOUT_WITNESS).filter(mayBeGone).map(read));
+    return { readings, mayBeGone };
+  }
+
+  #rememberMatches(resolutions: readonly Resolution<S>[]): void {
+    for (const resolution of resolutions) {
+      if (resolution.kind !== "found") continue;
+      if (resolution.matchedBy === "providerID") this.#lastMatch.delete(resolution.node.name);
+      else this.#lastMatch.set(resolution.node.name, resolution.server.instance.id);
+    }
+  }
+}
+
+function noWitness(providerID: string): Doubt {
+  return {
+    kind: "unknown",
+    code: "no-witness",
+    message: `The cloud does not show ${providerID}, but it shows no other Node's server either, so this may be the wrong project or an outage.`,
+    hint: "Look up all Nodes together, and check the project and region of the credentials. If they are right, pass trustScope: true.",
+  };
+}

@@ -1,0 +1,99 @@
+import { z } from "zod";
+import type { Notice } from "../contract/plan.ts";
+import { CloudError } from "../errors/cloud-error.ts";
+import { describeIssues } from "../errors/validate.ts";
+import { canonicalIP, familyOf } from "../net/ip.ts";
+
+/** What Mooring reads from a Node. */
+export interface NodeFacts {
+  readonly name: string;
+  readonly providerID?: string | undefined;
+  /** In lower case. */
+  readonly systemUUID?: string | undefined;
+  readonly podCIDRs: readonly string[];
+  /** The addresses that the Node claims: the kubelet's `--node-ip`, then internal ones, then external ones. */
+  readonly ips: readonly string[];
+  /** Kubernetes' own rules keep it out of load balancers. */
+  readonly excludedFromBalancers: boolean;
+  /** Set when the object could not be read as a Node. Nothing but `name` is then known. */
+  readonly problem?: Notice;
+}
+
+const PROVIDED_IP = "alpha.kubernetes.io/provided-node-ip";
+const EXCLUDE_LABEL = "node.kubernetes.io/exclude-from-external-load-balancers";
+const AUTOSCALER_TAINT = "ToBeDeletedByClusterAutoscaler";
+
+const text = z.string().nullish();
+
+const nodeSchema = z.object({
+  kind: z.literal("Node").nullish(),
+  metadata: z
+    .object({
+      name: text,
+      deletionTimestamp: z.unknown().optional(),
+      labels: z.object({ [EXCLUDE_LABEL]: z.coerce.string().nullish() }).nullish(),
+      annotations: z.object({ [PROVIDED_IP]: text }).nullish(),
+    })
+    .nullish(),
+  spec: z
+    .object({
+      // YAML turns a bare `4711` into a number, and the cloud's codec has the best hint for that.
+      providerID: z.union([z.string(), z.number().transform(String)]).nullish(),
+      podCIDR: text,
+      podCIDRs: z.array(z.string()).nullish(),
+      taints: z.array(z.object({ key: text })).nullish(),
+    })
+    .nullish(),
+  status: z
+    .object({
+      addresses: z.array(z.object({ type: z.string(), address: z.string() })).nullish(),
+      nodeInfo: z.object({ systemUUID: text }).nullish(),
+    })
+    .nullish(),
+});
+
+/** Never throws: an object that is no Node gets a `problem`, so that it cannot stop the others. */
+export function readNode(node: unknown): NodeFacts {
+  const parsed = nodeSchema.safeParse(node);
+  if (!parsed.success) return unreadable(node, describeIssues(parsed.error));
+  const { metadata, spec, status } = parsed.data;
+  const systemUUID = status?.nodeInfo?.systemUUID?.trim().toLowerCase() || undefined;
+  if (!metadata?.name && !spec?.providerID && !systemUUID) {
+    return unreadable(node, "it has neither metadata.name nor spec.providerID");
+  }
+  const ofType = (wanted: string) => status?.addresses?.filter(({ type }) => type === wanted) ?? [];
+  const claimed = [
+    ...(metadata?.annotations?.[PROVIDED_IP]?.split(",") ?? []),
+    ...[...ofType("InternalIP"), ...ofType("ExternalIP")].map(({ address }) => address),
+  ];
+  const exclusion = metadata?.labels?.[EXCLUDE_LABEL];
+  return {
+    name: metadata?.name ?? "",
+    providerID: spec?.providerID || undefined,
+    systemUUID,
+    podCIDRs: spec?.podCIDRs?.length ? spec.podCIDRs : spec?.podCIDR ? [spec.podCIDR] : [],
+    ips: [...new Set(claimed.map((ip) => canonicalIP(ip.trim())).filter(familyOf))],
+    excludedFromBalancers:
+      Boolean(metadata?.deletionTimestamp) ||
+      (exclusion !== undefined && !/^(false|f|0)$/i.test(exclusion ?? "")) ||
+      spec?.taints?.some(({ key }) => key === AUTOSCALER_TAINT) === true,
+  };
+}
+
+export function readNodes(nodes: unknown): NodeFacts[] {
+  if (Array.isArray(nodes)) return Array.from(nodes, readNode);
+  throw new CloudError("Expected an array of Nodes.", {
+    code: "invalid-argument",
+    hint: "Pass the `items` of a NodeList, or wrap a single Node in an array.",
+  });
+}
+
+function unreadable(node: unknown, reason: string): NodeFacts {
+  const name = z.object({ metadata: z.object({ name: z.string() }) }).safeParse(node).data?.metadata.name;
+  const problem = {
+    code: "invalid-node",
+    message: `${name ? `Node ${name}` : "An object"} cannot be read as a Node: ${reason}.`,
+    hint: "Pass the Node as the API server returns it, or at least { metadata: { name } }.",
+  };
+  return { name: name ?? "", podCIDRs: [], ips: [], excludedFromBalancers: false, problem };
+}

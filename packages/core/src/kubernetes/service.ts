@@ -1,0 +1,159 @@
+import { z } from "zod";
+import { CloudError } from "../errors/cloud-error.ts";
+import { validate } from "../errors/validate.ts";
+import { canonicalIP, familyOf, type IPFamily, type IPRange, parseCIDR } from "../net/ip.ts";
+import { quote } from "../text/format.ts";
+import { LABEL_VALUE } from "./labels.ts";
+
+/** Which Service this is. That is all it takes to find and delete its balancer, however broken its spec. */
+export interface ServiceIdentity {
+  readonly namespace: string;
+  readonly name: string;
+  /** `namespace/name`. */
+  readonly key: string;
+  readonly uid: string;
+  readonly annotations: Readonly<Record<string, string>>;
+  /** The addresses in its status. */
+  readonly publishedIPs: readonly string[];
+}
+
+export interface ServicePort {
+  readonly protocol: "TCP" | "UDP" | "SCTP";
+  readonly port: number;
+  readonly nodePort: number;
+}
+
+/** What a Service asks of its balancer, in any cloud. */
+export interface ServiceFacts extends ServiceIdentity {
+  readonly ports: readonly ServicePort[];
+  /** The primary one first. */
+  readonly families: readonly [IPFamily, ...IPFamily[]];
+  readonly loadBalancerIP: string | undefined;
+  /** Empty when everyone may connect. */
+  readonly sourceRanges: readonly IPRange[];
+  readonly clientAffinity: boolean;
+  /** Set under `externalTrafficPolicy: Local`. */
+  readonly healthCheckNodePort: number | undefined;
+}
+
+const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges";
+
+// These become labels and tags, and the API server allows nothing that would not fit one.
+const markable = z.string().regex(LABEL_VALUE, "expected up to 63 letters, digits and dashes");
+
+const identitySchema = z.object({
+  kind: z.literal("Service").nullish(),
+  metadata: z.object({
+    name: markable,
+    namespace: markable.nullish(),
+    uid: markable.max(48),
+    annotations: z.record(z.string(), z.string("expected a string; in YAML, put it in quotes")).nullish(),
+  }),
+  status: z
+    .object({
+      loadBalancer: z
+        .object({ ingress: z.array(z.object({ ip: z.string().nullish() })).nullish() })
+        .nullish(),
+    })
+    .nullish(),
+});
+
+const portNumber = z.int().min(1).max(65_535);
+
+const specSchema = z.object({
+  spec: z.object({
+    type: z.literal("LoadBalancer").nullish(),
+    ports: z
+      .array(
+        z.object({
+          protocol: z.enum(["TCP", "UDP", "SCTP"]).nullish(),
+          port: portNumber,
+          nodePort: portNumber.or(z.literal(0)).nullish(),
+        }),
+      )
+      .min(1, "expected at least one port"),
+    ipFamilies: z.array(z.enum(["IPv4", "IPv6"])).nullish(),
+    loadBalancerIP: z
+      .string()
+      .refine((ip) => ip === "" || familyOf(ip), "expected an IP address")
+      .nullish(),
+    loadBalancerSourceRanges: z.array(z.string()).nullish(),
+    sessionAffinity: z.enum(["None", "ClientIP"]).nullish(),
+    externalTrafficPolicy: z.enum(["Cluster", "Local"]).nullish(),
+    healthCheckNodePort: portNumber.or(z.literal(0)).nullish(),
+  }),
+});
+
+export function readServiceIdentity(service: unknown): ServiceIdentity {
+  const { metadata, status } = validate(identitySchema, service, {
+    subject: "Service",
+    code: "invalid-service",
+    hint: "Pass the Service as the API server returns it. Its name and UID are what mark its balancer.",
+  });
+  const namespace = metadata.namespace ?? "default";
+  return {
+    namespace,
+    name: metadata.name,
+    key: `${namespace}/${metadata.name}`,
+    uid: metadata.uid,
+    annotations: metadata.annotations ?? {},
+    publishedIPs: status?.loadBalancer?.ingress?.flatMap(({ ip }) => (ip ? [canonicalIP(ip)] : [])) ?? [],
+  };
+}
+
+export function readService(service: unknown): ServiceFacts {
+  const identity = readServiceIdentity(service);
+  const { spec } = validate(specSchema, service, {
+    subject: `Service ${identity.key}`,
+    code: "invalid-service",
+    hint: "Correct the named field. If the Service should no longer have a balancer, call delete instead.",
+  });
+  const [family = "IPv4", ...otherFamilies] = spec.ipFamilies ?? [];
+  return {
+    ...identity,
+    ports: readPorts(identity, spec.ports),
+    families: [family, ...otherFamilies],
+    loadBalancerIP: spec.loadBalancerIP ? canonicalIP(spec.loadBalancerIP) : undefined,
+    sourceRanges: readSourceRanges(identity, spec.loadBalancerSourceRanges ?? []),
+    clientAffinity: spec.sessionAffinity === "ClientIP",
+    healthCheckNodePort: (spec.externalTrafficPolicy === "Local" && spec.healthCheckNodePort) || undefined,
+  };
+}
+
+function readPorts(
+  service: ServiceIdentity,
+  ports: z.output<typeof specSchema>["spec"]["ports"],
+): ServicePort[] {
+  const seen = new Set<string>();
+  return ports.map(({ port, nodePort, ...rest }) => {
+    const protocol = rest.protocol ?? "TCP";
+    const name = `${port}/${protocol}`;
+    if (seen.has(name)) throw invalidService(service, `lists port ${name} twice`, "List each port once.");
+    seen.add(name);
+    if (nodePort) return { protocol, port, nodePort };
+    const hint =
+      "The balancer sends traffic to node ports. Set nodePort, or allocateLoadBalancerNodePorts: true.";
+    throw invalidService(service, `has no nodePort for port ${name}`, hint);
+  });
+}
+
+function readSourceRanges(service: ServiceIdentity, inSpec: readonly string[]): IPRange[] {
+  const annotated = service.annotations[SOURCE_RANGES]?.trim();
+  const texts = inSpec.length > 0 || !annotated ? inSpec : annotated.split(",");
+  return texts.map((text) => {
+    const range = parseCIDR(text.trim());
+    if (range) return range;
+    const hint = "Write each source range as a CIDR, such as 192.0.2.0/24, or 192.0.2.7/32 for one address.";
+    throw invalidService(service, `has the source range ${quote(text)}, which is not a CIDR`, hint);
+  });
+}
+
+/** `problem` continues the sentence "Service namespace/name …". */
+export function invalidService(service: ServiceIdentity, problem: string, hint: string): CloudError {
+  return new CloudError(`Service ${service.key} ${problem}.`, { code: "invalid-service", hint });
+}
+
+/** For a valid wish that this cloud cannot grant. `problem` continues "Service namespace/name …". */
+export function unsupportedService(service: ServiceIdentity, problem: string, hint: string): CloudError {
+  return new CloudError(`Service ${service.key} ${problem}.`, { code: "unsupported", hint });
+}

@@ -1,0 +1,22 @@
+import { z } from "zod";
+import { validate } from "../errors/validate.ts";
+
+const schema = z
+  .object({
+    signal: z.instanceof(AbortSignal).optional(),
+    maxAgeMs: z.union([z.number().nonnegative(), z.literal(Number.POSITIVE_INFINITY)]).optional(),
+    wait: z.boolean().default(true),
+    allowEmpty: z.boolean().default(false),
+  })
+  .prefault({});
+
+/** Checks the last argument of a public method. `allowEmpty: "false"` must not count as true. */
+export function readCallOptions(options: unknown): z.output<typeof schema> {
+  const checked = validate(schema, options, {
+    subject: "options",
+    code: "invalid-argument",
+    hint: "Pass an object such as { signal }, or leave the argument out.",
+  });
+  checked.signal?.throwIfAborted();
+  return checked;
+}

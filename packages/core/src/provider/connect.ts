@@ -1,0 +1,96 @@
+import type { Dispatcher } from "undici";
+import { z } from "zod";
+import { withSignals } from "../async/abort.ts";
+import type { Clock } from "../async/clock.ts";
+import type { Notice } from "../contract/plan.ts";
+import type { CloudProvider, ConnectOptions } from "../contract/provider.ts";
+import { CloudError } from "../errors/cloud-error.ts";
+import type { HttpRuntime } from "../http/client.ts";
+import { createPool, type TlsSettings, Transport } from "../http/transport.ts";
+import type { Server } from "../instances/driver.ts";
+import { nearMatches } from "../text/similar.ts";
+import { type CloudDriver, closedError, createProvider } from "./create-provider.ts";
+import { objectWith, type ProviderSettings, readOptions, settingsSchema } from "./settings.ts";
+
+/** `setTimeout` fires at once when given more. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const connectSchema = settingsSchema.extend({
+  http: z
+    .strictObject({
+      timeoutMs: z.number().positive().max(LONGEST_TIMER_MS).default(30_000),
+      maxAttempts: z.int().positive().default(4),
+      maxConcurrency: z.int().positive().default(8),
+      maxReplyBytes: z
+        .int()
+        .positive()
+        .default(64 * 2 ** 20),
+    })
+    .prefault({}),
+  dispatcher: objectWith<Dispatcher>("request").optional(),
+  signal: z.instanceof(AbortSignal).optional(),
+});
+
+/** What a cloud's clients are built on. */
+export interface Connection extends HttpRuntime, Omit<ProviderSettings, keyof HttpRuntime> {
+  /** Logs something that the operator should know. */
+  warn(notice: Notice): void;
+}
+
+export interface CloudSetup<S extends Server> {
+  readonly tls?: TlsSettings | undefined;
+  /** From reading the configuration. */
+  readonly warnings: readonly Notice[];
+  /** Signs in, and finds out what the cloud offers. */
+  open(connection: Connection): Promise<CloudDriver<S>>;
+}
+
+/** Makes a provider for a cloud behind an HTTP API. The connections are closed again if that fails. */
+export async function connectProvider<S extends Server>(
+  options: ConnectOptions,
+  setup: CloudSetup<S>,
+): Promise<CloudProvider> {
+  const { http, dispatcher, signal, ...settings } = readOptions(connectSchema, options);
+  refuseMisspeltOptions(options);
+  signal?.throwIfAborted();
+
+  const pool = dispatcher ?? (await createPool(setup.tls ?? {}, http));
+  const closed = new AbortController();
+  const clock = endingWith(closed.signal, settings.clock);
+  const warn = ({ code, message, hint }: Notice) => settings.logger.warn({ code, hint }, message);
+  async function close() {
+    closed.abort(closedError());
+    if (!dispatcher) await pool.destroy();
+  }
+
+  setup.warnings.forEach(warn);
+  try {
+    const transport = new Transport(pool, http, closed.signal);
+    const driver = await setup.open({ ...settings, clock, transport, maxAttempts: http.maxAttempts, warn });
+    return createProvider({ ...driver, close }, { ...options, clock });
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+function endingWith(closed: AbortSignal, clock: Clock): Clock {
+  return {
+    now: () => clock.now(),
+    sleep: (ms, signal) => withSignals([signal, closed], (either) => clock.sleep(ms, either.signal)),
+  };
+}
+
+/** `clusterCIDR` for `clusterCIDRs` would silently switch a feature off. Unrelated keys do no harm. */
+function refuseMisspeltOptions(options: object): void {
+  const known = Object.keys(connectSchema.shape);
+  for (const key of Object.keys(options).filter((name) => !known.includes(name))) {
+    const meant = nearMatches(key, known).find((name) => Math.abs(name.length - key.length) <= 1);
+    if (meant) {
+      throw new CloudError(`There is no option "${key}".`, {
+        code: "invalid-config",
+        hint: `Write "${meant}".`,
+      });
+    }
+  }
+}

@@ -1,0 +1,47 @@
+import type { Zone } from "../contract/instances.ts";
+import type { CloudProvider, ProviderOptions } from "../contract/provider.ts";
+import { CloudError } from "../errors/cloud-error.ts";
+import type { InstanceDriver, Server } from "../instances/driver.ts";
+import { createInstances } from "../instances/instances.ts";
+import { Resolver } from "../instances/resolver.ts";
+import { createZones } from "../instances/zones.ts";
+import { readSettings } from "./settings.ts";
+
+/** The plain reads and writes of one cloud. `S` is its servers, with whatever else it needs to know of them. */
+export interface CloudDriver<S extends Server = Server> {
+  readonly name: string;
+  readonly instances: InstanceDriver<S>;
+  /** Where this machine is, from local metadata. */
+  currentZone?(signal: AbortSignal | undefined): Promise<Zone>;
+  close?(): Promise<void>;
+}
+
+/** Builds a provider from a driver. Matching, caching, planning and the safety rules are added here. */
+export function createProvider<S extends Server>(
+  driver: CloudDriver<S>,
+  options: ProviderOptions = {},
+): CloudProvider {
+  const settings = readSettings(options);
+  const resolver = new Resolver(driver.instances, settings);
+  const instances = createInstances(resolver);
+  let closing: Promise<void> | undefined;
+  function close(): Promise<void> {
+    resolver.close(closedError());
+    closing ??= Promise.resolve(driver.close?.());
+    return closing;
+  }
+  return {
+    name: driver.name,
+    instances,
+    zones: createZones(instances, driver),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}
+
+export function closedError(): CloudError {
+  return new CloudError("The provider has been closed.", {
+    code: "closed",
+    hint: "Await every call before close(), or connect again.",
+  });
+}

@@ -1,0 +1,89 @@
+import type { ServiceLike } from "../contract/kubernetes.ts";
+import type { Notice } from "../contract/plan.ts";
+import type { CloudProvider, ConnectOptions, Environment } from "../contract/provider.ts";
+import { CloudError } from "../errors/cloud-error.ts";
+import type { ProviderIDReader } from "../provider-id/codec.ts";
+import { schemeOf } from "../provider-id/parse.ts";
+import { quote } from "../text/format.ts";
+import { didYouMean } from "../text/similar.ts";
+
+/** Where settings come from, in words that fit every cloud. */
+export interface ConfigSources {
+  /** The file that `--cloud-config` names. */
+  readonly cloudConfig?: string | undefined;
+  readonly env?: Environment | undefined;
+}
+
+export interface LoadedConfig<Config> {
+  config: Config;
+  warnings: Notice[];
+}
+
+/** A cloud, for code that serves any. Only `connect` uses the network. */
+export interface CloudDefinition<Config = unknown, ID = unknown> {
+  /** The name that `--cloud-provider` takes. */
+  readonly name: string;
+  /** The providerID schemes of this cloud. */
+  readonly schemes: readonly string[];
+  readonly providerID: ProviderIDReader<ID>;
+  /** What would stop a balancer for this Service, and what would only be warned of. */
+  validateService(service: ServiceLike, config?: Config): { errors: Notice[]; warnings: Notice[] };
+  loadConfig(sources?: ConfigSources): Promise<LoadedConfig<Config>>;
+  connect(options?: ConnectOptions & ConfigSources): Promise<CloudProvider>;
+}
+
+export interface Registry {
+  register(cloud: CloudDefinition): void;
+  names(): string[];
+  /** Throws if no cloud has this name. */
+  get(name: string): CloudDefinition;
+  /** The cloud whose scheme this ID has, if one is registered. */
+  forProviderID(providerID: string | undefined): CloudDefinition | undefined;
+  connect(name: string, options?: ConnectOptions & ConfigSources): Promise<CloudProvider>;
+}
+
+/** Picks clouds by name or by providerID. There is no global registry: importing a cloud registers nothing. */
+export function createRegistry(initial: readonly CloudDefinition[] = []): Registry {
+  const clouds = new Map<string, CloudDefinition>();
+  const withScheme = (scheme: string | undefined) =>
+    [...clouds.values()].find(({ schemes }) => scheme !== undefined && schemes.includes(scheme));
+
+  function register(cloud: CloudDefinition): void {
+    if (typeof cloud?.name !== "string" || !Array.isArray(cloud.schemes)) throw notADefinition();
+    const rival = clouds.get(cloud.name) ?? cloud.schemes.map(withScheme).find(Boolean);
+    if (rival) {
+      throw new CloudError(`The name or a scheme of ${quote(cloud.name)} is taken by ${quote(rival.name)}.`, {
+        code: "invalid-argument",
+        hint: "Register each cloud once, under its own name and schemes.",
+      });
+    }
+    clouds.set(cloud.name, cloud);
+  }
+
+  function get(name: string): CloudDefinition {
+    const cloud = clouds.get(name);
+    if (cloud) return cloud;
+    const known = [...clouds.keys()];
+    throw new CloudError(`No cloud is registered as ${quote(String(name))}.`, {
+      code: "invalid-argument",
+      hint: `${didYouMean(String(name), known)}Registered: ${known.join(", ") || "none"}.`,
+    });
+  }
+
+  if (!Array.isArray(initial)) throw notADefinition();
+  initial.forEach(register);
+  return {
+    register,
+    get,
+    names: () => [...clouds.keys()],
+    forProviderID: (providerID) => withScheme(schemeOf(providerID)),
+    connect: async (name, options) => get(name).connect(options),
+  };
+}
+
+function notADefinition(): CloudError {
+  return new CloudError("A registry holds only CloudDefinitions.", {
+    code: "invalid-argument",
+    hint: "Pass createRegistry a list of the definitions that the cloud packages export.",
+  });
+}

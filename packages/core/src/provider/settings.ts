@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { type Clock, systemClock } from "../async/clock.ts";
+import type { Logger, ProviderOptions } from "../contract/provider.ts";
+import { validate } from "../errors/validate.ts";
+import { LABEL_VALUE } from "../kubernetes/labels.ts";
+import { parseCIDR } from "../net/ip.ts";
+import { quote } from "../text/format.ts";
+
+const SILENT: Logger = { debug() {}, info() {}, warn() {} };
+
+/** Accepts any object that has these methods, and leaves it as it is. */
+export function objectWith<T>(...methods: (keyof T & string)[]) {
+  const fits = (value: unknown) => methods.every((name) => typeof Object(value)[name] === "function");
+  return z.custom<T>(fits, `expected an object with the methods ${methods.join(", ")}`);
+}
+
+const cidr = z.string().transform((text, context) => {
+  const range = parseCIDR(text.trim());
+  if (!range) context.addIssue(`${quote(text)} is not a range such as 10.244.0.0/16`);
+  return range ?? z.NEVER;
+});
+
+export const settingsSchema = z.object({
+  clusterName: z.string().min(1).default("kubernetes"),
+  clusterID: z
+    .string()
+    .regex(
+      LABEL_VALUE,
+      "expected 1 to 63 letters, digits, '-', '_' or '.', starting and ending with a letter or digit",
+    )
+    .optional(),
+  clusterCIDRs: z.array(cidr).default([]),
+  matchBy: z
+    .array(z.enum(["providerID", "systemUUID", "name", "hostname", "address"]))
+    .default(["systemUUID", "name", "hostname"]),
+  trustScope: z.boolean().default(false),
+  adopt: z.array(z.string().regex(/^[^/\s]+\/[^/\s]+$/, "expected namespace/name")).default([]),
+  waitTimeoutMs: z.number().positive().default(600_000),
+  logger: objectWith<Logger>("debug", "info", "warn").default(SILENT),
+  clock: objectWith<Clock>("now", "sleep").default(systemClock),
+});
+
+/** `ProviderOptions`, checked and with the defaults filled in. */
+export type ProviderSettings = z.output<typeof settingsSchema>;
+
+export function readOptions<T>(schema: z.ZodType<T>, options: unknown): T {
+  return validate(schema, options, {
+    subject: "options",
+    code: "invalid-config",
+    hint: "Correct the named option, or leave it out to get its default.",
+  });
+}
+
+export function readSettings(options: ProviderOptions): ProviderSettings {
+  return readOptions(settingsSchema, options);
+}
