@@ -1,0 +1,133 @@
+import type { FakeClock } from "@mooring/core/testing";
+import { ApiError } from "./errors.ts";
+import type { ActionFailure, FakeHetznerOptions } from "./types.ts";
+
+export interface Resource {
+  readonly id: number;
+  readonly type: "load_balancer" | "network";
+}
+
+export interface Action {
+  readonly id: number;
+  readonly command: string;
+  readonly resources: readonly Resource[];
+  readonly started: string;
+  status: "running" | "success" | "error";
+  progress: number;
+  finished: string | null;
+  error: { code: string; message: string } | null;
+}
+
+export type Effect = () => void;
+
+export interface Work {
+  readonly command: string;
+  readonly resource: Resource;
+  /**
+   * Throws if the change is not allowed, and otherwise returns it, not yet made. It is asked when the request
+   * arrives and again when the action is due, since the state may have moved on in between.
+   */
+  prepare(): Effect;
+  readonly onFailure?: Effect;
+}
+
+interface Running {
+  readonly action: Action;
+  readonly work: Work;
+  readonly dueAt: number;
+  readonly stagedError: Action["error"];
+}
+
+const DEFAULT_BUSY = { load_balancer: "locked", network: "conflict" } as const;
+
+/** A project's actions. There are no timers: whoever is about to look at the state calls `settle` first. */
+export class Actions {
+  readonly byID = new Map<number, Action>();
+  readonly #clock: FakeClock;
+  readonly #nextID: () => number;
+  readonly #options: FakeHetznerOptions;
+  readonly #failures: ActionFailure[] = [];
+  #running: Running[] = [];
+
+  constructor(clock: FakeClock, nextID: () => number, options: FakeHetznerOptions) {
+    this.#clock = clock;
+    this.#nextID = nextID;
+    this.#options = options;
+  }
+
+  failNext(failure: ActionFailure): void {
+    this.#failures.push(failure);
+  }
+
+  refuseIfBusy(resource: Resource): void {
+    const busy = this.#options.busy ?? DEFAULT_BUSY[resource.type];
+    if (busy === "queue" || !this.#lastOn(resource)) return;
+    throw new ApiError(busy, `an action is already running on ${resource.type} ${resource.id}`);
+  }
+
+  start(work: Work): Action {
+    this.refuseIfBusy(work.resource);
+    work.prepare();
+    const now = this.#clock.now();
+    const action = newAction(this.#nextID(), work, now);
+    const dueAt = (this.#lastOn(work.resource)?.dueAt ?? now) + (this.#options.actionMs ?? 0);
+    this.byID.set(action.id, action);
+    this.#running.push({ action, work, dueAt, stagedError: this.#takeFailure(work.command) });
+    return action;
+  }
+
+  /** Finishes every action that is due, earliest first. */
+  settle(): void {
+    const now = this.#clock.now();
+    const due = this.#running.filter(({ dueAt }) => dueAt <= now).sort((a, b) => a.dueAt - b.dueAt);
+    this.#running = this.#running.filter(({ dueAt }) => dueAt > now);
+    for (const running of due) finish(running);
+  }
+
+  #lastOn({ id, type }: Resource): Running | undefined {
+    return this.#running.findLast(({ work }) => work.resource.id === id && work.resource.type === type);
+  }
+
+  #takeFailure(command: string): Action["error"] {
+    const index = this.#failures.findIndex((failure) => (failure.command ?? command) === command);
+    if (index < 0) return null;
+    const [failure] = this.#failures.splice(index, 1);
+    return { code: failure?.code ?? "action_failed", message: failure?.message ?? "Action failed" };
+  }
+}
+
+function newAction(id: number, { command, resource }: Work, now: number): Action {
+  const started = timestamp(now);
+  return {
+    id,
+    command,
+    resources: [resource],
+    started,
+    status: "running",
+    progress: 0,
+    finished: null,
+    error: null,
+  };
+}
+
+function finish({ action, work, dueAt, stagedError }: Running): void {
+  action.error = stagedError ?? attempt(work);
+  action.status = action.error ? "error" : "success";
+  action.progress = 100;
+  action.finished = timestamp(dueAt);
+  if (action.error) work.onFailure?.();
+}
+
+function attempt(work: Work): Action["error"] {
+  try {
+    const apply = work.prepare();
+    apply();
+    return null;
+  } catch (error) {
+    if (error instanceof ApiError) return { code: error.code, message: error.message };
+    throw error;
+  }
+}
+
+/** Hetzner's times are in whole seconds. */
+export const timestamp = (ms: number) => new Date(ms).toISOString().replace(/\.\d+Z$/, "Z");

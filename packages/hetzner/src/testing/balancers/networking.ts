@@ -1,0 +1,77 @@
+import { z } from "zod";
+import type { Effect } from "../actions.ts";
+import { addressesHeld, attachmentTo, hostAddresses, isHostAddress } from "../addresses.ts";
+import { ApiError, invalidInput } from "../errors.ts";
+import type { Project } from "../project.ts";
+import type { FakeLoadBalancer, FakeNetwork } from "../records.ts";
+import { cidrField, idField } from "../validation.ts";
+import { notAttached, usesPrivateIP } from "./targets.ts";
+
+export const attachBody = z.object({
+  network: idField,
+  ip: z.ipv4().optional(),
+  ip_range: cidrField.optional(),
+});
+export const detachBody = z.object({ network: idField });
+export const noBody = z.object({});
+
+type Attach = z.output<typeof attachBody>;
+
+export function attach(balancer: FakeLoadBalancer, input: Attach, project: Project): Effect {
+  const network = project.networks.get(input.network);
+  if (!network) throw invalidInput("network", "does not exist");
+  if (balancer.private_net.length > 0) {
+    throw new ApiError("load_balancer_already_attached", "load balancer is already attached to a network");
+  }
+  const ip = chooseAddress(project, network, balancer.location.network_zone, input);
+  return () => balancer.private_net.push({ network: network.id, ip });
+}
+
+export function detach(balancer: FakeLoadBalancer, { network }: z.output<typeof detachBody>): Effect {
+  if (!attachmentTo(network, balancer)) throw notAttached();
+  return () => {
+    balancer.private_net = balancer.private_net.filter((attachment) => attachment.network !== network);
+    balancer.targets = balancer.targets.filter((target) => !usesPrivateIP(target));
+  };
+}
+
+export function enablePublicInterface(balancer: FakeLoadBalancer): Effect {
+  return () => {
+    balancer.public_net.enabled = true;
+  };
+}
+
+export function disablePublicInterface(balancer: FakeLoadBalancer): Effect {
+  if (balancer.private_net.length === 0) throw notAttached();
+  if (!balancer.targets.every(usesPrivateIP)) {
+    throw new ApiError(
+      "targets_without_use_private_ip",
+      "load balancer has targets that use their public IP",
+    );
+  }
+  return () => {
+    balancer.public_net.enabled = false;
+  };
+}
+
+function chooseAddress(
+  project: Project,
+  network: FakeNetwork,
+  zone: string,
+  { ip, ip_range }: Attach,
+): string {
+  const subnets = network.subnets
+    .filter((subnet) => subnet.type !== "vswitch" && subnet.network_zone === zone)
+    .filter((subnet) => !ip_range || subnet.ip_range === ip_range);
+  const held = new Set(
+    addressesHeld(network.id, [...project.servers.values(), ...project.loadBalancers.values()]),
+  );
+  if (ip && subnets.length > 0) {
+    if (!held.has(ip) && subnets.some((subnet) => isHostAddress(network, subnet.ip_range, ip))) return ip;
+    throw new ApiError("ip_not_available", `IP ${ip} is not available`);
+  }
+  for (const subnet of subnets) {
+    for (const address of hostAddresses(network, subnet.ip_range)) if (!held.has(address)) return address;
+  }
+  throw new ApiError("no_subnet_available", `no subnet or IP is available in network zone ${zone}`);
+}

@@ -1,0 +1,127 @@
+import { z } from "zod";
+import type { Effect } from "../actions.ts";
+import { ApiError, invalidInput, limitExceeded } from "../errors.ts";
+import type { FakeHealthCheck, FakeLoadBalancer, FakeService } from "../records.ts";
+import { idField } from "../validation.ts";
+
+const port = z.int().min(1).max(65_535);
+
+const probeFields = z.strictObject({
+  domain: z
+    .string()
+    .max(128)
+    .regex(/^[^\s%\\]*$/)
+    .nullable(),
+  path: z.string().max(256).regex(/^\S+$/),
+  response: z.string().max(256),
+  status_codes: z.array(z.string()).max(20),
+  tls: z.boolean(),
+});
+
+const healthCheckFields = z.strictObject({
+  protocol: z.enum(["tcp", "http"]),
+  port,
+  interval: z.int().min(3).max(60),
+  timeout: z.int().min(1).max(60),
+  retries: z.int().min(1).max(5),
+  http: probeFields.partial(),
+});
+
+const httpFields = z.object({
+  cookie_name: z.string().min(1).max(100),
+  cookie_lifetime: z.int().min(30).max(86_400),
+  timeout_idle: z.int().min(30).max(300),
+  sticky_sessions: z.boolean(),
+  redirect_http: z.boolean(),
+  certificates: z.array(idField),
+});
+
+const serviceFields = z.object({
+  protocol: z.enum(["tcp", "http", "https"]),
+  listen_port: port,
+  destination_port: port,
+  proxyprotocol: z.boolean(),
+  health_check: healthCheckFields.partial(),
+  http: httpFields.partial(),
+});
+
+/** The document requires more, but Hetzner's own clients leave the rest out and get defaults. */
+export const addBody = serviceFields.partial({ proxyprotocol: true, health_check: true, http: true });
+export const updateBody = serviceFields.partial().extend({ listen_port: port });
+export const removeBody = z.object({ listen_port: port });
+
+type Changes = z.output<typeof updateBody>;
+
+export function add(balancer: FakeLoadBalancer, input: z.output<typeof addBody>): Effect {
+  const service = merge(defaultService(input), input);
+  refusePortClash(service, balancer.services, 412);
+  if (balancer.services.length >= balancer.load_balancer_type.max_services) {
+    throw limitExceeded("services_per_load_balancer");
+  }
+  return () => balancer.services.push(service);
+}
+
+export function update(balancer: FakeLoadBalancer, changes: Changes): Effect {
+  const old = findService(balancer, changes.listen_port);
+  const service = merge(old, changes);
+  const index = balancer.services.indexOf(old);
+  refusePortClash(service, balancer.services.toSpliced(index, 1), 422);
+  return () => balancer.services.splice(index, 1, service);
+}
+
+export function remove(balancer: FakeLoadBalancer, { listen_port }: z.output<typeof removeBody>): Effect {
+  const index = balancer.services.indexOf(findService(balancer, listen_port));
+  return () => balancer.services.splice(index, 1);
+}
+
+function findService(balancer: FakeLoadBalancer, listenPort: number): FakeService {
+  const service = balancer.services.find(({ listen_port }) => listen_port === listenPort);
+  if (!service) throw invalidInput("listen_port", `no service listens on port ${listenPort}`);
+  return service;
+}
+
+/** The document gives this one code a different status on adding and on updating. */
+function refusePortClash(service: FakeService, others: readonly FakeService[], status: number): void {
+  const clash = others.flatMap(portsOf).find((used) => portsOf(service).includes(used));
+  if (clash) throw new ApiError("source_port_already_used", `port ${clash} is already in use`, { status });
+}
+
+/** Redirecting to HTTPS takes port 80 as well. */
+const portsOf = ({ listen_port, http }: FakeService) =>
+  http?.redirect_http ? [listen_port, 80] : [listen_port];
+
+function defaultService({ protocol, listen_port, destination_port }: z.output<typeof addBody>): FakeService {
+  const timing = { interval: 15, timeout: 10, retries: 3 };
+  const health_check = {
+    protocol: protocol === "tcp" ? "tcp" : "http",
+    port: destination_port,
+    ...timing,
+  } as const;
+  return { protocol, listen_port, destination_port, proxyprotocol: false, health_check };
+}
+
+/** Fields that are left out keep their values, at every depth. */
+function merge(
+  { http: oldHTTP, ...old }: FakeService,
+  { http, health_check, ...changes }: Changes,
+): FakeService {
+  const service = { ...old, ...changes, health_check: mergeHealthCheck(old.health_check, health_check) };
+  if (http?.redirect_http && service.protocol !== "https") {
+    throw invalidInput("http.redirect_http", "is only available for https");
+  }
+  if (service.protocol === "tcp") return service;
+  const cookies = { cookie_name: "HCLBSTICKY", cookie_lifetime: 300, sticky_sessions: false };
+  const noTLS = { redirect_http: false, certificates: [] };
+  const merged = { ...cookies, ...noTLS, timeout_idle: 50, ...oldHTTP, ...http };
+  return { ...service, http: service.protocol === "https" ? merged : { ...merged, ...noTLS } };
+}
+
+function mergeHealthCheck(
+  { http: oldProbe, ...old }: FakeHealthCheck,
+  { http: probe, ...changes }: Changes["health_check"] = {},
+): FakeHealthCheck {
+  const check = { ...old, ...changes };
+  if (check.protocol === "tcp") return check;
+  const defaults = { domain: null, path: "/", response: "", status_codes: ["2??", "3??"], tls: false };
+  return { ...check, http: { ...defaults, ...oldProbe, ...probe } };
+}

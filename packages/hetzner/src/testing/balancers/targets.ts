@@ -1,0 +1,117 @@
+import { canonicalIP, cidrContains } from "@mooring/core/driver";
+import { z } from "zod";
+import type { Effect } from "../actions.ts";
+import { attachmentTo, PRIVATE_RANGES } from "../addresses.ts";
+import { ApiError, invalidInput, limitExceeded } from "../errors.ts";
+import { parseSelector } from "../labels.ts";
+import type { Project } from "../project.ts";
+import type { FakeLoadBalancer, FakeTarget, ServerRecord } from "../records.ts";
+import { idField, ipField } from "../validation.ts";
+
+const use_private_ip = z.boolean().default(false);
+
+export const targetBody = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("server"),
+    server: z.object({ id: idField, ip: ipField.optional() }),
+    use_private_ip,
+  }),
+  z.object({
+    type: z.literal("label_selector"),
+    label_selector: z.object({ selector: z.string().min(1).max(1000) }),
+    use_private_ip,
+  }),
+  z.object({ type: z.literal("ip"), ip: z.object({ ip: ipField }) }),
+]);
+
+type ServerTarget = Extract<FakeTarget, { type: "server" }>;
+
+export function add(balancer: FakeLoadBalancer, target: FakeTarget, project: Project): Effect {
+  if (indexOf(balancer, target) >= 0)
+    throw new ApiError("target_already_defined", "target is already defined");
+  checkInterface(balancer, target);
+  if (target.type === "server") checkServer(project, balancer, target);
+  if (target.type === "ip") checkDedicatedServer(project, balancer, target.ip.ip);
+  if (countTargets(project, [...balancer.targets, target]) > balancer.load_balancer_type.max_targets) {
+    throw limitExceeded("targets_per_load_balancer");
+  }
+  return () => balancer.targets.push(target);
+}
+
+export function remove(balancer: FakeLoadBalancer, target: FakeTarget): Effect {
+  const index = indexOf(balancer, target);
+  if (index < 0) throw invalidInput(target.type, "is not a target of this load balancer");
+  return () => balancer.targets.splice(index, 1);
+}
+
+export function selectedServers(project: Project, selector: string): ServerRecord[] {
+  const selects = parseSelector(selector);
+  return [...project.servers.values()].filter((server) => selects(server.labels));
+}
+
+/** A selector counts once for each server that it selects. */
+export function countTargets(project: Project, targets: readonly FakeTarget[]): number {
+  const sizeOf = (target: FakeTarget) =>
+    target.type === "label_selector" ? selectedServers(project, target.label_selector.selector).length : 1;
+  return targets.reduce((count, target) => count + sizeOf(target), 0);
+}
+
+export function usesPrivateIP(target: FakeTarget): boolean {
+  if (target.type !== "ip") return target.use_private_ip;
+  return PRIVATE_RANGES.some((range) => cidrContains(range, target.ip.ip));
+}
+
+export const notAttached = () =>
+  new ApiError("load_balancer_not_attached_to_network", "load balancer is not attached to the network");
+
+function indexOf(balancer: FakeLoadBalancer, target: FakeTarget): number {
+  return balancer.targets.findIndex((other) => other.type === target.type && keyOf(other) === keyOf(target));
+}
+
+function keyOf(target: FakeTarget): number | string {
+  if (target.type === "server") return target.server.id;
+  return target.type === "ip" ? canonicalIP(target.ip.ip) : target.label_selector.selector;
+}
+
+function checkInterface(balancer: FakeLoadBalancer, target: FakeTarget): void {
+  if (usesPrivateIP(target)) {
+    if (balancer.private_net.length === 0) throw notAttached();
+  } else if (!balancer.public_net.enabled) {
+    throw new ApiError("load_balancer_public_interface_disabled", "the public interface is disabled");
+  }
+}
+
+function checkServer(project: Project, balancer: FakeLoadBalancer, target: ServerTarget): void {
+  const { id, ip } = target.server;
+  const server = project.servers.get(id);
+  if (!server) throw invalidInput("server", `server with ID '${id}' not found`);
+  if (server.location.network_zone !== balancer.location.network_zone) {
+    throw invalidInput("server", `server ${id} is in another network zone`);
+  }
+  if (!target.use_private_ip) checkPublicAddress(server, ip);
+  else if (ip) throw invalidInput("server.ip", "is only valid for public targets");
+  else if (!attachmentTo(balancer.private_net[0]?.network, server)) {
+    throw new ApiError("resolve_cloud_private_targets_error", `server ${id} is not attached to the network`);
+  }
+}
+
+function checkPublicAddress({ id, ipv4, ipv6 }: ServerRecord, ip: string | undefined): void {
+  if (!ip && !ipv4)
+    throw new ApiError("resolve_cloud_public_targets_error", `server ${id} has no public IPv4`);
+  if (ip && ip !== ipv4 && !(ipv6 && cidrContains(ipv6, ip))) {
+    throw new ApiError("ip_not_assigned_to_server", `IP ${ip} is not assigned to server ${id}`);
+  }
+}
+
+/** The project owns no dedicated servers, so only an address in a vSwitch subnet can pass. */
+function checkDedicatedServer(project: Project, balancer: FakeLoadBalancer, ip: string): void {
+  if (!usesPrivateIP({ type: "ip", ip: { ip } })) throw new ApiError("ip_not_owned", `IP ${ip} is not owned`);
+  const vSwitches = balancer.private_net
+    .flatMap(({ network }) => project.networks.get(network)?.subnets ?? [])
+    .filter(({ type }) => type === "vswitch");
+  if (vSwitches.length === 0)
+    throw new ApiError("network_has_no_vswitch_subnet", "network has no vSwitch subnet");
+  if (!vSwitches.some(({ ip_range }) => cidrContains(ip_range, ip))) {
+    throw new ApiError("ip_not_in_vswitch_subnet", `IP ${ip} is not in the vSwitch subnet`);
+  }
+}

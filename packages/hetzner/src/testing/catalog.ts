@@ -1,0 +1,61 @@
+import type { FakeLoadBalancerType, FakeLocation } from "./records.ts";
+
+export const HOME_ZONE = "eu-central";
+
+export const LOCATIONS: readonly FakeLocation[] = [
+  location(1, "fsn1", HOME_ZONE, "DE", "Falkenstein", [50.48, 12.37]),
+  location(2, "nbg1", HOME_ZONE, "DE", "Nuremberg", [49.45, 11.08]),
+  location(3, "hel1", HOME_ZONE, "FI", "Helsinki", [60.17, 24.94]),
+  location(4, "ash", "us-east", "US", "Ashburn, VA", [39.05, -77.49]),
+  location(5, "hil", "us-west", "US", "Hillsboro, OR", [45.54, -122.95]),
+  location(6, "sin", "ap-southeast", "SG", "Singapore", [1.28, 103.83]),
+];
+
+export const BALANCER_TYPES: readonly FakeLoadBalancerType[] = [
+  balancerType(1, "lb11", { services: 5, targets: 25, certificates: 10, connections: 10_000 }),
+  balancerType(2, "lb21", { services: 15, targets: 75, certificates: 25, connections: 20_000 }),
+  balancerType(3, "lb31", { services: 30, targets: 150, certificates: 50, connections: 40_000 }),
+];
+
+/** Returns a copy, so that a test which edits its balancer does not edit every fake's catalog. */
+export function findEntry<T extends { id: number; name: string }>(
+  entries: readonly T[],
+  idOrName: string,
+): T | undefined {
+  return structuredClone(entries.find(({ id, name }) => name === idOrName || String(id) === idOrName));
+}
+
+/** Any name is a location, so that a test can play one that Hetzner opens later. */
+export function locationNamed(name: string): FakeLocation {
+  return LOCATIONS.find((known) => known.name === name) ?? location(99, name, HOME_ZONE, "DE", name, [0, 0]);
+}
+
+function location(
+  id: number,
+  name: string,
+  network_zone: string,
+  country: string,
+  city: string,
+  [latitude, longitude]: [number, number],
+): FakeLocation {
+  return { id, name, description: city, country, city, latitude, longitude, network_zone };
+}
+
+function balancerType(
+  id: number,
+  name: string,
+  limits: Record<"services" | "targets" | "certificates" | "connections", number>,
+): FakeLoadBalancerType {
+  return {
+    id,
+    name,
+    description: name.toUpperCase(),
+    max_services: limits.services,
+    max_targets: limits.targets,
+    max_assigned_certificates: limits.certificates,
+    max_connections: limits.connections,
+    deprecated: null,
+    deprecation: null,
+    prices: [],
+  };
+}

@@ -1,0 +1,62 @@
+import { randomBytes } from "node:crypto";
+import type { FakeClock, FakeRequest } from "@mooring/core/testing";
+import { Actions } from "./actions.ts";
+import { Budget } from "./budget.ts";
+import type { FakeHetznerState, ServerRecord } from "./records.ts";
+import type { FakeHetznerOptions } from "./types.ts";
+
+/** Real IDs no longer fit in 32 bits, so a client that assumes they do should fail here too. */
+const FIRST_ID = 5_000_000_001;
+
+/** What the projects share, so that no ID or public address means something in both. */
+export interface Cloud {
+  readonly clock: FakeClock;
+  readonly options: FakeHetznerOptions;
+  readonly nextID: () => number;
+  readonly nextBalancerNumber: () => number;
+}
+
+/** Everything that one token reaches. */
+export interface Project extends FakeHetznerState {
+  readonly cloud: Cloud;
+  readonly token: string;
+  readonly servers: Map<number, ServerRecord>;
+  readonly actions: Actions;
+  readonly budget: Budget;
+  /** The same as `budget`, unless the options keep them apart. */
+  readonly actionBudget: Budget;
+}
+
+export interface ProjectRequest extends FakeRequest {
+  readonly project: Project;
+}
+
+export function createCloud(clock: FakeClock, options: FakeHetznerOptions): Cloud {
+  return { clock, options, nextID: countFrom(FIRST_ID), nextBalancerNumber: countFrom(1) };
+}
+
+export function createProject(cloud: Cloud): Project {
+  const budget = createBudget(cloud);
+  return {
+    cloud,
+    token: randomBytes(32).toString("hex"),
+    servers: new Map(),
+    networks: new Map(),
+    loadBalancers: new Map(),
+    actions: new Actions(cloud.clock, cloud.nextID, cloud.options),
+    budget,
+    actionBudget: cloud.options.separateActionBudget ? createBudget(cloud, 2) : budget,
+  };
+}
+
+export function createBudget({ clock, options: { rateLimit = 3600 } }: Cloud, multiple = 1): Budget {
+  if (!Number.isInteger(rateLimit) || rateLimit < 1) {
+    throw new RangeError(`rateLimit must be a positive integer, not ${rateLimit}`);
+  }
+  return new Budget(rateLimit * multiple, clock);
+}
+
+function countFrom(first: number): () => number {
+  let next = first;
+  return () => next++;
+}

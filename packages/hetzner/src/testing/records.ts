@@ -1,0 +1,153 @@
+export type Labels = Record<string, string>;
+
+/** A project's records by ID. They have the API's own shapes, less what it derives when it answers. */
+export interface FakeHetznerState {
+  /** Every balancer, including those whose creation or deletion is still running. */
+  readonly loadBalancers: Map<number, FakeLoadBalancer>;
+  /** Every network, with its routes. */
+  readonly networks: Map<number, FakeNetwork>;
+}
+
+/** A private network. Its lists of servers and balancers are derived from theirs. */
+export interface FakeNetwork {
+  id: number;
+  name: string;
+  created: string;
+  labels: Labels;
+  ip_range: string;
+  subnets: FakeSubnet[];
+  routes: FakeRoute[];
+  protection: { delete: boolean };
+  expose_routes_to_vswitch: boolean;
+}
+
+/** A part of a network's range, in one network zone. */
+export interface FakeSubnet {
+  type: "cloud" | "server" | "vswitch";
+  ip_range: string;
+  network_zone: string;
+  gateway: string;
+  vswitch_id?: number | null;
+}
+
+/** A route, which has no ID and no owner. */
+export interface FakeRoute {
+  destination: string;
+  gateway: string;
+}
+
+/** A load balancer. */
+export interface FakeLoadBalancer {
+  id: number;
+  name: string;
+  created: string;
+  labels: Labels;
+  load_balancer_type: FakeLoadBalancerType;
+  location: FakeLocation;
+  algorithm: { type: "round_robin" | "least_connections" };
+  protection: { delete: boolean };
+  public_net: { enabled: boolean; ipv4: FakePublicAddress; ipv6: FakePublicAddress };
+  private_net: FakeAttachment[];
+  services: FakeService[];
+  targets: FakeTarget[];
+}
+
+/** A balancer's public address. `ip` is `null` until the balancer's creation has finished. */
+export interface FakePublicAddress {
+  ip: string | null;
+  dns_ptr: string | null;
+}
+
+/** An address in a private network. */
+export interface FakeAttachment {
+  network: number;
+  ip: string;
+}
+
+/** A port that a balancer listens on. `http` is present unless the protocol is `tcp`. */
+export interface FakeService {
+  protocol: "tcp" | "http" | "https";
+  listen_port: number;
+  destination_port: number;
+  proxyprotocol: boolean;
+  health_check: FakeHealthCheck;
+  http?: {
+    cookie_name: string;
+    cookie_lifetime: number;
+    timeout_idle: number;
+    sticky_sessions: boolean;
+    redirect_http: boolean;
+    certificates: number[];
+  };
+}
+
+/** How a service probes its targets. `http` is present when the protocol is `http`. */
+export interface FakeHealthCheck {
+  protocol: "tcp" | "http";
+  port: number;
+  interval: number;
+  timeout: number;
+  retries: number;
+  http?: { domain: string | null; path: string; response: string; status_codes: string[]; tls: boolean };
+}
+
+/** A balancer's target as it was asked for. Health and a selector's servers are derived. */
+export type FakeTarget =
+  | { type: "server"; server: { id: number; ip?: string }; use_private_ip: boolean }
+  | { type: "label_selector"; label_selector: { selector: string }; use_private_ip: boolean }
+  | { type: "ip"; ip: { ip: string } };
+
+/** A size of balancer. The limits enforced are those in the balancer's own copy. */
+export interface FakeLoadBalancerType {
+  id: number;
+  name: string;
+  description: string;
+  max_services: number;
+  max_targets: number;
+  max_assigned_certificates: number;
+  max_connections: number;
+  deprecated: string | null;
+  deprecation: { announced: string; unavailable_after: string } | null;
+  prices: unknown[];
+}
+
+/** A site, and the network zone it belongs to. */
+export interface FakeLocation {
+  id: number;
+  name: string;
+  description: string;
+  country: string;
+  city: string;
+  latitude: number;
+  longitude: number;
+  network_zone: string;
+}
+
+export type ServerStatus =
+  | "initializing"
+  | "starting"
+  | "running"
+  | "stopping"
+  | "off"
+  | "deleting"
+  | "migrating"
+  | "rebuilding"
+  | "unknown";
+
+export interface ServerAttachment extends FakeAttachment {
+  alias_ips: string[];
+}
+
+/** Only what can vary between servers. The rest is filled in when one is shown. */
+export interface ServerRecord {
+  id: number;
+  name: string;
+  created: string;
+  labels: Labels;
+  status: ServerStatus;
+  type: string;
+  location: FakeLocation;
+  ipv4: string | undefined;
+  ipv6: string | undefined;
+  private_net: ServerAttachment[];
+}

@@ -1,0 +1,133 @@
+import type { FakeServer } from "@mooring/core/testing";
+import type { FakeHetznerState, ServerStatus } from "./records.ts";
+
+/** How the fake behaves where the real cloud varies. */
+export interface FakeHetznerOptions {
+  /** With `false`, the fake's clock stands still until it is moved. Default `true`. */
+  readonly realTime?: boolean;
+  /**
+   * How long an action runs on the fake's clock. Its effect appears when it succeeds, and never if it fails.
+   * Default 0: the write's own reply says `running`, and the next request sees it finished.
+   */
+  readonly actionMs?: number;
+  /**
+   * What a write gets while an action runs on its resource: 423 `locked`, 409 `conflict`, or a place in line.
+   * Default `"locked"` for balancers and `"conflict"` for networks.
+   */
+  readonly busy?: "locked" | "conflict" | "queue";
+  /** Requests per hour for each project, refilled steadily on the fake's clock. Default 3600. */
+  readonly rateLimit?: number;
+  /** Whether paths containing `/actions` draw on their own budget, of twice the size. Default `false`. */
+  readonly separateActionBudget?: boolean;
+  /** Whether deleting a balancer answers 201 with an action, or 204 as it used to. Default `true`. */
+  readonly deleteAnswersWithAction?: boolean;
+}
+
+/** One of Hetzner's status words, or `"stopped"` for `off`. */
+export type ServerState = ServerStatus | "stopped";
+
+/** A server to add. Names and addresses are taken as given, even ones that Hetzner would refuse. */
+export interface ServerSpec {
+  /** The server's name. */
+  readonly name: string;
+  /** Default: a new ID, too large for 32 bits. */
+  readonly id?: number;
+  /** Default `"running"`. */
+  readonly state?: ServerState;
+  /** The name of its server type. Default `"cx23"`. */
+  readonly type?: string;
+  /** Default `"fsn1"`. A name that Hetzner does not have becomes a location in `eu-central`. */
+  readonly location?: string;
+  /** Its public address, or `null` for none. Default: one from 198.18.0.0/16. */
+  readonly ipv4?: string | null;
+  /** Its public /64, or `null` for none. Default: one from 2001:db8::/32. */
+  readonly ipv6?: string | null;
+  /** Its address in the seeded network, or `null` to leave it out. Default: one not used before. */
+  readonly privateIP?: string | null;
+  /** Further addresses in the seeded network. */
+  readonly aliasIPs?: readonly string[];
+  /** Further networks to join. Without `ip`, an address is allocated. */
+  readonly networks?: readonly { readonly id: number; readonly ip?: string }[];
+  /** Its labels. Default none. */
+  readonly labels?: Readonly<Record<string, string>>;
+}
+
+/** What `updateServer` can change. A `privateIP` of `null` takes the server out of the seeded network. */
+export type ServerChanges = Partial<Pick<ServerSpec, "name" | "type" | "location" | "privateIP">>;
+
+/** A server as it was when added. */
+export interface AddedServer {
+  /** Its ID in the API. */
+  readonly id: number;
+  /** Its name. */
+  readonly name: string;
+  /** What its Node carries in `spec.providerID`. */
+  readonly providerID: `hcloud://${number}`;
+  /** Its address in the seeded network, if it is attached. */
+  readonly address: string | undefined;
+  /** Its public address, if it has one. */
+  readonly ipv4: string | undefined;
+  /** Its public /64, if it has one. */
+  readonly ipv6: string | undefined;
+}
+
+/** A network to add. */
+export interface NetworkSpec {
+  /** The network's name. */
+  readonly name: string;
+  /** Its whole range, such as `172.16.0.0/12`. */
+  readonly ipRange: string;
+  /** The range of its one cloud subnet, which is in `eu-central`. */
+  readonly subnet: string;
+}
+
+/** The two ways to refer to a network. */
+export interface AddedNetwork {
+  /** Its ID in the API, and its key in `state.networks`. */
+  readonly id: number;
+  /** Its name. */
+  readonly name: string;
+}
+
+/** An action that is to be accepted and then fail. */
+export interface ActionFailure {
+  /** Only an action with this command, such as `add_route` or `create_load_balancer`. Default: any. */
+  readonly command?: string;
+  /** The code of its error. Default `action_failed`. */
+  readonly code?: string;
+  /** The message of its error. Default `Action failed`. */
+  readonly message?: string;
+}
+
+/** A running fake of the Hetzner Cloud API. Its methods arrange the project of `env.HCLOUD_TOKEN`. */
+export interface FakeHetzner extends FakeServer {
+  /** The variables that point a client at this fake. */
+  readonly env: {
+    /** The first project's token. */
+    readonly HCLOUD_TOKEN: string;
+    /** `url`, followed by `/v1`. */
+    readonly HCLOUD_ENDPOINT: string;
+    /** The seeded network's name. */
+    readonly HCLOUD_NETWORK: string;
+  };
+  /** The token of a second project, which starts empty and sees nothing of the first. */
+  readonly otherToken: string;
+  /** The seeded network: `kubernetes`, 10.0.0.0/8, with the cloud subnet 10.0.0.0/16 in `eu-central`. */
+  readonly network: AddedNetwork;
+  /** The live records, to assert on or to edit as someone at the console would. */
+  readonly state: FakeHetznerState;
+  /** Adds a network with one subnet and no routes. */
+  addNetwork(network: NetworkSpec): AddedNetwork;
+  /** Adds a server at once, with no action. No limit applies to how many a network holds. */
+  addServer(server: ServerSpec): AddedServer;
+  /** Changes a server's status. */
+  setState(id: number, state: ServerState): void;
+  /** Renames, resizes, moves or readdresses a server. */
+  updateServer(id: number, changes: ServerChanges): void;
+  /** Deletes a server. As at Hetzner, it leaves every balancer's targets, and routes to it stay. */
+  removeServer(id: number): void;
+  /** The next matching action is accepted with 201, ends in `error` and changes nothing. */
+  failNextAction(failure?: ActionFailure): void;
+  /** Uses up requests of the main budget, as another client of the project would. */
+  spendBudget(requests: number): void;
+}
