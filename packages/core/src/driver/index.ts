@@ -2,6 +2,8 @@ export { abortable, withSignals } from "../async/abort.ts";
 export { allEnded, KeyedLock, Limiter } from "../async/limiter.ts";
 export { type Patience, type Pending, waitFor, whenNotBusy } from "../async/poll.ts";
 export { SharedRead } from "../async/shared-read.ts";
+export { parseGoBoolean, parseGoDuration } from "../config/go-values.ts";
+export type { ConfigInput } from "../config/input.ts";
 export { isRefusal, noticeOf, unlessNotFound } from "../errors/cloud-error.ts";
 export { describeIssues, validate } from "../errors/validate.ts";
 export { groupBy } from "../group-by.ts";
