@@ -4,7 +4,8 @@ export { type Patience, type Pending, waitFor, whenNotBusy } from "../async/poll
 export { SharedRead } from "../async/shared-read.ts";
 export { parseGoBoolean, parseGoDuration } from "../config/go-values.ts";
 export type { ConfigInput } from "../config/input.ts";
-export { isRefusal, noticeOf, unlessNotFound } from "../errors/cloud-error.ts";
+export { type ValueType, valueTypes } from "../config/value-types.ts";
+export { isRefusal, noticeOf, skippedBy, unlessNotFound } from "../errors/cloud-error.ts";
 export { describeIssues, validate } from "../errors/validate.ts";
 export { groupBy } from "../group-by.ts";
 export {
@@ -22,6 +23,7 @@ export { endpointURL, type Query, urlPath } from "../http/url.ts";
 export type { Doubt, InstanceDriver, Inventory, Server } from "../instances/driver.ts";
 export { toLabelValue } from "../kubernetes/labels.ts";
 export type { NodeFacts } from "../kubernetes/node.ts";
+export type { LabelSelector } from "../kubernetes/selector.ts";
 export {
   invalidService,
   type ServiceFacts,
@@ -29,6 +31,30 @@ export {
   type ServicePort,
   unsupportedService,
 } from "../kubernetes/service.ts";
+export {
+  type AnnotationKey,
+  type AnnotationRow,
+  type AnnotationTable,
+  type AnnotationValues,
+  annotationKey,
+  checkService,
+  ignoredSetting,
+  needsNewBalancer,
+  readAnnotations,
+} from "../load-balancer/annotations.ts";
+export type { Backend, BackendSource, Backends, KeptNode } from "../load-balancer/backends.ts";
+export type { BalancerDriver, BalancerJob, EnsureRequest, Stage, Step } from "../load-balancer/driver.ts";
+export {
+  type Claimant,
+  isOwned,
+  judgeOwnership,
+  type Mark,
+  markOf,
+  noBalancerToUpdate,
+  notOwned,
+  type Ownership,
+  type OwnershipEvidence,
+} from "../load-balancer/ownership.ts";
 export {
   addressAt,
   canonicalIP,
@@ -45,5 +71,6 @@ export { type Connection, connectProvider } from "../provider/connect.ts";
 export { type CloudDriver, createProvider } from "../provider/create-provider.ts";
 export { createProviderIDReader } from "../provider-id/codec.ts";
 export { invalidProviderID } from "../provider-id/parse.ts";
+export type { RouteDriver, RouteEntry, RouteTable, SourceFilter } from "../routes/driver.ts";
 export { count, listSome, quote, truncate } from "../text/format.ts";
 export { compareText, didYouMean } from "../text/similar.ts";

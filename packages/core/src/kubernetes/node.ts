@@ -13,6 +13,9 @@ export interface NodeFacts {
   readonly podCIDRs: readonly string[];
   /** The addresses that the Node claims: the kubelet's `--node-ip`, then internal ones, then external ones. */
   readonly ips: readonly string[];
+  /** The part of `ips` that it claims as internal. */
+  readonly internalIPs: readonly string[];
+  readonly labels: Readonly<Record<string, string>>;
   /** Kubernetes' own rules keep it out of load balancers. */
   readonly excludedFromBalancers: boolean;
   /** Set when the object could not be read as a Node. Nothing but `name` is then known. */
@@ -24,6 +27,8 @@ const EXCLUDE_LABEL = "node.kubernetes.io/exclude-from-external-load-balancers";
 const AUTOSCALER_TAINT = "ToBeDeletedByClusterAutoscaler";
 
 const text = z.string().nullish();
+// In YAML, an unquoted label value can be a number, a boolean or null.
+const labelValue = z.unknown().transform((value) => String(value ?? ""));
 
 const nodeSchema = z.object({
   kind: z.literal("Node").nullish(),
@@ -31,7 +36,7 @@ const nodeSchema = z.object({
     .object({
       name: text,
       deletionTimestamp: z.unknown().optional(),
-      labels: z.object({ [EXCLUDE_LABEL]: z.coerce.string().nullish() }).nullish(),
+      labels: z.record(z.string(), labelValue).nullish(),
       annotations: z.object({ [PROVIDED_IP]: text }).nullish(),
     })
     .nullish(),
@@ -61,21 +66,21 @@ export function readNode(node: unknown): NodeFacts {
   if (!metadata?.name && !spec?.providerID && !systemUUID) {
     return unreadable(node, "it has neither metadata.name nor spec.providerID");
   }
-  const ofType = (wanted: string) => status?.addresses?.filter(({ type }) => type === wanted) ?? [];
-  const claimed = [
-    ...(metadata?.annotations?.[PROVIDED_IP]?.split(",") ?? []),
-    ...[...ofType("InternalIP"), ...ofType("ExternalIP")].map(({ address }) => address),
-  ];
+  const ofType = (wanted: string) =>
+    status?.addresses?.filter(({ type }) => type === wanted).map(({ address }) => address) ?? [];
+  const internal = [...(metadata?.annotations?.[PROVIDED_IP]?.split(",") ?? []), ...ofType("InternalIP")];
   const exclusion = metadata?.labels?.[EXCLUDE_LABEL];
   return {
     name: metadata?.name ?? "",
     providerID: spec?.providerID || undefined,
     systemUUID,
     podCIDRs: spec?.podCIDRs?.length ? spec.podCIDRs : spec?.podCIDR ? [spec.podCIDR] : [],
-    ips: [...new Set(claimed.map((ip) => canonicalIP(ip.trim())).filter(familyOf))],
+    ips: distinctIPs([...internal, ...ofType("ExternalIP")]),
+    internalIPs: distinctIPs(internal),
+    labels: metadata?.labels ?? {},
     excludedFromBalancers:
       Boolean(metadata?.deletionTimestamp) ||
-      (exclusion !== undefined && !/^(false|f|0)$/i.test(exclusion ?? "")) ||
+      (exclusion !== undefined && !/^(false|f|0)$/i.test(exclusion)) ||
       spec?.taints?.some(({ key }) => key === AUTOSCALER_TAINT) === true,
   };
 }
@@ -88,6 +93,10 @@ export function readNodes(nodes: unknown): NodeFacts[] {
   });
 }
 
+function distinctIPs(texts: readonly string[]): string[] {
+  return [...new Set(texts.map((ip) => canonicalIP(ip.trim())).filter(familyOf))];
+}
+
 function unreadable(node: unknown, reason: string): NodeFacts {
   const name = z.object({ metadata: z.object({ name: z.string() }) }).safeParse(node).data?.metadata.name;
   const problem = {
@@ -95,5 +104,13 @@ function unreadable(node: unknown, reason: string): NodeFacts {
     message: `${name ? `Node ${name}` : "An object"} cannot be read as a Node: ${reason}.`,
     hint: "Pass the Node as the API server returns it, or at least { metadata: { name } }.",
   };
-  return { name: name ?? "", podCIDRs: [], ips: [], excludedFromBalancers: false, problem };
+  return {
+    name: name ?? "",
+    podCIDRs: [],
+    ips: [],
+    internalIPs: [],
+    labels: {},
+    excludedFromBalancers: false,
+    problem,
+  };
 }

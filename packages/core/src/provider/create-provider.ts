@@ -5,12 +5,18 @@ import type { InstanceDriver, Server } from "../instances/driver.ts";
 import { createInstances } from "../instances/instances.ts";
 import { Resolver } from "../instances/resolver.ts";
 import { createZones } from "../instances/zones.ts";
+import type { BalancerDriver } from "../load-balancer/driver.ts";
+import { createLoadBalancer } from "../load-balancer/load-balancer.ts";
+import type { RouteDriver } from "../routes/driver.ts";
+import { createRoutes } from "../routes/routes.ts";
 import { readSettings } from "./settings.ts";
 
 /** The plain reads and writes of one cloud. `S` is its servers, with whatever else it needs to know of them. */
 export interface CloudDriver<S extends Server = Server> {
   readonly name: string;
   readonly instances: InstanceDriver<S>;
+  readonly routes?: RouteDriver<S> | undefined;
+  readonly loadBalancer?: BalancerDriver<S> | undefined;
   /** Where this machine is, from local metadata. */
   currentZone?(signal: AbortSignal | undefined): Promise<Zone>;
   close?(): Promise<void>;
@@ -34,6 +40,8 @@ export function createProvider<S extends Server>(
     name: driver.name,
     instances,
     zones: createZones(instances, driver),
+    ...(driver.routes && { routes: createRoutes(driver.routes, resolver, settings) }),
+    ...(driver.loadBalancer && { loadBalancer: createLoadBalancer(driver.loadBalancer, resolver, settings) }),
     close,
     [Symbol.asyncDispose]: close,
   };

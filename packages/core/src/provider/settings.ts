@@ -14,7 +14,7 @@ export function objectWith<T>(...methods: (keyof T & string)[]) {
   return z.custom<T>(fits, `expected an object with the methods ${methods.join(", ")}`);
 }
 
-const cidr = z.string().transform((text, context) => {
+export const cidrSchema = z.string().transform((text, context) => {
   const range = parseCIDR(text.trim());
   if (!range) context.addIssue(`${quote(text)} is not a range such as 10.244.0.0/16`);
   return range ?? z.NEVER;
@@ -29,7 +29,7 @@ export const settingsSchema = z.object({
       "expected 1 to 63 letters, digits, '-', '_' or '.', starting and ending with a letter or digit",
     )
     .optional(),
-  clusterCIDRs: z.array(cidr).default([]),
+  clusterCIDRs: z.array(cidrSchema).default([]),
   matchBy: z
     .array(z.enum(["providerID", "systemUUID", "name", "hostname", "address"]))
     .default(["systemUUID", "name", "hostname"]),

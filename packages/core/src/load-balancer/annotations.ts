@@ -1,0 +1,113 @@
+import type { ValueType } from "../config/value-types.ts";
+import type { Notice } from "../contract/plan.ts";
+import { isCloudError, noticeOf } from "../errors/cloud-error.ts";
+import {
+  invalidService,
+  readService,
+  type ServiceFacts,
+  type ServiceIdentity,
+} from "../kubernetes/service.ts";
+import { quote } from "../text/format.ts";
+import { didYouMean } from "../text/similar.ts";
+
+export interface AnnotationRow<T = unknown> {
+  readonly type: ValueType<T>;
+  readonly meaning: string;
+  /** What holds without it. */
+  readonly absent: string;
+  /** Empty text is a value of its own, such as "no default". Otherwise it counts as absent. */
+  readonly keepsEmpty?: boolean;
+}
+
+type Rows = Readonly<Record<string, AnnotationRow>>;
+
+export type AnnotationValues<Table extends Rows> = {
+  readonly [Name in keyof Table]?: Table[Name] extends AnnotationRow<infer T> ? T : never;
+};
+
+/** One cloud's Service annotations. It drives parsing, the exported types and the reference page. */
+export interface AnnotationTable<Table extends Rows = Rows> {
+  /** Put before each name that has no `/` of its own. */
+  readonly prefix: string;
+  readonly rows: Table;
+  /** Names under the prefix that mean nothing, and deserve no warning. */
+  readonly ignored?: readonly string[];
+}
+
+/** The full keys of a table's annotations. */
+export type AnnotationKey<Prefix extends string, Name> = Name extends `${string}/${string}`
+  ? Name
+  : `${Prefix}${Name & string}`;
+
+export function annotationKey({ prefix }: Pick<AnnotationTable, "prefix">, name: string): string {
+  return name.includes("/") ? name : prefix + name;
+}
+
+/** Reads a Service's annotations. All bad values are reported together, in one error. */
+export function readAnnotations<Table extends Rows>(
+  table: AnnotationTable<Table>,
+  service: ServiceIdentity,
+): { values: AnnotationValues<Table>; warnings: Notice[] } {
+  const values: Record<string, unknown> = {};
+  const problems: string[] = [];
+  for (const [name, { type, keepsEmpty }] of Object.entries(table.rows)) {
+    const key = annotationKey(table, name);
+    const text = service.annotations[key]?.trim();
+    if (text === undefined || (text === "" && !keepsEmpty)) continue;
+    values[name] = type.parse(text);
+    if (values[name] === undefined) problems.push(`${key} is ${quote(text)}, but takes ${type.accepts}`);
+  }
+  if (problems.length > 0) {
+    const hint = "Correct the value, or remove the annotation to get the default.";
+    throw invalidService(service, `has a bad annotation: ${problems.join("; ")}`, hint);
+  }
+  return { values: values as AnnotationValues<Table>, warnings: unknownAnnotations(table, service) };
+}
+
+function unknownAnnotations(
+  { prefix, rows, ignored = [] }: AnnotationTable,
+  service: ServiceIdentity,
+): Notice[] {
+  const known = Object.keys(rows).filter((name) => !name.includes("/"));
+  return Object.keys(service.annotations)
+    .filter((key) => key.startsWith(prefix))
+    .map((key) => key.slice(prefix.length))
+    .filter((name) => !known.includes(name) && !ignored.includes(name))
+    .map((name) => ({
+      code: "unknown-annotation",
+      message: `Service ${service.key} has the annotation ${quote(prefix + name)}, which does not exist.`,
+      hint: `${didYouMean(name, known)}It has no effect, so correct or remove it.`,
+    }));
+}
+
+/** A warning that something which a Service asks for has no effect. `problem` continues "Service name …". */
+export function ignoredSetting(service: ServiceIdentity, problem: string, hint: string): Notice {
+  return { code: "ignored-setting", message: `Service ${service.key} ${problem}.`, hint };
+}
+
+/** A warning that a live balancer differs from its Service in a way that only a new balancer can mend. */
+export function needsNewBalancer(
+  service: ServiceIdentity,
+  setting: string,
+  actual: string,
+  wanted: string,
+): Notice {
+  return {
+    code: "needs-new-balancer",
+    message: `Service ${service.key} asks for the ${setting} ${quote(wanted)}, but its balancer has ${quote(actual)}, and the cloud cannot change that in place.`,
+    hint: "Put the setting back, or delete the Service and create it again. A new balancer may get a new address.",
+  };
+}
+
+/** Builds a `CloudDefinition`'s `validateService` from the parser that `ensure` uses. */
+export function checkService(
+  service: unknown,
+  parse: (service: ServiceFacts) => { readonly warnings: readonly Notice[] },
+): { errors: Notice[]; warnings: Notice[] } {
+  try {
+    return { errors: [], warnings: [...parse(readService(service)).warnings] };
+  } catch (error) {
+    if (!isCloudError(error)) throw error;
+    return { errors: [noticeOf(error)], warnings: [] };
+  }
+}

@@ -1,0 +1,106 @@
+import type { Skipped } from "../contract/plan.ts";
+import type { Server } from "../instances/driver.ts";
+import { skipNode } from "../instances/not-found.ts";
+import type { Resolver } from "../instances/resolver.ts";
+import type { NodeFacts } from "../kubernetes/node.ts";
+import type { LabelSelector } from "../kubernetes/selector.ts";
+import { compareText } from "../text/similar.ts";
+
+export interface Backend<S> {
+  readonly node: NodeFacts;
+  readonly server: S;
+}
+
+/** A Node whose server is in doubt. It gets no new backend, and keeps those it may have. */
+export interface KeptNode<S> {
+  readonly node: NodeFacts;
+  /** The server ID in its providerID, if that can be read. */
+  readonly id: string | undefined;
+  /** The servers that it might be. */
+  readonly suspects: readonly S[];
+}
+
+export interface Backends<S> {
+  /** By Node name, so that a choice among them is stable. */
+  readonly found: readonly Backend<S>[];
+  readonly kept: readonly KeptNode<S>[];
+  readonly skipped: readonly Skipped[];
+  /** Why no backend at all may be removed, if that is so. */
+  readonly freeze: Skipped | undefined;
+  /** Every server of the project. */
+  readonly servers: readonly S[];
+}
+
+/** The Nodes of one call, from which a Service picks its backends. */
+export class BackendSource<S extends Server> {
+  readonly #nodes: readonly NodeFacts[];
+  readonly #resolver: Resolver<S>;
+  readonly #allowEmpty: boolean;
+
+  constructor(nodes: readonly NodeFacts[], resolver: Resolver<S>, allowEmpty: boolean) {
+    this.#nodes = nodes;
+    this.#resolver = resolver;
+    this.#allowEmpty = allowEmpty;
+  }
+
+  /**
+   * The server IDs in the eligible Nodes' providerIDs, at no request. A balancer that has exactly these
+   * is converged. `undefined` if there is no such Node, or one that has to be matched first.
+   */
+  named(selector?: LabelSelector): { ids: Set<string>; skipped: Skipped[] } | undefined {
+    const named = { ids: new Set<string>(), skipped: [] as Skipped[] };
+    for (const node of this.#nodes.filter((candidate) => isEligible(candidate, selector))) {
+      const id = this.#resolver.idOf(node);
+      if (id === undefined) return undefined;
+      if (typeof id === "string") named.ids.add(id);
+      else named.skipped.push(skipNode({ node, ...id }));
+    }
+    return named.ids.size > 0 ? named : undefined;
+  }
+
+  async resolve(selector: LabelSelector | undefined, signal: AbortSignal | undefined): Promise<Backends<S>> {
+    const resolver = this.#resolver;
+    const index = await resolver.index({ signal });
+    // All Nodes are resolved, because one that is not eligible can still hold a server that another claims.
+    const eligible = (await resolver.resolve(this.#nodes, index, signal))
+      .filter(({ node }) => isEligible(node, selector))
+      .sort((a, b) => compareText(a.node.name, b.node.name));
+    const doubtful = eligible.filter((resolution) => resolution.kind !== "found");
+    const found = eligible.filter((resolution) => resolution.kind === "found");
+    return {
+      found: [...new Map(found.map(({ node, server }) => [server, { node, server }])).values()],
+      kept: doubtful.map(({ node }) => {
+        const id = resolver.idOf(node);
+        return {
+          node,
+          id: typeof id === "string" ? id : undefined,
+          suspects: resolver.suspectsFor(node, index),
+        };
+      }),
+      skipped: doubtful.map(skipNode),
+      freeze: this.#freeze(found.length, doubtful),
+      servers: index.servers,
+    };
+  }
+
+  #freeze(found: number, doubtful: readonly { node: NodeFacts }[]): Skipped | undefined {
+    const kept = (reason: string, hint: string) => ({
+      code: "backends-kept",
+      message: `No backend is removed, because ${reason}.`,
+      hint,
+      retryable: false,
+    });
+    if (doubtful.some(({ node }) => node.problem)) {
+      return kept("one of the Nodes cannot be read", "Pass the Nodes as the API server returns them.");
+    }
+    if (found > 0 || this.#allowEmpty) return undefined;
+    return kept(
+      "no Node is eligible and found",
+      "Check the Nodes and the Service's node selector. To empty the balancer on purpose, pass allowEmpty: true.",
+    );
+  }
+}
+
+function isEligible(node: NodeFacts, selector: LabelSelector | undefined): boolean {
+  return node.problem !== undefined || (!node.excludedFromBalancers && (selector?.(node.labels) ?? true));
+}

@@ -1,0 +1,51 @@
+import type { Pending } from "../async/poll.ts";
+import type { LoadBalancerStatus } from "../contract/load-balancer.ts";
+import type { Change, Notice, Skipped } from "../contract/plan.ts";
+import type { Server } from "../instances/driver.ts";
+import type { ServiceFacts } from "../kubernetes/service.ts";
+import type { BackendSource } from "./backends.ts";
+import type { Claimant } from "./ownership.ts";
+
+/** One write. A cloud extends this with the plain data that it needs to send it. */
+export interface Step {
+  readonly change: Change;
+  /** The one Node that this concerns. If the cloud refuses it, that Node is skipped and the rest go on. */
+  readonly node?: string | undefined;
+}
+
+/** What to do next, given one look at the cloud. */
+export interface Stage<T extends Step = Step> {
+  /** Applied in order, each after the one before has finished. */
+  readonly steps: readonly T[];
+  /** Changes that cannot be spelled out before `steps` are done. If set, even empty, there is another look. */
+  readonly later?: readonly Change[] | undefined;
+  /** The cloud is at work. Nothing is applied before that ends, and then there is another look. */
+  readonly pending?: Pending | undefined;
+  readonly skipped?: readonly Skipped[] | undefined;
+  readonly warnings?: readonly Notice[] | undefined;
+  /** The status and annotations that hold once `steps` are done. */
+  readonly status?: LoadBalancerStatus | undefined;
+  readonly annotations?: Readonly<Record<string, string | null>> | undefined;
+}
+
+/** One call's work on one Service. */
+export interface BalancerJob<T extends Step = Step> {
+  /** Reads the cloud and plans. Writes nothing. */
+  survey(signal: AbortSignal | undefined): Promise<Stage<T>>;
+  /** Sends one write, and never waits for the cloud to finish it. */
+  apply(step: T, signal: AbortSignal | undefined): Promise<Pending | undefined>;
+}
+
+export interface EnsureRequest<S extends Server> extends Claimant {
+  readonly service: ServiceFacts;
+  readonly backends: BackendSource<S>;
+  /** Set for `update`: the balancer must exist, and nothing but its backends may change. */
+  readonly backendsOnly: boolean;
+}
+
+export interface BalancerDriver<S extends Server = Server> {
+  get(claimant: Claimant, signal: AbortSignal | undefined): Promise<LoadBalancerStatus | undefined>;
+  /** Throws at once if the Service asks for something invalid. */
+  ensure(request: EnsureRequest<S>): BalancerJob;
+  delete(claimant: Claimant): BalancerJob;
+}

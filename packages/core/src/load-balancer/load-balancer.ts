@@ -1,0 +1,125 @@
+import { KeyedLock } from "../async/limiter.ts";
+import type { BalancerResult, LoadBalancer } from "../contract/load-balancer.ts";
+import type { Change } from "../contract/plan.ts";
+import { CloudError } from "../errors/cloud-error.ts";
+import type { Server } from "../instances/driver.ts";
+import type { Resolver } from "../instances/resolver.ts";
+import { readNodes } from "../kubernetes/node.ts";
+import { readService, readServiceIdentity, type ServiceIdentity } from "../kubernetes/service.ts";
+import { readCallOptions } from "../provider/call-options.ts";
+import type { ProviderSettings } from "../provider/settings.ts";
+import { BackendSource } from "./backends.ts";
+import type { BalancerDriver, BalancerJob } from "./driver.ts";
+import type { Claimant } from "./ownership.ts";
+import { describeChange, Progress } from "./progress.ts";
+
+type Operation = "ensure" | "update" | "delete";
+type Options = ReturnType<typeof readCallOptions>;
+
+export function createLoadBalancer<S extends Server>(
+  driver: BalancerDriver<S>,
+  resolver: Resolver<S>,
+  settings: ProviderSettings,
+): LoadBalancer {
+  const { clusterName, clusterID, clock, logger } = settings;
+  const lock = new KeyedLock();
+  /** By Service UID: work that a call with `wait: false` has left for the next one. */
+  const unfinished = new Map<string, { operation: Operation; progress: Progress; leftAt: number }>();
+
+  function claimantOf(service: ServiceIdentity): Claimant {
+    return { service, clusterName, clusterID, mayAdopt: settings.adopt.includes(service.key) };
+  }
+
+  function ensureJob(input: unknown, nodes: unknown, { allowEmpty }: Options, backendsOnly: boolean) {
+    const service = readService(input);
+    const backends = new BackendSource(readNodes(nodes), resolver, allowEmpty);
+    return { service, job: driver.ensure({ ...claimantOf(service), service, backends, backendsOnly }) };
+  }
+
+  function resume(uid: string, operation: Operation): Progress {
+    for (const [key, { leftAt }] of unfinished) {
+      if (clock.now() - leftAt > settings.waitTimeoutMs) unfinished.delete(key);
+    }
+    const left = unfinished.get(uid);
+    unfinished.delete(uid);
+    if (left?.operation !== operation) return new Progress(settings);
+    left.progress.lookAgain();
+    return left.progress;
+  }
+
+  function run(operation: Operation, service: ServiceIdentity, job: BalancerJob, { wait, signal }: Options) {
+    if (clusterID === undefined) throw noClusterID();
+    const work = async (): Promise<BalancerResult> => {
+      const progress = resume(service.uid, operation);
+      const changes: Change[] = [];
+      const collect = () => {
+        for (const change of progress.takeChanges()) {
+          changes.push(change);
+          logger.info({ service: service.key, ...change }, describeChange(change));
+        }
+      };
+      while (true) {
+        const pauseMs = await progress.advance(job, signal).finally(collect);
+        if (pauseMs === undefined) return resultOf(progress, changes, undefined);
+        if (!wait) {
+          unfinished.set(service.uid, { operation, progress, leftAt: clock.now() });
+          return resultOf(progress, changes, pauseMs);
+        }
+        await clock.sleep(pauseMs, signal);
+      }
+    };
+    return lock.run(service.uid, work, signal);
+  }
+
+  const converge =
+    (operation: "ensure" | "update"): LoadBalancer["ensure"] =>
+    async (input, nodes, options) => {
+      const checked = readCallOptions(options);
+      const { service, job } = ensureJob(input, nodes, checked, operation === "update");
+      return run(operation, service, job, checked);
+    };
+
+  return {
+    async get(service, options) {
+      const { signal } = readCallOptions(options);
+      return driver.get(claimantOf(readServiceIdentity(service)), signal);
+    },
+    async plan(service, nodes, options) {
+      const checked = readCallOptions(options);
+      const { job } = ensureJob(service, nodes, checked, false);
+      const { steps, later = [], skipped = [], warnings = [] } = await job.survey(checked.signal);
+      const changes = [...steps.map(({ change }) => change), ...later];
+      return { changes, skipped: [...skipped], warnings: [...warnings] };
+    },
+    ensure: converge("ensure"),
+    update: converge("update"),
+    async delete(input, options) {
+      const service = readServiceIdentity(input);
+      return run("delete", service, driver.delete(claimantOf(service)), readCallOptions(options));
+    },
+  };
+}
+
+function resultOf(
+  { stage, refusals }: Progress,
+  changes: Change[],
+  pauseMs: number | undefined,
+): BalancerResult {
+  const done = pauseMs === undefined;
+  return {
+    changes,
+    skipped: [...(stage.skipped ?? []), ...refusals],
+    warnings: [...(stage.warnings ?? [])],
+    done,
+    // An address that is published early would draw traffic before the balancer can serve it.
+    ...(done ? stage.status && { status: stage.status } : { retryAfterMs: pauseMs }),
+    annotations: done ? { ...stage.annotations } : {},
+  };
+}
+
+function noClusterID(): CloudError {
+  return new CloudError("A balancer cannot be written without a clusterID.", {
+    code: "invalid-config",
+    hint: "Connect with clusterID, which tells this cluster's balancers from another's. Use the UID of the kube-system namespace: kubectl get namespace kube-system -o jsonpath='{.metadata.uid}'.",
+  });
+}

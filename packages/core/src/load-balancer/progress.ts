@@ -1,0 +1,156 @@
+import { type Patience, type Pending, pollDelayMs, waitedTooLong } from "../async/poll.ts";
+import type { Change, Skipped } from "../contract/plan.ts";
+import { CloudError, isCloudError, isRefusal, skippedBy } from "../errors/cloud-error.ts";
+import type { BalancerJob, Stage, Step } from "./driver.ts";
+
+/** A change that is asked for again after this many successes is being undone, or has no effect. */
+const MAX_REPEATS = 2;
+/** Writes in a row whose outcome is unknown, or that met a change made by someone else. */
+const MAX_SETBACKS = 3;
+/** A write whose answer was lost may still be running, so the next look waits this long. */
+const SETTLE_MS = 2_000;
+
+const keyOf = ({ action, resource, name, summary }: Change) =>
+  JSON.stringify([action, resource, name, summary]);
+
+export const describeChange = ({ action, resource, name }: Change) => `${action} ${resource} ${name}`;
+
+/**
+ * Takes one Service's balancer towards its goal, and never sleeps: it says how long to pause instead.
+ * It holds what the cloud cannot tell us later, such as which writes it has refused.
+ */
+export class Progress {
+  /** The latest look at the cloud. */
+  stage: Stage = { steps: [] };
+  readonly #patience: Patience;
+  readonly #timesApplied = new Map<string, number>();
+  readonly #refused = new Map<string, Skipped>();
+  readonly #changes: Change[] = [];
+  /** The steps of `stage` that are still to be sent, or `undefined` if a new look is due. */
+  #queue: Step[] | undefined;
+  #mustLookAgain = false;
+  #awaited: { pending: Pending; step?: Step } | undefined;
+  #unanswered: Step | undefined;
+  #setbacks = 0;
+  #waiting: { since: number; polls: number } | undefined;
+
+  constructor(patience: Patience) {
+    this.#patience = patience;
+  }
+
+  get refusals(): Skipped[] {
+    return [...this.#refused.values()];
+  }
+
+  /** The changes applied since this was last called. */
+  takeChanges(): Change[] {
+    return this.#changes.splice(0);
+  }
+
+  /** Forgets the planned steps, as the next call may bring another Service spec or other Nodes. */
+  lookAgain(): void {
+    this.#queue = undefined;
+  }
+
+  /** Goes on until done (`undefined`) or until the cloud needs time (the milliseconds to pause). */
+  async advance(job: BalancerJob, signal: AbortSignal | undefined): Promise<number | undefined> {
+    if (!(await this.#isAwaitedDone(signal))) return this.#pause(this.#awaited?.pending.subject);
+    while (true) {
+      this.#queue ??= await this.#survey(job, signal);
+      if (this.stage.pending) {
+        this.#awaited = { pending: this.stage.pending };
+        this.lookAgain();
+        return this.#pause(this.stage.pending.subject);
+      }
+      for (let step = this.#queue.shift(); step; step = this.#queue?.shift()) {
+        const pauseMs = await this.#send(job, step, signal);
+        if (pauseMs !== undefined) return pauseMs;
+      }
+      if (!this.#mustLookAgain) return undefined;
+      this.lookAgain();
+    }
+  }
+
+  async #survey(job: BalancerJob, signal: AbortSignal | undefined): Promise<Step[]> {
+    this.stage = await job.survey(signal);
+    const unanswered = this.#unanswered;
+    if (unanswered && !this.stage.pending) {
+      const isStillNeeded = this.stage.steps.some(({ change }) => keyOf(change) === keyOf(unanswered.change));
+      if (!isStillNeeded) this.#record(unanswered);
+      this.#unanswered = undefined;
+    }
+    const steps = this.stage.steps.filter(({ change }) => !this.#refused.has(keyOf(change)));
+    // If nothing can be sent, another look would show the same.
+    this.#mustLookAgain = this.stage.later !== undefined && steps.length > 0;
+    return steps;
+  }
+
+  async #send(job: BalancerJob, step: Step, signal: AbortSignal | undefined): Promise<number | undefined> {
+    if ((this.#timesApplied.get(keyOf(step.change)) ?? 0) >= MAX_REPEATS) throw notConverging(step.change);
+    let pending: Pending | undefined;
+    try {
+      pending = await job.apply(step, signal);
+    } catch (error) {
+      return this.#recover(step, error);
+    }
+    this.#setbacks = 0;
+    this.#waiting = undefined;
+    if (!pending) return void this.#record(step);
+    this.#awaited = { pending, step };
+    return this.#pause(pending.subject);
+  }
+
+  #recover(step: Step, error: unknown): number | undefined {
+    if (!isCloudError(error)) throw error;
+    if (error.code === "busy") {
+      this.lookAgain();
+      return this.#pause(`the cloud to accept "${describeChange(step.change)}"`);
+    }
+    if ((error.mayHaveApplied || error.code === "conflict") && ++this.#setbacks < MAX_SETBACKS) {
+      if (error.mayHaveApplied) this.#unanswered = step;
+      this.lookAgain();
+      return error.retryAfterMs ?? SETTLE_MS * this.#setbacks;
+    }
+    return void this.#skipOrThrow(step, error);
+  }
+
+  async #isAwaitedDone(signal: AbortSignal | undefined): Promise<boolean> {
+    if (!this.#awaited) return true;
+    const { pending, step } = this.#awaited;
+    try {
+      if (!(await pending.isDone(signal))) return false;
+      if (step) this.#record(step);
+    } catch (error) {
+      this.#skipOrThrow(step, error);
+    }
+    this.#awaited = undefined;
+    return true;
+  }
+
+  #skipOrThrow(step: Step | undefined, error: unknown): void {
+    if (step?.node === undefined || !isRefusal(error)) throw error;
+    this.#refused.set(keyOf(step.change), skippedBy(error, step.node));
+  }
+
+  #record({ change }: Step): void {
+    this.#timesApplied.set(keyOf(change), (this.#timesApplied.get(keyOf(change)) ?? 0) + 1);
+    this.#changes.push(change);
+  }
+
+  #pause(subject = "the cloud"): number {
+    const { clock, waitTimeoutMs } = this.#patience;
+    this.#waiting ??= { since: clock.now(), polls: 0 };
+    if (clock.now() - this.#waiting.since >= waitTimeoutMs) throw waitedTooLong(subject, waitTimeoutMs);
+    return pollDelayMs(this.#waiting.polls++);
+  }
+}
+
+function notConverging(change: Change): CloudError {
+  return new CloudError(
+    `"${describeChange(change)}" (${change.summary}) was applied twice and is needed again.`,
+    {
+      code: "not-converging",
+      hint: "Look for a second controller that manages this balancer. If there is none, the cloud accepts this change and does not keep it.",
+    },
+  );
+}

@@ -1,0 +1,45 @@
+import type { Server } from "../instances/driver.ts";
+import type { IPFamily } from "../net/ip.ts";
+
+/** A route as the cloud spells it. */
+export interface RouteEntry {
+  readonly destinationCIDR: string;
+  readonly nextHop: string;
+}
+
+export interface RouteDriver<S extends Server = Server> {
+  /** Reads the router or network now. */
+  read(signal: AbortSignal | undefined): Promise<RouteTable<S>>;
+}
+
+/** One reading of a router or network, and the writes to it. */
+export interface RouteTable<S extends Server = Server> {
+  readonly routes: readonly RouteEntry[];
+  /** Default: both. */
+  readonly families?: readonly IPFamily[];
+  /** The cloud refuses a route that overlaps another, the default route aside. */
+  readonly forbidsOverlap?: boolean;
+  /** `add` and `remove` take many routes, and apply all or none. Otherwise they get one at a time. */
+  readonly batches?: boolean;
+  readonly sourceFilter?: SourceFilter<S> | undefined;
+  /** The addresses at which this table can reach a server, the usual one first. */
+  nextHopsOf(server: S): readonly string[];
+  /** Which of these addresses, held by none of `servers`, are certainly held by nothing else either. */
+  unused(
+    nextHops: readonly string[],
+    servers: readonly S[],
+    signal: AbortSignal | undefined,
+  ): Promise<readonly string[]>;
+  add(routes: readonly RouteEntry[], signal: AbortSignal | undefined): Promise<void>;
+  remove(routes: readonly RouteEntry[], signal: AbortSignal | undefined): Promise<void>;
+}
+
+/** For a cloud that drops packets from addresses that a server has not been allowed to use. */
+export interface SourceFilter<S extends Server> {
+  /** Names an entry of the filter in plans, such as `address-pair`. */
+  readonly resource: string;
+  /** `listed` is an entry for exactly this range. `passes` is any other reason why it gets through. */
+  check(server: S, route: RouteEntry): "listed" | "passes" | "blocked";
+  allow(server: S, routes: readonly RouteEntry[], signal: AbortSignal | undefined): Promise<void>;
+  revoke(server: S, routes: readonly RouteEntry[], signal: AbortSignal | undefined): Promise<void>;
+}

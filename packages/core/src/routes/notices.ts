@@ -1,0 +1,78 @@
+import type { Notice, Skipped } from "../contract/plan.ts";
+import type { NodeFacts } from "../kubernetes/node.ts";
+import type { IPFamily, IPRange } from "../net/ip.ts";
+import { count, listSome, quote } from "../text/format.ts";
+import type { RouteEntry } from "./driver.ts";
+
+export const describeRoute = (route: RouteEntry) => `${route.destinationCIDR} via ${route.nextHop}`;
+
+const about = (node: NodeFacts, notice: Notice): Skipped => ({
+  ...notice,
+  node: node.name,
+  retryable: false,
+});
+
+export function invalidPodCIDR(node: NodeFacts, text: string): Skipped {
+  return about(node, {
+    code: "invalid-pod-cidr",
+    message: `The pod range ${quote(text)} of Node ${node.name} is not a CIDR.`,
+    hint: "Give the Node a range such as 10.244.3.0/24.",
+  });
+}
+
+export function noNextHop(node: NodeFacts, range: IPRange): Skipped {
+  return about(node, {
+    code: "no-next-hop",
+    message: `The server of Node ${node.name} has no ${range.family} address through which ${range.cidr} can be routed.`,
+    hint: "Attach the server to the network that holds the routes.",
+  });
+}
+
+export function podRangesOverlap(node: NodeFacts, range: IPRange, rival: NodeFacts): Skipped {
+  return about(node, {
+    code: "pod-cidr-overlap",
+    message: `The pod range ${range.cidr} of Node ${node.name} overlaps that of Node ${rival.name}.`,
+    hint: "Delete the Node that should not have it, so that it registers again and gets a range of its own.",
+  });
+}
+
+export function routeInTheWay(node: NodeFacts, range: IPRange, obstacle: RouteEntry): Skipped {
+  return about(node, {
+    code: "route-conflict",
+    message: `The pod range ${range.cidr} of Node ${node.name} cannot be routed: the route ${describeRoute(obstacle)} is in the way, and may be someone else's.`,
+    hint: "Delete that route if it is stale. Check that clusterCIDRs is set, and that no other cluster uses this range.",
+  });
+}
+
+export function routeKept(route: RouteEntry, reason: string): Skipped {
+  return {
+    code: "route-kept",
+    message: `No Node wants the route ${describeRoute(route)}, but it stays: ${reason}.`,
+    hint: "If it is stale, remove it with routes.delete. If it is another cluster's, give each cluster its own pod range.",
+    retryable: false,
+  };
+}
+
+export function routesUnmanaged(routes: readonly RouteEntry[]): Notice {
+  return {
+    code: "route-unmanaged",
+    message: `Left alone ${count(routes.length, "route")} outside clusterCIDRs: ${listSome(routes.map(describeRoute))}.`,
+    hint: "Nothing needs doing, unless these are stale pod routes. Then pass the cluster's pod ranges as clusterCIDRs.",
+  };
+}
+
+export function podRangesUnmanaged(ranges: readonly IPRange[]): Notice {
+  return {
+    code: "pod-cidr-outside",
+    message: `Pod ranges lie outside clusterCIDRs, so their routes will never be removed: ${listSome(ranges.map(({ cidr }) => cidr))}.`,
+    hint: "Set clusterCIDRs to the ranges that kube-controller-manager allocates from.",
+  };
+}
+
+export function familyUnroutable(family: IPFamily): Notice {
+  return {
+    code: "family-unroutable",
+    message: `This router or network cannot route ${family}, so ${family} pod ranges get no route.`,
+    hint: `Let the CNI tunnel ${family} traffic, or attach an ${family} subnet where the cloud has them.`,
+  };
+}

@@ -1,0 +1,112 @@
+import type { Skipped } from "../contract/plan.ts";
+import { groupBy } from "../group-by.ts";
+import type { Resolution, Server } from "../instances/driver.ts";
+import { skipNode } from "../instances/not-found.ts";
+import type { NodeFacts } from "../kubernetes/node.ts";
+import { canonicalIP, familyOf, type IPFamily, type IPRange, parseCIDR } from "../net/ip.ts";
+import { RangeIndex } from "../net/range-index.ts";
+import type { RouteEntry, RouteTable } from "./driver.ts";
+import { invalidPodCIDR, noNextHop, podRangesOverlap } from "./notices.ts";
+
+/** What planning reads from a table. None of it asks the cloud. */
+export type TableView<S extends Server> = Omit<RouteTable<S>, "unused" | "add" | "remove">;
+
+/** A route of the table, with its two halves in a form that can be compared. */
+export interface ExistingRoute {
+  readonly entry: RouteEntry;
+  readonly range: IPRange;
+  readonly hop: string;
+}
+
+/** One pod range of one Node. */
+export interface PodRange {
+  readonly node: NodeFacts;
+  readonly range: IPRange;
+}
+
+/** A route that a Node needs. */
+export interface Wish<S> extends PodRange {
+  readonly server: S;
+  readonly hop: string;
+  readonly exists: boolean;
+}
+
+export interface Wishes<S> {
+  readonly wanted: Wish<S>[];
+  /** Ranges that cannot be routed now. Whatever routes they have must stay. */
+  readonly held: PodRange[];
+  readonly unroutable: Set<IPFamily>;
+  readonly failed: Set<NodeFacts>;
+  readonly skipped: Skipped[];
+}
+
+export function readRoutes(entries: readonly RouteEntry[]): ExistingRoute[] {
+  return entries.flatMap((entry) => {
+    const range = parseCIDR(entry.destinationCIDR);
+    return range ? [{ entry, range, hop: canonicalIP(entry.nextHop) }] : [];
+  });
+}
+
+/** Works out the route that each pod range needs, or why it can have none. */
+export function gatherWishes<S extends Server>(
+  resolutions: readonly Resolution<S>[],
+  existing: readonly ExistingRoute[],
+  table: TableView<S>,
+): Wishes<S> {
+  const wishes: Wishes<S> = { wanted: [], held: [], unroutable: new Set(), failed: new Set(), skipped: [] };
+  const byDestination = groupBy(existing, ({ range }) => [range.cidr]);
+  const hopsInUse = (range: IPRange) => byDestination.get(range.cidr)?.map(({ hop }) => hop) ?? [];
+  const ranges = resolutions.map(({ node }) => node.podCIDRs.map((text) => parseCIDR(text)));
+  const allPods = new RangeIndex(
+    resolutions.flatMap(
+      ({ node }, i) => ranges[i]?.flatMap((range) => (range ? [{ node, range }] : [])) ?? [],
+    ),
+  );
+  const fail = (node: NodeFacts, reason: Skipped) => {
+    wishes.failed.add(node);
+    wishes.skipped.push(reason);
+  };
+
+  function wishFor({ node, range }: PodRange, server: S): Wish<S> | Skipped {
+    const usable = table.nextHopsOf(server).map(canonicalIP);
+    const hops = usable.filter((hop) => familyOf(hop) === range.family);
+    // A working route is never moved to another address of the same server.
+    const present = hopsInUse(range).find((hop) => hops.includes(hop));
+    const hop = present ?? node.ips.find((ip) => hops.includes(ip)) ?? hops[0];
+    if (hop === undefined) return noNextHop(node, range);
+    const rival = allPods.overlapping(range).find((other) => other.node !== node);
+    if (rival && !present) return podRangesOverlap(node, range, rival.node);
+    return { node, range, server, hop, exists: present !== undefined };
+  }
+
+  resolutions.forEach((resolution, i) => {
+    const { node } = resolution;
+    if (resolution.kind !== "found" && (node.podCIDRs.length > 0 || node.problem)) {
+      wishes.skipped.push(skipNode(resolution));
+    }
+    if (node.problem) wishes.failed.add(node);
+    const seen = new Set<string>();
+    node.podCIDRs.forEach((text, j) => {
+      const range = ranges[i]?.[j];
+      if (!range) return fail(node, invalidPodCIDR(node, text));
+      if (seen.has(range.cidr)) return;
+      seen.add(range.cidr);
+      if (table.families && !table.families.includes(range.family)) {
+        wishes.unroutable.add(range.family);
+        wishes.held.push({ node, range });
+      } else if (resolution.kind === "found") {
+        const wish = wishFor({ node, range }, resolution.server);
+        if ("hop" in wish) return void wishes.wanted.push(wish);
+        wishes.held.push({ node, range });
+        fail(node, wish);
+      } else {
+        wishes.held.push({ node, range });
+        // Doubt about its server does not take the network from a Node whose route is in place.
+        const stillRouted =
+          resolution.kind === "unknown" && hopsInUse(range).some((hop) => node.ips.includes(hop));
+        if (!stillRouted) wishes.failed.add(node);
+      }
+    });
+  });
+  return wishes;
+}
