@@ -1,3 +1,4 @@
+import { endpointURL } from "../http/url.ts";
 import { parseLabelSelector } from "../kubernetes/selector.ts";
 import { canonicalIP, familyOf, type IPFamily, parseCIDR } from "../net/ip.ts";
 import { parseGoBoolean, parseGoDuration } from "./go-values.ts";
@@ -59,6 +60,9 @@ export const valueTypes = {
     }),
   ip: (family: IPFamily) =>
     valueType(`an ${family} address`, (text) => (familyOf(text) === family ? canonicalIP(text) : undefined)),
+  url: valueType("an http:// or https:// URL without a user name, password or query", (text) =>
+    endpointURL.safeParse(text).data?.replace(/\/+$/, ""),
+  ),
   cidr: valueType("a range such as 10.0.1.0/24", (text) => parseCIDR(text)?.cidr),
   labelSelector: valueType("a label selector such as tier=edge", parseLabelSelector),
 };

@@ -4,6 +4,19 @@ export { type Patience, type Pending, waitFor, whenNotBusy } from "../async/poll
 export { SharedRead } from "../async/shared-read.ts";
 export { parseGoBoolean, parseGoDuration } from "../config/go-values.ts";
 export type { ConfigInput } from "../config/input.ts";
+export { invalidConfig, Problems } from "../config/problems.ts";
+export { ReloadingCredentials } from "../config/reloading.ts";
+export {
+  maskSecrets,
+  objectSource,
+  readTable,
+  type Setting,
+  type SettingSource,
+  type SettingsTable,
+  settingsOf,
+  type Written,
+} from "../config/table.ts";
+export { decodeText, readTextFile } from "../config/text-file.ts";
 export { type ValueType, valueTypes } from "../config/value-types.ts";
 export { isRefusal, noticeOf, skippedBy, unlessNotFound } from "../errors/cloud-error.ts";
 export { describeIssues, validate } from "../errors/validate.ts";
@@ -20,7 +33,7 @@ export { readAllPages } from "../http/pages.ts";
 export type { ApiFault } from "../http/reply-failure.ts";
 export type { RawReply, TlsSettings } from "../http/transport.ts";
 export { endpointURL, type Query, urlPath } from "../http/url.ts";
-export type { Doubt, InstanceDriver, Inventory, Server } from "../instances/driver.ts";
+export type { Doubt, InstanceDriver, Inventory, PowerState, Server } from "../instances/driver.ts";
 export { toLabelValue } from "../kubernetes/labels.ts";
 export type { NodeFacts } from "../kubernetes/node.ts";
 export type { LabelSelector } from "../kubernetes/selector.ts";

@@ -12,8 +12,8 @@ export interface Credentials {
   readonly headers: Readonly<Record<string, string>>;
   /** Masked wherever the cloud repeats them. */
   readonly secrets: readonly string[];
-  /** Forgets these credentials after a 401. If present, the request gets one more try with new ones. */
-  discard?(): void;
+  /** Forgets these credentials after a 401. If it says that there are others, the request gets one more try. */
+  discard?(): boolean;
 }
 
 /** What sets one API apart from the next. */
@@ -79,9 +79,8 @@ export class ApiClient {
         return await this.#attempt(request, credentials);
       } catch (error) {
         if (!isCloudError(error)) throw error;
-        if (error.status === 401 && credentials.discard && !renewed) {
+        if (error.status === 401 && !renewed && credentials.discard?.()) {
           renewed = true;
-          credentials.discard();
           continue;
         }
         failures += 1;

@@ -13,6 +13,8 @@ export interface Server {
 /** A lookup that neither found a server nor showed it to be deleted. */
 export type Doubt = Extract<Lookup, { kind: "foreign" | "unknown" }>;
 
+export type PowerState = Pick<Instance, "state" | "cloudState">;
+
 export interface Inventory<S extends Server> {
   readonly servers: readonly S[];
   /** Servers that are known only by ID, because their part of the cloud is down. */
@@ -22,6 +24,8 @@ export interface Inventory<S extends Server> {
 export interface InstanceDriver<S extends Server = Server> {
   /** This cloud's providerID schemes, in lower case. A Node with any other is `foreign`. */
   readonly schemes: readonly string[];
+  /** How old the list may be when a call does not say. Default 10 seconds. */
+  readonly defaultMaxAgeMs?: number | undefined;
   /** The `instance.id` that a providerID names. Throws a `CloudError` if the text cannot be read. */
   idOf(providerID: string): string | Doubt;
   /** Every server of the project. Throws rather than return a part. */
@@ -30,6 +34,10 @@ export interface InstanceDriver<S extends Server = Server> {
   get(id: string, signal: AbortSignal | undefined): Promise<S | Doubt | undefined>;
   /** For a cloud whose addresses depend on what the Node says, such as which one it took from a range. */
   addressesFor?(server: S, node: NodeFacts): NodeAddress[];
+  /** For a server whose state costs a request of its own. `undefined` keeps the listed state. */
+  stateOf?(server: S, node: NodeFacts, signal: AbortSignal | undefined): Promise<PowerState> | undefined;
+  /** For a cloud with several APIs: which one serves this ID. A witness vouches only for its own. */
+  apiOf?(id: string): string;
 }
 
 /** A lookup as drivers see it, with the Node and the driver's own record of the server. */

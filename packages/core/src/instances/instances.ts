@@ -1,15 +1,22 @@
 import type { Instances, Lookup } from "../contract/instances.ts";
 import { readNodes } from "../kubernetes/node.ts";
 import { readCallOptions } from "../provider/call-options.ts";
-import type { Resolution, Server } from "./driver.ts";
+import type { InstanceDriver, Resolution, Server } from "./driver.ts";
 import type { Resolver } from "./resolver.ts";
 
-export function createInstances<S extends Server>(resolver: Resolver<S>): Instances {
-  function toLookup({ node, ...verdict }: Resolution<S>): Lookup {
+export function createInstances<S extends Server>(
+  resolver: Resolver<S>,
+  driver: InstanceDriver<S>,
+): Instances {
+  async function toLookup(
+    { node, ...verdict }: Resolution<S>,
+    signal: AbortSignal | undefined,
+  ): Promise<Lookup> {
     if (verdict.kind !== "found") return verdict;
+    const power = await driver.stateOf?.(verdict.server, node, signal);
     return {
       kind: "found",
-      instance: resolver.instanceOf(verdict.server, node),
+      instance: { ...resolver.instanceOf(verdict.server, node), ...power },
       matchedBy: verdict.matchedBy,
     };
   }
@@ -19,7 +26,7 @@ export function createInstances<S extends Server>(resolver: Resolver<S>): Instan
     const call = readCallOptions(options);
     if (facts.length === 0) return [];
     const resolutions = await resolver.resolve(facts, await resolver.index(call), call.signal);
-    return resolutions.map(toLookup);
+    return Promise.all(resolutions.map((resolution) => toLookup(resolution, call.signal)));
   };
 
   return {

@@ -20,7 +20,7 @@ export class Resolver<S extends Server> {
   readonly #driver: InstanceDriver<S>;
   readonly #settings: ProviderSettings;
   readonly #inventory: SharedRead<ServerIndex<S>>;
-  readonly #witnesses = new Witnesses();
+  readonly #witnesses = new Map<string | undefined, Witnesses>();
   /** The last match of each Node that has no providerID, by name. Never evidence, only a reason to keep things. */
   readonly #lastMatch = new Map<string, string>();
   readonly #closed = new AbortController();
@@ -34,9 +34,9 @@ export class Resolver<S extends Server> {
     );
   }
 
-  async index({ maxAgeMs = DEFAULT_MAX_AGE_MS, signal }: ReadOptions): Promise<ServerIndex<S>> {
+  async index({ maxAgeMs, signal }: ReadOptions): Promise<ServerIndex<S>> {
     this.#closed.signal.throwIfAborted();
-    return this.#inventory.get(maxAgeMs, signal);
+    return this.#inventory.get(maxAgeMs ?? this.#driver.defaultMaxAgeMs ?? DEFAULT_MAX_AGE_MS, signal);
   }
 
   /** The server that a Node's providerID names, without asking the cloud. */
@@ -106,11 +106,11 @@ export class Resolver<S extends Server> {
       if (reading && "instance" in reading) index.rememberUnlisted(reading);
     };
     const review = () => {
-      for (const id of ids.filter(isVisible)) this.#witnesses.add(id);
+      for (const id of ids.filter(isVisible)) this.#witnessesFor(id).add(id);
       // Reviewing costs a pass over all witnesses, which a lookup that found its server need not pay.
-      return this.#settings.trustScope || missing.length === 0
-        ? () => true
-        : this.#witnesses.review(isVisible);
+      if (this.#settings.trustScope || missing.length === 0) return () => true;
+      const tests = new Map([...this.#witnesses.values()].map((api) => [api, api.review(isVisible)]));
+      return (id: string) => tests.get(this.#witnessesFor(id))?.(id) === true;
     };
 
     const missing = ids.filter((id) => !isVisible(id) && !index.unreachable(id));
@@ -119,6 +119,13 @@ export class Resolver<S extends Server> {
     const mayBeGone = review();
     await Promise.all(missing.slice(MAX_READS_WITHOUT_WITNESS).filter(mayBeGone).map(read));
     return { readings, mayBeGone };
+  }
+
+  #witnessesFor(id: string): Witnesses {
+    const api = this.#driver.apiOf?.(id);
+    const witnesses = this.#witnesses.get(api) ?? new Witnesses();
+    this.#witnesses.set(api, witnesses);
+    return witnesses;
   }
 
   #rememberMatches(resolutions: readonly Resolution<S>[]): void {

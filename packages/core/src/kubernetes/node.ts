@@ -16,6 +16,8 @@ export interface NodeFacts {
   /** The part of `ips` that it claims as internal. */
   readonly internalIPs: readonly string[];
   readonly labels: Readonly<Record<string, string>>;
+  /** Its kubelet reports Ready. */
+  readonly ready: boolean;
   /** Kubernetes' own rules keep it out of load balancers. */
   readonly excludedFromBalancers: boolean;
   /** Set when the object could not be read as a Node. Nothing but `name` is then known. */
@@ -52,6 +54,7 @@ const nodeSchema = z.object({
   status: z
     .object({
       addresses: z.array(z.object({ type: z.string(), address: z.string() })).nullish(),
+      conditions: z.array(z.object({ type: text, status: z.unknown().optional() })).nullish(),
       nodeInfo: z.object({ systemUUID: text }).nullish(),
     })
     .nullish(),
@@ -78,6 +81,7 @@ export function readNode(node: unknown): NodeFacts {
     ips: distinctIPs([...internal, ...ofType("ExternalIP")]),
     internalIPs: distinctIPs(internal),
     labels: metadata?.labels ?? {},
+    ready: status?.conditions?.some((item) => item.type === "Ready" && item.status === "True") === true,
     excludedFromBalancers:
       Boolean(metadata?.deletionTimestamp) ||
       (exclusion !== undefined && !/^(false|f|0)$/i.test(exclusion)) ||
@@ -110,6 +114,7 @@ function unreadable(node: unknown, reason: string): NodeFacts {
     ips: [],
     internalIPs: [],
     labels: {},
+    ready: false,
     excludedFromBalancers: false,
     problem,
   };

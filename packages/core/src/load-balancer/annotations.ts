@@ -43,10 +43,14 @@ export function annotationKey({ prefix }: Pick<AnnotationTable, "prefix">, name:
   return name.includes("/") ? name : prefix + name;
 }
 
-/** Reads a Service's annotations. All bad values are reported together, in one error. */
+/**
+ * Reads a Service's annotations. All bad values are reported together, in one error.
+ * `lenient` skips them instead, since a Service with a bad value must still be found and deleted.
+ */
 export function readAnnotations<Table extends Rows>(
   table: AnnotationTable<Table>,
   service: ServiceIdentity,
+  mode?: "lenient",
 ): { values: AnnotationValues<Table>; warnings: Notice[] } {
   const values: Record<string, unknown> = {};
   const problems: string[] = [];
@@ -54,8 +58,9 @@ export function readAnnotations<Table extends Rows>(
     const key = annotationKey(table, name);
     const text = service.annotations[key]?.trim();
     if (text === undefined || (text === "" && !keepsEmpty)) continue;
-    values[name] = type.parse(text);
-    if (values[name] === undefined) problems.push(`${key} is ${quote(text)}, but takes ${type.accepts}`);
+    const value = type.parse(text);
+    if (value !== undefined) values[name] = value;
+    else if (mode !== "lenient") problems.push(`${key} is ${quote(text)}, but takes ${type.accepts}`);
   }
   if (problems.length > 0) {
     const hint = "Correct the value, or remove the annotation to get the default.";

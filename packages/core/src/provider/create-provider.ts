@@ -29,7 +29,7 @@ export function createProvider<S extends Server>(
 ): CloudProvider {
   const settings = readSettings(options);
   const resolver = new Resolver(driver.instances, settings);
-  const instances = createInstances(resolver);
+  const instances = createInstances(resolver, driver.instances);
   let closing: Promise<void> | undefined;
   function close(): Promise<void> {
     resolver.close(closedError());

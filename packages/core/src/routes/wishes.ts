@@ -56,11 +56,8 @@ export function gatherWishes<S extends Server>(
   const wishes: Wishes<S> = { wanted: [], held: [], unroutable: new Set(), failed: new Set(), skipped: [] };
   const byDestination = groupBy(existing, ({ range }) => [range.cidr]);
   const hopsInUse = (range: IPRange) => byDestination.get(range.cidr)?.map(({ hop }) => hop) ?? [];
-  const ranges = resolutions.map(({ node }) => node.podCIDRs.map((text) => parseCIDR(text)));
   const allPods = new RangeIndex(
-    resolutions.flatMap(
-      ({ node }, i) => ranges[i]?.flatMap((range) => (range ? [{ node, range }] : [])) ?? [],
-    ),
+    resolutions.flatMap(({ node }) => podRangesOf(node).map((range) => ({ node, range }))),
   );
   const fail = (node: NodeFacts, reason: Skipped) => {
     wishes.failed.add(node);
@@ -79,34 +76,38 @@ export function gatherWishes<S extends Server>(
     return { node, range, server, hop, exists: present !== undefined };
   }
 
-  resolutions.forEach((resolution, i) => {
+  function consider(resolution: Resolution<S>, range: IPRange): void {
+    const { node } = resolution;
+    if (table.families && !table.families.includes(range.family)) {
+      wishes.unroutable.add(range.family);
+    } else if (resolution.kind === "found") {
+      const wish = wishFor({ node, range }, resolution.server);
+      if ("hop" in wish) {
+        wishes.wanted.push(wish);
+        return;
+      }
+      fail(node, wish);
+    } else if (resolution.kind !== "unknown" || !hopsInUse(range).some((hop) => node.ips.includes(hop))) {
+      // Doubt about its server does not take the network from a Node whose route is in place.
+      wishes.failed.add(node);
+    }
+    wishes.held.push({ node, range });
+  }
+
+  for (const resolution of resolutions) {
     const { node } = resolution;
     if (resolution.kind !== "found" && (node.podCIDRs.length > 0 || node.problem)) {
       wishes.skipped.push(skipNode(resolution));
     }
     if (node.problem) wishes.failed.add(node);
-    const seen = new Set<string>();
-    node.podCIDRs.forEach((text, j) => {
-      const range = ranges[i]?.[j];
-      if (!range) return fail(node, invalidPodCIDR(node, text));
-      if (seen.has(range.cidr)) return;
-      seen.add(range.cidr);
-      if (table.families && !table.families.includes(range.family)) {
-        wishes.unroutable.add(range.family);
-        wishes.held.push({ node, range });
-      } else if (resolution.kind === "found") {
-        const wish = wishFor({ node, range }, resolution.server);
-        if ("hop" in wish) return void wishes.wanted.push(wish);
-        wishes.held.push({ node, range });
-        fail(node, wish);
-      } else {
-        wishes.held.push({ node, range });
-        // Doubt about its server does not take the network from a Node whose route is in place.
-        const stillRouted =
-          resolution.kind === "unknown" && hopsInUse(range).some((hop) => node.ips.includes(hop));
-        if (!stillRouted) wishes.failed.add(node);
-      }
-    });
-  });
+    for (const text of node.podCIDRs.filter((cidr) => !parseCIDR(cidr)))
+      fail(node, invalidPodCIDR(node, text));
+    for (const range of podRangesOf(node)) consider(resolution, range);
+  }
   return wishes;
+}
+
+function podRangesOf(node: NodeFacts): IPRange[] {
+  const ranges = node.podCIDRs.flatMap((text) => parseCIDR(text) ?? []);
+  return [...new Map(ranges.map((range) => [range.cidr, range])).values()];
 }

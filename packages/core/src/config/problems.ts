@@ -1,0 +1,49 @@
+import type { Notice } from "../contract/plan.ts";
+import { CloudError, isCloudError } from "../errors/cloud-error.ts";
+import { count } from "../text/format.ts";
+
+const MAX_SHOWN = 30;
+
+/** Gathers what is wrong with a configuration, so that one run reports all of it. */
+export class Problems {
+  readonly warnings: Notice[] = [];
+  readonly #errors: { message: string; hint: string }[] = [];
+
+  /** Whether an error has been noted about this, so that its consequences need no error of their own. */
+  mentions(subject: RegExp): boolean {
+    return this.#errors.some(({ message }) => subject.test(message));
+  }
+
+  error(message: string, hint: string): void {
+    this.#errors.push({ message, hint });
+  }
+
+  warn(code: string, message: string, hint: string): void {
+    this.warnings.push({ code, message, hint });
+  }
+
+  /** Notes a `CloudError` instead of throwing it. */
+  async attempt<T>(work: () => Promise<T> | T): Promise<T | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!isCloudError(error)) throw error;
+      this.error(error.message, error.hint);
+      return undefined;
+    }
+  }
+
+  throwIfAny(): void {
+    const [first] = this.#errors;
+    if (!first) return;
+    if (this.#errors.length === 1) throw invalidConfig(first.message, first.hint);
+    const shown = this.#errors.slice(0, MAX_SHOWN);
+    const lines = shown.map(({ message }) => `\n- ${message}`).join("");
+    const hints = [...new Set(shown.map(({ hint }) => hint))].join(" ");
+    throw invalidConfig(`The settings have ${count(this.#errors.length, "problem")}:${lines}`, hints);
+  }
+}
+
+export function invalidConfig(message: string, hint: string): CloudError {
+  return new CloudError(message, { code: "invalid-config", hint });
+}

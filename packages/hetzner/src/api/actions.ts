@@ -1,0 +1,36 @@
+import { CloudError } from "@mooring/core";
+import { type ApiClient, type Pending, truncate, urlPath } from "@mooring/core/driver";
+import { z } from "zod";
+
+const MAX_DETAIL = 300;
+
+export const actionSchema = z.object({
+  id: z.int(),
+  command: z.string(),
+  status: z.string(),
+  error: z.object({ code: z.string(), message: z.string() }).nullish(),
+});
+
+export const actionReply = z.object({ action: actionSchema });
+
+type Action = z.output<typeof actionSchema>;
+
+/** `undefined` if the action has succeeded already. Throws if it has failed already. */
+export function pendingAction(client: ApiClient, action: Action): Pending | undefined {
+  if (hasSucceeded(action)) return undefined;
+  const request = { operation: "get action", path: urlPath`/actions/${action.id}`, schema: actionReply };
+  return {
+    subject: `the Hetzner action ${action.command} (${action.id})`,
+    isDone: async (signal) => hasSucceeded((await client.request({ ...request, signal })).action),
+  };
+}
+
+function hasSucceeded({ id, command, status, error }: Action): boolean {
+  if (status !== "error") return status === "success";
+  const detail = truncate(error ? `${error.code}: ${error.message}` : "no reason is given", MAX_DETAIL);
+  throw new CloudError(`Hetzner Cloud: the action ${command} (${id}) failed: ${detail}`, {
+    code: error?.code === "resource_limit_exceeded" ? "quota-exceeded" : "action-failed",
+    cloudCode: error?.code,
+    hint: "Try again. If it keeps failing, give Hetzner's support the action's ID.",
+  });
+}

@@ -1,0 +1,114 @@
+import type { CloudErrorCode } from "@mooring/core";
+import {
+  ApiClient,
+  type ApiFault,
+  type Connection,
+  Pacer,
+  type Query,
+  type ReloadingCredentials,
+  readAllPages,
+} from "@mooring/core/driver";
+import { z } from "zod";
+import type { HetznerConfig } from "../config/types.ts";
+
+export type Signal = AbortSignal | undefined;
+
+const HOUR_MS = 3_600_000;
+const PAGE_SIZE = 50;
+
+const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+
+/** Where Hetzner's code says more than its HTTP status. */
+const MEANINGS: Readonly<Record<string, { code: CloudErrorCode; hint?: string }>> = {
+  locked: { code: "busy" },
+  conflict: { code: "busy" },
+  maintenance: { code: "unavailable" },
+  resource_limit_exceeded: { code: "quota-exceeded" },
+  resource_unavailable: {
+    code: "unavailable",
+    hint: "Hetzner has none to spare there now. Try later, or another location.",
+  },
+  source_port_already_used: { code: "rejected" },
+  uniqueness_error: {
+    code: "conflict",
+    hint: "The project already has something of this name. Choose another.",
+  },
+  token_readonly: { code: "forbidden", hint: "Use a token with Read & Write permission." },
+  unauthorized: {
+    code: "unauthorized",
+    hint: "Check HCLOUD_TOKEN. It is made in the Hetzner Console, under the project's Security page.",
+  },
+};
+
+function readFault(body: unknown): ApiFault | undefined {
+  const error = errorSchema.safeParse(body).data?.error;
+  if (!error) return undefined;
+  return {
+    cloudCode: error.code,
+    message: error.message,
+    ...(Object.hasOwn(MEANINGS, error.code) && MEANINGS[error.code]),
+  };
+}
+
+/** Paths with `/actions` may have a budget of their own. The headers tell. */
+const laneOf = (url: URL) => (url.pathname.includes("/actions") ? "actions" : "main");
+
+export function createCloudClient(
+  connection: Connection,
+  { endpoint, debug }: Pick<HetznerConfig, "endpoint" | "debug">,
+  tokens: ReloadingCredentials<{ token: string }>,
+): ApiClient {
+  const pacer = new Pacer(connection.clock);
+  return new ApiClient(connection, {
+    service: "Hetzner Cloud",
+    baseURL: endpoint,
+    requestIDHeader: "x-correlation-id",
+    async credentials() {
+      const current = await tokens.current();
+      const { token } = current;
+      return {
+        headers: { authorization: `Bearer ${token}` },
+        secrets: [token],
+        discard: () => tokens.refused(current),
+      };
+    },
+    readFault,
+    beforeSend: (url, signal) => pacer.turn(laneOf(url), signal),
+    onReply(url, { header, status }) {
+      if (debug) connection.logger.info({ path: url.pathname, status }, "Hetzner Cloud answered.");
+      const [limit = 0, remaining = -1] = ["ratelimit-limit", "ratelimit-remaining"].map((name) =>
+        Number(header(name)),
+      );
+      if (limit > 0 && remaining >= 0) pacer.observe(laneOf(url), { limit, remaining, windowMs: HOUR_MS });
+    },
+  });
+}
+
+const pageSchema = z.object({ meta: z.object({ pagination: z.object({ next_page: z.int().nullable() }) }) });
+
+/** Reads the pages of one collection, such as `servers`. */
+export function collection<Item extends { id: number }>(
+  client: ApiClient,
+  name: string,
+  item: z.ZodType<Item>,
+) {
+  const schema = pageSchema.and(z.object({ [name]: z.array(item) }));
+  const subject = name.replaceAll("_", " ");
+
+  async function readPage(query: Query, signal: Signal, page?: number) {
+    const reply = await client.request({
+      operation: `list ${subject}`,
+      path: `/${name}`,
+      query: { ...query, page, per_page: PAGE_SIZE },
+      schema,
+      signal,
+    });
+    return { items: reply[name] ?? [], next: reply.meta.pagination.next_page ?? undefined };
+  }
+
+  return {
+    readPage,
+    list: (query: Query, signal: Signal) =>
+      readAllPages<Item, number>(subject, (page) => readPage(query, signal, page)),
+  };
+}

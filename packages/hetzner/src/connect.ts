@@ -1,0 +1,102 @@
+import type { CloudDefinition, CloudProvider, ConnectOptions } from "@mooring/core";
+import {
+  type Connection,
+  checkService,
+  connectProvider,
+  didYouMean,
+  invalidConfig,
+  listSome,
+  quote,
+  ReloadingCredentials,
+  unlessNotFound,
+} from "@mooring/core/driver";
+import { balancersApi } from "./api/balancers.ts";
+import { createCloudClient, type Signal } from "./api/client.ts";
+import { type NetworksApi, networksApi } from "./api/networks.ts";
+import { robotApi } from "./api/robot.ts";
+import { serversApi } from "./api/servers.ts";
+import { credentialFiles, type HetznerSources, loadHetznerConfig } from "./config/load.ts";
+import type { HetznerConfig } from "./config/types.ts";
+import { createInstanceDriver, SCHEMES } from "./instances/driver.ts";
+import { RobotServers } from "./instances/robot-servers.ts";
+import { createBalancerDriver } from "./load-balancer/driver.ts";
+import { parseBalancerSpec } from "./load-balancer/spec.ts";
+import { type HetznerID, hetznerID } from "./provider-id.ts";
+import { createRouteDriver } from "./routes/driver.ts";
+
+export interface HetznerOptions extends ConnectOptions, HetznerSources {}
+
+const NAME = "hcloud";
+
+/**
+ * Connects to one Hetzner Cloud project, and checks the token and the network.
+ *
+ * @example const cloud = await connectHetzner({ env: process.env, clusterID });
+ */
+export async function connectHetzner(options: HetznerOptions = {}): Promise<CloudProvider> {
+  const { config, warnings } = await loadHetznerConfig(options);
+
+  function reloading<T>(pick: (from: HetznerConfig) => T, { warn }: Connection) {
+    const reload = async () => pick((await loadHetznerConfig(options)).config);
+    return new ReloadingCredentials(pick(config), [...credentialFiles(options).values()], reload, warn);
+  }
+
+  function openRobot(connection: Connection): RobotServers | undefined {
+    if (!config.robot.enabled || config.robot.user === undefined) return undefined;
+    const logins = reloading(({ robot: { user, password } }) => ({ user, password }), connection);
+    return new RobotServers(robotApi(connection, config.robot, logins), config, connection);
+  }
+
+  async function open(connection: Connection) {
+    const { signal } = options;
+    const client = createCloudClient(
+      connection,
+      config,
+      reloading(({ token }) => ({ token }), connection),
+    );
+    const networks = networksApi(client);
+    const networkID =
+      config.network === undefined ? undefined : await findNetwork(networks, config.network, signal);
+    // Made even when switched off, because reading its catalog is also the check of the token.
+    const balancers = await createBalancerDriver(
+      balancersApi(client),
+      { config, networkID, clock: connection.clock },
+      signal,
+    );
+    return {
+      name: NAME,
+      instances: createInstanceDriver(serversApi(client), openRobot(connection), config, networkID),
+      routes:
+        config.routesEnabled && networkID !== undefined
+          ? createRouteDriver(networks, networkID, connection)
+          : undefined,
+      loadBalancer: config.loadBalancers.enabled ? balancers : undefined,
+    };
+  }
+
+  return connectProvider(options, { warnings, open });
+}
+
+/** Digits are tried as an ID, then as a name. */
+async function findNetwork(api: NetworksApi, idOrName: string, signal: Signal): Promise<number> {
+  const byID = /^[1-9]\d{0,14}$/.test(idOrName)
+    ? await unlessNotFound(api.get(Number(idOrName), signal))
+    : undefined;
+  const network = byID ?? (await api.list({ name: idOrName }, signal)).find(({ name }) => name === idOrName);
+  if (network) return network.id;
+  const names = (await api.list({}, signal)).map(({ name }) => name);
+  throw invalidConfig(
+    `The token's project has no network ${quote(idOrName)}.`,
+    `${didYouMean(idOrName, names)}Set HCLOUD_NETWORK to the ID or name of one. The project has: ${listSome(names) || "none"}.`,
+  );
+}
+
+/** Hetzner, for a registry, the doctor or the command line. */
+export const hetzner: CloudDefinition<HetznerConfig, HetznerID> = {
+  name: NAME,
+  schemes: SCHEMES,
+  providerID: hetznerID,
+  validateService: (service, config) => checkService(service, (facts) => parseBalancerSpec(facts, config)),
+  loadConfig: (sources) => loadHetznerConfig({ env: sources?.env }),
+  connect: connectHetzner,
+};

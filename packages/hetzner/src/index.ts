@@ -1,0 +1,11 @@
+export { type HetznerSources, loadHetznerConfig } from "./config/load.ts";
+export type { HetznerConfig, HetznerConfigInput } from "./config/types.ts";
+export { connectHetzner, type HetznerOptions, hetzner } from "./connect.ts";
+export type { HetznerAnnotations } from "./load-balancer/annotations.ts";
+export {
+  type HetznerID,
+  type HetznerIDCodec,
+  type HetznerProviderID,
+  hetznerID,
+  type RobotIDFormat,
+} from "./provider-id.ts";

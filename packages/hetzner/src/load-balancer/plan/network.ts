@@ -1,0 +1,38 @@
+import { cidrContains, unsupportedService } from "@mooring/core/driver";
+import type { WireBalancer } from "../../api/balancers.ts";
+import { entries, type Ledger } from "../ledger.ts";
+import { type Goal, type Part, settingStep } from "./step.ts";
+
+/** Attaches the configured network. Another is detached only if we attached it. */
+export function planNetwork(
+  balancer: WireBalancer,
+  ledger: Ledger,
+  { spec, networkID, request }: Goal,
+): Part {
+  const { privateIP, privateSubnet } = spec;
+  const isRight = ({ network, ip }: WireBalancer["private_net"][number]) =>
+    network === networkID && (privateIP ?? ip) === ip && (!privateSubnet || cidrContains(privateSubnet, ip));
+  const wrong = balancer.private_net.filter((attachment) => !isRight(attachment));
+  const foreign = wrong.find(({ network }) => network !== networkID && !ledger.has(entries.network(network)));
+  const detaching = wrong
+    .filter((attachment) => attachment !== foreign)
+    .map(({ network }) =>
+      settingStep(balancer, "detach_from_network", { network }, `detach from network ${network}`),
+    );
+  if (networkID === undefined) return { steps: detaching };
+  const made = [entries.network(networkID)];
+  if (balancer.private_net.some(isRight)) return { steps: detaching, made };
+
+  if (foreign) {
+    const problem = `has a balancer that someone attached to network ${foreign.network}, so it cannot join network ${networkID}`;
+    const hint = "A balancer joins one network. Detach it from the other in the Hetzner Console.";
+    if (spec.usePrivateIP || privateIP) throw unsupportedService(request.service, problem, hint);
+    return {
+      steps: detaching,
+      warnings: [{ code: "foreign-part", message: `Service ${request.service.key} ${problem}.`, hint }],
+    };
+  }
+  const body = { network: networkID, ...(privateIP ? { ip: privateIP } : { ip_range: privateSubnet }) };
+  const summary = `attach to network ${networkID}${privateIP ? ` as ${privateIP}` : ""}`;
+  return { steps: [...detaching, settingStep(balancer, "attach_to_network", body, summary)], made };
+}
