@@ -63,6 +63,9 @@ importers:
       undici:
         specifier: ^7.30.4
         version: 7.30.5
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -81,9 +84,6 @@ importers:
       '@mooring/core':
         specifier: workspace:^
         version: link:../core
-      yaml:
-        specifier: ^2.9.1
-        version: 2.9.1
       zod:
         specifier: ^4.6.7
         version: 4.6.7

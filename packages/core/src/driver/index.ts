@@ -18,6 +18,7 @@ export {
 } from "../config/table.ts";
 export { decodeText, readTextFile } from "../config/text-file.ts";
 export { type ValueType, valueTypes } from "../config/value-types.ts";
+export { parseYaml, parseYamlDocuments, type YamlDocument } from "../config/yaml.ts";
 export { isRefusal, noticeOf, skippedBy, unlessNotFound } from "../errors/cloud-error.ts";
 export { describeIssues, validate } from "../errors/validate.ts";
 export { groupBy } from "../group-by.ts";
@@ -30,8 +31,9 @@ export {
 } from "../http/client.ts";
 export { Pacer } from "../http/pacer.ts";
 export { readAllPages } from "../http/pages.ts";
+export type { TlsSettings } from "../http/pool.ts";
 export type { ApiFault } from "../http/reply-failure.ts";
-export type { RawReply, TlsSettings } from "../http/transport.ts";
+export type { RawReply } from "../http/transport.ts";
 export { endpointURL, type Query, urlPath } from "../http/url.ts";
 export type { Doubt, InstanceDriver, Inventory, PowerState, Server } from "../instances/driver.ts";
 export { toLabelValue } from "../kubernetes/labels.ts";
@@ -86,4 +88,4 @@ export { createProviderIDReader } from "../provider-id/codec.ts";
 export { invalidProviderID } from "../provider-id/parse.ts";
 export type { RouteDriver, RouteEntry, RouteTable, SourceFilter } from "../routes/driver.ts";
 export { count, listSome, quote, truncate } from "../text/format.ts";
-export { compareText, didYouMean } from "../text/similar.ts";
+export { compareText, didYouMean, nearMatches } from "../text/similar.ts";

@@ -1,8 +1,8 @@
-import type { Dispatcher } from "undici";
 import { abortable, withSignals } from "../async/abort.ts";
 import { Limiter } from "../async/limiter.ts";
 import { CloudError, isCloudError } from "../errors/cloud-error.ts";
 import { networkFailure } from "./network-failure.ts";
+import type { Sender } from "./pool.ts";
 
 export type Method = "GET" | "POST" | "PUT" | "DELETE";
 
@@ -27,35 +27,14 @@ export interface TransportLimits {
   readonly maxReplyBytes: number;
 }
 
-/** PEM text, not file names. */
-export interface TlsSettings {
-  readonly ca?: string | undefined;
-  readonly cert?: string | undefined;
-  readonly key?: string | undefined;
-  readonly rejectUnauthorized?: boolean | undefined;
-}
-
-/** A pool of kept-alive connections. */
-export async function createPool(tls: TlsSettings, limits: TransportLimits): Promise<Dispatcher> {
-  // Importing undici replaces the global dispatcher, and importing Mooring must change nothing.
-  const { Agent } = await import("undici");
-  return new Agent({
-    connect: tls,
-    connections: limits.maxConcurrency,
-    // `Transport` sets one deadline for the whole exchange.
-    headersTimeout: 0,
-    bodyTimeout: 0,
-  });
-}
-
 /** Makes single attempts: a bounded number at once, each with a deadline and a cap on the reply's size. */
 export class Transport {
-  readonly #dispatcher: Dispatcher;
+  readonly #dispatcher: Sender;
   readonly #limits: TransportLimits;
   readonly #limiter: Limiter;
   readonly #closed: AbortSignal;
 
-  constructor(dispatcher: Dispatcher, limits: TransportLimits, closed: AbortSignal) {
+  constructor(dispatcher: Sender, limits: TransportLimits, closed: AbortSignal) {
     this.#dispatcher = dispatcher;
     this.#limits = limits;
     this.#limiter = new Limiter(limits.maxConcurrency);

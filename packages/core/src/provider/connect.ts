@@ -6,7 +6,8 @@ import type { Notice } from "../contract/plan.ts";
 import type { CloudProvider, ConnectOptions } from "../contract/provider.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import type { HttpRuntime } from "../http/client.ts";
-import { createPool, type TlsSettings, Transport } from "../http/transport.ts";
+import { createPool, type TlsSource } from "../http/pool.ts";
+import { Transport } from "../http/transport.ts";
 import type { Server } from "../instances/driver.ts";
 import { nearMatches } from "../text/similar.ts";
 import { type CloudDriver, closedError, createProvider } from "./create-provider.ts";
@@ -15,10 +16,12 @@ import { objectWith, type ProviderSettings, readOptions, settingsSchema } from "
 /** `setTimeout` fires at once when given more. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+const DEFAULT_TIMEOUT_MS = 30_000;
+
 const connectSchema = settingsSchema.extend({
   http: z
     .strictObject({
-      timeoutMs: z.number().positive().max(LONGEST_TIMER_MS).default(30_000),
+      timeoutMs: z.number().positive().max(LONGEST_TIMER_MS).optional(),
       maxAttempts: z.int().positive().default(4),
       maxConcurrency: z.int().positive().default(8),
       maxReplyBytes: z
@@ -38,7 +41,9 @@ export interface Connection extends HttpRuntime, Omit<ProviderSettings, keyof Ht
 }
 
 export interface CloudSetup<S extends Server> {
-  readonly tls?: TlsSettings | undefined;
+  readonly tls?: TlsSource | undefined;
+  /** The deadline of a request, unless the caller's options have one. */
+  readonly timeoutMs?: number | undefined;
   /** From reading the configuration. */
   readonly warnings: readonly Notice[];
   /** Signs in, and finds out what the cloud offers. */
@@ -54,10 +59,13 @@ export async function connectProvider<S extends Server>(
   refuseMisspeltOptions(options);
   signal?.throwIfAborted();
 
-  const pool = dispatcher ?? (await createPool(setup.tls ?? {}, http));
   const closed = new AbortController();
   const clock = endingWith(closed.signal, settings.clock);
   const warn = ({ code, message, hint }: Notice) => settings.logger.warn({ code, hint }, message);
+  const { env = process.env } = options;
+  const pool =
+    dispatcher ?? (await createPool({ tls: setup.tls, env, connections: http.maxConcurrency, warn }));
+  const timeoutMs = http.timeoutMs ?? Math.min(setup.timeoutMs ?? DEFAULT_TIMEOUT_MS, LONGEST_TIMER_MS);
   async function close() {
     closed.abort(closedError());
     if (!dispatcher) await pool.destroy();
@@ -65,7 +73,7 @@ export async function connectProvider<S extends Server>(
 
   setup.warnings.forEach(warn);
   try {
-    const transport = new Transport(pool, http, closed.signal);
+    const transport = new Transport(pool, { ...http, timeoutMs }, closed.signal);
     const driver = await setup.open({ ...settings, clock, transport, maxAttempts: http.maxAttempts, warn });
     return createProvider({ ...driver, close }, { ...options, clock });
   } catch (error) {

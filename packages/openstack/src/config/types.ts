@@ -91,8 +91,8 @@ export interface LoadBalancerClass {
 
 export interface LoadBalancerConfig extends LoadBalancerClass {
   readonly enabled: boolean;
-  /** Octavia's provider, such as `amphora` or `ovn`. */
-  readonly provider: string;
+  /** Octavia's provider, such as `amphora` or `ovn`. `undefined` leaves the choice to Octavia. */
+  readonly provider: string | undefined;
   /** When not set, the default depends on the provider. */
   readonly method: "ROUND_ROBIN" | "LEAST_CONNECTIONS" | "SOURCE_IP" | "SOURCE_IP_PORT" | undefined;
   /** Makes every balancer internal, whatever its Service says. */

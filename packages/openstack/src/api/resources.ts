@@ -1,0 +1,111 @@
+import { type ApiClient, type Query, readAllPages, unlessNotFound, urlPath } from "@mooring/core/driver";
+import { z } from "zod";
+import type { Signal } from "./keystone.ts";
+
+/** A write as plain data. */
+export interface Write {
+  readonly operation: string;
+  readonly method: "POST" | "PUT" | "DELETE";
+  readonly path: string;
+  readonly query?: Query | undefined;
+  readonly headers?: Readonly<Record<string, string>> | undefined;
+  readonly body?: unknown;
+}
+
+export interface ResourceKind<Item> {
+  /** The collection's path, such as `/lbaas/pools`. */
+  readonly path: string;
+  /** The keys under which replies and requests carry many, and one. */
+  readonly many: string;
+  readonly one: string;
+  readonly schema: z.ZodType<Item>;
+}
+
+const linksSchema = z.array(z.object({ rel: z.string(), href: z.string() })).nullish();
+
+/** Of a `next` link only the marker is taken: Octavia's drops the filters, and a proxied API's names the wrong host. */
+function nextMarker(links: unknown): string | undefined {
+  const href = linksSchema.safeParse(links).data?.find(({ rel }) => rel === "next")?.href;
+  return href === undefined
+    ? undefined
+    : (new URLSearchParams(href.slice(href.indexOf("?"))).get("marker") ?? "");
+}
+
+/** Reads one kind of resource, in the manner that Nova, Neutron and Octavia share. */
+export function reader<Item extends { id: string }>(
+  client: ApiClient,
+  kind: ResourceKind<Item>,
+  headers?: Write["headers"],
+) {
+  const { path, many, one } = kind;
+  const pageSchema = z.looseObject({ [many]: z.array(kind.schema) });
+  const oneSchema = z.object({ [one]: kind.schema });
+  return {
+    list: (query: Query, signal: Signal, listPath = path) =>
+      readAllPages<Item, string>(many, async (marker) => {
+        const page = await client.request({
+          operation: `list ${many}`,
+          path: listPath,
+          query: { ...query, marker },
+          headers,
+          schema: pageSchema,
+          signal,
+        });
+        const items = page[many] ?? [];
+        const next = nextMarker(page[`${many}_links`]);
+        return {
+          items,
+          next: next === undefined || items.length === 0 ? undefined : next || items.at(-1)?.id,
+        };
+      }),
+    /** `undefined` only for the API's own "not found". */
+    async get(id: string, signal: Signal): Promise<Item | undefined> {
+      const request = {
+        operation: `get ${one}`,
+        path: path + urlPath`/${id}`,
+        headers,
+        schema: oneSchema,
+        signal,
+      };
+      return (await unlessNotFound(client.request(request)))?.[one];
+    },
+  };
+}
+
+/** Builds the writes of one kind of resource. */
+export function writer({ path, one }: Pick<ResourceKind<unknown>, "path" | "one">) {
+  return {
+    create: (fields: object): Write => ({
+      operation: `create ${one}`,
+      method: "POST",
+      path,
+      body: { [one]: fields },
+    }),
+    update: (id: string, fields: object, revision?: number): Write => ({
+      operation: `update ${one}`,
+      method: "PUT",
+      path: path + urlPath`/${id}`,
+      // Neutron ignores any other spelling, and lets the write through.
+      headers: revision === undefined ? undefined : { "if-match": `revision_number=${revision}` },
+      body: { [one]: fields },
+    }),
+    delete: (id: string, query?: Query): Write => ({
+      operation: `delete ${one}`,
+      method: "DELETE",
+      path: path + urlPath`/${id}`,
+      query,
+    }),
+  };
+}
+
+/** Deleting what is already gone is no error. */
+export function send(client: ApiClient, write: Write, signal: Signal): Promise<unknown> {
+  const sending = client.request({ ...write, schema: z.unknown(), signal });
+  return write.method === "DELETE" ? unlessNotFound(sending) : sending;
+}
+
+/** `2.26` as a number that sorts rightly against `2.5`. */
+export function versionNumber(text: string): number {
+  const [, major = 0, minor = 0] = /^v?(\d+)\.(\d+)/.exec(text) ?? [];
+  return Number(major) * 1000 + Number(minor);
+}

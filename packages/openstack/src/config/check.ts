@@ -1,0 +1,62 @@
+import type { Problems } from "@mooring/core/driver";
+import type { OpenStackAuth, OpenStackConfig } from "./types.ts";
+
+const KNOWN_PROVIDERS = ["amphora", "amphorav2", "octavia", "ovn", "f5"];
+
+/** The checks that span several settings. */
+export function checkConfig({ auth, tls, loadBalancer }: OpenStackConfig, problems: Problems): void {
+  if (auth.url !== "") checkLogin(auth, problems);
+  else if (!problems.mentions(/auth.url/i)) {
+    problems.error(
+      "No OpenStack credentials were found: Keystone's URL is not set.",
+      "Pass a cloud.conf with auth-url in [Global], name an entry of clouds.yaml with OS_CLOUD, or set OS_AUTH_URL and the other OS_* variables.",
+    );
+  }
+  if (tls.keyFile && !tls.certFile)
+    problems.error("A client key is set without its certificate.", "Set cert-file too.");
+  if (tls.insecure) {
+    problems.warn(
+      "suspect-setting",
+      "The cloud's certificates are not verified.",
+      "Name its CA with ca-file or cacert instead.",
+    );
+  }
+  if (loadBalancer.provider && !KNOWN_PROVIDERS.includes(loadBalancer.provider)) {
+    const hint = `It is treated like amphora. The known ones are ${KNOWN_PROVIDERS.join(", ")}.`;
+    problems.warn("suspect-setting", "lb-provider names a provider that Mooring does not know.", hint);
+  }
+}
+
+function checkLogin(auth: OpenStackAuth, problems: Problems): void {
+  const missing = (what: string, hint: string) => problems.error(`The credentials have no ${what}.`, hint);
+  const hasUser = auth.userID ?? auth.username;
+  if (auth.token) return;
+  if (usesApplicationCredential(auth)) {
+    if (!auth.applicationCredentialSecret)
+      missing("secret for the application credential", "Set application-credential-secret.");
+    if (!auth.applicationCredentialID && !(auth.applicationCredentialName && hasUser)) {
+      missing(
+        "ID for the application credential",
+        "Set application-credential-id, or its name and the user that owns it.",
+      );
+    }
+    return;
+  }
+  if (!hasUser) missing("user", "Set username (OS_USERNAME), or use an application credential.");
+  if (!auth.password)
+    missing("password", "Set password (OS_PASSWORD). In cloud.conf, put it in double quotes.");
+  if ([auth.userDomainID, auth.projectDomainID, auth.domainID].includes("Default")) {
+    problems.warn(
+      "suspect-setting",
+      "A domain ID is Default, which is usually that domain's name.",
+      "Its ID is default, in lower case.",
+    );
+  }
+}
+
+/** As in Go, a password comes first where both are given. */
+export function usesApplicationCredential(auth: OpenStackAuth): boolean {
+  const isNamed =
+    auth.applicationCredentialID ?? auth.applicationCredentialName ?? auth.applicationCredentialSecret;
+  return isNamed !== undefined && !(auth.password && (auth.userID ?? auth.username));
+}

@@ -1,0 +1,109 @@
+import type { CloudDefinition, CloudProvider, ConnectOptions } from "@mooring/core";
+import {
+  type CloudDriver,
+  type Connection,
+  connectProvider,
+  ReloadingCredentials,
+} from "@mooring/core/driver";
+import type { Signal } from "./api/keystone.ts";
+import { PortEditor } from "./api/rewrite.ts";
+import { openSession, type Session } from "./api/session.ts";
+import { loadOpenStackConfig, loadWithFiles, type OpenStackSources } from "./config/load.ts";
+import { readTls } from "./config/tls.ts";
+import type { OpenStackConfig } from "./config/types.ts";
+import { createInstanceDriver, SCHEMES } from "./instances/driver.ts";
+import type { OpenStackServer } from "./instances/server.ts";
+import { createBalancerDriver } from "./load-balancer/driver.ts";
+import { validateService } from "./load-balancer/validate.ts";
+import { type OpenStackID, openstackID } from "./provider-id.ts";
+import { createRouteDriver } from "./routes/driver.ts";
+
+export interface OpenStackOptions extends ConnectOptions, OpenStackSources {}
+
+const NAME = "openstack";
+
+/**
+ * Signs in to one OpenStack project. A service that the catalog lacks switches off only its own feature.
+ *
+ * @example const cloud = await connectOpenStack({ cloudConf: "/etc/kubernetes/cloud.conf", clusterID });
+ */
+export async function connectOpenStack(options: OpenStackOptions = {}): Promise<CloudProvider> {
+  const { config, warnings, files } = await loadWithFiles(options);
+  const { caFile, certFile, keyFile } = config.tls;
+
+  async function open(connection: Connection): Promise<CloudDriver<OpenStackServer>> {
+    const reload = async () => (await loadOpenStackConfig(options)).config.auth;
+    const logins = new ReloadingCredentials(config.auth, files, reload, connection.warn);
+    const session = await openSession(connection, config, logins, options.signal);
+    return {
+      name: NAME,
+      instances: createInstanceDriver(session, config, connection.clock),
+      ...(await openOptionalParts(session, config, connection, options.signal)),
+    };
+  }
+
+  return connectProvider(options, {
+    warnings,
+    timeoutMs: config.requestTimeoutMs,
+    tls: {
+      files: [caFile, certFile, keyFile].flatMap((file) => file ?? []),
+      read: () => readTls(config.tls),
+    },
+    open,
+  });
+}
+
+async function openOptionalParts(
+  { neutron, octavia, barbican }: Session,
+  config: OpenStackConfig,
+  connection: Connection,
+  signal: Signal,
+) {
+  const switchOff = (feature: string, lacking: string, setting: string) =>
+    void connection.warn({
+      code: "feature-off",
+      message: `There are no ${feature}, because the cloud has no ${lacking}.`,
+      hint: `Everything else works. To say that this is intended, ${setting}.`,
+    });
+  const editor = neutron && new PortEditor(neutron);
+
+  async function openRoutes(routerID: string) {
+    const extensions = await neutron?.extensions(signal);
+    const atomic = extensions?.has("extraroute-atomic") === true;
+    if (neutron && editor && (atomic || extensions?.has("extraroute")))
+      return createRouteDriver(neutron, editor, { routerID, atomic });
+    return switchOff("routes", neutron ? "extraroute extension" : "Neutron", "remove router-id from [Route]");
+  }
+
+  async function openBalancers() {
+    if (neutron && editor && octavia)
+      return createBalancerDriver(
+        { neutron, octavia, barbican, editor },
+        config.loadBalancer,
+        connection.clock,
+        signal,
+      );
+    return switchOff(
+      "load balancers",
+      neutron ? "Octavia" : "Neutron",
+      "set enabled = false in [LoadBalancer]",
+    );
+  }
+
+  const { routerID } = config.routes;
+  const [routes, loadBalancer] = await Promise.all([
+    routerID === undefined ? undefined : openRoutes(routerID),
+    config.loadBalancer.enabled ? openBalancers() : undefined,
+  ]);
+  return { routes, loadBalancer };
+}
+
+/** OpenStack, for a registry, the doctor or the command line. */
+export const openstack: CloudDefinition<OpenStackConfig, OpenStackID> = {
+  name: NAME,
+  schemes: SCHEMES,
+  providerID: openstackID,
+  validateService: (service, config) => validateService(service, config?.loadBalancer),
+  loadConfig: ({ cloudConfig, env } = {}) => loadOpenStackConfig({ cloudConf: cloudConfig, env }),
+  connect: ({ cloudConfig, ...options } = {}) => connectOpenStack({ cloudConf: cloudConfig, ...options }),
+};

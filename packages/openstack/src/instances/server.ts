@@ -1,0 +1,81 @@
+import type { InstanceState } from "@mooring/core";
+import { type Server, toLabelValue } from "@mooring/core/driver";
+import type { WirePort } from "../api/neutron.ts";
+import type { WireServer } from "../api/nova.ts";
+import type { OpenStackConfig } from "../config/types.ts";
+import { openstackID } from "../provider-id.ts";
+import { addressesOfPort, nodeAddresses, type Subport } from "./addresses.ts";
+
+export interface OpenStackServer extends Server {
+  /** Its own ports by ID, then its trunks' subports. */
+  readonly ports: readonly WirePort[];
+}
+
+/** A `stopped` server runs nothing until someone starts it, so its Node gets the shutdown taint. */
+export const STATUSES: Readonly<Partial<Record<InstanceState, readonly string[]>>> = {
+  running: ["ACTIVE", "MIGRATING", "PASSWORD", "VERIFY_RESIZE"],
+  stopped: ["SHUTOFF", "SHELVED", "SHELVED_OFFLOADED", "SOFT_DELETED"],
+  transitioning: [
+    "BUILD",
+    "REBOOT",
+    "HARD_REBOOT",
+    "REBUILD",
+    "RESIZE",
+    "REVERT_RESIZE",
+    "RESCUE",
+    "PAUSED",
+    "SUSPENDED",
+  ],
+  error: ["ERROR"],
+};
+
+const STATE_OF = new Map(
+  Object.entries(STATUSES).flatMap(([state, words]) => words.map((word) => [word, state as InstanceState])),
+);
+
+export interface ServerParts {
+  readonly ports: readonly WirePort[];
+  readonly subports: readonly Subport[];
+  readonly flavorName: string | undefined;
+}
+
+export function toServer(
+  wire: WireServer,
+  { ports, subports, flavorName }: ServerParts,
+  config: OpenStackConfig,
+  region: string | undefined,
+): OpenStackServer {
+  const name = wire.name ?? "";
+  return {
+    instance: {
+      providerID: openstackID.format({ id: wire.id, region: config.regionalProviderID ? region : undefined }),
+      id: wire.id,
+      name,
+      state: STATE_OF.get(wire.status) ?? "unknown",
+      cloudState: wire.status,
+      addresses: nodeAddresses(wire, ports, subports, config.networking),
+      instanceType: toLabelValue(flavorName) ?? toLabelValue(wire.flavor?.id ?? undefined),
+      zone: toLabelValue(wire["OS-EXT-AZ:availability_zone"] ?? undefined),
+      region: toLabelValue(region),
+      labels: {},
+    },
+    systemUUID: wire.id,
+    hostnames: [sanitise(name, /[ _.]/g), sanitise(name, /[ _]/g), wire.metadata?.hostname ?? ""].filter(
+      Boolean,
+    ),
+    ports: [...ports, ...subports.map(({ port }) => port)],
+  };
+}
+
+/** The host name that Nova gives a server. Before Wallaby it kept the dots. */
+function sanitise(name: string, toDashes: RegExp): string {
+  return name
+    .slice(0, 63)
+    .replace(toDashes, "-")
+    .replace(/[^\w.-]/g, "")
+    .replace(/^[.-]+|[.-]+$/g, "");
+}
+
+export function portHolding(server: OpenStackServer, address: string): WirePort | undefined {
+  return server.ports.find((port) => addressesOfPort(port).includes(address));
+}

@@ -1,0 +1,62 @@
+import {
+  canonicalIP,
+  groupBy,
+  parseCIDR,
+  parseIP,
+  type RouteEntry,
+  rangeContains,
+  type SourceFilter,
+} from "@mooring/core/driver";
+import type { Signal } from "../api/keystone.ts";
+import type { WirePort } from "../api/neutron.ts";
+import type { PortEditor } from "../api/rewrite.ts";
+import { type OpenStackServer, portHolding } from "../instances/server.ts";
+
+type Pairs = NonNullable<WirePort["allowed_address_pairs"]>;
+
+const rangeOf = (text: string) => parseCIDR(text) ?? parseIP(text);
+const isFor = (route: RouteEntry, pair: Pairs[number]) =>
+  rangeOf(pair.ip_address)?.cidr === rangeOf(route.destinationCIDR)?.cidr;
+
+function checkPort(port: WirePort | undefined, route: RouteEntry) {
+  const pairs = port?.port_security_enabled === false ? undefined : port?.allowed_address_pairs;
+  if (pairs?.some((pair) => isFor(route, pair))) return "listed";
+  const wanted = rangeOf(route.destinationCIDR);
+  const covers = ({ ip_address }: Pairs[number]) => {
+    const allowed = rangeOf(ip_address);
+    return allowed && wanted && rangeContains(allowed, wanted);
+  };
+  return !pairs || pairs.some(covers) ? "passes" : "blocked";
+}
+
+/** Neutron drops a pod's packets unless the port of its Node lists the pod range. */
+export function addressPairs(editor: PortEditor): SourceFilter<OpenStackServer> {
+  const portFor = (server: OpenStackServer, route: RouteEntry) =>
+    portHolding(server, canonicalIP(route.nextHop));
+
+  /** One write for each port, however many of the routes go through it. */
+  const editing =
+    (edit: (pairs: Pairs, routes: readonly RouteEntry[], port: WirePort) => Pairs) =>
+    async (server: OpenStackServer, all: readonly RouteEntry[], signal: Signal) => {
+      for (const [port, routes] of groupBy(all, (route) => [portFor(server, route)])) {
+        const changesFor = (current: WirePort) => {
+          const before = current.allowed_address_pairs ?? [];
+          const after = edit(before, routes, current);
+          return after.length === before.length ? undefined : { allowed_address_pairs: after };
+        };
+        await editor.edit(port, changesFor, signal);
+      }
+    };
+
+  return {
+    resource: "address-pair",
+    check: (server, route) => checkPort(portFor(server, route), route),
+    allow: editing((pairs, routes, port) => [
+      ...pairs,
+      ...routes
+        .filter((route) => checkPort(port, route) === "blocked")
+        .map((route) => ({ ip_address: route.destinationCIDR })),
+    ]),
+    revoke: editing((pairs, routes) => pairs.filter((pair) => !routes.some((route) => isFor(route, pair)))),
+  };
+}
