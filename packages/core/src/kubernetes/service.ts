@@ -15,6 +15,9 @@ export interface ServiceIdentity {
   readonly annotations: Readonly<Record<string, string>>;
   /** The addresses in its status. */
   readonly publishedIPs: readonly string[];
+  /** Its status shows a host name in place of addresses. */
+  readonly publishesHostname: boolean;
+  readonly loadBalancerIP: string | undefined;
 }
 
 export interface ServicePort {
@@ -28,7 +31,6 @@ export interface ServiceFacts extends ServiceIdentity {
   readonly ports: readonly ServicePort[];
   /** The primary one first. */
   readonly families: readonly [IPFamily, ...IPFamily[]];
-  readonly loadBalancerIP: string | undefined;
   /** Empty when everyone may connect. */
   readonly sourceRanges: readonly IPRange[];
   readonly clientAffinity: boolean;
@@ -49,10 +51,13 @@ const identitySchema = z.object({
     uid: markable.max(48),
     annotations: z.record(z.string(), z.string("expected a string; in YAML, put it in quotes")).nullish(),
   }),
+  spec: z.object({ loadBalancerIP: z.string().nullish() }).nullish().catch(undefined),
   status: z
     .object({
       loadBalancer: z
-        .object({ ingress: z.array(z.object({ ip: z.string().nullish() })).nullish() })
+        .object({
+          ingress: z.array(z.object({ ip: z.string().nullish(), hostname: z.string().nullish() })).nullish(),
+        })
         .nullish(),
     })
     .nullish(),
@@ -85,7 +90,7 @@ const specSchema = z.object({
 });
 
 export function readServiceIdentity(service: unknown): ServiceIdentity {
-  const { metadata, status } = validate(identitySchema, service, {
+  const { metadata, spec, status } = validate(identitySchema, service, {
     subject: "Service",
     code: "invalid-service",
     hint: "Pass the Service as the API server returns it. Its name and UID are what mark its balancer.",
@@ -97,6 +102,8 @@ export function readServiceIdentity(service: unknown): ServiceIdentity {
     key: `${namespace}/${metadata.name}`,
     uid: metadata.uid,
     annotations: metadata.annotations ?? {},
+    publishesHostname: status?.loadBalancer?.ingress?.some(({ ip, hostname }) => hostname && !ip) === true,
+    loadBalancerIP: spec?.loadBalancerIP ? canonicalIP(spec.loadBalancerIP) : undefined,
     publishedIPs: status?.loadBalancer?.ingress?.flatMap(({ ip }) => (ip ? [canonicalIP(ip)] : [])) ?? [],
   };
 }
@@ -113,7 +120,6 @@ export function readService(service: unknown): ServiceFacts {
     ...identity,
     ports: readPorts(identity, spec.ports),
     families: [family, ...otherFamilies],
-    loadBalancerIP: spec.loadBalancerIP ? canonicalIP(spec.loadBalancerIP) : undefined,
     sourceRanges: readSourceRanges(identity, spec.loadBalancerSourceRanges ?? []),
     clientAffinity: spec.sessionAffinity === "ClientIP",
     healthCheckNodePort: (spec.externalTrafficPolicy === "Local" && spec.healthCheckNodePort) || undefined,

@@ -1,0 +1,93 @@
+import { CloudError, isCloudError } from "@mooring/core";
+import { KeyedLock, type Pending } from "@mooring/core/driver";
+import type { Signal } from "../api/keystone.ts";
+import type { WirePort } from "../api/neutron.ts";
+import { createdReply, type OctaviaApi, octaviaWrites, type WireBalancer } from "../api/octavia.ts";
+import type { Write } from "../api/resources.ts";
+import type { Apis } from "./apis.ts";
+import { GO_PREFIX } from "./marks.ts";
+import type { OpenStackStep } from "./plan/step.ts";
+
+export const isPending = ({ provisioning_status }: WireBalancer) =>
+  provisioning_status.startsWith("PENDING_");
+
+/** Any write leaves the whole balancer pending. With `strict`, ending in ERROR means that the write failed. */
+export function settling(octavia: OctaviaApi, id: string, strict: boolean): Pending {
+  return {
+    subject: `the balancer ${id} to settle`,
+    async isDone(signal) {
+      const balancer = await octavia.balancers.get(id, signal);
+      if (strict && balancer?.provisioning_status === "ERROR") throw inError(balancer);
+      return !balancer || !isPending(balancer);
+    },
+  };
+}
+
+export function inError({ id }: WireBalancer): CloudError {
+  return new CloudError(`Octavia has left the balancer ${id} in ERROR, and takes no changes to it.`, {
+    code: "action-failed",
+    hint: `Ask the cloud's operator to run: openstack loadbalancer failover ${id}. Or delete it, and it is made again with the same floating IP.`,
+  });
+}
+
+const busy = (id: string) =>
+  new CloudError(`The balancer ${id} is being changed.`, { code: "busy", hint: "Try again shortly." });
+
+export function createApplier({ octavia, neutron, editor }: Apis) {
+  const tagLock = new KeyedLock();
+
+  async function retag(
+    { balancerID, add, remove, expectsOthers }: Extract<OpenStackStep, { kind: "retag" }>,
+    signal: Signal,
+  ): Promise<void> {
+    const balancer = await octavia.balancers.get(balancerID, signal);
+    if (!balancer) return;
+    // The tags of a pending balancer may be about to change, and Octavia has no If-Match.
+    if (isPending(balancer)) throw busy(balancerID);
+    const tags = [
+      ...new Set([...(balancer.tags ?? []).filter((tag) => tag && !remove.includes(tag)), ...add]),
+    ];
+    // Two Services can leave at once, each planning on the other's staying. The later one must look again.
+    if (expectsOthers && !tags.some((tag) => tag.startsWith(GO_PREFIX))) throw busy(balancerID);
+    await octavia.send(octaviaWrites.balancer.update(balancerID, { tags }), signal);
+  }
+
+  async function sendFirstAccepted([write, ...others]: readonly Write[], signal: Signal): Promise<void> {
+    try {
+      if (write) await neutron.send(write, signal);
+    } catch (error) {
+      if (others.length === 0 || !isCloudError(error, "quota-exceeded", "rejected")) throw error;
+      await sendFirstAccepted(others, signal);
+    }
+  }
+
+  return async (step: OpenStackStep, signal: Signal): Promise<Pending | undefined> => {
+    switch (step.kind) {
+      case "octavia": {
+        const reply = await octavia.send(step.write, signal);
+        // A new balancer in ERROR is dealt with by the next look.
+        const id = step.balancerID ?? createdReply.safeParse(reply).data?.loadbalancer.id;
+        return id === undefined ? undefined : settling(octavia, id, step.balancerID !== undefined);
+      }
+      case "delete-balancer":
+        await octavia.send(step.write, signal);
+        return settling(octavia, step.balancerID, true);
+      case "retag":
+        await tagLock.run(step.balancerID, () => retag(step, signal), signal);
+        return settling(octavia, step.balancerID, true);
+      case "neutron":
+        return void (await sendFirstAccepted(step.writes, signal));
+      case "group-port":
+        return void (await editor.edit(step.port, (port) => withGroup(port, step), signal));
+    }
+  };
+}
+
+function withGroup(
+  port: WirePort,
+  { groupID, attach }: { groupID: string; attach: boolean },
+): Partial<WirePort> | undefined {
+  const groups = port.security_groups ?? [];
+  if (groups.includes(groupID) === attach) return undefined;
+  return { security_groups: attach ? [...groups, groupID] : groups.filter((id) => id !== groupID) };
+}

@@ -1,0 +1,193 @@
+import { type Claimant, invalidService, needsNewBalancer } from "@mooring/core/driver";
+import { neutronWrites, type WireFloatingIP } from "../../api/neutron.ts";
+import type { Candidate } from "../find.ts";
+import {
+  descriptions,
+  GO_FLOATING_IP_TEXT,
+  hasOurShortMark,
+  readShortMark,
+  shortMark,
+  withMark,
+} from "../marks.ts";
+import { change, combine, type Goal, NOTHING, neutronStep, type OpenStackStep, type Part } from "./step.ts";
+
+/** Read only when the balancer does not have the floating IP it should. */
+export interface FloatingOptions {
+  /** All of the project's. */
+  readonly existing: readonly WireFloatingIP[];
+  /** Where a new one would come from. Unset if the cloud has no external network. */
+  readonly source:
+    | { readonly networkID: string; readonly subnetIDs: readonly (string | undefined)[] }
+    | undefined;
+}
+
+const writes = neutronWrites.floatingIP;
+const about = (
+  action: "create" | "update" | "delete",
+  { floating_ip_address }: WireFloatingIP,
+  summary: string,
+) => change(action, "floating-ip", floating_ip_address, summary);
+
+export const wantsFloatingIP = ({ spec, family }: Goal) => !spec.internal && family === "IPv4";
+
+export function hasRightFloatingIP({ floatingIPs }: Pick<Candidate, "floatingIPs">, { spec }: Goal): boolean {
+  return floatingIPs.some(
+    ({ floating_ip_address }) => (spec.service.loadBalancerIP ?? floating_ip_address) === floating_ip_address,
+  );
+}
+
+/** The Go controller allocated it for this Service. One that the Service names was reserved by the user. */
+export function isInherited(
+  { description, floating_ip_address }: WireFloatingIP,
+  { service }: Claimant,
+  reserved: string | undefined,
+): boolean {
+  return (
+    !readShortMark(description) &&
+    floating_ip_address !== reserved &&
+    description?.includes(`${GO_FLOATING_IP_TEXT} ${service.key} `) === true
+  );
+}
+
+export function release(floatingIP: WireFloatingIP, reason: string): OpenStackStep {
+  return neutronStep(writes.delete(floatingIP.id), about("delete", floatingIP, reason));
+}
+
+export function detach(floatingIP: WireFloatingIP, reason: string): OpenStackStep {
+  return neutronStep(
+    writes.update(floatingIP.id, { port_id: null }, floatingIP.revision_number),
+    about("update", floatingIP, `detach: ${reason}`),
+  );
+}
+
+/** Only what we or the Go controller allocated is ever released. */
+function takeOff(floatingIP: WireFloatingIP, reason: string, { claimant, spec }: Goal): OpenStackStep {
+  const isOurs =
+    hasOurShortMark(floatingIP.description, claimant) ||
+    isInherited(floatingIP, claimant, spec.service.loadBalancerIP);
+  return isOurs && !spec.annotations["keep-floatingip"]
+    ? release(floatingIP, reason)
+    : detach(floatingIP, reason);
+}
+
+/** Comes before everything else, since the Service has asked not to be reachable. */
+export function planWithdrawal({ floatingIPs }: Candidate, goal: Goal): Part {
+  if (!goal.spec.internal || floatingIPs.length === 0) return NOTHING;
+  return {
+    steps: floatingIPs.map((floatingIP) => takeOff(floatingIP, "the Service is internal", goal)),
+    later: [],
+  };
+}
+
+/** Marks what the Go controller allocated, so that it is still found once its balancer is gone. */
+export function planFloatingIPMarks({ floatingIPs }: Candidate, goal: Goal): Part {
+  const { claimant, spec } = goal;
+  const inherited = floatingIPs.filter(
+    (item) =>
+      wantsFloatingIP(goal) &&
+      hasRightFloatingIP({ floatingIPs: [item] }, goal) &&
+      isInherited(item, claimant, spec.service.loadBalancerIP),
+  );
+  const mark = (item: WireFloatingIP) =>
+    writes.update(item.id, { description: withMark(item.description ?? "", shortMark(claimant)) });
+  return {
+    steps: inherited.map((item) => neutronStep(mark(item), about("update", item, "adopt it: add our mark"))),
+  };
+}
+
+/** `candidate` is `undefined` while the balancer is only planned. The steps then serve as a forecast. */
+export function planFloatingIP(
+  candidate: Candidate | undefined,
+  options: FloatingOptions | undefined,
+  goal: Goal,
+): Part {
+  if (!wantsFloatingIP(goal)) return NOTHING;
+  const { claimant, spec } = goal;
+  const { service } = spec;
+  const [attached] = candidate?.floatingIPs ?? [];
+  if (!options) {
+    const { networkID } = spec.floating;
+    const hasMoved =
+      attached && networkID && networkID !== attached.floating_network_id && !service.loadBalancerIP;
+    return {
+      steps: [],
+      warnings: hasMoved
+        ? [needsNewBalancer(service, "floating network", attached.floating_network_id, networkID)]
+        : [],
+    };
+  }
+  const spares = options.existing.filter(
+    ({ description, port_id }) => !port_id && hasOurShortMark(description, claimant),
+  );
+  const isLeftByGo = (item: WireFloatingIP) =>
+    !item.port_id &&
+    service.publishedIPs.includes(item.floating_ip_address) &&
+    isInherited(item, claimant, undefined);
+  const chosen = service.loadBalancerIP
+    ? options.existing.find(({ floating_ip_address }) => floating_ip_address === service.loadBalancerIP)
+    : (spares.find((item) => service.publishedIPs.includes(item.floating_ip_address)) ??
+      options.existing.find(isLeftByGo) ??
+      spares[0]);
+  if (chosen?.port_id) {
+    throw invalidService(
+      service,
+      `asks for the floating IP ${chosen.floating_ip_address}, which is attached to the port ${chosen.port_id}`,
+      "Detach it there, or name another in loadBalancerIP.",
+    );
+  }
+  const binding = {
+    port_id: candidate?.balancer.vip_port_id,
+    fixed_ip_address: candidate?.balancer.vip_address,
+  };
+  // The old address comes off only once the new one is known to be there.
+  if (!chosen) return allocate(options.source, attached ? {} : binding, goal);
+  const attach = neutronStep(
+    writes.update(chosen.id, binding, chosen.revision_number),
+    about("update", chosen, "attach to the balancer"),
+  );
+  const surplus = spec.annotations["keep-floatingip"] ? [] : spares.filter((item) => item !== chosen);
+  return combine(
+    { steps: attached ? [takeOff(attached, "loadBalancerIP names another", goal)] : [] },
+    {
+      steps: [attach, ...surplus.map((item) => release(item, "is a second one for the same Service"))],
+      later: [],
+    },
+  );
+}
+
+function allocate(
+  source: FloatingOptions["source"],
+  binding: object,
+  { claimant, spec: { service } }: Goal,
+): Part {
+  if (!source) {
+    const message = `Service ${service.key} gets no floating IP, because the cloud shows no external network.`;
+    return {
+      steps: [],
+      warnings: [
+        {
+          code: "no-floating-network",
+          message,
+          hint: "Set floating-network-id, or make the Service internal.",
+        },
+      ],
+    };
+  }
+  const fields = {
+    floating_network_id: source.networkID,
+    floating_ip_address: service.loadBalancerIP,
+    description: descriptions.floatingIP(claimant),
+    ...binding,
+  };
+  const step: OpenStackStep = {
+    kind: "neutron",
+    writes: source.subnetIDs.map((subnet_id) => writes.create({ ...fields, subnet_id })),
+    change: change(
+      "create",
+      "floating-ip",
+      service.loadBalancerIP ?? `for ${service.key}`,
+      `from network ${source.networkID}`,
+    ),
+  };
+  return { steps: [step], later: [] };
+}

@@ -1,0 +1,104 @@
+import type { Change, Notice, Skipped } from "@mooring/core";
+import type { Claimant, IPFamily, Step } from "@mooring/core/driver";
+import type { WirePort } from "../../api/neutron.ts";
+import type { Write } from "../../api/resources.ts";
+import type { Features } from "../features.ts";
+import type { Shape } from "../shape.ts";
+import type { BalancerSpec } from "../spec.ts";
+
+type Action =
+  /** Leaves the balancer pending. A create has no `balancerID` yet. */
+  | { readonly kind: "octavia"; readonly write: Write; readonly balancerID: string | undefined }
+  | {
+      readonly kind: "delete-balancer";
+      readonly write: Write;
+      readonly balancerID: string;
+      readonly failed?: boolean;
+    }
+  /** The tags are read again just before, since the balancer's other Services change them too. */
+  | {
+      readonly kind: "retag";
+      readonly balancerID: string;
+      readonly add: readonly string[];
+      readonly remove: readonly string[];
+      readonly expectsOthers?: boolean;
+    }
+  /** Tried in turn, until one is accepted. */
+  | { readonly kind: "neutron"; readonly writes: readonly Write[] }
+  | {
+      readonly kind: "group-port";
+      readonly port: WirePort;
+      readonly groupID: string;
+      readonly attach: boolean;
+    };
+
+export type OpenStackStep = Step & Action;
+
+/** What every planner is given. */
+export interface Goal {
+  readonly claimant: Claimant;
+  readonly spec: BalancerSpec;
+  readonly shape: Shape;
+  readonly features: Features;
+  /** The family of the balancer's main address, and so of its members. */
+  readonly family: IPFamily;
+  readonly backendsOnly: boolean;
+}
+
+/** What one planner adds to the whole. */
+export interface Part {
+  readonly steps: readonly OpenStackStep[];
+  /** If set, another look is needed once the steps are done. */
+  readonly later?: readonly Change[] | undefined;
+  readonly skipped?: readonly Skipped[] | undefined;
+  readonly warnings?: readonly Notice[] | undefined;
+}
+
+export const NOTHING: Part = { steps: [] };
+
+export function combine(...parts: readonly Part[]): Part {
+  return {
+    steps: parts.flatMap((part) => part.steps),
+    later: parts.some((part) => part.later) ? parts.flatMap((part) => part.later ?? []) : undefined,
+    skipped: parts.flatMap((part) => part.skipped ?? []),
+    warnings: parts.flatMap((part) => part.warnings ?? []),
+  };
+}
+
+/** Turns a part's steps into a forecast, for when something else must be finished first. */
+export function postponed(part: Part): Part {
+  return { ...part, steps: [], later: [...part.steps.map(({ change }) => change), ...(part.later ?? [])] };
+}
+
+export const change = (
+  action: Change["action"],
+  resource: string,
+  name: string,
+  summary: string,
+): Change => ({ action, resource, name, summary });
+
+export const octaviaStep = (balancerID: string | undefined, write: Write, what: Change): OpenStackStep => ({
+  kind: "octavia",
+  balancerID,
+  write,
+  change: what,
+});
+
+export const neutronStep = (write: Write, what: Change): OpenStackStep => ({
+  kind: "neutron",
+  writes: [write],
+  change: what,
+});
+
+/** The wanted fields that differ. The order of a list does not count, and neither does how "none" is spelled. */
+export function changedFields(actual: object, wanted: object): Record<string, unknown> {
+  const spell = (value: unknown) => {
+    const isEmpty =
+      value === undefined || value === null || (typeof value === "object" && Object.keys(value).length === 0);
+    return isEmpty ? "" : JSON.stringify(Array.isArray(value) ? value.toSorted() : value);
+  };
+  const current = new Map(Object.entries(actual));
+  return Object.fromEntries(
+    Object.entries(wanted).filter(([field, value]) => spell(current.get(field)) !== spell(value)),
+  );
+}

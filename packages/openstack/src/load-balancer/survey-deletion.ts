@@ -1,0 +1,79 @@
+import { type Claimant, isOwned, readAnnotations, type Stage, skippedBy } from "@mooring/core/driver";
+import type { Signal } from "../api/keystone.ts";
+import type { LoadBalancerConfig } from "../config/types.ts";
+import { ANNOTATIONS, keyOf } from "./annotations.ts";
+import { isPending, settling } from "./apply.ts";
+import { featuresOf } from "./features.ts";
+import { type Candidate, findCandidates, refusalOf } from "./find.ts";
+import { observeGroups, observeSkeleton } from "./observe.ts";
+import { goesWithService, planBalancerRemoval, planFloatingIPSweep, planLeaving } from "./plan/delete.ts";
+import { planGroupRemoval } from "./plan/security-group.ts";
+import { combine, type OpenStackStep } from "./plan/step.ts";
+import type { Context } from "./survey.ts";
+
+/** Finds a Service's balancers however broken its annotations are. */
+export async function findLeniently({ apis, version }: Context, claimant: Claimant, signal: Signal) {
+  const { values: annotations } = readAnnotations(ANNOTATIONS, claimant.service, "lenient");
+  const annotatedID = annotations["load-balancer-id"]?.toLowerCase();
+  const hasTags = featuresOf(await version(signal), undefined).tags;
+  return {
+    annotations,
+    annotatedID,
+    candidates: await findCandidates(apis, claimant, { annotatedID, hasTags }, signal),
+  };
+}
+
+export async function surveyDeletion(
+  context: Context,
+  claimant: Claimant,
+  { cascadeDelete }: LoadBalancerConfig,
+  signal: Signal,
+): Promise<Stage<OpenStackStep>> {
+  const { apis } = context;
+  const { neutron, octavia } = apis;
+  const { service } = claimant;
+  const [{ annotations, annotatedID, candidates }, floatingIPs, groups] = await Promise.all([
+    findLeniently(context, claimant, signal),
+    neutron.floatingIPs.list({ project_id: neutron.projectID }, signal),
+    observeGroups(neutron, claimant, signal),
+  ]);
+  const owned = candidates.filter(({ ownership }) => isOwned(ownership));
+  const busy = owned.find(({ balancer }) => isPending(balancer));
+  if (busy) return { steps: [], pending: settling(octavia, busy.balancer.id, false) };
+
+  async function planFor(candidate: Candidate) {
+    const skeleton = () => observeSkeleton(apis, candidate.balancer.id, signal);
+    if (!goesWithService(candidate)) return planLeaving(candidate, await skeleton(), cascadeDelete);
+    const cascades = cascadeDelete || candidate.balancer.provisioning_status === "ERROR";
+    return planBalancerRemoval(
+      candidate,
+      cascades ? undefined : await skeleton(),
+      `of Service ${service.key}`,
+    );
+  }
+  // A value that cannot be read may have meant "keep", and a released address never comes back.
+  const keep =
+    annotations["keep-floatingip"] ?? Boolean(service.annotations[keyOf("keep-floatingip")]?.trim());
+  const doomed = owned.filter(goesWithService);
+  const ports = groups.length > 0 ? await neutron.ports.list(neutron.visible, signal) : [];
+  const doubtful = candidates.filter(
+    ({ ownership, ownTags, isOwner, otherUsers }) =>
+      !isOwned(ownership) && (ownTags.length > 0 || (isOwner && otherUsers === 0)),
+  );
+  const stillShares = candidates.some(
+    (candidate) => candidate.balancer.id === annotatedID && !candidate.isOwner && !doomed.includes(candidate),
+  );
+  const plan = combine(
+    planFloatingIPSweep({ floatingIPs, doomed, keep, reserved: service.loadBalancerIP }, claimant),
+    ...(await Promise.all(owned.map(planFor))),
+    planGroupRemoval(groups, ports, "its Service is gone"),
+  );
+  return {
+    ...plan,
+    skipped: doubtful.map((candidate) => skippedBy(refusalOf(candidate, claimant), undefined)),
+    annotations: {
+      [keyOf("load-balancer-address")]: null,
+      ...(!stillShares && { [keyOf("load-balancer-id")]: null }),
+    },
+  };
+}
