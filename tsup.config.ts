@@ -11,11 +11,17 @@ export const buildOptions = {
   silent: true,
 } satisfies Options;
 
+export const BIN = "./packages/cli/src/bin.ts";
+
 /** Every public entry point, such as `core/driver`, and its source file. */
-export const entryPoints: [string, string][] = Object.entries(tsconfig.compilerOptions.paths).flatMap(
-  ([name, files]) => files.map((file): [string, string] => [name.replace("@mooring/", ""), file]),
-);
+export const entryPoints: [string, string][] = Object.entries(tsconfig.compilerOptions.paths)
+  .filter(([name]) => name.startsWith("@mooring/"))
+  .flatMap(([name, files]) => files.map((file): [string, string] => [name.replace("@mooring/", ""), file]));
 
 // The root package bundles the workspace through tsconfig's paths instead of depending on it,
 // because `workspace:` dependencies cannot be installed from a git URL.
-export default defineConfig({ ...buildOptions, entry: Object.fromEntries(entryPoints) });
+export default defineConfig({
+  ...buildOptions,
+  entry: { ...Object.fromEntries(entryPoints), bin: BIN },
+  dts: { entry: Object.fromEntries(entryPoints) },
+});

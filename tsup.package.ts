@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { defineConfig } from "tsup";
-import { buildOptions, entryPoints } from "./tsup.config.ts";
+import { BIN, buildOptions, entryPoints } from "./tsup.config.ts";
 
 // Builds the `@mooring/*` package in the working directory.
 const entry = entryPoints.flatMap(([name, file]) => {
@@ -8,4 +8,8 @@ const entry = entryPoints.flatMap(([name, file]) => {
   return owner === basename(process.cwd()) ? [[subpath, `../../${file}`]] : [];
 });
 
-export default defineConfig({ ...buildOptions, entry: Object.fromEntries(entry) });
+export default defineConfig(
+  entry.length > 0
+    ? { ...buildOptions, entry: Object.fromEntries(entry) }
+    : { ...buildOptions, entry: { bin: `../../${BIN}` }, format: "esm", dts: false },
+);

@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 import { entryPoints } from "./tsup.config.ts";
 
 const alias = entryPoints.map(([name, file]) => ({
-  find: new RegExp(`^@mooring/${name}$`),
+  find: new RegExp(`^@?mooring/${name}$`),
   replacement: fileURLToPath(new URL(file, import.meta.url)),
 }));
 

@@ -10,6 +10,7 @@ import {
 import { checkConfig } from "./check.ts";
 import {
   authTypeOf,
+  CLIENT_NAMES,
   type ClientValues,
   clientSource,
   isKnownAuthType,
@@ -116,7 +117,7 @@ async function fromFilesAndVariables(
     ? await problems.attempt(() => readCloudEntry({ file: steering.cloudsFile, name }, env))
     : undefined;
   if (needsYaml && !entry) problems.throwIfAny();
-  const client = entry ? overEntry(entry.values, variables) : variables;
+  const client = entry ? combine(entry.values, variables, Boolean(cloud), problems) : variables;
   refuseUnknownAuthType(client, problems);
 
   const own = named ? withoutLogin(conf.source, problems) : withTrustee(conf.source);
@@ -133,10 +134,27 @@ async function fromFilesAndVariables(
   };
 }
 
-/** As with the `openstack` command, variables fill in an entry's credentials and override its other keys. */
-function overEntry(entry: ClientValues, variables: ClientValues): ClientValues {
-  const overridable = /^(region_name|interface|cacert|cert|key)$/;
-  return (name) => firstOf(overridable.test(name) ? [variables, entry] : [entry, variables])(name);
+/**
+ * Under `OS_CLOUD` the variables override the entry, as they do for the `openstack` command.
+ * An entry that the program names is taken as it is, and can get only a missing password from them.
+ */
+function combine(
+  entry: ClientValues,
+  variables: ClientValues,
+  isNamedByProgram: boolean,
+  problems: Problems,
+): ClientValues {
+  if (isNamedByProgram) return (name) => entry(name) ?? (name === "password" ? variables(name) : undefined);
+  for (const name of Object.values(CLIENT_NAMES).flat()) {
+    const [ofEntry, variable] = [entry(name), variables(name)];
+    if (!ofEntry || !variable || ofEntry.text === variable.text) continue;
+    problems.warn(
+      "suspect-setting",
+      `${variable.where} overrides ${ofEntry.where}.`,
+      "Unset it, if it is left over from another cloud.",
+    );
+  }
+  return firstOf([variables, entry]);
 }
 
 function refuseUnknownAuthType(values: ClientValues, problems: Problems): void {

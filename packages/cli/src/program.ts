@@ -1,0 +1,36 @@
+import { isCloudError } from "@mooring/core";
+import { Command, CommanderError } from "commander";
+import manifest from "../package.json" with { type: "json" };
+import { EXIT, type ExitCode } from "./command.ts";
+import { SUBCOMMANDS } from "./commands/index.ts";
+import { printable, type Terminal } from "./terminal.ts";
+
+/** Runs `mooring` with these arguments, and gives its exit code. */
+export async function runCommandLine(args: readonly string[], terminal: Terminal): Promise<ExitCode> {
+  let code: ExitCode = EXIT.fine;
+  const program = new Command("mooring")
+    .description("Ties Kubernetes to the cloud under it.")
+    .version(manifest.version, "--version")
+    .enablePositionalOptions()
+    .showHelpAfterError("Add --help to see the usage.")
+    .exitOverride()
+    .configureOutput({
+      writeOut: (text) => terminal.stdout.write(text),
+      writeErr: (text) => terminal.stderr.write(printable(text)),
+    });
+  for (const subcommand of SUBCOMMANDS) {
+    const command = program.command(subcommand.name).action(async () => {
+      code = await subcommand.run(command, terminal);
+    });
+    subcommand.define(command);
+  }
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return code;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.fine : EXIT.usage;
+    if (!isCloudError(error)) throw error;
+    terminal.stderr.write(printable(`error: ${error.message}\nhint: ${error.hint}\n`));
+    return isCloudError(error, "invalid-argument", "invalid-config") ? EXIT.usage : EXIT.problems;
+  }
+}
