@@ -1,0 +1,22 @@
+import { afterAll, beforeAll } from "vitest";
+import { balancerHarness } from "../openstack/balancer-harness.ts";
+import { describeLiveService } from "../openstack/live-service.ts";
+import { describePlacement } from "../openstack/placement.ts";
+import { describeRouting } from "../openstack/routing.ts";
+import { openLabAccount } from "../support/lab.ts";
+
+let harness: ReturnType<typeof balancerHarness>;
+
+beforeAll(async () => {
+  const account = await openLabAccount();
+  harness = balancerHarness(account, await Promise.all(["node-a", "node-b"].map(account.addServer)));
+});
+
+afterAll(async () => {
+  await harness.close();
+  await harness.account.close();
+});
+
+describeRouting(() => harness);
+describeLiveService(() => harness);
+describePlacement(() => harness);
