@@ -25,3 +25,15 @@ export function createFakeClock({ realTime = true }: { realTime?: boolean | unde
     },
   };
 }
+
+/** Lets a fake run on a test's own clock, and still be moved ahead of it. */
+export function movable(base: Clock): FakeClock {
+  let offsetMs = 0;
+  return {
+    now: () => base.now() + offsetMs,
+    sleep: (ms, signal) => base.sleep(ms, signal),
+    advance(ms) {
+      offsetMs += ms;
+    },
+  };
+}

@@ -49,3 +49,8 @@ function appliesTo(fault: Fault, method: string, path: string): boolean {
   if (fault.method && fault.method.toUpperCase() !== method) return false;
   return fault.path instanceof RegExp ? path.search(fault.path) >= 0 : path.includes(fault.path ?? "");
 }
+
+/** Whether the normal answer is sent, only late. */
+export function isOnlyLate({ delayMs, status, body, connection, malformed }: Fault): boolean {
+  return delayMs !== undefined && !(status || body || connection || malformed);
+}

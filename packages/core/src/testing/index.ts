@@ -1,4 +1,14 @@
+export { buildNode, buildService, type NodeSpec, type ServiceSpec } from "./builders.ts";
 export { createFakeClock, type FakeClock } from "./clock.ts";
 export type { Fault } from "./faults.ts";
+export { createFakeProvider } from "./memory/provider.ts";
+export type {
+  AddedFakeServer,
+  FakeBalancer,
+  FakeCloudState,
+  FakeProvider,
+  FakeProviderOptions,
+  FakeServerSpec,
+} from "./memory/types.ts";
 export { createRouter, type Endpoints, type FakeReply, type FakeRequest, Refusal } from "./router.ts";
 export { type FakeBehaviour, type FakeServer, type LoggedRequest, startFakeServer } from "./server.ts";

@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import type { FakeClock } from "./clock.ts";
-import { type Fault, FaultQueue } from "./faults.ts";
+import { type Fault, FaultQueue, isOnlyLate } from "./faults.ts";
 import { type FakeReply, type FakeRequest, Refusal } from "./router.ts";
 
 /** One request that a fake received. Headers are left out, since they carry tokens. */
@@ -94,8 +94,7 @@ function answer(behaviour: FakeBehaviour, request: FakeRequest): FakeReply {
 
 function stage(fault: Fault, behaviour: FakeBehaviour, request: FakeRequest): FakeReply | undefined {
   if (fault.malformed) return cutShort(answer(behaviour, request));
-  const onlyLate = fault.delayMs !== undefined && !(fault.status || fault.body || fault.connection);
-  if (onlyLate) return answer(behaviour, request);
+  if (isOnlyLate(fault)) return answer(behaviour, request);
   if (fault.when === "after") answer(behaviour, request);
   if (fault.connection) return undefined;
   const { status = 500, headers = {} } = fault;

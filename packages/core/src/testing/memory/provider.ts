@@ -1,0 +1,56 @@
+import type { CloudProvider, ProviderOptions } from "../../contract/provider.ts";
+import { closedError, createProvider } from "../../provider/create-provider.ts";
+import { createFakeClock, movable } from "../clock.ts";
+import { FaultQueue } from "../faults.ts";
+import type { LoggedRequest } from "../server.ts";
+import { Balancers } from "./balancers.ts";
+import { routeDriver } from "./routes.ts";
+import { Servers } from "./servers.ts";
+import type { FakeCloudState, FakeProvider, FakeProviderOptions } from "./types.ts";
+import { createWire } from "./wire.ts";
+
+/**
+ * An in-memory provider for unit tests. Matching, route planning and the safety rules are the real ones.
+ *
+ * @example
+ * const cloud = createFakeProvider();
+ * const server = cloud.addServer({ name: "worker-1" });
+ * await cloud.instances.lookup(buildNode(server)); // { kind: "found", … }
+ */
+export function createFakeProvider(options: FakeProviderOptions = {}): FakeProvider {
+  const { routes = true, loadBalancer = true, provisionMs = 0, cacheMs = 0, ...shared } = options;
+  const clock = shared.clock ? movable(shared.clock) : createFakeClock();
+  const state: FakeCloudState = { routes: [], balancers: [] };
+  const requests: LoggedRequest[] = [];
+  const faults = new FaultQueue();
+  const servers = new Servers();
+  const balancers = new Balancers(state, clock, provisionMs);
+
+  function connect(overrides?: ProviderOptions): CloudProvider {
+    const closed = new AbortController();
+    const send = createWire(requests, faults, closed.signal);
+    const driver = {
+      name: "fake",
+      instances: servers.driver(send, cacheMs),
+      routes: routes ? routeDriver(state, servers, send) : undefined,
+      loadBalancer: loadBalancer ? balancers.driver(send) : undefined,
+      close: async () => closed.abort(closedError()),
+    };
+    return createProvider(driver, { clusterID: "fake-cluster", ...shared, clock, ...overrides });
+  }
+
+  return {
+    ...connect(),
+    connect,
+    state,
+    requests,
+    clock,
+    addServer: (spec) => servers.add(spec),
+    setState: (id, newState) => servers.update(id, { state: newState }),
+    updateServer: (id, changes) => servers.update(id, changes),
+    removeServer: (id) => servers.remove(id),
+    failNext: (fault = {}) => faults.add(fault),
+    clearFaults: () => faults.clear(),
+    advance: (ms) => clock.advance(ms),
+  };
+}
