@@ -4,7 +4,7 @@ import type { ActionFailure, FakeHetznerOptions } from "./types.ts";
 
 export interface Resource {
   readonly id: number;
-  readonly type: "load_balancer" | "network";
+  readonly type: "load_balancer" | "network" | "certificate";
 }
 
 export interface Action {
@@ -28,7 +28,9 @@ export interface Work {
    * arrives and again when the action is due, since the state may have moved on in between.
    */
   prepare(): Effect;
-  readonly onFailure?: Effect;
+  readonly onFailure?: (error: Action["error"]) => void;
+  /** In place of `actionMs`. */
+  readonly durationMs?: number | undefined;
 }
 
 interface Running {
@@ -38,7 +40,7 @@ interface Running {
   readonly stagedError: Action["error"];
 }
 
-const DEFAULT_BUSY = { load_balancer: "locked", network: "conflict" } as const;
+const DEFAULT_BUSY = { load_balancer: "locked", network: "conflict", certificate: "locked" } as const;
 
 /** A project's actions. There are no timers: whoever is about to look at the state calls `settle` first. */
 export class Actions {
@@ -70,7 +72,8 @@ export class Actions {
     work.prepare();
     const now = this.#clock.now();
     const action = newAction(this.#nextID(), work, now);
-    const dueAt = (this.#lastOn(work.resource)?.dueAt ?? now) + (this.#options.actionMs ?? 0);
+    const dueAt =
+      (this.#lastOn(work.resource)?.dueAt ?? now) + (work.durationMs ?? this.#options.actionMs ?? 0);
     this.byID.set(action.id, action);
     this.#running.push({ action, work, dueAt, stagedError: this.#takeFailure(work.command) });
     return action;
@@ -115,7 +118,7 @@ function finish({ action, work, dueAt, stagedError }: Running): void {
   action.status = action.error ? "error" : "success";
   action.progress = 100;
   action.finished = timestamp(dueAt);
-  if (action.error) work.onFailure?.();
+  if (action.error) work.onFailure?.(action.error);
 }
 
 function attempt(work: Work): Action["error"] {

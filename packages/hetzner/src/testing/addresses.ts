@@ -57,9 +57,14 @@ export const serverAddresses = (serial: number) => ({
 });
 
 export const balancerAddresses = (serial: number) => ({
-  ipv4: addressAt(rangeOf("198.19.0.0/16"), serial),
+  ipv4: addressAt(rangeOf("198.19.0.0/17"), serial),
   ipv6: `2001:db8:2:${serial.toString(16)}::1`,
 });
 
 export const reverseName = (ipv4: string) =>
   `static.${ipv4.split(".").reverse().join(".")}.clients.your-server.example`;
+
+export function macOf(ip: string): string {
+  const octets = ip.split(".").map((octet) => Number(octet).toString(16).padStart(2, "0"));
+  return ["86", "00", ...octets].join(":");
+}

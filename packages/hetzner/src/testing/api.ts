@@ -5,6 +5,7 @@ import { actionEndpoints } from "./endpoints/actions.ts";
 import { balancerActionEndpoints } from "./endpoints/balancer-actions.ts";
 import { balancerEndpoints } from "./endpoints/balancers.ts";
 import { catalogEndpoints } from "./endpoints/catalog.ts";
+import { certificateEndpoints } from "./endpoints/certificates.ts";
 import { networkEndpoints } from "./endpoints/networks.ts";
 import { serverEndpoints } from "./endpoints/servers.ts";
 import { ApiError } from "./errors.ts";
@@ -17,6 +18,7 @@ export function createApi(cloud: Cloud, projects: readonly Project[]): (request:
     ...balancerActionEndpoints,
     ...balancerEndpoints,
     ...catalogEndpoints,
+    ...certificateEndpoints,
     ...networkEndpoints,
     ...serverEndpoints,
   });

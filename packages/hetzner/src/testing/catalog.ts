@@ -30,6 +30,15 @@ export function locationNamed(name: string): FakeLocation {
   return LOCATIONS.find((known) => known.name === name) ?? location(99, name, HOME_ZONE, "DE", name, [0, 0]);
 }
 
+const DATACENTER_NUMBERS = new Map([
+  ["fsn1", 14],
+  ["nbg1", 3],
+  ["hel1", 2],
+]);
+
+/** Gone from the Cloud API, but the metadata service still gives it. */
+export const datacenterOf = ({ name }: FakeLocation) => `${name}-dc${DATACENTER_NUMBERS.get(name) ?? 1}`;
+
 function location(
   id: number,
   name: string,

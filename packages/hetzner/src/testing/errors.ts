@@ -69,6 +69,11 @@ export function mustFind<T>(records: ReadonlyMap<number, T>, id: number | string
   return record;
 }
 
+export function refuseIfNameTaken(records: ReadonlyMap<number, { name: string }>, name: string): void {
+  if (![...records.values()].some((record) => record.name === name)) return;
+  throw new ApiError("uniqueness_error", "name is already used", { details: { fields: [{ name: "name" }] } });
+}
+
 export function stagedErrorBody(status: number): unknown {
   const [code = "server_error"] = Object.entries(STATUS_OF).find((entry) => entry[1] === status) ?? [];
   return { error: { code, message: code.replaceAll("_", " "), details: null } };

@@ -1,5 +1,6 @@
 export type {
   FakeAttachment,
+  FakeCertificate,
   FakeHealthCheck,
   FakeHetznerState,
   FakeLoadBalancer,
@@ -12,11 +13,13 @@ export type {
   FakeSubnet,
   FakeTarget,
 } from "./records.ts";
+export type { AddedRobotServer, FakeRobot, RobotServerSpec } from "./robot/types.ts";
 export { startFakeHetzner } from "./start.ts";
 export type {
   ActionFailure,
   AddedNetwork,
   AddedServer,
+  CertificateSpec,
   FakeHetzner,
   FakeHetznerOptions,
   NetworkSpec,

@@ -3,6 +3,7 @@ import type { FakeClock, FakeRequest } from "@mooring/core/testing";
 import { Actions } from "./actions.ts";
 import { Budget } from "./budget.ts";
 import type { FakeHetznerState, ServerRecord } from "./records.ts";
+import { RobotAccount } from "./robot/account.ts";
 import type { FakeHetznerOptions } from "./types.ts";
 
 /** Real IDs no longer fit in 32 bits, so a client that assumes they do should fail here too. */
@@ -12,6 +13,7 @@ const FIRST_ID = 5_000_000_001;
 export interface Cloud {
   readonly clock: FakeClock;
   readonly options: FakeHetznerOptions;
+  readonly robot: RobotAccount;
   readonly nextID: () => number;
   readonly nextBalancerNumber: () => number;
 }
@@ -32,7 +34,13 @@ export interface ProjectRequest extends FakeRequest {
 }
 
 export function createCloud(clock: FakeClock, options: FakeHetznerOptions): Cloud {
-  return { clock, options, nextID: countFrom(FIRST_ID), nextBalancerNumber: countFrom(1) };
+  return {
+    clock,
+    options,
+    robot: new RobotAccount(),
+    nextID: countFrom(FIRST_ID),
+    nextBalancerNumber: countFrom(1),
+  };
 }
 
 export function createProject(cloud: Cloud): Project {
@@ -43,6 +51,7 @@ export function createProject(cloud: Cloud): Project {
     servers: new Map(),
     networks: new Map(),
     loadBalancers: new Map(),
+    certificates: new Map(),
     actions: new Actions(cloud.clock, cloud.nextID, cloud.options),
     budget,
     actionBudget: cloud.options.separateActionBudget ? createBudget(cloud, 2) : budget,

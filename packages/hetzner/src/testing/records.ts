@@ -6,6 +6,24 @@ export interface FakeHetznerState {
   readonly loadBalancers: Map<number, FakeLoadBalancer>;
   /** Every network, with its routes. */
   readonly networks: Map<number, FakeNetwork>;
+  /** Every certificate, uploaded or managed. */
+  readonly certificates: Map<number, FakeCertificate>;
+}
+
+/** A certificate. Its `used_by` is derived from the balancers' services. */
+export interface FakeCertificate {
+  id: number;
+  name: string;
+  created: string;
+  labels: Labels;
+  type: "uploaded" | "managed";
+  domain_names: string[];
+  /** `null` for an uploaded one. */
+  status: {
+    issuance: "pending" | "completed" | "failed";
+    renewal: "scheduled" | "pending" | "failed" | "unavailable";
+    error: { code: string; message: string } | null;
+  } | null;
 }
 
 /** A private network. Its lists of servers and balancers are derived from theirs. */

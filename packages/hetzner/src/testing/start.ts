@@ -1,20 +1,20 @@
-import { createFakeClock, startFakeServer } from "@mooring/core/testing";
+import { createFakeClock, type FakeBehaviour, startFakeServer } from "@mooring/core/testing";
 import { createApi } from "./api.ts";
 import { Arranger } from "./arranger.ts";
+import { storeCertificate } from "./certificates.ts";
 import { stagedErrorBody } from "./errors.ts";
+import { createMetadataService, METADATA_PATH } from "./metadata.ts";
 import { createCloud, createProject, type Project } from "./project.ts";
 import type { FakeHetznerState } from "./records.ts";
+import type { RobotAccount } from "./robot/account.ts";
+import { createRobotApi, ROBOT_PATH, stagedRobotErrorBody } from "./robot/api.ts";
+import type { FakeRobot } from "./robot/types.ts";
 import type { FakeHetzner, FakeHetznerOptions } from "./types.ts";
 
 /**
- * Serves a stateful fake of the Hetzner Cloud API on a free loopback port.
- *
- * It differs from the real one in these ways:
- * - Servers and networks are arranged through its methods. Endpoints that it lacks answer 501.
- * - There is no Robot, metadata service or certificate store: a public `ip` target is never the project's,
- *   and certificate IDs are kept unchecked.
- * - No traffic flows. A target is healthy while its server is running.
- * - A project may hold any number of balancers, and a network any number of members.
+ * Serves a stateful fake of the Hetzner Cloud API, Robot and the metadata service on a free loopback port.
+ * Servers and networks are arranged through its methods, and endpoints that it lacks answer 501.
+ * docs/fake-hetzner.md lists where it differs from the real thing.
  *
  * @example
  * const fake = await startFakeHetzner();
@@ -29,8 +29,7 @@ export async function startFakeHetzner(options: FakeHetznerOptions = {}): Promis
   const project = createProject(cloud);
   const otherProject = createProject(cloud);
   const arranger = new Arranger(project);
-  const handle = createApi(cloud, [project, otherProject]);
-  const server = await startFakeServer({ clock, handle, errorBody: stagedErrorBody });
+  const server = await startFakeServer({ clock, ...createServices(project, otherProject) });
 
   /** Actions that are already due must not see a change that comes after them. */
   function arrange(): Arranger {
@@ -48,6 +47,10 @@ export async function startFakeHetzner(options: FakeHetznerOptions = {}): Promis
     otherToken: otherProject.token,
     network: arranger.network,
     state: liveState(project),
+    robot: robotOf(cloud.robot, server.url),
+    metadataURL: (serverID) => `${server.url}${METADATA_PATH}/${serverID}`,
+    addCertificate: ({ name, domains = ["example.com"] }) =>
+      storeCertificate(project, { name, type: "uploaded", labels: {}, domain_names: [...domains] }),
     addNetwork: (spec) => arrange().addNetwork(spec),
     addServer: (spec) => arrange().addServer(spec),
     setState: (id, state) => arrange().setState(id, state),
@@ -62,8 +65,41 @@ export async function startFakeHetzner(options: FakeHetznerOptions = {}): Promis
   };
 }
 
+/** The three services share one port, and the start of the path tells them apart. */
+function createServices(project: Project, otherProject: Project): Omit<FakeBehaviour, "clock"> {
+  const { cloud } = project;
+  const api = { handle: createApi(cloud, [project, otherProject]), errorBody: stagedErrorBody };
+  const robot = { handle: createRobotApi(cloud.robot, cloud.clock), errorBody: stagedRobotErrorBody };
+  const metadata = {
+    handle: createMetadataService(project),
+    errorBody: (status: number) => `Error ${status}`,
+  };
+  function serviceAt(path: string) {
+    if (path.startsWith(`${ROBOT_PATH}/`)) return robot;
+    return path.startsWith(`${METADATA_PATH}/`) ? metadata : api;
+  }
+  return {
+    handle: (request) => serviceAt(request.path).handle(request),
+    errorBody: (status, { path }) => serviceAt(path).errorBody(status),
+  };
+}
+
+function robotOf(account: RobotAccount, url: string): FakeRobot {
+  return {
+    env: {
+      ROBOT_ENABLED: "true",
+      ROBOT_ENDPOINT: url + ROBOT_PATH,
+      ROBOT_USER: account.user,
+      ROBOT_PASSWORD: account.password,
+    },
+    addServer: (spec) => account.add(spec),
+    updateServer: (id, changes) => account.update(id, changes),
+    removeServer: (id) => account.remove(id),
+  };
+}
+
 /** Shows a test what the next request would see. */
-function liveState({ actions, loadBalancers, networks }: Project): FakeHetznerState {
+function liveState({ actions, loadBalancers, networks, certificates }: Project): FakeHetznerState {
   return {
     get loadBalancers() {
       actions.settle();
@@ -72,6 +108,10 @@ function liveState({ actions, loadBalancers, networks }: Project): FakeHetznerSt
     get networks() {
       actions.settle();
       return networks;
+    },
+    get certificates() {
+      actions.settle();
+      return certificates;
     },
   };
 }

@@ -1,5 +1,6 @@
 import type { FakeServer } from "@mooring/core/testing";
-import type { FakeHetznerState, ServerStatus } from "./records.ts";
+import type { FakeCertificate, FakeHetznerState, ServerStatus } from "./records.ts";
+import type { FakeRobot } from "./robot/types.ts";
 
 /** How the fake behaves where the real cloud varies. */
 export interface FakeHetznerOptions {
@@ -10,6 +11,8 @@ export interface FakeHetznerOptions {
    * Default 0: the write's own reply says `running`, and the next request sees it finished.
    */
   readonly actionMs?: number;
+  /** How long a managed certificate stays `pending`. Default: `actionMs`. */
+  readonly issuanceMs?: number;
   /**
    * What a write gets while an action runs on its resource: 423 `locked`, 409 `conflict`, or a place in line.
    * Default `"locked"` for balancers and `"conflict"` for networks.
@@ -89,6 +92,14 @@ export interface AddedNetwork {
   readonly name: string;
 }
 
+/** An uploaded certificate to add, with no need of a PEM file. */
+export interface CertificateSpec {
+  /** The certificate's name. */
+  readonly name: string;
+  /** The names that it covers. Default `example.com`. */
+  readonly domains?: readonly string[];
+}
+
 /** An action that is to be accepted and then fail. */
 export interface ActionFailure {
   /** Only an action with this command, such as `add_route` or `create_load_balancer`. Default: any. */
@@ -116,6 +127,12 @@ export interface FakeHetzner extends FakeServer {
   readonly network: AddedNetwork;
   /** The live records, to assert on or to edit as someone at the console would. */
   readonly state: FakeHetznerState;
+  /** Dedicated servers. A client uses them only if it is given `robot.env` too. */
+  readonly robot: FakeRobot;
+  /** The metadata service as one server sees it. Use it in place of `http://169.254.169.254`. */
+  metadataURL(serverID: number): string;
+  /** Adds an uploaded certificate, and returns its live record. */
+  addCertificate(certificate: CertificateSpec): FakeCertificate;
   /** Adds a network with one subnet and no routes. */
   addNetwork(network: NetworkSpec): AddedNetwork;
   /** Adds a server at once, with no action. No limit applies to how many a network holds. */

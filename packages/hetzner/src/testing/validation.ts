@@ -1,6 +1,7 @@
 import { familyOf, parseCIDR } from "@mooring/core/driver";
 import { z } from "zod";
 import { ApiError, invalidInput } from "./errors.ts";
+import { labelsField } from "./labels.ts";
 
 export const idField = z.int().positive();
 export const ipField = z.string().refine((text) => familyOf(text) !== undefined, "must be an IP address");
@@ -9,6 +10,8 @@ export const nameField = z
   .string()
   .max(128)
   .regex(/^\S(.*\S)?$/, "must not be empty, or begin or end with a space");
+
+export const updateBody = z.object({ name: nameField.optional(), labels: labelsField.optional() });
 
 export const cidrField = z.cidrv4().refine((text) => parseCIDR(text)?.cidr === text, "has host bits set");
 

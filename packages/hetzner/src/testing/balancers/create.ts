@@ -31,7 +31,7 @@ type Wanted = z.output<typeof createBody>;
 export function buildBalancer(project: Project, wanted: Wanted): FakeLoadBalancer {
   const balancer = bareBalancer(project, wanted);
   if (wanted.network) networking.attach(balancer, { network: wanted.network }, project)();
-  for (const service of wanted.services) services.add(balancer, service)();
+  for (const service of wanted.services) services.add(balancer, service, project)();
   for (const target of wanted.targets) targets.add(balancer, target, project)();
   return balancer;
 }

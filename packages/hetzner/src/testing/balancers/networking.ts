@@ -1,10 +1,11 @@
+import { canonicalIP } from "@mooring/core/driver";
 import { z } from "zod";
 import type { Effect } from "../actions.ts";
-import { addressesHeld, attachmentTo, hostAddresses, isHostAddress } from "../addresses.ts";
+import { addressesHeld, attachmentTo, hostAddresses, isHostAddress, reverseName } from "../addresses.ts";
 import { ApiError, invalidInput } from "../errors.ts";
 import type { Project } from "../project.ts";
 import type { FakeLoadBalancer, FakeNetwork } from "../records.ts";
-import { cidrField, idField } from "../validation.ts";
+import { cidrField, idField, ipField } from "../validation.ts";
 import { notAttached, usesPrivateIP } from "./targets.ts";
 
 export const attachBody = z.object({
@@ -13,6 +14,7 @@ export const attachBody = z.object({
   ip_range: cidrField.optional(),
 });
 export const detachBody = z.object({ network: idField });
+export const pointerBody = z.object({ ip: ipField, dns_ptr: z.hostname().nullable() });
 export const noBody = z.object({});
 
 type Attach = z.output<typeof attachBody>;
@@ -51,6 +53,15 @@ export function disablePublicInterface(balancer: FakeLoadBalancer): Effect {
   }
   return () => {
     balancer.public_net.enabled = false;
+  };
+}
+
+/** `null` gives an IPv4 address its default name back, and an IPv6 address none. */
+export function changePointer({ public_net }: FakeLoadBalancer, input: z.output<typeof pointerBody>): Effect {
+  const address = [public_net.ipv4, public_net.ipv6].find(({ ip }) => ip === canonicalIP(input.ip));
+  if (!address) throw invalidInput("ip", "is not an address of this load balancer");
+  return () => {
+    address.dns_ptr = input.dns_ptr ?? (address === public_net.ipv4 ? reverseName(input.ip) : null);
   };
 }
 

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import type { Effect } from "../actions.ts";
+import { checkCertificates } from "../certificates.ts";
 import { ApiError, invalidInput, limitExceeded } from "../errors.ts";
+import type { Project } from "../project.ts";
 import type { FakeHealthCheck, FakeLoadBalancer, FakeService } from "../records.ts";
 import { idField } from "../validation.ts";
 
@@ -52,20 +54,22 @@ export const removeBody = z.object({ listen_port: port });
 
 type Changes = z.output<typeof updateBody>;
 
-export function add(balancer: FakeLoadBalancer, input: z.output<typeof addBody>): Effect {
+export function add(balancer: FakeLoadBalancer, input: z.output<typeof addBody>, project: Project): Effect {
   const service = merge(defaultService(input), input);
   refusePortClash(service, balancer.services, 412);
+  checkCertificates(project, balancer, [...balancer.services, service]);
   if (balancer.services.length >= balancer.load_balancer_type.max_services) {
     throw limitExceeded("services_per_load_balancer");
   }
   return () => balancer.services.push(service);
 }
 
-export function update(balancer: FakeLoadBalancer, changes: Changes): Effect {
+export function update(balancer: FakeLoadBalancer, changes: Changes, project: Project): Effect {
   const old = findService(balancer, changes.listen_port);
   const service = merge(old, changes);
   const index = balancer.services.indexOf(old);
   refusePortClash(service, balancer.services.toSpliced(index, 1), 422);
+  checkCertificates(project, balancer, balancer.services.with(index, service));
   return () => balancer.services.splice(index, 1, service);
 }
 

@@ -103,9 +103,12 @@ function checkPublicAddress({ id, ipv4, ipv6 }: ServerRecord, ip: string | undef
   }
 }
 
-/** The project owns no dedicated servers, so only an address in a vSwitch subnet can pass. */
+/** A public address must be one of the customer's dedicated servers, and a private one behind a vSwitch. */
 function checkDedicatedServer(project: Project, balancer: FakeLoadBalancer, ip: string): void {
-  if (!usesPrivateIP({ type: "ip", ip: { ip } })) throw new ApiError("ip_not_owned", `IP ${ip} is not owned`);
+  if (!usesPrivateIP({ type: "ip", ip: { ip } })) {
+    if (project.cloud.robot.owns(ip)) return;
+    throw new ApiError("ip_not_owned", `IP ${ip} is not owned`);
+  }
   const vSwitches = balancer.private_net
     .flatMap(({ network }) => project.networks.get(network)?.subnets ?? [])
     .filter(({ type }) => type === "vswitch");

@@ -20,6 +20,7 @@ export const balancerActionEndpoints: Endpoints<ProjectRequest> = {
   ...endpoint("detach_from_network", networking.detachBody, networking.detach),
   ...endpoint("enable_public_interface", networking.noBody, networking.enablePublicInterface),
   ...endpoint("disable_public_interface", networking.noBody, networking.disablePublicInterface),
+  ...endpoint("change_dns_ptr", networking.pointerBody, networking.changePointer),
   ...endpoint("change_algorithm", settings.algorithmBody, settings.changeAlgorithm),
   ...endpoint("change_protection", settings.protectionBody, settings.changeProtection),
   ...endpoint("change_type", settings.typeBody, settings.changeType, "change_load_balancer_type"),

@@ -1,15 +1,11 @@
 import type { Endpoints, FakeReply } from "@mooring/core/testing";
-import { z } from "zod";
 import { assignPublicAddresses, buildBalancer, createBody } from "../balancers/create.ts";
 import { showBalancer } from "../balancers/show.ts";
-import { ApiError, mustFind } from "../errors.ts";
-import { labelsField } from "../labels.ts";
+import { ApiError, mustFind, refuseIfNameTaken } from "../errors.ts";
 import { listReply } from "../listing.ts";
 import type { Project, ProjectRequest } from "../project.ts";
 import type { FakeLoadBalancer } from "../records.ts";
-import { nameField, parseBody } from "../validation.ts";
-
-const updateBody = z.object({ name: nameField.optional(), labels: labelsField.optional() });
+import { parseBody, updateBody } from "../validation.ts";
 
 export const balancerEndpoints: Endpoints<ProjectRequest> = {
   "GET /v1/load_balancers": ({ project, query }) =>
@@ -27,7 +23,7 @@ export const resourceOf = ({ id }: FakeLoadBalancer) => ({ id, type: "load_balan
 
 function createBalancer({ project, body }: ProjectRequest): FakeReply {
   const wanted = parseBody(createBody, body);
-  refuseIfNameTaken(project, wanted.name);
+  refuseIfNameTaken(project.loadBalancers, wanted.name);
   const balancer = buildBalancer(project, wanted);
   project.loadBalancers.set(balancer.id, balancer);
   const action = project.actions.start({
@@ -43,7 +39,7 @@ function updateBalancer({ project, body }: ProjectRequest, id: string): FakeRepl
   const balancer = findBalancer(project, id);
   const { name = balancer.name, labels = balancer.labels } = parseBody(updateBody, body);
   project.actions.refuseIfBusy(resourceOf(balancer));
-  if (name !== balancer.name) refuseIfNameTaken(project, name);
+  if (name !== balancer.name) refuseIfNameTaken(project.loadBalancers, name);
   balancer.name = name;
   balancer.labels = labels;
   return balancerReply(project, balancer);
@@ -64,14 +60,6 @@ function deleteBalancer({ project }: ProjectRequest, id: string): FakeReply {
   const remove = prepare();
   remove();
   return { status: 204 };
-}
-
-function refuseIfNameTaken(project: Project, name: string): void {
-  if ([...project.loadBalancers.values()].some((balancer) => balancer.name === name)) {
-    throw new ApiError("uniqueness_error", "name is already used", {
-      details: { fields: [{ name: "name" }] },
-    });
-  }
 }
 
 function balancerReply(project: Project, balancer: FakeLoadBalancer): FakeReply {

@@ -1,5 +1,5 @@
 import type { Endpoints } from "@mooring/core/testing";
-import { reverseName } from "../addresses.ts";
+import { macOf, reverseName } from "../addresses.ts";
 import { mustFind } from "../errors.ts";
 import { listReply } from "../listing.ts";
 import type { Project, ProjectRequest } from "../project.ts";
@@ -74,9 +74,4 @@ function balancersTargeting(project: Project, serverID: number): number[] {
       targets.some((target) => target.type === "server" && target.server.id === serverID),
     )
     .map(({ id }) => id);
-}
-
-function macOf(ip: string): string {
-  const octets = ip.split(".").map((octet) => Number(octet).toString(16).padStart(2, "0"));
-  return ["86", "00", ...octets].join(":");
 }
