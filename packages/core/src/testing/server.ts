@@ -26,6 +26,8 @@ export interface FakeServer {
   readonly requests: LoggedRequest[];
   /** Pass this as the provider's `clock`, and its waits move the fake's time instead of taking any. */
   readonly clock: FakeClock;
+  /** Answers a request in process, for a simulation: it takes no socket, meets no fault and is not logged. */
+  answer(request: FakeRequest): FakeReply;
   /** How many TCP connections clients have opened. */
   connectionCount(): number;
   /** Makes coming requests fail. With no argument, the next one gets a 500. */
@@ -71,6 +73,7 @@ export async function startFakeServer(behaviour: FakeBehaviour): Promise<FakeSer
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests,
     clock: behaviour.clock,
+    answer: (request) => answer(behaviour, request),
     connectionCount: () => connections,
     failNext: (fault = {}) => faults.add(fault),
     clearFaults: () => faults.clear(),
