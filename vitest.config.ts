@@ -7,6 +7,8 @@ const alias = entryPoints.map(([name, file]) => ({
   replacement: fileURLToPath(new URL(file, import.meta.url)),
 }));
 
+const RESTARTS_THE_LAB = "test/lab/paging.test.ts";
+
 export default defineConfig({
   resolve: { alias },
   test: {
@@ -24,11 +26,16 @@ export default defineConfig({
         test: {
           name: "lab",
           include: ["test/lab/*.test.ts"],
+          exclude: [RESTARTS_THE_LAB],
           // The files share one router and one cluster.
           fileParallelism: false,
           testTimeout: 300_000,
           hookTimeout: 300_000,
         },
+      },
+      {
+        extends: true,
+        test: { name: "lab-paging", include: [RESTARTS_THE_LAB], testTimeout: 300_000, hookTimeout: 300_000 },
       },
     ],
   },

@@ -11,6 +11,7 @@ export const FEATURES = {
   proxyV2: { since: "2.22", onOVN: false },
   sctp: { since: "2.23", onOVN: true },
   additionalVIPs: { since: "2.26", onOVN: true },
+  rangesOfBothFamilies: { since: "2.27", onOVN: true },
 } as const;
 
 export type Feature = keyof typeof FEATURES;

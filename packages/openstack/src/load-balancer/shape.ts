@@ -3,6 +3,7 @@ import {
   type IPFamily,
   ignoredSetting,
   invalidService,
+  parseCIDR,
   type ServicePort,
   unsupportedService,
 } from "@mooring/core/driver";
@@ -75,8 +76,13 @@ const MONITOR_SETTINGS = [
 /** Throws for what cannot be done or enforced. `families` are those of the balancer's addresses. */
 export function shapeOf(spec: BalancerSpec, features: Features, families: readonly IPFamily[]): Shape {
   refuseWhatIsLacking(spec, features);
-  const sourceRanges = sourceRangesOf(spec, features, families);
-  const allowed = sourceRanges.length > 0 ? sourceRanges : families.map((family) => EVERYONE[family]);
+  const asked = sourceRangesOf(spec, features, families);
+  // Older Octavias refuse a range of the second address's family, and then keep that address closed.
+  const takesBoth = features.rangesOfBothFamilies || features.ovn;
+  const sourceRanges = asked.filter((cidr) => takesBoth || parseCIDR(cidr)?.family === families[0]);
+  if (asked.length > 0 && sourceRanges.length === 0) throw noRangeFor(spec, families.slice(0, 1));
+  const everyone = families.length === 1 ? families.map((family) => EVERYONE[family]) : [];
+  const allowed = sourceRanges.length > 0 ? sourceRanges : everyone;
   const ports = spec.service.ports.map((port, index) => portShape(port, index, spec, features, allowed));
   const dropped = (feature: Feature, name: keyof Annotations, isSet: unknown) =>
     isSet && !features[feature]
@@ -97,6 +103,15 @@ export function shapeOf(spec: BalancerSpec, features: Features, families: readon
     flavorID: features.flavors ? spec.flavorID : undefined,
     availabilityZone: features.availabilityZones ? spec.availabilityZone : undefined,
     warnings: [
+      ...(sourceRanges.length < asked.length
+        ? [
+            ignoredSetting(
+              spec.service,
+              `has source ranges of both families, which ${whyLacking("rangesOfBothFamilies", features)}`,
+              `Its ${families[1]} address stays closed.`,
+            ),
+          ]
+        : []),
       ...dropped("flavors", "flavor-id", spec.flavorID),
       ...dropped("availabilityZones", "availability-zone", spec.availabilityZone),
       ...TIMEOUTS.flatMap((name) => dropped("timeouts", name, spec.annotations[name] !== undefined)),
@@ -142,13 +157,7 @@ function sourceRangesOf(
       service.sourceRanges.filter(({ family }) => families.includes(family)).map(({ cidr }) => cidr),
     ),
   ].sort();
-  // Octavia reads an empty list as "everyone".
-  if (ranges.length === 0)
-    throw invalidService(
-      service,
-      `has no source range for its balancer's family, ${families.join(" and ")}`,
-      "Add one, or remove them all.",
-    );
+  if (ranges.length === 0) throw noRangeFor({ service }, families);
   if (families.every((family) => ranges.includes(EVERYONE[family]))) return [];
   if (features.allowedCIDRs || (features.ovn && config.manageSecurityGroups)) return ranges;
   throw unsupportedService(
@@ -157,6 +166,15 @@ function sourceRangesOf(
     features.ovn
       ? "Set manage-security-groups = true in cloud.conf. On OVN, the Nodes' security group enforces them."
       : "Remove them, and filter in the ingress.",
+  );
+}
+
+/** Octavia would read the empty list as "everyone". */
+function noRangeFor({ service }: Pick<BalancerSpec, "service">, families: readonly IPFamily[]) {
+  return invalidService(
+    service,
+    `has no source range for its balancer's family, ${families.join(" and ")}`,
+    "Add one, or remove them all.",
   );
 }
 
