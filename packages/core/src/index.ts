@@ -17,6 +17,7 @@ export type {
   LoadBalancer,
   LoadBalancerStatus,
 } from "./contract/load-balancer.ts";
+export type { MachineIdentity, MetadataOptions } from "./contract/metadata.ts";
 export type { CallOptions, Change, Notice, Plan, Skipped } from "./contract/plan.ts";
 export type {
   CloudProvider,

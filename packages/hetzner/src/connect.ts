@@ -1,4 +1,4 @@
-import type { CloudDefinition, CloudProvider, ConnectOptions } from "@mooring/core";
+import type { CloudDefinition, CloudProvider, ConnectOptions, MetadataOptions } from "@mooring/core";
 import {
   type Connection,
   checkService,
@@ -6,8 +6,11 @@ import {
   didYouMean,
   invalidConfig,
   listSome,
+  maskSecrets,
+  metadataOptionsSchema,
   quote,
   ReloadingCredentials,
+  readOptions,
   unlessNotFound,
 } from "@mooring/core/driver";
 import { balancersApi } from "./api/balancers.ts";
@@ -17,14 +20,20 @@ import { robotApi } from "./api/robot.ts";
 import { serversApi } from "./api/servers.ts";
 import { credentialFiles, type HetznerSources, loadHetznerConfig } from "./config/load.ts";
 import type { HetznerConfig } from "./config/types.ts";
+import { VARIABLES } from "./config/variables.ts";
 import { createInstanceDriver, SCHEMES } from "./instances/driver.ts";
 import { RobotServers } from "./instances/robot-servers.ts";
+import { placeOf } from "./instances/server.ts";
 import { createBalancerDriver } from "./load-balancer/driver.ts";
 import { parseBalancerSpec } from "./load-balancer/spec.ts";
+import { identifyMachine } from "./metadata/read.ts";
 import { type HetznerID, hetznerID } from "./provider-id.ts";
 import { createRouteDriver } from "./routes/driver.ts";
 
-export interface HetznerOptions extends ConnectOptions, HetznerSources {}
+export interface HetznerOptions extends ConnectOptions, HetznerSources {
+  /** Where `zones.current` looks for this machine's metadata. */
+  readonly metadata?: Omit<MetadataOptions, "signal"> | undefined;
+}
 
 const NAME = "hcloud";
 
@@ -35,6 +44,7 @@ const NAME = "hcloud";
  */
 export async function connectHetzner(options: HetznerOptions = {}): Promise<CloudProvider> {
   const { config, warnings } = await loadHetznerConfig(options);
+  const metadata = readOptions(metadataOptionsSchema, options.metadata ?? {});
 
   function reloading<T>(pick: (from: HetznerConfig) => T, { warn }: Connection) {
     const reload = async () => pick((await loadHetznerConfig(options)).config);
@@ -71,6 +81,8 @@ export async function connectHetzner(options: HetznerOptions = {}): Promise<Clou
           ? createRouteDriver(networks, networkID, connection)
           : undefined,
       loadBalancer: config.loadBalancers.enabled ? balancers : undefined,
+      currentZone: async (stop: Signal) =>
+        placeOf((await identifyMachine({ ...metadata, signal: stop })).region, config),
     };
   }
 
@@ -98,5 +110,16 @@ export const hetzner: CloudDefinition<HetznerConfig, HetznerID> = {
   providerID: hetznerID,
   validateService: (service, config) => checkService(service, (facts) => parseBalancerSpec(facts, config)),
   loadConfig: (sources) => loadHetznerConfig({ env: sources?.env }),
+  maskConfig: (config) => maskSecrets(config, VARIABLES),
+  async identifyMachine({ configDrive, endpoint, timeoutMs, signal } = {}) {
+    if (configDrive !== undefined)
+      throw invalidConfig("Hetzner's servers have no config drive.", "Leave it out, or choose openstack.");
+    const { providerID, id, name, hostname, zone, source } = await identifyMachine({
+      endpoint,
+      timeoutMs,
+      signal,
+    });
+    return { providerID, id, name, hostname, zone, source };
+  },
   connect: connectHetzner,
 };

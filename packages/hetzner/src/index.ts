@@ -2,6 +2,8 @@ export { type HetznerSources, loadHetznerConfig } from "./config/load.ts";
 export type { HetznerConfig, HetznerConfigInput } from "./config/types.ts";
 export { connectHetzner, type HetznerOptions, hetzner } from "./connect.ts";
 export type { HetznerAnnotations } from "./load-balancer/annotations.ts";
+export { readHetznerMetadata } from "./metadata/read.ts";
+export type { HetznerMetadata, HetznerPrivateNetwork } from "./metadata/types.ts";
 export {
   type HetznerID,
   type HetznerIDCodec,

@@ -1,9 +1,18 @@
-import type { CloudDefinition, CloudProvider, ConnectOptions } from "@mooring/core";
+import {
+  CloudError,
+  type CloudProvider,
+  type ConnectOptions,
+  isCloudError,
+  type Notice,
+} from "@mooring/core";
 import {
   type CloudDriver,
   type Connection,
   connectProvider,
+  listSome,
   ReloadingCredentials,
+  readOptions,
+  toLabelValue,
 } from "@mooring/core/driver";
 import type { Signal } from "./api/keystone.ts";
 import { PortEditor } from "./api/rewrite.ts";
@@ -11,16 +20,19 @@ import { openSession, type Session } from "./api/session.ts";
 import { loadOpenStackConfig, loadWithFiles, type OpenStackSources } from "./config/load.ts";
 import { readTls } from "./config/tls.ts";
 import type { OpenStackConfig } from "./config/types.ts";
-import { createInstanceDriver, SCHEMES } from "./instances/driver.ts";
+import { createInstanceDriver } from "./instances/driver.ts";
 import type { OpenStackServer } from "./instances/server.ts";
 import { createBalancerDriver } from "./load-balancer/driver.ts";
-import { validateService } from "./load-balancer/validate.ts";
-import { type OpenStackID, openstackID } from "./provider-id.ts";
+import { identifyMachine, optionsSchema as metadataSchema } from "./metadata/read.ts";
+import type { OpenStackMetadataOptions } from "./metadata/types.ts";
 import { createRouteDriver } from "./routes/driver.ts";
 
-export interface OpenStackOptions extends ConnectOptions, OpenStackSources {}
+export interface OpenStackOptions extends ConnectOptions, OpenStackSources {
+  /** Where `zones.current` looks for this machine's metadata. */
+  readonly metadata?: Omit<OpenStackMetadataOptions, "region" | "signal"> | undefined;
+}
 
-const NAME = "openstack";
+export const NAME = "openstack";
 
 /**
  * Signs in to one OpenStack project. A service that the catalog lacks switches off only its own feature.
@@ -29,15 +41,22 @@ const NAME = "openstack";
  */
 export async function connectOpenStack(options: OpenStackOptions = {}): Promise<CloudProvider> {
   const { config, warnings, files } = await loadWithFiles(options);
+  const metadata = readOptions(metadataSchema, options.metadata ?? {});
   const { caFile, certFile, keyFile } = config.tls;
 
   async function open(connection: Connection): Promise<CloudDriver<OpenStackServer>> {
     const reload = async () => (await loadOpenStackConfig(options)).config.auth;
     const logins = new ReloadingCredentials(config.auth, files, reload, connection.warn);
-    const session = await openSession(connection, config, logins, options.signal);
+    const session = await openSession(connection, config, logins, options.signal).catch((error) => {
+      throw withSuspects(error, warnings);
+    });
     return {
       name: NAME,
       instances: createInstanceDriver(session, config, connection.clock),
+      async currentZone(signal) {
+        const { zone } = await identifyMachine({ ...metadata, signal }, config.metadata);
+        return { zone, region: toLabelValue(session.region) };
+      },
       ...(await openOptionalParts(session, config, connection, options.signal)),
     };
   }
@@ -51,6 +70,13 @@ export async function connectOpenStack(options: OpenStackOptions = {}): Promise<
     },
     open,
   });
+}
+
+/** A password that a `#` cut short is refused like any wrong one, and there may be no logger to say why. */
+function withSuspects(error: unknown, warnings: readonly Notice[]): unknown {
+  if (!isCloudError(error, "unauthorized") || warnings.length === 0) return error;
+  const suspects = listSome(warnings.map(({ message, hint }) => `${message} ${hint}`));
+  return new CloudError(error.message, { ...error, hint: `${error.hint} Note: ${suspects}` });
 }
 
 async function openOptionalParts(
@@ -97,13 +123,3 @@ async function openOptionalParts(
   ]);
   return { routes, loadBalancer };
 }
-
-/** OpenStack, for a registry, the doctor or the command line. */
-export const openstack: CloudDefinition<OpenStackConfig, OpenStackID> = {
-  name: NAME,
-  schemes: SCHEMES,
-  providerID: openstackID,
-  validateService: (service, config) => validateService(service, config?.loadBalancer),
-  loadConfig: ({ cloudConfig, env } = {}) => loadOpenStackConfig({ cloudConf: cloudConfig, env }),
-  connect: ({ cloudConfig, ...options } = {}) => connectOpenStack({ cloudConf: cloudConfig, ...options }),
-};

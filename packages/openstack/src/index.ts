@@ -1,7 +1,15 @@
 export { loadOpenStackConfig, type OpenStackSources } from "./config/load.ts";
 export type { OpenStackConfig, OpenStackConfigInput } from "./config/types.ts";
-export { connectOpenStack, type OpenStackOptions, openstack } from "./connect.ts";
+export { connectOpenStack, type OpenStackOptions } from "./connect.ts";
+export { openstack } from "./definition.ts";
 export type { OpenStackAnnotations } from "./load-balancer/annotations.ts";
+export { readOpenStackMetadata } from "./metadata/read.ts";
+export type {
+  OpenStackDevice,
+  OpenStackMetadata,
+  OpenStackMetadataOptions,
+  OpenStackNetworkData,
+} from "./metadata/types.ts";
 export {
   type OpenStackID,
   type OpenStackIDCodec,

@@ -57,7 +57,13 @@ export {
   needsNewBalancer,
   readAnnotations,
 } from "../load-balancer/annotations.ts";
-export type { Backend, BackendSource, Backends, KeptNode } from "../load-balancer/backends.ts";
+export {
+  type Backend,
+  type BackendSource,
+  type Backends,
+  backendIDs,
+  type KeptNode,
+} from "../load-balancer/backends.ts";
 export type { BalancerDriver, BalancerJob, EnsureRequest, Stage, Step } from "../load-balancer/driver.ts";
 export {
   type Claimant,
@@ -70,6 +76,14 @@ export {
   type Ownership,
   type OwnershipEvidence,
 } from "../load-balancer/ownership.ts";
+export {
+  checkDocument,
+  MAX_METADATA_BYTES,
+  type MetadataFiles,
+  noSourceAnswered,
+  optionalPart,
+} from "../metadata/files.ts";
+export { metadataOptionsSchema, readMetadataService } from "../metadata/service.ts";
 export {
   addressAt,
   canonicalIP,
@@ -84,6 +98,7 @@ export {
 } from "../net/ip.ts";
 export { type Connection, connectProvider } from "../provider/connect.ts";
 export { type CloudDriver, createProvider } from "../provider/create-provider.ts";
+export { readOptions } from "../provider/settings.ts";
 export { createProviderIDReader } from "../provider-id/codec.ts";
 export { invalidProviderID } from "../provider-id/parse.ts";
 export type { RouteDriver, RouteEntry, RouteTable, SourceFilter } from "../routes/driver.ts";

@@ -1,4 +1,5 @@
 import type { ServiceLike } from "../contract/kubernetes.ts";
+import type { MachineIdentity, MetadataOptions } from "../contract/metadata.ts";
 import type { Notice } from "../contract/plan.ts";
 import type { CloudProvider, ConnectOptions, Environment } from "../contract/provider.ts";
 import { CloudError } from "../errors/cloud-error.ts";
@@ -19,7 +20,7 @@ export interface LoadedConfig<Config> {
   warnings: Notice[];
 }
 
-/** A cloud, for code that serves any. Only `connect` uses the network. */
+/** A cloud, for code that serves any. Only `connect` and `identifyMachine` use the network. */
 export interface CloudDefinition<Config = unknown, ID = unknown> {
   /** The name that `--cloud-provider` takes. */
   readonly name: string;
@@ -29,6 +30,12 @@ export interface CloudDefinition<Config = unknown, ID = unknown> {
   /** What would stop a balancer for this Service, and what would only be warned of. */
   validateService(service: ServiceLike, config?: Config): { errors: Notice[]; warnings: Notice[] };
   loadConfig(sources?: ConfigSources): Promise<LoadedConfig<Config>>;
+  /** A copy of the settings that is safe to print. */
+  maskConfig?(config: Config): unknown;
+  /** Reads the identity of the machine that this runs on, from local metadata. */
+  identifyMachine?(
+    options?: MetadataOptions & ConfigSources & { readonly configDrive?: string | undefined },
+  ): Promise<MachineIdentity>;
   connect(options?: ConnectOptions & ConfigSources): Promise<CloudProvider>;
 }
 

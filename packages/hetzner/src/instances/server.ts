@@ -1,4 +1,4 @@
-import type { InstanceState, NodeAddress } from "@mooring/core";
+import type { InstanceState, NodeAddress, Zone } from "@mooring/core";
 import {
   addressAt,
   cidrContains,
@@ -66,7 +66,6 @@ export function fromCloud(
     publicIPv6Range: wire.public_net?.ipv6?.ip ?? undefined,
     privateIPs: attachment ? [attachment.ip, ...(attachment.alias_ips ?? [])] : [],
   } as const;
-  const zone = place && config.instances.zoneLabelEnabled ? (ZONES.get(place.name) ?? place.name) : undefined;
   return {
     ...server,
     instance: {
@@ -77,11 +76,16 @@ export function fromCloud(
       cloudState: wire.status,
       addresses: addressesOf(server, wire.name, config),
       instanceType: toLabelValue(wire.server_type?.name),
-      zone: toLabelValue(zone),
-      region: toLabelValue(place?.name),
+      ...placeOf(place?.name, config),
       labels: { [PROVIDED_BY]: "cloud" },
     },
   };
+}
+
+/** The zone and region labels of a Cloud server in this location. */
+export function placeOf(location: string | undefined, config: HetznerConfig): Zone {
+  const zone = location && config.instances.zoneLabelEnabled ? (ZONES.get(location) ?? location) : undefined;
+  return { zone: toLabelValue(zone), region: toLabelValue(location) };
 }
 
 export function fromRobot(wire: WireRobotServer, config: HetznerConfig): HetznerServer {
