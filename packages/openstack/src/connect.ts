@@ -17,9 +17,9 @@ import {
 import type { Signal } from "./api/keystone.ts";
 import { PortEditor } from "./api/rewrite.ts";
 import { openSession, type Session } from "./api/session.ts";
-import { loadOpenStackConfig, loadWithFiles, type OpenStackSources } from "./config/load.ts";
+import { loadOpenStackConfig, loadWithFiles } from "./config/load.ts";
 import { readTls } from "./config/tls.ts";
-import type { OpenStackConfig } from "./config/types.ts";
+import type { OpenStackConfig, OpenStackSources } from "./config/types.ts";
 import { createInstanceDriver } from "./instances/driver.ts";
 import type { OpenStackServer } from "./instances/server.ts";
 import { createBalancerDriver } from "./load-balancer/driver.ts";

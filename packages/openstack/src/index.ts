@@ -1,5 +1,5 @@
-export { loadOpenStackConfig, type OpenStackSources } from "./config/load.ts";
-export type { OpenStackConfig, OpenStackConfigInput } from "./config/types.ts";
+export { loadOpenStackConfig } from "./config/load.ts";
+export type { OpenStackConfig, OpenStackConfigInput, OpenStackSources } from "./config/types.ts";
 export { connectOpenStack, type OpenStackOptions } from "./connect.ts";
 export { openstack } from "./definition.ts";
 export type { OpenStackAnnotations } from "./load-balancer/annotations.ts";

@@ -36,11 +36,13 @@ export class Problems {
   throwIfAny(): void {
     const [first] = this.#errors;
     if (!first) return;
-    if (this.#errors.length === 1) throw invalidConfig(first.message, first.hint);
-    const shown = this.#errors.slice(0, MAX_SHOWN);
+    // The warnings go with them: a misspelt key is often why another is missing.
+    const all = [...this.#errors, ...this.warnings];
+    if (all.length === 1) throw invalidConfig(first.message, first.hint);
+    const shown = all.slice(0, MAX_SHOWN);
     const lines = shown.map(({ message }) => `\n- ${message}`).join("");
     const hints = [...new Set(shown.map(({ hint }) => hint))].join(" ");
-    throw invalidConfig(`The settings have ${count(this.#errors.length, "problem")}:${lines}`, hints);
+    throw invalidConfig(`The settings have ${count(all.length, "problem")}:${lines}`, hints);
   }
 }
 

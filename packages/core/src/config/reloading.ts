@@ -41,7 +41,7 @@ export class ReloadingCredentials<T> {
   refused(credentials: T): boolean {
     if (credentials !== this.#active) return true;
     if (this.#spare === undefined) return false;
-    if (credentials === this.#latestRead) this.#keepWorking("The cloud refuses the new credentials.");
+    if (credentials === this.#latestRead) this.#keepWorking("The new credentials do not work.");
     [this.#active, this.#spare] = [this.#spare, this.#active];
     return true;
   }

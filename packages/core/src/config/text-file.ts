@@ -26,6 +26,12 @@ export async function readTextFile(
   what: string,
   maxBytes = MAX_SETTINGS_BYTES,
 ): Promise<string> {
+  // The message below would repeat them, secrets and all.
+  if (/[\r\n]|-----BEGIN/.test(path.trim()))
+    throw invalidConfig(
+      `Cannot read ${what}: its contents are given in place of its path.`,
+      "Save them in a file, and name that.",
+    );
   const chunks: Buffer[] = [];
   try {
     // `end` stops one byte past the limit, also on a device or a pipe that never ends.

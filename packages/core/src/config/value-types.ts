@@ -11,6 +11,8 @@ export interface ValueType<T> {
   parse(text: string): T | undefined;
 }
 
+const MAX_URL_LENGTH = 2_048;
+
 function valueType<T>(accepts: string, parse: (text: string) => T | undefined): ValueType<T> {
   return { accepts, parse };
 }
@@ -61,7 +63,7 @@ export const valueTypes = {
   ip: (family: IPFamily) =>
     valueType(`an ${family} address`, (text) => (familyOf(text) === family ? canonicalIP(text) : undefined)),
   url: valueType("an http:// or https:// URL without a user name, password or query", (text) =>
-    endpointURL.safeParse(text).data?.replace(/\/+$/, ""),
+    text.length > MAX_URL_LENGTH ? undefined : endpointURL.safeParse(text).data?.replace(/\/+$/, ""),
   ),
   cidr: valueType("a range such as 10.0.1.0/24", (text) => parseCIDR(text)?.cidr),
   labelSelector: valueType("a label selector such as tier=edge", parseLabelSelector),

@@ -6,6 +6,7 @@ export { parseGoBoolean, parseGoDuration } from "../config/go-values.ts";
 export type { ConfigInput } from "../config/input.ts";
 export { invalidConfig, Problems } from "../config/problems.ts";
 export { ReloadingCredentials } from "../config/reloading.ts";
+export { refuseStraySources } from "../config/sources.ts";
 export {
   maskSecrets,
   objectSource,
@@ -41,6 +42,7 @@ export type { NodeFacts } from "../kubernetes/node.ts";
 export type { LabelSelector } from "../kubernetes/selector.ts";
 export {
   invalidService,
+  readService,
   type ServiceFacts,
   type ServiceIdentity,
   type ServicePort,

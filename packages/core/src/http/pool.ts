@@ -1,8 +1,8 @@
 import type { Dispatcher } from "undici";
-import { invalidConfig } from "../config/problems.ts";
 import { ReloadingCredentials } from "../config/reloading.ts";
 import type { Notice } from "../contract/plan.ts";
 import type { Environment } from "../contract/provider.ts";
+import { proxyFailure, readProxies } from "./proxy.ts";
 
 /** PEM text, not file names. */
 export interface TlsSettings {
@@ -38,42 +38,46 @@ const NO_TLS: TlsSource = { files: [], read: async () => ({}) };
 
 /** Kept-alive connections. When a certificate file changes, later requests use new ones. */
 export async function createPool({ tls = NO_TLS, env, connections, warn }: PoolOptions): Promise<Pool> {
-  const proxies = { httpProxy: proxyFrom(env, "http_proxy"), httpsProxy: proxyFrom(env, "https_proxy") };
-  const noProxy = env.no_proxy ?? env.NO_PROXY ?? "";
+  const proxyFor = readProxies(env);
   const settings = new ReloadingCredentials(await tls.read(), tls.files, tls.read, warn);
   // Importing undici replaces the global dispatcher, and importing Mooring must change nothing.
-  const { Agent, EnvHttpProxyAgent } = await import("undici");
+  const { Agent, ProxyAgent } = await import("undici");
+  // `Transport` sets one deadline for the whole exchange.
+  const limits = { connections, headersTimeout: 0, bodyTimeout: 0 };
+  const agents = new Map<URL | undefined, Dispatcher>();
+  let active = await settings.current();
 
-  function open(connect: TlsSettings) {
-    // `Transport` sets one deadline for the whole exchange.
-    const options = { connect, connections, headersTimeout: 0, bodyTimeout: 0 };
-    const isProxied = proxies.httpProxy || proxies.httpsProxy;
-    const proxied = { ...options, ...proxies, noProxy, requestTls: connect, proxyTunnel: false };
-    return { connect, agent: isProxied ? new EnvHttpProxyAgent(proxied) : new Agent(options) };
+  function agentFor(proxy: URL | undefined, connect: TlsSettings): Dispatcher {
+    if (connect !== active) {
+      // Closing lets the requests in flight finish.
+      for (const agent of agents.values()) agent.close().catch(() => undefined);
+      agents.clear();
+      active = connect;
+    }
+    const agent =
+      agents.get(proxy) ??
+      (proxy
+        ? new ProxyAgent({ ...limits, uri: proxy.href, requestTls: connect, proxyTunnel: false })
+        : new Agent({ ...limits, connect }));
+    agents.set(proxy, agent);
+    return agent;
   }
 
-  let active = open(await settings.current());
   return {
     async request(options) {
+      const origin = String(options.origin);
+      const proxy = proxyFor(new URL(origin));
       const connect = await settings.current();
-      if (connect !== active.connect) {
-        // Closing lets the requests in flight finish.
-        active.agent.close().catch(() => undefined);
-        active = open(connect);
+      // The provider may have been closed meanwhile, and a new agent would outlive it.
+      if (options.signal instanceof AbortSignal) options.signal.throwIfAborted();
+      try {
+        return await agentFor(proxy, connect).request(options);
+      } catch (error) {
+        throw (proxy && proxyFailure(proxy, origin, error)) ?? error;
       }
-      return active.agent.request(options);
     },
-    destroy: () => active.agent.destroy(),
+    async destroy() {
+      await Promise.all([...agents.values()].map((agent) => agent.destroy()));
+    },
   };
-}
-
-/** Empty where none is set, so that undici does not look in `process.env` instead. */
-function proxyFrom(env: Environment, name: string): string {
-  const text = (env[name] || env[name.toUpperCase()] || "").trim();
-  const url = text === "" || text.includes("://") ? text : `http://${text}`;
-  if (url === "" || (URL.canParse(url) && /^https?:/i.test(url))) return url;
-  throw invalidConfig(
-    `${name.toUpperCase()} is not the URL of an HTTP proxy.`,
-    "Write it as http://host:port, or unset it.",
-  );
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Environment, LoadedConfig } from "@mooring/core";
 import {
   didYouMean,
@@ -5,6 +6,7 @@ import {
   Problems,
   readTable,
   readTextFile,
+  refuseStraySources,
   type SettingSource,
   settingsOf,
   type Written,
@@ -29,6 +31,7 @@ const OUR_PREFIXES = /^(HCLOUD_(LOAD_BALANCER|INSTANCE|NETWORK|SERVER_CACHE|METR
  * @example const { config, warnings } = await loadHetznerConfig({ env: process.env });
  */
 export async function loadHetznerConfig(sources: HetznerSources = {}): Promise<LoadedConfig<HetznerConfig>> {
+  refuseStraySources(sources, ["env", "config"]);
   const problems = new Problems();
   const source = sources.config
     ? objectSource(sources.config, VARIABLES, "config", problems)
@@ -43,17 +46,31 @@ export async function loadHetznerConfig(sources: HetznerSources = {}): Promise<L
 export function credentialFiles({ config, env = process.env }: HetznerSources): Map<string, string> {
   const unset = config ? [] : FILE_VARIABLES.filter((key) => !env[key]?.trim());
   return new Map(
-    unset.flatMap((key) => (env[`${key}_FILE`] ? [[key, String(env[`${key}_FILE`]).trim()]] : [])),
+    unset.flatMap((key) => (env[`${key}_FILE`]?.trim() ? [[key, String(env[`${key}_FILE`]).trim()]] : [])),
   );
 }
 
 async function environmentSource(env: Environment, problems: Problems): Promise<SettingSource> {
   const fromFiles = new Map<string, Written>();
   for (const [key, path] of credentialFiles({ env })) {
+    // Whoever mixes up NAME and NAME_FILE would otherwise find the secret in the error.
+    if (!/[./\\]/.test(path) && !existsSync(path)) {
+      problems.error(
+        `${key}_FILE does not name a file.`,
+        `Set it to a path, or put the value itself in ${key}.`,
+      );
+      continue;
+    }
     const text = (await problems.attempt(() => readTextFile(path, `${key}_FILE`)))?.trim();
     if (text === "") problems.error(`${key}_FILE names the empty file ${path}.`, "Put the value in it.");
     fromFiles.set(key, { text: text ?? "", where: `The file ${path} (${key}_FILE)` });
   }
+  for (const key of FILE_VARIABLES.filter((name) => env[name]?.trim() && env[`${name}_FILE`]))
+    problems.warn(
+      "suspect-setting",
+      `${key}_FILE is ignored, because ${key} is set.`,
+      "Keep one of the two.",
+    );
   const known = [
     ...settingsOf(VARIABLES).map(([{ key }]) => key),
     ...FILE_VARIABLES.map((key) => `${key}_FILE`),
@@ -94,7 +111,7 @@ function checkCombinations(
       "No Hetzner API token is set.",
       "Set HCLOUD_TOKEN or HCLOUD_TOKEN_FILE, or pass config.token.",
     );
-  } else if (token.length !== TOKEN_LENGTH) {
+  } else if (token !== "" && token.length !== TOKEN_LENGTH) {
     const message = `The API token has ${token.length} characters, where Hetzner's have ${TOKEN_LENGTH}.`;
     problems.warn(
       "suspect-setting",
@@ -108,7 +125,12 @@ function checkCombinations(
       "Keep one of the two.",
     );
   }
-  if (robot.enabled && (robot.user === undefined) !== (robot.password === undefined)) {
+  const isHalfALogin = (robot.user === undefined) !== (robot.password === undefined);
+  if (
+    robot.enabled &&
+    isHalfALogin &&
+    !problems.mentions(/ROBOT_(USER|PASSWORD)|config\.robot\.(user|password)/)
+  ) {
     problems.error("Only one of ROBOT_USER and ROBOT_PASSWORD is set.", "Set both, or neither.");
   }
   if (robot.enabled && routesEnabled) {

@@ -18,6 +18,7 @@ export class Tokens {
   readonly #renewal: SharedRead<Token>;
   #held: { token: Token; auth: OpenStackAuth } | undefined;
   #projectID: string | undefined;
+  #workingURL: string | undefined;
 
   constructor(connection: Connection, logins: ReloadingCredentials<OpenStackAuth>) {
     this.#connection = connection;
@@ -53,11 +54,14 @@ export class Tokens {
       return await this.#signIn(auth, signal);
     } catch (error) {
       if (!isCloudError(error) || error.code === "closed") throw error;
-      if (!error.retryable && this.#logins.refused(auth))
+      // An outage says nothing about new credentials, unless they also point at another Keystone.
+      const isTheirFault = !error.retryable || auth.url !== this.#workingURL;
+      if (isTheirFault && this.#logins.refused(auth))
         return (await this.#usable()) ?? this.#signIn(await this.#logins.current(), signal);
       const [held, now] = [this.#held, this.#connection.clock.now()];
       if (!held || now >= held.token.expiresAt) throw error;
-      this.#held = { auth, token: { ...held.token, renewAt: now + RETRY_RENEWAL_MS } };
+      const renewAt = Math.min(now + RETRY_RENEWAL_MS, held.token.expiresAt);
+      this.#held = { auth, token: { ...held.token, renewAt } };
       return held.token;
     }
   }
@@ -73,6 +77,7 @@ export class Tokens {
       });
     }
     this.#held = { token, auth };
+    this.#workingURL = auth.url;
     return token;
   }
 }

@@ -1,36 +1,50 @@
+import { isCloudError } from "@mooring/core";
 import type { Problems } from "@mooring/core/driver";
+import { readTls } from "./tls.ts";
 import type { OpenStackAuth, OpenStackConfig } from "./types.ts";
 
 const KNOWN_PROVIDERS = ["amphora", "amphorav2", "octavia", "ovn", "f5"];
 
-/** The checks that span several settings. */
-export function checkConfig({ auth, tls, loadBalancer }: OpenStackConfig, problems: Problems): void {
-  if (auth.url !== "") checkLogin(auth, problems);
-  else if (!problems.mentions(/auth.url/i)) {
+/** Settings that are valid, but probably not what was meant. */
+export async function warnOfSuspects(
+  { auth, tls, loadBalancer }: OpenStackConfig,
+  problems: Problems,
+): Promise<void> {
+  const suspect = (message: string, hint: string) => problems.warn("suspect-setting", message, hint);
+  if ([auth.userDomainID, auth.projectDomainID, auth.domainID].includes("Default"))
+    suspect(
+      "A domain ID is Default, which is usually that domain's name.",
+      "Its ID is default, in lower case.",
+    );
+  if (tls.keyFile && !tls.certFile)
+    suspect("A client key is set without its certificate, and is ignored.", "Set cert-file too.");
+  if (tls.insecure)
+    suspect("The cloud's certificates are not verified.", "Name its CA with ca-file or cacert instead.");
+  if (loadBalancer.provider && !KNOWN_PROVIDERS.includes(loadBalancer.provider)) {
+    const hint = `It is treated like amphora. The known ones are ${KNOWN_PROVIDERS.join(", ")}.`;
+    suspect("lb-provider names a provider that Mooring does not know.", hint);
+  }
+  try {
+    await readTls(tls);
+  } catch (error) {
+    if (!isCloudError(error)) throw error;
+    // Connecting fails on this, but settings are also inspected far from the pod that has the files.
+    problems.warn("unusable-tls-file", error.message, error.hint);
+  }
+}
+
+/** Whether there is enough to sign in with. */
+export function checkLogin(auth: OpenStackAuth, problems: Problems): void {
+  if (auth.url === "" && !problems.mentions(/auth.url/i)) {
     problems.error(
       "No OpenStack credentials were found: Keystone's URL is not set.",
       "Pass a cloud.conf with auth-url in [Global], name an entry of clouds.yaml with OS_CLOUD, or set OS_AUTH_URL and the other OS_* variables.",
     );
+    return;
   }
-  if (tls.keyFile && !tls.certFile)
-    problems.error("A client key is set without its certificate.", "Set cert-file too.");
-  if (tls.insecure) {
-    problems.warn(
-      "suspect-setting",
-      "The cloud's certificates are not verified.",
-      "Name its CA with ca-file or cacert instead.",
-    );
-  }
-  if (loadBalancer.provider && !KNOWN_PROVIDERS.includes(loadBalancer.provider)) {
-    const hint = `It is treated like amphora. The known ones are ${KNOWN_PROVIDERS.join(", ")}.`;
-    problems.warn("suspect-setting", "lb-provider names a provider that Mooring does not know.", hint);
-  }
-}
-
-function checkLogin(auth: OpenStackAuth, problems: Problems): void {
   const missing = (what: string, hint: string) => problems.error(`The credentials have no ${what}.`, hint);
   const hasUser = auth.userID ?? auth.username;
-  if (auth.token) return;
+  if (auth.token || problems.mentions(/auth_type/i)) return;
   if (usesApplicationCredential(auth)) {
     if (!auth.applicationCredentialSecret)
       missing("secret for the application credential", "Set application-credential-secret.");
@@ -45,13 +59,6 @@ function checkLogin(auth: OpenStackAuth, problems: Problems): void {
   if (!hasUser) missing("user", "Set username (OS_USERNAME), or use an application credential.");
   if (!auth.password)
     missing("password", "Set password (OS_PASSWORD). In cloud.conf, put it in double quotes.");
-  if ([auth.userDomainID, auth.projectDomainID, auth.domainID].includes("Default")) {
-    problems.warn(
-      "suspect-setting",
-      "A domain ID is Default, which is usually that domain's name.",
-      "Its ID is default, in lower case.",
-    );
-  }
 }
 
 /** As in Go, a password comes first where both are given. */

@@ -1,6 +1,6 @@
-import type { Environment } from "@mooring/core";
-import type { SettingSource, Written } from "@mooring/core/driver";
-import { boolean } from "./settings.ts";
+import { join } from "node:path";
+import type { Problems, SettingSource, Written } from "@mooring/core/driver";
+import { boolean, SETTINGS } from "./settings.ts";
 
 /** The names that the `openstack` command has for our settings, in clouds.yaml and (in capitals, after `OS_`) in variables. */
 export const CLIENT_NAMES: Readonly<Record<string, readonly string[]>> = {
@@ -14,8 +14,8 @@ export const CLIENT_NAMES: Readonly<Record<string, readonly string[]>> = {
   "auth.projectName": ["project_name", "tenant_name"],
   "auth.projectDomainID": ["project_domain_id"],
   "auth.projectDomainName": ["project_domain_name"],
-  "auth.domainID": ["domain_id", "default_domain", "default_domain_id"],
-  "auth.domainName": ["domain_name", "default_domain_name"],
+  "auth.domainID": ["domain_id"],
+  "auth.domainName": ["domain_name"],
   "auth.token": ["token"],
   "auth.applicationCredentialID": ["application_credential_id"],
   "auth.applicationCredentialName": ["application_credential_name"],
@@ -26,12 +26,27 @@ export const CLIENT_NAMES: Readonly<Record<string, readonly string[]>> = {
   "tls.caFile": ["cacert"],
   "tls.certFile": ["cert"],
   "tls.keyFile": ["key"],
-  "tls.insecure": ["insecure"],
+  "tls.insecure": ["insecure", "verify"],
   requestTimeoutMs: ["api_timeout"],
 };
 
+/** Those, and the names that steer the reading. */
+export const ALL_CLIENT_NAMES = [
+  ...Object.values(CLIENT_NAMES).flat(),
+  "auth_type",
+  "default_domain",
+  "regions",
+  "profile",
+  "cloud",
+];
+
 /** Looks up one of those names. */
 export type ClientValues = (name: string) => Written | undefined;
+
+export const firstOf =
+  (layers: readonly ClientValues[]): ClientValues =>
+  (name) =>
+    layers.flatMap((layer) => layer(name) ?? [])[0];
 
 /** The settings that each `auth_type` has no use for. They are dropped, so that a leftover cannot take over. */
 const UNUSED_BY_TYPE = new Map([
@@ -40,33 +55,52 @@ const UNUSED_BY_TYPE = new Map([
   ["applicationcredential", /^auth\.(password|token)/],
 ]);
 
-export const authTypeOf = (values: ClientValues) =>
-  values("auth_type")?.text.toLowerCase().replace(/^v3/, "");
+function unusedSettings(values: ClientValues, problems: Problems): RegExp | undefined {
+  const type = values("auth_type");
+  // Here a password comes before a token, unlike in cloud.conf.
+  if (!type) return values("username") && values("password") ? UNUSED_BY_TYPE.get("password") : undefined;
+  const unused = UNUSED_BY_TYPE.get(type.text.toLowerCase().replace(/^v3/, ""));
+  if (!unused) {
+    problems.error(
+      `${type.where} names a way of signing in that is not supported.`,
+      "Use password, token or v3applicationcredential. A federated user can create an application credential.",
+    );
+  }
+  return unused;
+}
 
-export const isKnownAuthType = (type: string) => UNUSED_BY_TYPE.has(type);
-
-export function clientSource(values: ClientValues): SettingSource {
-  const unused = UNUSED_BY_TYPE.get(authTypeOf(values) ?? "");
+export function clientSource(values: ClientValues, home: string, problems: Problems): SettingSource {
+  const unused = unusedSettings(values, problems);
   return (_, segments) => {
     const path = segments.join(".");
-    if (unused?.test(path)) return [];
-    const written = CLIENT_NAMES[path]?.flatMap((name) => values(name) ?? [])[0];
-    if (written)
-      return [
-        path.endsWith("Ms") && Number(written.text) ? { ...written, text: `${written.text}s` } : written,
-      ];
-    const verify = path === "tls.insecure" ? values("verify") : undefined;
-    const verifies = verify && boolean.parse(verify.text);
-    return verify ? [{ ...verify, text: verifies === undefined ? verify.text : String(!verifies) }] : [];
+    if (path === "tls.insecure") return insecurityOf(values);
+    const written = unused?.test(path)
+      ? undefined
+      : CLIENT_NAMES[path]?.flatMap((name) => values(name) ?? [])[0];
+    if (!written) return [];
+    const { text } = written;
+    if (path.endsWith("Ms") && Number(text)) return [{ ...written, text: `${text}s` }];
+    return [
+      path.endsWith("File") && text.startsWith("~/")
+        ? { ...written, text: join(home, text.slice(1)) }
+        : written,
+    ];
   };
 }
 
-export function variablesOf(env: Environment): ClientValues {
-  return (name) => {
-    const where = `OS_${name.toUpperCase()}`;
-    const raw = String(env[where] ?? "");
-    // A password may end in a space, but a line ending comes from the file that the variable was set in.
-    const text = name === "password" ? raw.replace(/[\r\n]+$/, "") : raw.trim();
-    return text === "" ? undefined : { text, where };
-  };
+/** Either of `insecure: true` and `verify: false` switches verification off. */
+function insecurityOf(values: ClientValues): Written[] {
+  const [insecure, verify] = [values("insecure"), values("verify")];
+  if (insecure && boolean.parse(insecure.text) !== false) return [insecure];
+  const verifies = verify && boolean.parse(verify.text);
+  return verify ? [{ ...verify, text: verifies === undefined ? verify.text : String(!verifies) }] : [];
+}
+
+/** Where only the user or only the project has a domain, the `openstack` command puts the other in the default one. */
+export function defaultDomainOf(values: ClientValues): SettingSource {
+  const has = (prefix: string) => Boolean(values(`${prefix}domain_id`) ?? values(`${prefix}domain_name`));
+  const lacksOne = has("user_") ? values("project_name") && !has("project_") : has("project_");
+  const implied = lacksOne && !has("") ? { text: "default", where: "The default domain" } : undefined;
+  const domain = has("") ? undefined : (values("default_domain") ?? implied);
+  return ({ key }) => (domain && key === SETTINGS.auth.domainID.key ? [domain] : []);
 }

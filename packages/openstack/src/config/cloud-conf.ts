@@ -1,6 +1,5 @@
 import {
   didYouMean,
-  nearMatches,
   type Problems,
   quote,
   readTextFile,
@@ -9,10 +8,12 @@ import {
   settingsOf,
   type Written,
 } from "@mooring/core/driver";
+import { type Warn, warnOfSpelling, warnOfUnknownKey } from "./cloud-conf-warnings.ts";
 import { type IniEntry, type IniSection, parseIni } from "./ini.ts";
 import { boolean, placementSettings, SETTINGS, STEERING } from "./settings.ts";
 
-export const CLASS_SECTION = "LoadBalancerClass";
+const CLASS_SECTION = "LoadBalancerClass";
+export const CLASS_SETTINGS = placementSettings(CLASS_SECTION);
 
 export interface CloudConf {
   readonly source: SettingSource;
@@ -22,10 +23,11 @@ export interface CloudConf {
 type Values = Map<string, Written[]>;
 
 const KNOWN = new Map(
-  [SETTINGS, STEERING, placementSettings(CLASS_SECTION)]
+  [SETTINGS, STEERING, CLASS_SETTINGS]
     .flatMap((table) => settingsOf(table))
     .map(([item]) => [item.key, item]),
 );
+const KEYS = [...KNOWN.keys()].map((key) => key.split("."));
 const SECTIONS = ["Global", "LoadBalancer", CLASS_SECTION, "Networking", "Route", "Metadata"];
 /** The storage plugins share this file, and old releases had more keys. */
 const UNUSED_SECTIONS = ["blockstorage", "keymanager"];
@@ -88,7 +90,7 @@ function readEntry(
   const key = `${section}.${name}`;
   const setting = KNOWN.get(key.replace("Global.project-", "Global.tenant-"));
   if (!setting) {
-    if (!UNUSED_KEYS.includes(key)) warnOfUnknownKey(entry, section, name, place, problems);
+    if (!UNUSED_KEYS.includes(key)) warnOfUnknownKey(entry, { section, name, place }, KEYS, problems);
     return;
   }
   const where = `${place}: ${name}`;
@@ -105,12 +107,11 @@ function readEntry(
     if (!isList && before.some(({ text }) => text !== entry.value) && !ONE_LINE_LISTS.includes(key)) {
       suspect("is set a second time, and this value replaces the first", "Remove one of the two.");
     }
-    const texts = textsOf(entry.value, setting, suspect);
-    values.set(key, [...(isList ? before : []), ...texts.map((text) => ({ text, where }))]);
+    const written = isList ? before : [];
+    for (const text of textsOf(entry.value, setting, suspect)) written.push({ text, where });
+    values.set(key, written);
   }
 }
-
-type Warn = (problem: string, hint: string) => void;
 
 function textsOf(value: string, { key, type }: Setting, suspect: Warn): string[] {
   if (key === "Global.tls-insecure") {
@@ -124,42 +125,4 @@ function textsOf(value: string, { key, type }: Setting, suspect: Warn): string[]
   if (valid.length < texts.length)
     suspect(`has a value that is not ${type.accepts}, which is ignored`, "Correct it.");
   return valid;
-}
-
-function warnOfSpelling({ value = "", cutBy }: IniEntry, setting: Setting, suspect: Warn): void {
-  if (cutBy)
-    suspect(
-      `is cut short at a ${cutBy}, which starts a comment`,
-      `If the ${cutBy} is part of the value, put the value in double quotes.`,
-    );
-  if (/^['‘“].*['’”]$/.test(value))
-    suspect(
-      "is in single or curly quotes, which become part of the value",
-      'Use straight double quotes (").',
-    );
-  if (setting.key.endsWith("-network-name") && /^$|,/.test(value)) {
-    suspect(
-      value ? "has a comma, which does not separate names" : "is empty, and is ignored",
-      "Write one line for each network.",
-    );
-  }
-}
-
-function warnOfUnknownKey(
-  { value }: IniEntry,
-  section: string,
-  name: string,
-  place: string,
-  problems: Problems,
-): void {
-  const keys = [...KNOWN.keys()].map((key) => key.split("."));
-  const home = keys.find(([, key]) => key === name)?.[0];
-  const siblings = keys.flatMap(([owner, key]) => (owner === section && key ? [key] : []));
-  // A word alone on a line may be the wrapped end of a password.
-  const mayShow = home || nearMatches(name, siblings).length > 0 || /^[^=]/.test(value ?? "");
-  problems.warn(
-    "unknown-setting",
-    `${place}: [${section}] has no key ${mayShow ? name : "of this name"}, so it is ignored.`,
-    home ? `Move it to [${home}].` : `${didYouMean(name, siblings)}Correct or remove it.`,
-  );
 }

@@ -1,16 +1,16 @@
-import { access } from "node:fs/promises";
-import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import type { Environment } from "@mooring/core";
-import { didYouMean, invalidConfig, listSome, parseYaml, quote, readTextFile } from "@mooring/core/driver";
-import type { ClientValues } from "./client-settings.ts";
-
-type Mapping = Readonly<Record<string, unknown>>;
-
-interface CloudsFile {
-  readonly path: string;
-  readonly entries: Mapping;
-}
+import { didYouMean, invalidConfig, listSome, type Problems, quote } from "@mooring/core/driver";
+import { ALL_CLIENT_NAMES, type ClientValues, firstOf } from "./client-settings.ts";
+import {
+  asMapping,
+  type CloudsFile,
+  firstExisting,
+  type Mapping,
+  readCloudsFile,
+  searchFolders,
+  withPlainKeys,
+} from "./clouds-files.ts";
 
 export interface CloudEntry {
   readonly values: ClientValues;
@@ -18,81 +18,65 @@ export interface CloudEntry {
   readonly files: readonly string[];
 }
 
-const asMapping = (value: unknown): Mapping =>
-  typeof value === "object" && value !== null && !Array.isArray(value) ? { ...value } : {};
-
-function searchFolders(env: Environment): string[] {
-  const configHome = env.XDG_CONFIG_HOME || join(env.HOME || homedir(), ".config");
-  return [process.cwd(), join(configHome, "openstack"), "/etc/openstack"];
+export interface EntryChoice {
+  readonly file: string | undefined;
+  readonly name: string | undefined;
+  /** A region that was chosen elsewhere, and so comes before the entry's own. */
+  readonly region: string | undefined;
 }
 
-async function firstExisting(folders: readonly string[], stem: string): Promise<string | undefined> {
-  for (const path of folders.flatMap((folder) =>
-    ["yaml", "yml", "json"].map((type) => join(folder, `${stem}.${type}`)),
-  )) {
-    if (
-      await access(path).then(
-        () => true,
-        () => false,
-      )
-    )
-      return path;
-  }
-  return undefined;
-}
-
-async function readCloudsFile(path: string | undefined, topKey: string): Promise<CloudsFile | undefined> {
-  if (!path) return undefined;
-  // Every value stays text, so that a password such as 0123 or `no` keeps its spelling.
-  const document = parseYaml(await readTextFile(path, "the clouds file"), path, { scalars: "text" });
-  return { path, entries: asMapping(asMapping(document)[topKey]) };
+/** What one file says about the entry. */
+interface Layer {
+  readonly path: string;
+  readonly name: string;
+  readonly settings: Mapping;
 }
 
 /** Reads one entry: secure.yaml over clouds.yaml over its profile. `undefined` if nothing names or offers one. */
 export async function readCloudEntry(
-  { file, name }: { file: string | undefined; name: string | undefined },
+  { file, name, region }: EntryChoice,
   env: Environment,
+  problems: Problems,
 ): Promise<CloudEntry | undefined> {
   const folders = searchFolders(env);
   const clouds = await readCloudsFile(
-    file || env.OS_CLIENT_CONFIG_FILE || (await firstExisting(folders, "clouds")),
+    file || env.OS_CLIENT_CONFIG_FILE || firstExisting(folders, "clouds"),
     "clouds",
   );
   if (!clouds && name === undefined) return undefined;
   if (!clouds) {
-    const hint = "Put it in one of these folders, or set OS_CLIENT_CONFIG_FILE to its path.";
     throw invalidConfig(
       `The cloud ${quote(name ?? "")} is asked for, but there is no clouds.yaml in ${folders.join(", ")}.`,
-      hint,
+      "Put it in one of these folders, or set OS_CLIENT_CONFIG_FILE to its path.",
     );
   }
-  const nearby = [...folders, dirname(clouds.path)];
-  const secure = await readCloudsFile(
-    env.OS_CLIENT_SECURE_FILE || (await firstExisting(nearby, "secure")),
-    "clouds",
-  );
-  const chosen = chooseEntry(clouds, name);
+  const nearby = [dirname(clouds.path), ...folders];
+  const secure = await readCloudsFile(env.OS_CLIENT_SECURE_FILE || firstExisting(nearby, "secure"), "clouds");
+  const chosen = chooseEntry(clouds, secure, name);
   const layers = [secure, clouds].flatMap((source) => (source ? [layerOf(source, chosen)] : []));
-  const profile = firstOf(layers)("profile") ?? firstOf(layers)("cloud");
-  const vendors =
-    profile && (await readCloudsFile(await firstExisting(nearby, "clouds-public"), "public-clouds"));
-  const values = firstOf(vendors ? [...layers, layerOf(vendors, profile.text)] : layers);
+  const own = firstOf(layers.map(valuesOf));
+  const profile = own("profile") ?? own("cloud");
+  const vendors = profile && (await readCloudsFile(firstExisting(nearby, "clouds-public"), "public_clouds"));
+  if (vendors) layers.push(layerOf(vendors, profile.text));
+  const values = inRegion(layers, region);
   if (profile && !values("auth_url")) {
     throw invalidConfig(
       `${profile.where} names the profile ${quote(profile.text)}, which no clouds-public.yaml defines.`,
       "Add auth_url to the entry. The vendor profiles that come with the openstack command are not built in.",
     );
   }
-  return {
-    values: withRegion(values),
-    files: [clouds, secure, vendors].flatMap((source) => source?.path ?? []),
-  };
+  for (const layer of layers) warnOfMisspeltKeys(layer, problems);
+  return { values, files: layers.map(({ path }) => path) };
 }
 
-function chooseEntry({ path, entries }: CloudsFile, wanted: string | undefined): string {
+function chooseEntry(
+  { path, entries }: CloudsFile,
+  secure: CloudsFile | undefined,
+  wanted: string | undefined,
+): string {
   const names = Object.keys(entries);
   const name = wanted ?? (names.length === 1 ? names[0] : undefined);
-  if (name !== undefined && names.includes(name)) return name;
+  if (name !== undefined && Object.hasOwn({ ...entries, ...secure?.entries }, name)) return name;
   if (names.length === 0)
     throw invalidConfig(
       `${path} has no entries under "clouds:".`,
@@ -103,35 +87,58 @@ function chooseEntry({ path, entries }: CloudsFile, wanted: string | undefined):
   throw invalidConfig(`${path} has no cloud ${quote(name)}.`, didYouMean(name, names) + choice);
 }
 
-/** The `openstack` command takes any key inside or beside `auth`, with dashes or underscores. */
-function layerOf({ path, entries }: CloudsFile, name: string): ClientValues {
-  const entry = asMapping(entries[name]);
-  const [firstRegion] = Array.isArray(entry.regions) ? entry.regions : [];
-  const pairs = Object.entries({
-    first_region: asMapping(firstRegion).name ?? firstRegion,
-    ...entry,
-    ...asMapping(entry.auth),
-  });
-  const flat = new Map(pairs.map(([key, value]) => [key.toLowerCase().replaceAll("-", "_"), value]));
+const layerOf = ({ path, entries }: CloudsFile, name: string): Layer => ({
+  path,
+  name,
+  settings: flatten(entries[name]),
+});
+
+/** The `openstack` command takes any key inside or beside `auth`. */
+function flatten(entry: unknown): Mapping {
+  const { auth, ...beside } = withPlainKeys(entry);
+  return { ...beside, ...withPlainKeys(auth) };
+}
+
+function valuesOf({ path, name, settings }: Layer): ClientValues {
   return (key) => {
-    const [value, where] = [flat.get(key), `${path}: ${key} of cloud ${quote(name)}`];
+    const [value, where] = [settings[key], `${path}: ${key} of cloud ${quote(name)}`];
     if (value === undefined || value === null || value === "") return undefined;
     if (typeof value === "string") return { text: value, where };
     throw invalidConfig(`${where} is not a single value.`, "If it starts with [ or {, put it in quotes.");
   };
 }
 
-export const firstOf =
-  (layers: readonly ClientValues[]): ClientValues =>
-  (name) =>
-    layers.flatMap((layer) => layer(name) ?? [])[0];
-
-/** Falls back on the first of `regions`, and fills the region into a profile's URL. */
-function withRegion(values: ClientValues): ClientValues {
-  const region = values("region_name") ?? values("first_region");
-  return (name) => {
-    const written = name === "region_name" ? region : values(name);
-    if (name !== "auth_url" || !written || !region) return written;
-    return { ...written, text: written.text.replaceAll("{region_name}", () => region.text) };
+/** Settles the region, by default the first of `regions`. Its own `values` come first, and it is filled into the URL. */
+function inRegion(layers: readonly Layer[], wanted: string | undefined): ClientValues {
+  const listed = layers.flatMap((layer) =>
+    [layer.settings.regions ?? []].flat().map((item) => {
+      const { name = item, values } = asMapping(item);
+      return { ...layer, settings: { ...flatten(values), region_name: name } };
+    }),
+  );
+  const regionOf = (layer: Layer) => valuesOf(layer)("region_name");
+  // Each file's `region_name` comes before its `regions`, and both before those of a weaker file.
+  const own = layers
+    .flatMap((layer) => [layer, ...listed.filter(({ path }) => path === layer.path)])
+    .map(regionOf);
+  const region = wanted ?? own.find(Boolean)?.text;
+  const regional = listed.filter((layer) => regionOf(layer)?.text === region);
+  const values = firstOf([...regional, ...layers].map(valuesOf));
+  return (key) => {
+    const written = values(key);
+    if (key !== "auth_url" || !written || !region) return written;
+    return { ...written, text: written.text.replaceAll("{region_name}", () => region) };
   };
+}
+
+/** An entry may hold any key for other tools, so only one that is nearly ours is suspect. */
+function warnOfMisspeltKeys({ path, name, settings }: Layer, problems: Problems): void {
+  const unknown = Object.keys(settings).filter((key) => !ALL_CLIENT_NAMES.includes(key));
+  for (const key of unknown) {
+    const alike = ALL_CLIENT_NAMES.filter((known) => Math.abs(known.length - key.length) <= 1);
+    const suggestion = key === "region" ? 'Did you mean "region_name"? ' : didYouMean(key, alike);
+    if (!suggestion) continue;
+    const message = `${path}: the key ${quote(key)} of cloud ${quote(name)} is ignored.`;
+    problems.warn("unknown-setting", message, `${suggestion}Correct or remove it.`);
+  }
 }

@@ -73,7 +73,7 @@ function scanValue(
   first: string,
   nextLine: () => string | undefined,
 ): Pick<IniEntry, "value" | "cutBy"> | { problem: string } {
-  let [rest, value, blanks, quoted] = [first.trimStart(), "", "", false];
+  let [rest, value, blanks, quoted] = [first.replace(/^[ \t]+/, ""), "", "", false];
   for (let i = 0; i < rest.length; i++) {
     const char = rest.charAt(i);
     if (!quoted && (char === "#" || char === ";")) {
@@ -81,7 +81,7 @@ function scanValue(
         i === 0 ? /\S/.test(rest.charAt(1)) : blanks === "" && rest.charAt(i - 1) !== '"';
       return { value, cutBy: followsDirectly ? char : undefined };
     }
-    if (!quoted && /\s/.test(char)) {
+    if (!quoted && (char === " " || char === "\t")) {
       blanks += char;
       continue;
     }

@@ -15,8 +15,15 @@ export const boolean = types.custom("true or false", (value) =>
 );
 const flag = (key: string, fallback: boolean, meaning: string) => setting(key, boolean, fallback, meaning);
 const integer = types.custom("a whole number", (value) =>
-  /^\+?(\d{1,9}|0x[\da-f]{1,7})$/i.test(value) ? Number(value) : undefined,
+  /^\+?(\d{1,15}|0x[\da-f]{1,13})$/i.test(value) ? Number(value.replace("+", "")) : undefined,
 );
+/** Go accepts a negative limit, which allows as little as zero does. */
+const limit = types.custom(integer.accepts, (value) => (/^-\d+$/.test(value) ? 0 : integer.parse(value)));
+/** A key that is pasted here must not be printed as if it were a path. */
+const path = types.custom("the path of a file, not its contents", (value) =>
+  /\n|-----BEGIN/.test(value) ? undefined : value,
+);
+const file = (key: string, meaning: string) => setting(key, path, undefined, meaning);
 const endpointKind = types.custom("one of public, internal, admin", (value) =>
   types.oneOf("public", "internal", "admin").parse(value.replace(/URL$/i, "")),
 );
@@ -73,10 +80,10 @@ export const SETTINGS: SettingsTable<FixedConfig> = {
   region: text("Global.region", "The region. Needed if the catalog has several"),
   interface: setting("Global.os-endpoint-type", endpointKind, "public", "Which endpoints to use"),
   tls: {
-    caFile: text("Global.ca-file", "A PEM file of CAs to trust in place of the system's"),
+    caFile: file("Global.ca-file", "A PEM file of CAs to trust in place of the system's"),
     ca: text("Global.cafilecontents", "The same, as text"),
-    certFile: text("Global.cert-file", "A client certificate"),
-    keyFile: text("Global.key-file", "Its key, unless the same file holds it"),
+    certFile: file("Global.cert-file", "A client certificate"),
+    keyFile: file("Global.key-file", "Its key, unless the same file holds it"),
     insecure: flag(
       "Global.tls-insecure",
       false,
@@ -186,7 +193,7 @@ export const SETTINGS: SettingsTable<FixedConfig> = {
       true,
       "Deletes a balancer and its parts in one request",
     ),
-    maxSharedLB: setting("LoadBalancer.max-shared-lb", integer, 2, "The most Services on one balancer"),
+    maxSharedLB: setting("LoadBalancer.max-shared-lb", limit, 2, "The most Services on one balancer"),
     enableIngressHostname: flag(
       "LoadBalancer.enable-ingress-hostname",
       false,

@@ -1,4 +1,17 @@
+import type { Environment } from "@mooring/core";
 import type { ConfigInput } from "@mooring/core/driver";
+
+/** Where the settings come from. */
+export interface OpenStackSources {
+  /** The path of a cloud.conf, as the Go controller takes it. */
+  readonly cloudConf?: string | undefined;
+  /** An entry of clouds.yaml. Default: `OS_CLOUD`. */
+  readonly cloud?: string | undefined;
+  /** Default `process.env`. */
+  readonly env?: Environment | undefined;
+  /** Takes the place of files and variables. */
+  readonly config?: OpenStackConfigInput | undefined;
+}
 
 /** The settings in force, with the defaults filled in. Text that is not set is `undefined`, never empty. */
 export interface OpenStackConfig {

@@ -1,0 +1,127 @@
+import type { Environment } from "@mooring/core";
+import {
+  invalidConfig,
+  objectSource,
+  type Problems,
+  readTable,
+  type Setting,
+  type SettingSource,
+  settingsOf,
+} from "@mooring/core/driver";
+import { type ClientValues, clientSource, defaultDomainOf } from "./client-settings.ts";
+import { CLASS_SETTINGS, type CloudConf, readCloudConf } from "./cloud-conf.ts";
+import { homeOf } from "./clouds-files.ts";
+import { readCloudEntry } from "./clouds-yaml.ts";
+import { SETTINGS, STEERING } from "./settings.ts";
+import type { OpenStackConfigInput, OpenStackSources } from "./types.ts";
+import { variablesOf, withPassword, withVariables } from "./variables.ts";
+
+export interface Sourced extends CloudConf {
+  /** The files that were read. */
+  readonly files: readonly string[];
+  /** The file with the credentials could not be read, so their absence is no news. */
+  readonly lacksLogin?: boolean;
+}
+
+const NO_CONF: CloudConf = { source: () => [], classes: new Map() };
+const NO_VALUES: ClientValues = () => undefined;
+
+const textIn = (source: SettingSource, setting: Setting) => source(setting, []).at(-1)?.text || undefined;
+
+export function fromObject(input: OpenStackConfigInput, problems: Problems): Sourced {
+  const { classes, ...loadBalancer } = input.loadBalancer ?? {};
+  const classSource = (name: string, own: unknown) =>
+    objectSource(own, CLASS_SETTINGS, `config.loadBalancer.classes.${name}`, problems);
+  return {
+    source: objectSource(
+      typeof input === "object" ? { ...input, loadBalancer } : input,
+      SETTINGS,
+      "config",
+      problems,
+    ),
+    classes: new Map(Object.entries(classes ?? {}).map(([name, own]) => [name, classSource(name, own)])),
+    files: [],
+  };
+}
+
+/** cloud.conf comes first, and clouds.yaml and the variables fill in what it lacks. */
+export async function fromFilesAndVariables(
+  { cloudConf, cloud, env = process.env }: OpenStackSources,
+  problems: Problems,
+): Promise<Sourced> {
+  if (![cloudConf, cloud].every((name) => name === undefined || typeof name === "string")) {
+    throw invalidConfig(
+      "cloudConf and cloud must be strings.",
+      "Pass the path of a cloud.conf, or the name of an entry of clouds.yaml.",
+    );
+  }
+  const conf = cloudConf ? await readCloudConf(cloudConf, problems) : NO_CONF;
+  const steering = readTable(STEERING, conf.source, problems);
+  const named = cloud || steering.cloud;
+  const hasOwnLogin = textIn(conf.source, SETTINGS.auth.url) !== undefined;
+  // As in Go, a cloud.conf that can sign in is never mixed with the OS_* variables.
+  const variables = hasOwnLogin || steering.cloud || steering.useClouds ? NO_VALUES : variablesOf(env);
+  const name = named || (hasOwnLogin && !steering.useClouds ? undefined : env.OS_CLOUD?.trim() || undefined);
+  const needsYaml = name !== undefined || steering.useClouds || !(hasOwnLogin || variables("auth_url"));
+  const region = textIn(conf.source, SETTINGS.region) ?? (cloud ? undefined : variables("region_name")?.text);
+  const reading = needsYaml
+    ? await problems.attempt(async () => ({
+        entry: await readCloudEntry({ file: steering.cloudsFile, name, region }, env, problems),
+      }))
+    : { entry: undefined };
+  const entry = reading?.entry;
+  const mix = cloud ? withPassword : withVariables;
+  const client = entry ? mix(entry.values, variables, problems) : variables;
+
+  const layers = [
+    named ? withoutLogin(conf.source, problems) : withTrustee(conf.source),
+    clientSource(client, homeOf(env), problems),
+    ...(hasOwnLogin && !named ? [] : [defaultDomainOf(client)]),
+    regionalSource(env, problems),
+  ];
+  return {
+    source(setting, path) {
+      const all = layers.map((layer) => layer(setting, path));
+      return all.find((written) => written.at(-1)?.text) ?? all.flat();
+    },
+    classes: conf.classes,
+    files: [...(cloudConf ? [cloudConf] : []), ...(entry?.files ?? [])],
+    lacksLogin: reading === undefined,
+  };
+}
+
+function regionalSource(env: Environment, problems: Problems): SettingSource {
+  const { key } = SETTINGS.regionalProviderID;
+  const text = env[key] ?? "";
+  if (text !== "true" && SETTINGS.regionalProviderID.type.parse(text.trim()))
+    problems.warn(
+      "suspect-setting",
+      `${key} is not exactly true, so it counts as false.`,
+      "Write true, or unset it.",
+    );
+  return (setting) => (setting.key === key ? [{ text: String(text === "true"), where: key }] : []);
+}
+
+/** Once an entry is named, Go takes all credentials from it. */
+function withoutLogin(source: SettingSource, problems: Problems): SettingSource {
+  for (const { where } of settingsOf(SETTINGS.auth).flatMap(([setting, path]) => source(setting, path))) {
+    problems.warn(
+      "suspect-setting",
+      `${where} is ignored, because a cloud is named and its credentials count.`,
+      "Remove it, or move it to clouds.yaml.",
+    );
+  }
+  return (setting, path) => (path[0] === "auth" ? [] : source(setting, path));
+}
+
+function withTrustee(source: SettingSource): SettingSource {
+  if (!textIn(source, SETTINGS.auth.trustID)) return source;
+  const standIns = new Map([
+    [SETTINGS.auth.userID.key, STEERING.trusteeID],
+    [SETTINGS.auth.password.key, STEERING.trusteePassword],
+  ]);
+  return (setting, path) => {
+    const standIn = standIns.get(setting.key);
+    return source(standIn && textIn(source, standIn) ? standIn : setting, path);
+  };
+}
