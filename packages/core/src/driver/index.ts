@@ -1,4 +1,5 @@
 export { abortable, withSignals } from "../async/abort.ts";
+export { systemClock } from "../async/clock.ts";
 export { allEnded, KeyedLock, Limiter } from "../async/limiter.ts";
 export { type Patience, type Pending, waitFor, whenNotBusy } from "../async/poll.ts";
 export { SharedRead } from "../async/shared-read.ts";
@@ -37,9 +38,10 @@ export type { ApiFault } from "../http/reply-failure.ts";
 export type { RawReply } from "../http/transport.ts";
 export { endpointURL, type Query, urlPath } from "../http/url.ts";
 export type { Doubt, InstanceDriver, Inventory, PowerState, Server } from "../instances/driver.ts";
+export { distributionNotice } from "../instances/identify.ts";
 export { toLabelValue } from "../kubernetes/labels.ts";
-export type { NodeFacts } from "../kubernetes/node.ts";
-export type { LabelSelector } from "../kubernetes/selector.ts";
+export { type NodeFacts, readNode } from "../kubernetes/node.ts";
+export { type LabelSelector, parseLabelSelector } from "../kubernetes/selector.ts";
 export {
   invalidService,
   readService,
@@ -78,6 +80,10 @@ export {
   type Ownership,
   type OwnershipEvidence,
 } from "../load-balancer/ownership.ts";
+export { linkMachine } from "../machines/link.ts";
+export { addressesSchema, type MachineIdentity, providerIDSchema, readMachine } from "../machines/machine.ts";
+export { type NodeIdentity, NodeIndex } from "../machines/node-index.ts";
+export { isSameServer, serverPartOf } from "../machines/spelling.ts";
 export {
   checkDocument,
   MAX_METADATA_BYTES,
