@@ -72,6 +72,7 @@ export class ApiClient {
     const { signal, repeatable = request.method !== "POST" } = request;
     let failures = 0;
     let renewed = false;
+    let mayHaveApplied = false;
     while (true) {
       // Outside the `try`: signing in has retries of its own.
       const credentials = await this.#dialect.credentials(signal);
@@ -85,7 +86,8 @@ export class ApiClient {
         }
         failures += 1;
         const delayMs = retryDelayMs(error, failures, repeatable);
-        if (delayMs === undefined || failures >= maxAttempts) throw error;
+        if (delayMs === undefined || failures >= maxAttempts) throw mayHaveApplied ? inDoubt(error) : error;
+        mayHaveApplied ||= error.mayHaveApplied === true;
         this.#runtime.logger.debug({ code: error.code, delayMs }, `Will retry: ${error.message}`);
         await clock.sleep(delayMs, signal);
       }
@@ -132,6 +134,11 @@ export class ApiClient {
       body,
     };
   }
+}
+
+/** However the last attempt ended, an earlier one may have taken effect. */
+function inDoubt(error: CloudError): CloudError {
+  return Object.assign(error, { mayHaveApplied: true });
 }
 
 const NOT_JSON = Symbol("not JSON");

@@ -72,7 +72,9 @@ function codeOf(status: number, isOwnBody: boolean): CloudErrorCode {
 /** `Retry-After` is a number of seconds or an HTTP date. */
 function parseRetryAfter(header: string | undefined, now: number): number | undefined {
   if (!header) return undefined;
-  const ms = /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - now;
+  if (/^\d+(\.\d+)?$/.test(header)) return Number(header) * 1000;
+  // `Date.parse` makes a date of almost anything. An HTTP date starts with its weekday.
+  const ms = /^[A-Z][a-z]{2}/.test(header) ? Date.parse(header) - now : Number.NaN;
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);
 }
 

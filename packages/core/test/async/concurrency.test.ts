@@ -1,0 +1,84 @@
+import { getEventListeners } from "node:events";
+import { setImmediate } from "node:timers/promises";
+import { CloudError } from "@mooring/core";
+import {
+  abortable,
+  allEnded,
+  KeyedLock,
+  Limiter,
+  waitFor,
+  whenNotBusy,
+  withSignals,
+} from "@mooring/core/driver";
+import { createFakeClock } from "@mooring/core/testing";
+import { expect, it } from "vitest";
+import { systemClock } from "../../src/async/clock.ts";
+
+function tracer() {
+  const trace = [];
+  const job = (name) => async () => {
+    trace.push(`+${name}`);
+    await setImmediate();
+    trace.push(`-${name}`);
+  };
+  return { trace, job };
+}
+
+it("runs a Limiter's jobs in order, past one that fails and one that is cancelled", async () => {
+  const { trace, job } = tracer();
+  const limiter = new Limiter(1);
+  const controller = new AbortController();
+  const jobs = [
+    limiter.run(job("a")),
+    limiter.run(() => Promise.reject(new Error("failed"))),
+    limiter.run(job("cancelled"), controller.signal),
+    limiter.run(job("b")),
+  ];
+  controller.abort();
+  await Promise.allSettled(jobs);
+  expect([trace.join(" "), limiter.idle]).toEqual(["+a -a +b -b", true]);
+});
+
+it("runs one job for each key of a KeyedLock", async () => {
+  const { trace, job } = tracer();
+  const lock = new KeyedLock();
+  await Promise.all([lock.run("x", job("x1")), lock.run("x", job("x2")), lock.run("y", job("y"))]);
+  expect(trace.join(" ")).toBe("+x1 +y -x1 +x2 -y -x2");
+});
+
+it("lets every job end before allEnded throws", async () => {
+  const { trace, job } = tracer();
+  await expect(allEnded([Promise.reject(new Error("first")), job("slow")()])).rejects.toThrow("first");
+  expect(trace).toContain("-slow");
+});
+
+it("puts one listener on a signal, however many wait on it", async () => {
+  const controller = new AbortController();
+  const forever = ({ signal }) => abortable(new Promise(() => {}), signal);
+  const waits = Array.from({ length: 50 }, () => withSignals([controller.signal], forever).catch(String));
+  expect(getEventListeners(controller.signal, "abort")).toHaveLength(1);
+  controller.abort("stop");
+  expect(new Set(await Promise.all(waits))).toEqual(new Set(["stop"]));
+});
+
+it("ends a sleep that is cancelled", async () => {
+  await expect(systemClock.sleep(3_600_000, AbortSignal.abort("stop"))).rejects.toBe("stop");
+});
+
+it("polls ever more slowly, and gives up after waitTimeoutMs", async () => {
+  const clock = createFakeClock({ realTime: false });
+  const start = clock.now();
+  const asked = [];
+  const pending = { subject: "the action", isDone: async () => asked.push(clock.now() - start) < 0 };
+  await expect(waitFor(pending, { clock, waitTimeoutMs: 4_000 })).rejects.toThrow(
+    "4 s of waiting for the action",
+  );
+  expect(asked).toEqual([500, 1250, 2375, 4063]);
+});
+
+it("repeats a write only while the cloud is busy", async () => {
+  const codes = ["busy", "busy", "conflict", "busy"];
+  const write = () => Promise.reject(new CloudError("No.", { code: codes.shift(), hint: "None." }));
+  const patience = { clock: createFakeClock(), waitTimeoutMs: 60_000 };
+  await expect(whenNotBusy(write, patience)).rejects.toMatchObject({ code: "conflict" });
+});
