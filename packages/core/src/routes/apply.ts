@@ -4,6 +4,7 @@ import { type CloudError, isCloudError, isRefusal, skippedBy } from "../errors/c
 import { groupBy } from "../group-by.ts";
 import type { Server } from "../instances/driver.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
+import { parseCIDR } from "../net/ip.ts";
 import { changesOf } from "./changes.ts";
 import type { RouteEntry, RouteTable } from "./driver.ts";
 import type { RoutePlan } from "./plan.ts";
@@ -39,7 +40,10 @@ export async function applyRoutes<S extends Server>(
   );
   const removable = plan.remove.filter((item) => !unrevoked.has(item));
   const unremoved = await writeRoutes(removable, batches, (routes) => table.remove(routes, signal));
-  const unadded = await writeRoutes(plan.add, batches, (routes) => table.add(routes, signal));
+  const blocked = blockedBy(new Map([...unrevoked, ...unremoved]), plan.add);
+  const addable = plan.add.filter((item) => !blocked.has(item));
+  const refused = await writeRoutes(addable, batches, (routes) => table.add(routes, signal));
+  const unadded = new Map([...blocked, ...refused]);
   const allowable = plan.allow.filter((item) => !unadded.has(item));
   const unallowed = await writeByServer(
     groupBy(allowable, ({ server }) => [server]),
@@ -58,6 +62,18 @@ export async function applyRoutes<S extends Server>(
     skipped: [...plan.skipped, ...refusals.map(([{ node }, error]) => skippedBy(error, node?.name))],
     failed: new Set([...plan.failed, ...refusals.flatMap(([{ node }]) => node ?? [])]),
   };
+}
+
+/** A second route beside one that could not be removed would send half of the traffic astray. */
+function blockedBy(unremoved: Refusals, additions: readonly Item[]): Refusals {
+  const destinationOf = ({ route }: Item) => parseCIDR(route.destinationCIDR)?.cidr;
+  const errors = new Map([...unremoved].map(([item, error]) => [destinationOf(item), error]));
+  return new Map(
+    additions.flatMap((item): [Item, CloudError][] => {
+      const error = errors.get(destinationOf(item));
+      return error ? [[item, error]] : [];
+    }),
+  );
 }
 
 /** A refused batch is halved until the routes at fault are found. */

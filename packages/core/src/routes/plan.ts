@@ -142,11 +142,11 @@ function planAdditions<S extends Server>(
   staying: readonly ExistingRoute[],
   table: TableView<S>,
 ): void {
-  const obstacles = new RangeIndex(staying.filter(({ range }) => !range.cidr.endsWith("/0")));
+  const obstacles = new RangeIndex(staying);
   for (const { node, range, server, hop, exists } of wanted) {
     const obstacle = obstacles
       .overlapping(range)
-      .find((other) => table.forbidsOverlap || other.range.cidr === range.cidr);
+      .find(({ range: { cidr } }) => cidr === range.cidr || (table.forbidsOverlap && !cidr.endsWith("/0")));
     if (obstacle && !exists) {
       plan.failed.add(node);
       plan.skipped.push(routeInTheWay(node, range, obstacle.entry));
