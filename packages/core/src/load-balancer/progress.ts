@@ -32,6 +32,8 @@ export class Progress {
   #awaited: { pending: Pending; step?: Step } | undefined;
   #unanswered: Step | undefined;
   #setbacks = 0;
+  /** No look is taken before this time, however soon the caller comes back. */
+  #settledAt = 0;
   #waiting: { since: number; polls: number } | undefined;
 
   constructor(patience: Patience) {
@@ -54,6 +56,8 @@ export class Progress {
 
   /** Goes on until done (`undefined`) or until the cloud needs time (the milliseconds to pause). */
   async advance(job: BalancerJob, signal: AbortSignal | undefined): Promise<number | undefined> {
+    const settlingMs = this.#settledAt - this.#patience.clock.now();
+    if (settlingMs > 0) return settlingMs;
     if (!(await this.#isAwaitedDone(signal))) return this.#pause(this.#awaited?.pending.subject);
     while (true) {
       this.#queue ??= await this.#survey(job, signal);
@@ -109,7 +113,9 @@ export class Progress {
     if ((error.mayHaveApplied || error.code === "conflict") && ++this.#setbacks < MAX_SETBACKS) {
       if (error.mayHaveApplied) this.#unanswered = step;
       this.lookAgain();
-      return error.retryAfterMs ?? SETTLE_MS * this.#setbacks;
+      const pauseMs = Math.max(error.retryAfterMs ?? 0, SETTLE_MS * this.#setbacks);
+      this.#settledAt = this.#patience.clock.now() + pauseMs;
+      return pauseMs;
     }
     return void this.#skipOrThrow(step, error);
   }
