@@ -30,7 +30,7 @@ const AUTOSCALER_TAINT = "ToBeDeletedByClusterAutoscaler";
 
 const text = z.string().nullish();
 // In YAML, an unquoted label value can be a number, a boolean or null.
-const labelValue = z.unknown().transform((value) => String(value ?? ""));
+const labelValue = z.unknown().transform((value) => (typeof value === "object" ? "" : String(value ?? "")));
 
 const nodeSchema = z.object({
   kind: z.literal("Node").nullish(),
