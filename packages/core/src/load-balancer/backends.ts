@@ -101,6 +101,13 @@ export class BackendSource<S extends Server> {
   }
 }
 
+/** For a balancer that names its backends by server ID: those that it should have, given those that it has. */
+export function backendIDs({ found, kept, freeze }: Backends<Server>, present: readonly string[]): string[] {
+  const inDoubt = kept.flatMap(({ id, suspects }) => [id, ...suspects.map(({ instance }) => instance.id)]);
+  const staying = present.filter((id) => freeze || inDoubt.includes(id));
+  return [...new Set([...found.map(({ server }) => server.instance.id), ...staying])].sort();
+}
+
 function isEligible(node: NodeFacts, selector: LabelSelector | undefined): boolean {
   return node.problem !== undefined || (!node.excludedFromBalancers && (selector?.(node.labels) ?? true));
 }

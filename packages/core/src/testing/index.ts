@@ -1,5 +1,13 @@
 export { buildNode, buildService, type NodeSpec, type ServiceSpec } from "./builders.ts";
 export { createFakeClock, type FakeClock } from "./clock.ts";
+export { describeProvider } from "./conformance/describe-provider.ts";
+export type {
+  HarnessBalancer,
+  HarnessServer,
+  ProviderHarness,
+  ProviderUnderTest,
+  TestRunner,
+} from "./conformance/harness.ts";
 export type { Fault } from "./faults.ts";
 export { createFakeProvider } from "./memory/provider.ts";
 export type {

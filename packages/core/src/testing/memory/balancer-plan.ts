@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Change } from "../../contract/plan.ts";
 import type { Server } from "../../instances/driver.ts";
-import type { Backends } from "../../load-balancer/backends.ts";
+import { type Backends, backendIDs } from "../../load-balancer/backends.ts";
 import type { EnsureRequest, Step } from "../../load-balancer/driver.ts";
 import type { FakeBalancer } from "./types.ts";
 
@@ -41,10 +41,4 @@ export function planBalancer(
     steps.push({ ...put, settings: { backends: wanted }, change });
   }
   return steps;
-}
-
-function backendIDs({ found, kept, freeze }: Backends<Server>, present: readonly string[]): string[] {
-  const inDoubt = kept.flatMap(({ id, suspects }) => [id, ...suspects.map(({ instance }) => instance.id)]);
-  const staying = present.filter((id) => freeze || inDoubt.includes(id));
-  return [...new Set([...found.map(({ server }) => server.instance.id), ...staying])].sort();
 }

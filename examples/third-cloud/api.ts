@@ -1,0 +1,44 @@
+import { ApiClient, type ApiRequest, type Connection } from "mooring/core/driver";
+import { z } from "zod";
+
+// Puddle is a made-up cloud. These are the fields that we read from its replies.
+export const machine = z.object({ id: z.string(), name: z.string(), ip: z.string(), on: z.boolean() });
+export const route = z.object({ destinationCIDR: z.string(), nextHop: z.string() });
+export const balancer = z.object({
+  id: z.string(),
+  ip: z.string(),
+  mark: z.object({ clusterID: z.string(), namespace: z.string(), name: z.string(), uid: z.string() }),
+  ports: z.array(z.object({ protocol: z.string(), port: z.number(), nodePort: z.number() })),
+  backends: z.array(z.string()),
+});
+const failure = z.object({ error: z.string() });
+
+export type Signal = AbortSignal | undefined;
+export type Write = Pick<ApiRequest<unknown>, "method" | "path" | "body">;
+export type Api = ReturnType<typeof createApi>;
+
+/** `ApiClient` adds deadlines, retries and errors with hints, and keeps the token out of them. */
+export function createApi(connection: Connection, url: string, token: string) {
+  const client = new ApiClient(connection, {
+    service: "Puddle",
+    baseURL: url,
+    requestIDHeader: "x-request-id",
+    credentials: async () => ({ headers: { authorization: `Bearer ${token}` }, secrets: [token] }),
+    // Only a 404 with Puddle's own body counts as "no such machine".
+    readFault(body) {
+      const { data } = failure.safeParse(body);
+      return data && { cloudCode: data.error, message: data.error };
+    },
+  });
+  return {
+    read: <T>(path: string, schema: z.ZodType<T>, signal: Signal) =>
+      client.request({ operation: `read ${path}`, path, schema, signal }),
+    write: async (write: Write, signal: Signal) =>
+      void (await client.request({
+        operation: `write ${write.path}`,
+        ...write,
+        schema: z.unknown(),
+        signal,
+      })),
+  };
+}

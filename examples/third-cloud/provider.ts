@@ -1,0 +1,55 @@
+import { type CloudProvider, type ConnectOptions, parseProviderID } from "mooring/core";
+import {
+  connectProvider,
+  type InstanceDriver,
+  type RouteDriver,
+  type Server,
+  unlessNotFound,
+  urlPath,
+} from "mooring/core/driver";
+import type { z } from "zod";
+import { type Api, createApi, machine, route } from "./api.ts";
+import { balancerDriver } from "./balancers.ts";
+
+export function connectPuddle(
+  options: ConnectOptions & { url: string; token: string },
+): Promise<CloudProvider> {
+  return connectProvider(options, {
+    warnings: [],
+    async open(connection) {
+      const api = createApi(connection, options.url, options.token);
+      const parts = { instances: instanceDriver(api), routes: routeDriver(api) };
+      return { name: "puddle", ...parts, loadBalancer: balancerDriver(api) };
+    },
+  });
+}
+
+function toServer({ id, name, ip, on }: z.infer<typeof machine>): Server {
+  const power = { state: on ? "running" : "stopped", cloudState: on ? "on" : "off" } as const;
+  const addresses = [{ type: "InternalIP" as const, address: ip }];
+  return { instance: { providerID: `puddle://${id}`, id, name, ...power, addresses, labels: {} } };
+}
+
+function instanceDriver(api: Api): InstanceDriver {
+  const schema = machine.transform(toServer);
+  return {
+    schemes: ["puddle"],
+    idOf: (providerID) => parseProviderID(providerID).path,
+    list: async (signal) => ({ servers: await api.read("/machines", schema.array(), signal) }),
+    get: (id, signal) => unlessNotFound(api.read(urlPath`/machines/${id}`, schema, signal)),
+  };
+}
+
+function routeDriver(api: Api): RouteDriver {
+  return {
+    read: async (signal) => ({
+      routes: await api.read("/routes", route.array(), signal),
+      batches: true,
+      nextHopsOf: ({ instance }) => instance.addresses.map(({ address }) => address),
+      // In Puddle, nothing but a machine can hold an address.
+      unused: async (nextHops) => nextHops,
+      add: (body, stop) => api.write({ method: "POST", path: "/routes/add", body }, stop),
+      remove: (body, stop) => api.write({ method: "POST", path: "/routes/remove", body }, stop),
+    }),
+  };
+}

@@ -1,0 +1,85 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { describeProvider } from "@mooring/core/testing";
+import { describe, expect, it } from "vitest";
+import { hetznerHarness, memoryHarness } from "./conformance/harnesses.ts";
+
+describeProvider({ describe, it }, { name: "the in-memory fake", start: memoryHarness });
+describeProvider({ describe, it }, { name: "Hetzner over its fake", start: hetznerHarness });
+
+/** The titles of the checks that the in-memory provider fails once `spoil` has changed it. */
+async function failedChecks(spoil, without = []) {
+  const checks = [];
+  const start = () => {
+    const harness = memoryHarness();
+    return { ...harness, connect: (options) => spoil(harness.connect(options), harness) };
+  };
+  const runner = { describe: (_, body) => body(), it: (title, body) => checks.push({ title, body }) };
+  describeProvider(runner, { name: "broken", start, without });
+  const outcomes = await Promise.allSettled(checks.map(({ body }) => body()));
+  return checks.filter((_, i) => outcomes[i].status === "rejected").map(({ title }) => title);
+}
+
+describe("the suite catches a provider that", () => {
+  it("reports an outage as gone", async () => {
+    const failed = await failedChecks((provider) => {
+      const lookupAll = (nodes, options) =>
+        provider.instances
+          .lookupAll(nodes, options)
+          .catch(() => nodes.map(({ spec }) => ({ kind: "gone", providerID: spec.providerID })));
+      return { ...provider, instances: { ...provider.instances, lookupAll } };
+    });
+    expect(failed).toEqual(["never takes an outage for a deleted server"]);
+  });
+
+  it("deletes a foreign route", async () => {
+    const failed = await failedChecks(({ routes, ...provider }) => {
+      async function sync(nodes, options) {
+        for (const route of await routes.list()) if (!route.managed) await routes.delete(route);
+        return routes.sync(nodes, options);
+      }
+      return { ...provider, routes: { ...routes, sync } };
+    });
+    expect(failed).toContain("leaves routes that may be someone else's");
+  });
+
+  it("is not idempotent", async () => {
+    const failed = await failedChecks(({ loadBalancer, ...provider }) => {
+      async function ensure(service, nodes, options) {
+        await loadBalancer.delete(service);
+        return loadBalancer.ensure(service, nodes, options);
+      }
+      return { ...provider, loadBalancer: { ...loadBalancer, ensure } };
+    });
+    expect(failed).toContain("creates a balancer, has nothing more to do after a restart, and deletes it");
+  });
+
+  it("ignores source ranges", async () => {
+    const failed = await failedChecks(({ loadBalancer, ...provider }) => {
+      const ensure = (service, ...rest) =>
+        loadBalancer.ensure({ ...service, spec: { ports: service.spec.ports } }, ...rest);
+      return { ...provider, loadBalancer: { ...loadBalancer, ensure } };
+    });
+    expect(failed).toEqual(["enforces source ranges, or exposes nothing"]);
+  });
+
+  it("shows its token", async () => {
+    const failed = await failedChecks((provider, { secrets }) => ({ ...provider, token: secrets[0] }));
+    expect(failed).toEqual(["shows no secret in an error, a log line or util.inspect"]);
+  });
+
+  it("hides a capability from the checks", async () => {
+    expect(await failedChecks((provider) => provider, ["routes"])).toEqual([
+      "has the capabilities that it declares",
+    ]);
+  });
+});
+
+it.each([
+  ["third-cloud/conformance.ts", 28],
+  ["integration-test/suite.ts", 2],
+])("passes examples/%s under node:test", async (file, tests) => {
+  const command = ["--import", "tsx", "--test-reporter=tap", `examples/${file}`];
+  const { stdout } = await promisify(execFile)(process.execPath, command);
+  expect(stdout).toContain(`# pass ${tests}\n# fail 0\n`);
+});

@@ -1,0 +1,70 @@
+import { createFakeProvider } from "@mooring/core/testing";
+import { connectHetzner } from "@mooring/hetzner";
+import { startFakeHetzner } from "@mooring/hetzner/testing";
+
+export function memoryHarness() {
+  const fake = createFakeProvider({ provisionMs: 20_000, cacheMs: 10_000 });
+  const { state } = fake;
+  return {
+    ...fake,
+    secrets: ["a-secret-that-it-never-sees"],
+    routes: { list: () => state.routes, add: (route) => void state.routes.push(route) },
+    balancers: {
+      list: () => state.balancers.map((item) => ({ ...item, ports: item.ports.map(({ port }) => port) })),
+    },
+  };
+}
+
+export async function hetznerHarness() {
+  const fake = await startFakeHetzner({ actionMs: 3_000 });
+  const env = { ...fake.env, HCLOUD_LOAD_BALANCERS_LOCATION: "fsn1" };
+  const routes = () => fake.state.networks.get(fake.network.id).routes;
+  return {
+    ...fake,
+    connect: (options) => connectHetzner({ ...options, env, clock: fake.clock }),
+    secrets: [env.HCLOUD_TOKEN],
+    routes: {
+      list: () =>
+        routes().map(({ destination, gateway }) => ({ destinationCIDR: destination, nextHop: gateway })),
+      add: ({ destinationCIDR, nextHop }) =>
+        void routes().push({ destination: destinationCIDR, gateway: nextHop }),
+    },
+    balancers: {
+      list: () =>
+        [...fake.state.loadBalancers.values()].map(({ services, targets }) => ({
+          ports: services.map(({ listen_port }) => listen_port),
+          backends: targets.map(({ server }) => server.id),
+        })),
+    },
+  };
+}
+
+/** Reads and arranges an OpenStack project, the lab's or the fake's, through a client of its own. */
+export function openStackViews({ ids, call, list, balancers }) {
+  const router = `/routers/${ids.router}`;
+  const membersOf = async ({ pools }) =>
+    (await Promise.all(pools.map(({ id }) => list("load-balancer", `/pools/${id}/members`)))).flat();
+  const listenerOf = async ({ id }) => (await call("load-balancer", "GET", `/listeners/${id}`)).listener;
+  async function show(balancer) {
+    const listeners = await Promise.all(balancer.listeners.map(listenerOf));
+    return {
+      ports: listeners.map(({ protocol_port }) => protocol_port),
+      backends: (await membersOf(balancer)).map(({ address }) => address),
+      sourceRanges: listeners[0]?.allowed_cidrs ?? [],
+    };
+  }
+  return {
+    routes: {
+      list: async () =>
+        (await call("network", "GET", router)).router.routes.map(({ destination, nexthop }) => ({
+          destinationCIDR: destination,
+          nextHop: nexthop,
+        })),
+      add: ({ destinationCIDR, nextHop }) =>
+        call("network", "PUT", `${router}/add_extraroutes`, {
+          router: { routes: [{ destination: destinationCIDR, nexthop: nextHop }] },
+        }),
+    },
+    balancers: { list: async () => Promise.all((await balancers()).map(show)) },
+  };
+}
