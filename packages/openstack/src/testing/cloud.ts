@@ -1,0 +1,108 @@
+import { randomUUID } from "node:crypto";
+import type { FakeClock, FakeRequest } from "@mooring/core/testing";
+import { Identities } from "./keystone/identities.ts";
+import { PortTable } from "./neutron/port-table.ts";
+import type { Flavor, Server } from "./nova/records.ts";
+import { PendingWork } from "./pending.ts";
+import type { FakeOpenStackOptions, FakeOpenStackState, QuotaResource } from "./types.ts";
+
+const DEFAULT_EXTENSIONS = [
+  "allowed-address-pairs",
+  "external-net",
+  "extraroute",
+  "extraroute-atomic",
+  "port-security",
+  "revision-if-match",
+  "router",
+  "security-group",
+  "standard-attr-revisions",
+  "standard-attr-tag",
+];
+
+function withDefaults(options: FakeOpenStackOptions) {
+  return {
+    pageMax: options.pageMax ?? 1000,
+    region: options.region ?? "RegionOne",
+    services: options.services ?? ["compute", "network", "load-balancer"],
+    catalogVersions: options.catalogVersions,
+    maxMicroversion: options.maxMicroversion ?? "2.93",
+    neutronExtensions: options.neutronExtensions ?? DEFAULT_EXTENSIONS,
+    maxRoutes: options.maxRoutes ?? 30,
+    tokenLifetimeMs: options.tokenLifetimeMs ?? 3_600_000,
+    pendingMs: options.pendingMs ?? 0,
+    octaviaVersion: options.octaviaVersion ?? "2.26",
+  };
+}
+
+/** Everything that one fake knows. */
+export class Cloud {
+  readonly clock: FakeClock;
+  readonly options: ReturnType<typeof withDefaults>;
+  readonly pending: PendingWork;
+  readonly identities = new Identities();
+  readonly servers = new Map<string, Server>();
+  readonly flavors = new Map<string, Flavor>();
+  /** The project of each, by `secrets/<id>` or `containers/<id>`. */
+  readonly secrets = new Map<string, string>();
+  readonly quotas = new Map<QuotaResource, number>();
+  readonly state: FakeOpenStackState & { readonly ports: PortTable } = {
+    networks: new Map(),
+    subnets: new Map(),
+    ports: new PortTable(),
+    routers: new Map(),
+    floatingIPs: new Map(),
+    securityGroups: new Map(),
+    loadBalancers: new Map(),
+    listeners: new Map(),
+    pools: new Map(),
+    members: new Map(),
+    healthMonitors: new Map(),
+  };
+  balancerFailures = 0;
+  /** Known once the server listens. */
+  url = "";
+
+  constructor(clock: FakeClock, options: FakeOpenStackOptions) {
+    this.clock = clock;
+    this.options = withDefaults(options);
+    this.pending = new PendingWork(clock, this.options.pendingMs);
+  }
+
+  /** To the second and without a zone, since each service has its own ending. */
+  timestamp(ms = this.clock.now()): string {
+    return new Date(ms).toISOString().slice(0, 19);
+  }
+}
+
+/** On whose behalf something is done. An unscoped token has the project `""`. */
+export interface Scope {
+  readonly cloud: Cloud;
+  readonly projectID: string;
+}
+
+/** A request whose `path` is relative to its service's version. */
+export interface Call extends FakeRequest, Scope {
+  /** The URL that was asked for, without its query. */
+  readonly url: string;
+}
+
+/** Keystone's IDs are UUIDs without dashes. */
+export const hexID = () => randomUUID().replaceAll("-", "");
+
+export function store<Item extends { id: string }>(records: Map<string, Item>, item: Item): Item {
+  records.set(item.id, item);
+  return item;
+}
+
+export const where = <Item>(records: Map<string, Item>, test: (item: Item) => boolean) =>
+  [...records.values()].filter(test);
+
+/** Whether one more would be too many. */
+export function isAtQuota(
+  { cloud, projectID }: Scope,
+  resource: QuotaResource,
+  records: Iterable<{ project_id: string }>,
+): boolean {
+  const limit = cloud.quotas.get(resource) ?? -1;
+  return limit >= 0 && [...records].filter((item) => item.project_id === projectID).length >= limit;
+}

@@ -1,0 +1,51 @@
+import { randomBytes } from "node:crypto";
+
+const randomID = () => randomBytes(16).toString("hex");
+
+export const DOMAIN = { id: "default", name: "Default" };
+
+export interface Project {
+  readonly id: string;
+  readonly name: string;
+}
+
+export interface User {
+  readonly id: string;
+  readonly name: string;
+  password: string;
+  /** The only one in which the user has a role. */
+  readonly project: Project;
+}
+
+export interface Token {
+  readonly user: User;
+  readonly project: Project | undefined;
+  readonly methods: readonly string[];
+  readonly issuedAt: number;
+  readonly expiresAt: number;
+  /** What the manner of login adds to the token's document. */
+  readonly extras?: object | undefined;
+}
+
+const createUser = (name: string): User => ({
+  id: randomID(),
+  name,
+  password: `${name}-password`,
+  project: { id: randomID(), name },
+});
+
+export class Identities {
+  readonly demo = createUser("demo");
+  readonly other = createUser("other");
+  readonly users = [this.demo, this.other];
+  readonly credential = { id: randomID(), name: "demo-credential", secret: randomID(), user: this.demo };
+  /** Lets `other` act in the project of `demo`. */
+  readonly trust = { id: randomID(), trustor: this.demo, trustee: this.other };
+  readonly tokens = new Map<string, Token>();
+
+  /** As in Keystone, this ends the user's tokens. */
+  setPassword(user: User, password: string): void {
+    user.password = password;
+    for (const [value, token] of this.tokens) if (token.user === user) this.tokens.delete(value);
+  }
+}

@@ -1,0 +1,57 @@
+import { STATUS_CODES } from "node:http";
+import { createRouter } from "@mooring/core/testing";
+import type { Call } from "../cloud.ts";
+import { ok, type Service } from "../service.ts";
+import { neutronError, neutronErrorBody } from "./errors.ts";
+import { floatingIPs } from "./floating-ips.ts";
+import { interfaceEndpoints } from "./interfaces.ts";
+import { networks } from "./networks.ts";
+import { ports } from "./ports.ts";
+import type { FakeNeutronRecord } from "./records.ts";
+import { type Resource, resourceEndpoints } from "./resource.ts";
+import { routers } from "./routers.ts";
+import { routeEndpoints } from "./routes.ts";
+import { securityGroupRules } from "./security-group-rules.ts";
+import { securityGroups } from "./security-groups.ts";
+import { subnets } from "./subnets.ts";
+import { tagEndpoints } from "./tags.ts";
+
+const showExtension = (alias: string) => ({
+  alias,
+  name: alias,
+  description: "",
+  updated: "2013-02-01T10:00:00-00:00",
+  links: [],
+});
+
+const withTags = <Item extends FakeNeutronRecord>(resource: Resource<Item>) => ({
+  ...resourceEndpoints(resource),
+  ...tagEndpoints(resource.kind),
+});
+
+export const neutron: Service = {
+  name: "neutron",
+  versions: ["v2.0"],
+  errorBody: (status, message) =>
+    neutronErrorBody(`HTTP${STATUS_CODES[status]?.replaceAll(" ", "")}`, message),
+  discover(cloud, path) {
+    const links = [{ rel: "self", href: `${cloud.url}/network/v2.0/` }];
+    return path === "" ? ok({ versions: [{ id: "v2.0", status: "CURRENT", links }] }) : undefined;
+  },
+  answer: createRouter<Call>({
+    ...withTags(networks),
+    ...withTags(subnets),
+    ...withTags(ports),
+    ...withTags(routers),
+    ...withTags(floatingIPs),
+    ...withTags(securityGroups),
+    ...resourceEndpoints(securityGroupRules),
+    ...interfaceEndpoints,
+    ...routeEndpoints,
+    "GET /extensions": ({ cloud }) => ok({ extensions: cloud.options.neutronExtensions.map(showExtension) }),
+    "GET /extensions/:alias"({ cloud }, alias) {
+      if (cloud.options.neutronExtensions.includes(alias)) return ok({ extension: showExtension(alias) });
+      throw neutronError(404, "HTTPNotFound", `Extension with alias ${alias} does not exist`);
+    },
+  }),
+};

@@ -1,0 +1,88 @@
+import { type Scope, store } from "../cloud.ts";
+import { octaviaError } from "./errors.ts";
+import type { Kind } from "./kinds.ts";
+import type { FakeLoadBalancer, FakeOctaviaRecord } from "./records.ts";
+
+/** One write to a balancer. Refused, it leaves nothing behind. Accepted, it is pending for a while. */
+export class Job {
+  readonly scope: Scope;
+  readonly balancer: FakeLoadBalancer;
+  readonly #touched: FakeOctaviaRecord[];
+  readonly #undoSteps: (() => void)[] = [];
+  readonly #finishSteps: (() => void)[] = [];
+
+  constructor(scope: Scope, balancer: FakeLoadBalancer) {
+    this.scope = scope;
+    this.balancer = balancer;
+    this.#touched = [balancer];
+  }
+
+  create<Item extends FakeOctaviaRecord>(kind: Kind<Item>, item: Item): Item {
+    const records = kind.records(this.scope.cloud);
+    this.onRefusal(() => records.delete(item.id));
+    this.#touched.push(item);
+    return store(records, item);
+  }
+
+  /** Changes fields without making the record pending. */
+  set<Item extends FakeOctaviaRecord>(item: Item, changes: Partial<Item>): void {
+    const before = { ...item };
+    this.onRefusal(() => Object.assign(item, before));
+    Object.assign(item, changes);
+  }
+
+  update(item: FakeOctaviaRecord, changes: object): void {
+    this.set(item, { ...changes, provisioning_status: "PENDING_UPDATE" });
+    this.#touched.push(item);
+  }
+
+  remove(item: FakeOctaviaRecord, purge: () => void): void {
+    this.set(item, { provisioning_status: "PENDING_DELETE" });
+    this.#touched.push(item);
+    this.onSuccess(purge);
+  }
+
+  onSuccess(finish: () => void): void {
+    this.#finishSteps.push(finish);
+  }
+
+  onRefusal(undo: () => void): void {
+    this.#undoSteps.push(undo);
+  }
+
+  run<Result>(write: (job: Job) => Result): Result {
+    try {
+      const result = write(this);
+      this.#accept();
+      return result;
+    } catch (error) {
+      for (const undo of this.#undoSteps.toReversed()) undo();
+      throw error;
+    }
+  }
+
+  #accept(): void {
+    const { cloud } = this.scope;
+    const fails = cloud.balancerFailures > 0;
+    if (fails) cloud.balancerFailures -= 1;
+    cloud.pending.add(() => {
+      const outcome = { provisioning_status: fails ? "ERROR" : "ACTIVE", updated_at: cloud.timestamp() };
+      for (const item of this.#touched) Object.assign(item, outcome);
+      if (!fails) for (const finish of this.#finishSteps) finish();
+    });
+  }
+}
+
+/** A write to any part of a balancer locks the whole of it. */
+export function changePart<Result>(
+  scope: Scope,
+  balancer: FakeLoadBalancer,
+  write: (job: Job) => Result,
+): Result {
+  if (balancer.provisioning_status !== "ACTIVE")
+    throw octaviaError(409, `Load Balancer ${balancer.id} is immutable and cannot be updated.`);
+  return new Job(scope, balancer).run((job) => {
+    job.update(balancer, {});
+    return write(job);
+  });
+}

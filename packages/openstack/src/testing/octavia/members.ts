@@ -1,0 +1,145 @@
+import type { Endpoints } from "@mooring/core/testing";
+import { z } from "zod";
+import type { Call, Scope } from "../cloud.ts";
+import { firstDuplicate, integerField, ipField, unwrap } from "../fields.ts";
+import { lookUp, SUBNET } from "../neutron/kinds.ts";
+import { NO_CONTENT } from "../service.ts";
+import { octaviaError } from "./errors.ts";
+import { changePart, type Job } from "./job.ts";
+import { balancerOf, find, MEMBER, newRecord, notFound, POOL, referencesTo, resolve } from "./kinds.ts";
+import { checkProviderTakes } from "./providers.ts";
+import type { FakeMember, FakePool } from "./records.ts";
+import { itemReply, listReply, type View } from "./resource.ts";
+import { commonFields, parse } from "./versions.ts";
+
+const changeable = commonFields.extend({
+  weight: integerField(0, 256).optional(),
+  backup: z.boolean().optional(),
+  monitor_address: ipField.nullish(),
+  monitor_port: integerField(1, 65_535).nullish(),
+});
+
+const newMember = changeable.extend({
+  address: ipField,
+  protocol_port: integerField(1, 65_535),
+  subnet_id: z.string().nullish(),
+});
+
+const batchBody = z.object({ members: z.array(z.unknown()) });
+
+type MemberFields = z.output<typeof newMember>;
+
+/** What a batch update resets when it is left out. Names and tags are kept. */
+const DEFAULTS = {
+  weight: 1,
+  backup: false,
+  admin_state_up: true,
+  monitor_address: null,
+  monitor_port: null,
+};
+
+const view: View<FakeMember> = {
+  kind: MEMBER,
+  filters: ["address", "protocol_port", "subnet_id", "weight", "backup"],
+};
+
+const keyOf = ({ address, protocol_port }: MemberFields) => `ip ${address} on protocol_port ${protocol_port}`;
+
+const membersOf = ({ cloud }: Scope, pool: FakePool) => resolve(cloud.state.members, pool.members);
+
+function refuseDuplicates(members: readonly MemberFields[]): void {
+  const duplicate = firstDuplicate(members.map(keyOf));
+  if (duplicate) throw octaviaError(409, `Another member on this pool is already using ${duplicate}`);
+}
+
+function parseMember(scope: Scope, body: unknown): MemberFields {
+  const fields = parse(scope, newMember, body);
+  if (fields.subnet_id && !lookUp(scope, SUBNET, fields.subnet_id))
+    throw octaviaError(400, `Subnet ${fields.subnet_id} not found.`);
+  return fields;
+}
+
+export const parseMembers = (scope: Scope, bodies: readonly unknown[]) =>
+  bodies.map((body) => parseMember(scope, body));
+
+export function addMembers(job: Job, pool: FakePool, wanted: readonly MemberFields[]): FakeMember[] {
+  refuseDuplicates([...membersOf(job.scope, pool), ...wanted]);
+  const operating_status = pool.healthmonitor_id ? "OFFLINE" : "NO_MONITOR";
+  const added = wanted.map((fields) => {
+    checkProviderTakes(job.balancer, fields);
+    return job.create(MEMBER, {
+      ...newRecord(job.scope, MEMBER),
+      operating_status,
+      subnet_id: null,
+      ...DEFAULTS,
+      ...fields,
+    });
+  });
+  job.set(pool, { members: [...pool.members, ...referencesTo(added)] });
+  return added;
+}
+
+function updateMember(job: Job, member: FakeMember, fields: object): void {
+  checkProviderTakes(job.balancer, fields);
+  job.update(member, fields);
+}
+
+function removeMembers(job: Job, pool: FakePool, doomed: readonly FakeMember[]): void {
+  for (const member of doomed) job.remove(member, () => job.scope.cloud.state.members.delete(member.id));
+  job.onSuccess(() => {
+    pool.members = referencesTo(membersOf(job.scope, pool));
+  });
+}
+
+/** Members are matched by address and port, and keep their IDs and subnets. */
+function setMembers(job: Job, pool: FakePool, wanted: readonly MemberFields[], keepsOthers: boolean): void {
+  refuseDuplicates(wanted);
+  const unmatched = new Map(membersOf(job.scope, pool).map((member) => [keyOf(member), member]));
+  const missing = wanted.filter((fields) => !unmatched.has(keyOf(fields)));
+  for (const fields of wanted) {
+    const member = unmatched.get(keyOf(fields));
+    if (member) updateMember(job, member, { ...DEFAULTS, ...fields, subnet_id: member.subnet_id });
+    unmatched.delete(keyOf(fields));
+  }
+  addMembers(job, pool, missing);
+  if (!keepsOthers) removeMembers(job, pool, [...unmatched.values()]);
+}
+
+function findMember(call: Call, poolID: string, id: string): FakeMember {
+  if (!find(call, POOL, poolID).members.some((member) => member.id === id)) throw notFound(MEMBER, id);
+  return find(call, MEMBER, id);
+}
+
+function changePool<Result>(call: Call, poolID: string, write: (job: Job, pool: FakePool) => Result): Result {
+  const pool = find(call, POOL, poolID);
+  return changePart(call, balancerOf(call, pool), (job) => write(job, pool));
+}
+
+export const memberEndpoints: Endpoints<Call> = {
+  "GET /lbaas/pools/:pool/members": (call, poolID) =>
+    listReply(call, view, membersOf(call, find(call, POOL, poolID))),
+  "POST /lbaas/pools/:pool/members"(call, poolID) {
+    const fields = parseMember(call, unwrap(call.body, "member"));
+    const [member] = changePool(call, poolID, (job, pool) => addMembers(job, pool, [fields]));
+    return itemReply(call, view, find(call, MEMBER, member?.id), 201);
+  },
+  "PUT /lbaas/pools/:pool/members"(call, poolID) {
+    const wanted = parseMembers(call, parse(call, batchBody, call.body).members);
+    const keepsOthers = call.query.get("additive_only")?.toLowerCase() === "true";
+    changePool(call, poolID, (job, pool) => setMembers(job, pool, wanted, keepsOthers));
+    return { status: 202 };
+  },
+  "GET /lbaas/pools/:pool/members/:id": (call, poolID, id) =>
+    itemReply(call, view, findMember(call, poolID, id)),
+  "PUT /lbaas/pools/:pool/members/:id"(call, poolID, id) {
+    const fields = parse(call, changeable, unwrap(call.body, "member"));
+    const member = findMember(call, poolID, id);
+    changePool(call, poolID, (job) => updateMember(job, member, fields));
+    return itemReply(call, view, member);
+  },
+  "DELETE /lbaas/pools/:pool/members/:id"(call, poolID, id) {
+    const member = findMember(call, poolID, id);
+    changePool(call, poolID, (job, pool) => removeMembers(job, pool, [member]));
+    return NO_CONTENT;
+  },
+};

@@ -1,0 +1,110 @@
+import { randomUUID } from "node:crypto";
+import { createFakeClock, type FakeServer, startFakeServer } from "@mooring/core/testing";
+import { answer, stagedErrorBody } from "./api.ts";
+import { existing, explained, serverWithID } from "./arrange/lookup.ts";
+import { addNetwork, seed } from "./arrange/networks.ts";
+import { addServer, statusOf, updateServer } from "./arrange/servers.ts";
+import { secretReference } from "./barbican.ts";
+import { Cloud, where } from "./cloud.ts";
+import { DOMAIN, type User } from "./keystone/identities.ts";
+import { startMetadataService } from "./metadata.ts";
+import { removeServer } from "./nova/servers.ts";
+import type { FakeOpenStack, FakeOpenStackEnv, FakeOpenStackOptions } from "./types.ts";
+
+/**
+ * Serves a stateful fake of Keystone, Nova, Neutron and Octavia on a free loopback port.
+ * No traffic flows, nobody is an admin, and endpoints that it lacks answer 501.
+ *
+ * @example
+ * const fake = await startFakeOpenStack();
+ * const { providerID } = fake.addServer({ name: "worker-1" });
+ * // Point any OpenStack client at the variables in `fake.env`.
+ * await fake.close();
+ */
+export async function startFakeOpenStack(options: FakeOpenStackOptions = {}): Promise<FakeOpenStack> {
+  const cloud = new Cloud(createFakeClock({ realTime: options.realTime }), options);
+  const { identities } = cloud;
+  const ids = seed(cloud);
+  const metadataServices = new Map<string, Promise<FakeServer>>();
+  const server = await startFakeServer({
+    clock: cloud.clock,
+    handle: (request) => answer(cloud, request),
+    errorBody: (status, request) => stagedErrorBody(cloud, status, request),
+  });
+  cloud.url = server.url;
+
+  /** Work that is already due must not see a change that comes after it. */
+  function settled(): Cloud {
+    cloud.pending.settle();
+    return cloud;
+  }
+  const serverOf = (id: string) => serverWithID(settled(), id);
+  const { id, name, secret } = identities.credential;
+
+  return {
+    ...server,
+    env: envOf(cloud, identities.demo),
+    otherEnv: envOf(cloud, identities.other),
+    applicationCredential: { id, name, secret },
+    trustID: identities.trust.id,
+    ids,
+    get state() {
+      return settled().state;
+    },
+    addNetwork: (spec) =>
+      explained("add the network", () => addNetwork(settled(), spec, cloud.state.routers.get(ids.router))),
+    addServer: (spec = {}) => explained("add the server", () => addServer(settled(), spec)),
+    updateServer: (id, changes) =>
+      explained("change the server", () => updateServer(cloud, serverOf(id), changes)),
+    removeServer: (id) => removeServer(cloud, serverOf(id)),
+    setState(id, state) {
+      Object.assign(serverOf(id), { status: statusOf(state), task: null });
+    },
+    setCellDown(id, down = true) {
+      serverOf(id).cellDown = down;
+    },
+    removeFlavor(wanted) {
+      const [flavor] = where(cloud.flavors, ({ id, name }) => wanted === id || wanted === name);
+      cloud.flavors.delete(existing(flavor, "flavor", wanted, "Name one that a server was added with.").id);
+    },
+    revokeTokens: () => identities.tokens.clear(),
+    setPassword: (password, user = "demo") => identities.setPassword(identities[user], password),
+    failNextBalancer() {
+      cloud.balancerFailures += 1;
+    },
+    setQuota(resource, limit) {
+      cloud.quotas.set(resource, limit);
+    },
+    addSecret(kind = "container") {
+      const key = `${kind}s/${randomUUID()}`;
+      cloud.secrets.set(key, ids.project);
+      return secretReference(cloud, key);
+    },
+    async metadataURL(id) {
+      const service = metadataServices.get(id) ?? startMetadataService(cloud, serverOf(id).id);
+      metadataServices.set(id, service);
+      return (await service).url;
+    },
+    advance(ms) {
+      server.advance(ms);
+      settled();
+    },
+    async close() {
+      const servers = [server, ...(await Promise.all(metadataServices.values()))];
+      await Promise.all(servers.map((open) => open.close()));
+    },
+  };
+}
+
+function envOf(cloud: Cloud, user: User): FakeOpenStackEnv {
+  return {
+    OS_AUTH_URL: `${cloud.url}/identity/v3`,
+    OS_IDENTITY_API_VERSION: "3",
+    OS_USERNAME: user.name,
+    OS_PASSWORD: user.password,
+    OS_USER_DOMAIN_NAME: DOMAIN.name,
+    OS_PROJECT_NAME: user.project.name,
+    OS_PROJECT_DOMAIN_NAME: DOMAIN.name,
+    OS_REGION_NAME: cloud.options.region,
+  };
+}

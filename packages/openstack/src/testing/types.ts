@@ -1,0 +1,138 @@
+import type { FakeServer } from "@mooring/core/testing";
+import type {
+  FakeFloatingIP,
+  FakeNetwork,
+  FakePort,
+  FakeRouter,
+  FakeSecurityGroup,
+  FakeSubnet,
+} from "./neutron/records.ts";
+import type {
+  FakeHealthMonitor,
+  FakeListener,
+  FakeLoadBalancer,
+  FakeMember,
+  FakePool,
+} from "./octavia/records.ts";
+import type {
+  AddedNetwork,
+  AddedServer,
+  NetworkSpec,
+  ProjectName,
+  ServerChanges,
+  ServerSpec,
+  ServerState,
+} from "./specs.ts";
+
+/** A type of service in the catalog. Keystone is always there. */
+export type FakeServiceType = "compute" | "network" | "load-balancer" | "key-manager";
+
+/** What a quota can limit, in Neutron's and Octavia's words. */
+export type QuotaResource =
+  | "network"
+  | "subnet"
+  | "port"
+  | "router"
+  | "floatingip"
+  | "security_group"
+  | "security_group_rule"
+  | "loadbalancer"
+  | "listener"
+  | "pool"
+  | "member"
+  | "healthmonitor";
+
+/** How the cloud is deployed. The defaults are those of OpenStack Zed. */
+export interface FakeOpenStackOptions {
+  /** With `false`, the clock stands still until it is moved. */
+  readonly realTime?: boolean;
+  /** The most items on a page. Default 1000. */
+  readonly pageMax?: number;
+  /** Default `RegionOne`. */
+  readonly region?: string;
+  /** Default: all but `key-manager`. */
+  readonly services?: readonly FakeServiceType[];
+  /**
+   * Whether the catalog's URLs all end in a version, or none does. With `"project"`, Nova's goes on to name
+   * the project. By default only Nova's has a version.
+   */
+  readonly catalogVersions?: boolean | "project";
+  /** Nova's newest. Default `"2.93"`. */
+  readonly maxMicroversion?: string;
+  /** The aliases that Neutron lists, in place of the default ones. */
+  readonly neutronExtensions?: readonly string[];
+  /** The most routes on a router. Default 30. */
+  readonly maxRoutes?: number;
+  /** Default one hour. */
+  readonly tokenLifetimeMs?: number;
+  /** How long a write stays pending. With the default of 0, the next request sees it finished. */
+  readonly pendingMs?: number;
+  /** Octavia's newest. Default `"2.26"`. */
+  readonly octaviaVersion?: string;
+}
+
+/** Every project's records by ID, in the APIs' own shapes. The next request sees any change made to them. */
+export interface FakeOpenStackState {
+  readonly networks: Map<string, FakeNetwork>;
+  readonly subnets: Map<string, FakeSubnet>;
+  readonly ports: Map<string, FakePort>;
+  readonly routers: Map<string, FakeRouter>;
+  readonly floatingIPs: Map<string, FakeFloatingIP>;
+  readonly securityGroups: Map<string, FakeSecurityGroup>;
+  readonly loadBalancers: Map<string, FakeLoadBalancer>;
+  readonly listeners: Map<string, FakeListener>;
+  readonly pools: Map<string, FakePool>;
+  readonly members: Map<string, FakeMember>;
+  readonly healthMonitors: Map<string, FakeHealthMonitor>;
+}
+
+/** The variables of a password login. */
+export type FakeOpenStackEnv = Readonly<
+  Record<
+    `OS_${"AUTH_URL" | "USERNAME" | "PASSWORD" | "PROJECT_NAME" | "USER_DOMAIN_NAME" | "PROJECT_DOMAIN_NAME" | "REGION_NAME" | "IDENTITY_API_VERSION"}`,
+    string
+  >
+>;
+
+/** A running fake of OpenStack. */
+export interface FakeOpenStack extends FakeServer {
+  /** Signs in as `demo`, to the project `demo`. */
+  readonly env: FakeOpenStackEnv;
+  /** Signs in as `other`, to the project `other`, which starts empty. */
+  readonly otherEnv: FakeOpenStackEnv;
+  /** Belongs to `demo`. */
+  readonly applicationCredential: { readonly id: string; readonly name: string; readonly secret: string };
+  /** A trust that lets the user `other` act in the project `demo`. */
+  readonly trustID: string;
+  /** The user `demo`, its project, its network `private` with subnet and router, and the network `public`. */
+  readonly ids: Readonly<
+    Record<
+      "user" | "project" | "network" | "subnet" | "router" | "externalNetwork" | "externalSubnet",
+      string
+    >
+  >;
+  /** Reading this first finishes the pending work that is due. */
+  readonly state: FakeOpenStackState;
+  addNetwork(spec: NetworkSpec): AddedNetwork;
+  addServer(spec?: ServerSpec): AddedServer;
+  setState(id: string, state: ServerState): void;
+  updateServer(id: string, changes: ServerChanges): void;
+  /** Its ports go with it. */
+  removeServer(id: string): void;
+  /** Cuts Nova off from the server's cell, or with `false` ends that. */
+  setCellDown(id: string, down?: boolean): void;
+  /** Deletes a flavor, by name or ID, from under the servers that have it. */
+  removeFlavor(flavor: string): void;
+  /** Ends every token issued so far. */
+  revokeTokens(): void;
+  /** Also ends the user's tokens. `env` keeps the first password. */
+  setPassword(password: string, user?: ProjectName): void;
+  /** The next write to a balancer, or to a part of one, is accepted and ends with the balancer in `ERROR`. */
+  failNextBalancer(): void;
+  /** Limits how many each project may have. -1 lifts the limit. */
+  setQuota(resource: QuotaResource, limit: number): void;
+  /** Puts a secret or a container of `demo` into Barbican, and gives its reference. */
+  addSecret(kind?: "secret" | "container"): string;
+  /** Serves the metadata service, as this server sees it, on a port of its own until `close`. */
+  metadataURL(serverID: string): Promise<string>;
+}
