@@ -1,4 +1,4 @@
-import { createOpenStackProvider } from "@mooring/openstack";
+import { connectOpenStack } from "@mooring/openstack";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { openFakeAccount } from "../../../../test/support/fake-account.ts";
@@ -10,9 +10,10 @@ test("carries the provider through a balancer's life, and an account leaves noth
   const portsBefore = [...fake.state.ports.keys()];
   const account = await openFakeAccount(fake);
   const nodes = [nodeOf(await account.addServer("node-1"))];
-  const provider = await createOpenStackProvider({
+  const provider = await connectOpenStack({
     config: account.config({ manageSecurityGroups: true, createMonitor: true }),
     clock: fake.clock,
+    clusterID: "test-cluster",
   });
   onTestFinished(() => provider.close());
   const service = serviceOf({ ports: [80, "53/UDP"] });
