@@ -16,6 +16,7 @@ export type {
   BalancerResult,
   LoadBalancer,
   LoadBalancerStatus,
+  MarkedResource,
 } from "./contract/load-balancer.ts";
 export type { MachineIdentity, MetadataOptions } from "./contract/metadata.ts";
 export type { CallOptions, Change, Notice, Plan, Skipped } from "./contract/plan.ts";
@@ -40,6 +41,9 @@ export {
   instanceMetadata,
   instanceShutdown,
 } from "./instances/go-style.ts";
+export type { MachineMatch } from "./machines/link.ts";
+export type { MachineLike } from "./machines/machine.ts";
+export { matchMachine } from "./machines/match-machine.ts";
 export {
   type CloudDefinition,
   type ConfigSources,

@@ -11,6 +11,7 @@ import {
   quote,
   ReloadingCredentials,
   readOptions,
+  readService,
   unlessNotFound,
 } from "@mooring/core/driver";
 import { balancersApi } from "./api/balancers.ts";
@@ -109,6 +110,7 @@ export const hetzner: CloudDefinition<HetznerConfig, HetznerID> = {
   schemes: SCHEMES,
   providerID: hetznerID,
   validateService: (service, config) => checkService(service, (facts) => parseBalancerSpec(facts, config)),
+  nodeSelectorOf: (service, config) => parseBalancerSpec(readService(service), config).nodeSelector,
   loadConfig: (sources) => loadHetznerConfig({ env: sources?.env }),
   maskConfig: (config) => maskSecrets(config, VARIABLES),
   async identifyMachine({ configDrive, endpoint, timeoutMs, signal } = {}) {

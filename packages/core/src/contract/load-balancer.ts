@@ -23,6 +23,18 @@ export interface BalancerResult extends Plan {
   annotations: Record<string, string | null>;
 }
 
+/** Something in the cloud that carries this cluster's mark. */
+export interface MarkedResource {
+  /** Its kind, such as `load-balancer` or `floating-ip`. */
+  resource: string;
+  id: string;
+  name: string;
+  /** The Services that it is marked for. A shared balancer has several. */
+  serviceUIDs: string[];
+  /** The words of a command that deletes it with the cloud's own tool. */
+  deleteCommand: string[];
+}
+
 export interface LoadBalancer {
   /** The status of the Service's balancer, or `undefined` if it has none. */
   get(service: ServiceLike, options?: CallOptions): Promise<LoadBalancerStatus | undefined>;
@@ -42,4 +54,6 @@ export interface LoadBalancer {
   ): Promise<BalancerResult>;
   /** Removes everything that carries the Service's mark, also when the balancer is already gone. */
   delete(service: ServiceLike, options?: BalancerOptions): Promise<BalancerResult>;
+  /** Everything marked with this provider's `clusterID`, to find leaks. Absent if the cloud cannot list it. */
+  listMarked?(options?: CallOptions): Promise<MarkedResource[]>;
 }

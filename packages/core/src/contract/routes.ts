@@ -23,6 +23,8 @@ export interface RoutesResult extends Plan {
 }
 
 export interface Routes {
+  /** How many routes the router or network can hold, where that is known. */
+  readonly limit?: number | undefined;
   /** Every route of the router or network, ours or not. */
   list(options?: CallOptions): Promise<Route[]>;
   /** What `sync` would change. Writes nothing. */

@@ -1,3 +1,4 @@
+import type { Notice } from "../contract/plan.ts";
 import { isCloudError, noticeOf } from "../errors/cloud-error.ts";
 import { schemeOf } from "../provider-id/parse.ts";
 import { quote } from "../text/format.ts";
@@ -15,7 +16,7 @@ export function identify(
   driver: Pick<InstanceDriver, "schemes" | "idOf">,
 ): string | Doubt {
   const scheme = schemeOf(providerID)?.toLowerCase();
-  if (scheme !== undefined && !driver.schemes.includes(scheme)) return foreign(providerID, scheme);
+  if (scheme !== undefined && !driver.schemes.includes(scheme)) return foreign(providerID);
   try {
     return driver.idOf(providerID);
   } catch (error) {
@@ -24,16 +25,21 @@ export function identify(
   }
 }
 
-function foreign(providerID: string, scheme: string): Doubt {
+/** Says what to do about a providerID, if a distribution's built-in controller wrote it. */
+export function distributionNotice(providerID: string): Notice | undefined {
+  const scheme = schemeOf(providerID)?.toLowerCase() ?? "";
   const setting = DISTRIBUTION_SWITCHES.get(scheme);
-  if (setting) {
-    return {
-      kind: "foreign",
-      code: "distribution-id",
-      message: `The providerID ${quote(providerID)} was written by ${scheme} itself.`,
-      hint: `Turn off the built-in cloud controller of ${scheme} (${setting}) and give the kubelet --cloud-provider=external. Then delete the Node and let it register again, since a providerID cannot be changed.`,
-    };
-  }
+  if (!setting) return undefined;
+  return {
+    code: "distribution-id",
+    message: `The providerID ${quote(providerID)} was written by ${scheme} itself.`,
+    hint: `Turn off the built-in cloud controller of ${scheme} (${setting}) and give the kubelet --cloud-provider=external. Then delete the Node and let it register again, since a providerID cannot be changed.`,
+  };
+}
+
+function foreign(providerID: string): Doubt {
+  const distribution = distributionNotice(providerID);
+  if (distribution) return { kind: "foreign", ...distribution };
   return {
     kind: "foreign",
     code: "other-cloud",

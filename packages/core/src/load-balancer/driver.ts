@@ -1,5 +1,5 @@
 import type { Pending } from "../async/poll.ts";
-import type { LoadBalancerStatus } from "../contract/load-balancer.ts";
+import type { LoadBalancerStatus, MarkedResource } from "../contract/load-balancer.ts";
 import type { Change, Notice, Skipped } from "../contract/plan.ts";
 import type { Server } from "../instances/driver.ts";
 import type { ServiceFacts } from "../kubernetes/service.ts";
@@ -48,4 +48,5 @@ export interface BalancerDriver<S extends Server = Server> {
   /** Throws at once if the Service asks for something invalid. */
   ensure(request: EnsureRequest<S>): BalancerJob;
   delete(claimant: Claimant): BalancerJob;
+  listMarked?(clusterID: string, signal: AbortSignal | undefined): Promise<MarkedResource[]>;
 }

@@ -48,7 +48,7 @@ export function createLoadBalancer<S extends Server>(
   }
 
   function run(operation: Operation, service: ServiceIdentity, job: BalancerJob, { wait, signal }: Options) {
-    if (clusterID === undefined) throw noClusterID();
+    if (clusterID === undefined) throw noClusterID("A balancer cannot be written");
     const work = async (): Promise<BalancerResult> => {
       const progress = resume(service.uid, operation);
       const changes: Change[] = [];
@@ -97,6 +97,13 @@ export function createLoadBalancer<S extends Server>(
       const service = readServiceIdentity(input);
       return run("delete", service, driver.delete(claimantOf(service)), readCallOptions(options));
     },
+    ...(driver.listMarked && {
+      async listMarked(options) {
+        const { signal } = readCallOptions(options);
+        if (clusterID === undefined) throw noClusterID("Marked resources cannot be listed");
+        return (await driver.listMarked?.(clusterID, signal)) ?? [];
+      },
+    }),
   };
 }
 
@@ -117,8 +124,8 @@ function resultOf(
   };
 }
 
-function noClusterID(): CloudError {
-  return new CloudError("A balancer cannot be written without a clusterID.", {
+function noClusterID(refusal: string): CloudError {
+  return new CloudError(`${refusal} without a clusterID.`, {
     code: "invalid-config",
     hint: "Connect with clusterID, which tells this cluster's balancers from another's. Use the UID of the kube-system namespace: kubectl get namespace kube-system -o jsonpath='{.metadata.uid}'.",
   });

@@ -3,6 +3,7 @@ import type { MachineIdentity, MetadataOptions } from "../contract/metadata.ts";
 import type { Notice } from "../contract/plan.ts";
 import type { CloudProvider, ConnectOptions, Environment } from "../contract/provider.ts";
 import { CloudError } from "../errors/cloud-error.ts";
+import type { LabelSelector } from "../kubernetes/selector.ts";
 import type { ProviderIDReader } from "../provider-id/codec.ts";
 import { schemeOf } from "../provider-id/parse.ts";
 import { quote } from "../text/format.ts";
@@ -29,6 +30,10 @@ export interface CloudDefinition<Config = unknown, ID = unknown> {
   readonly providerID: ProviderIDReader<ID>;
   /** What would stop a balancer for this Service, and what would only be warned of. */
   validateService(service: ServiceLike, config?: Config): { errors: Notice[]; warnings: Notice[] };
+  /** Which Nodes, by their labels, may be this Service's backends. Throws for an invalid Service. */
+  nodeSelectorOf?(service: ServiceLike, config?: Config): LabelSelector | undefined;
+  /** Reads the text of a `--cloud-config` file on its own. `undefined` if it is not this cloud's kind of file. */
+  readConfigText?(text: string, file: string): Promise<LoadedConfig<Config>> | undefined;
   loadConfig(sources?: ConfigSources): Promise<LoadedConfig<Config>>;
   /** A copy of the settings that is safe to print. */
   maskConfig?(config: Config): unknown;
@@ -83,7 +88,7 @@ export function createRegistry(initial: readonly CloudDefinition[] = []): Regist
     register,
     get,
     names: () => [...clouds.keys()],
-    forProviderID: (providerID) => withScheme(schemeOf(providerID)),
+    forProviderID: (providerID) => withScheme(schemeOf(providerID)?.toLowerCase()),
     connect: async (name, options) => get(name).connect(options),
   };
 }

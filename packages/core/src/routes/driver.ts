@@ -8,6 +8,8 @@ export interface RouteEntry {
 }
 
 export interface RouteDriver<S extends Server = Server> {
+  /** How many routes the router or network can hold, where that is known. */
+  readonly limit?: number | undefined;
   /** Reads the router or network now. */
   read(signal: AbortSignal | undefined): Promise<RouteTable<S>>;
 }

@@ -66,6 +66,8 @@ export function createRoutes<S extends Server>(
   }
 
   return {
+    limit: driver.limit,
+
     async list(options) {
       const { signal } = readCallOptions(options);
       const { table, index } = await observe(signal);

@@ -36,9 +36,11 @@ export function readMark(labels: Labels): Mark | undefined {
     : undefined;
 }
 
+export const clusterSelector = (clusterID: string) => `${MARK_LABELS.clusterID}=${clusterID}`;
+
 /** Selects what this cluster has marked for a Service of this name, whatever its UID. */
 export function namesakeSelector({ clusterID, service }: Claimant): string {
-  const cluster = clusterID ? `${MARK_LABELS.clusterID}=${clusterID}` : MARK_LABELS.clusterID;
+  const cluster = clusterID ? clusterSelector(clusterID) : MARK_LABELS.clusterID;
   return `${cluster},${MARK_LABELS.namespace}=${service.namespace},${MARK_LABELS.name}=${service.name}`;
 }
 

@@ -11,6 +11,7 @@ import type { Signal } from "../api/client.ts";
 import type { NetworksApi, WireNetwork } from "../api/networks.ts";
 import type { HetznerServer } from "../instances/server.ts";
 
+const ROUTES_PER_NETWORK = 100;
 const MAX_SENDS = 3;
 /** A route action takes some seconds, so a lost one is given that long to show. */
 const SETTLE_MS = 7_000;
@@ -49,6 +50,7 @@ export function createRouteDriver(
     };
 
   return {
+    limit: ROUTES_PER_NETWORK,
     async read(signal) {
       const network = await api.get(networkID, signal);
       return {

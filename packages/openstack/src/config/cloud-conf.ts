@@ -38,10 +38,10 @@ const ONE_LINE_LISTS = ["Networking.address-sort-order", "Metadata.search-order"
 const FORGIVEN = ["Networking.address-sort-order", "LoadBalancer.lb-method"];
 
 /** Reads a cloud.conf as the Go controller does, and warns where that is probably not what was meant. */
-export async function readCloudConf(file: string, problems: Problems): Promise<CloudConf> {
+export async function readCloudConf(file: string, problems: Problems, given?: string): Promise<CloudConf> {
   const values: Values = new Map();
   const classes = new Map<string, Values>();
-  for (const section of parseIni(await readTextFile(file, "the cloud.conf"), file, problems)) {
+  for (const section of parseIni(given ?? (await readTextFile(file, "the cloud.conf")), file, problems)) {
     const name = knownSection(section, file, problems);
     if (!name) continue;
     const target = section.subsection === undefined ? values : (classes.get(section.subsection) ?? new Map());

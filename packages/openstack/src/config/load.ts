@@ -18,12 +18,13 @@ export async function loadOpenStackConfig(
   return { config, warnings };
 }
 
-export async function loadWithFiles(sources: OpenStackSources) {
+/** `confText` stands in for the content of `sources.cloudConf`. */
+export async function loadWithFiles(sources: OpenStackSources, confText?: string) {
   refuseStraySources(sources, ["cloudConf", "cloud", "env", "config"]);
   const problems = new Problems();
   const { source, classes, files, lacksLogin } = sources.config
     ? fromObject(sources.config, problems)
-    : await fromFilesAndVariables(sources, problems);
+    : await fromFilesAndVariables(sources, problems, confText);
   const { loadBalancer, ...rest } = readTable(SETTINGS, source, problems);
   // For these two, Go lets an empty value override the default.
   const isEmptied = (name: "provider" | "containerStore") =>

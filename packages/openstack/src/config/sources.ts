@@ -48,6 +48,7 @@ export function fromObject(input: OpenStackConfigInput, problems: Problems): Sou
 export async function fromFilesAndVariables(
   { cloudConf, cloud, env = process.env }: OpenStackSources,
   problems: Problems,
+  confText?: string,
 ): Promise<Sourced> {
   if (![cloudConf, cloud].every((name) => name === undefined || typeof name === "string")) {
     throw invalidConfig(
@@ -55,7 +56,7 @@ export async function fromFilesAndVariables(
       "Pass the path of a cloud.conf, or the name of an entry of clouds.yaml.",
     );
   }
-  const conf = cloudConf ? await readCloudConf(cloudConf, problems) : NO_CONF;
+  const conf = cloudConf ? await readCloudConf(cloudConf, problems, confText) : NO_CONF;
   const steering = readTable(STEERING, conf.source, problems);
   const named = cloud || steering.cloud;
   const hasOwnLogin = textIn(conf.source, SETTINGS.auth.url) !== undefined;

@@ -7,6 +7,7 @@ import type { Apis } from "./apis.ts";
 import { createApplier } from "./apply.ts";
 import { Failures } from "./failures.ts";
 import { isBeingDeleted } from "./find.ts";
+import { listMarked } from "./marked.ts";
 import { subnetCache } from "./observe.ts";
 import type { OpenStackStep } from "./plan/step.ts";
 import { parseBalancerSpec } from "./spec.ts";
@@ -35,6 +36,7 @@ export async function createBalancerDriver(
   });
 
   return {
+    listMarked: (clusterID, signal) => listMarked(apis, clusterID, signal),
     async get(claimant, signal) {
       const { annotations, candidates } = await findLeniently(context, claimant, signal);
       const own = candidates.find(

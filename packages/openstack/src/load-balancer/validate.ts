@@ -1,5 +1,5 @@
 import type { ServiceLike } from "@mooring/core";
-import { checkService, Problems, readTable } from "@mooring/core/driver";
+import { checkService, Problems, readService, readTable, type ServiceFacts } from "@mooring/core/driver";
 import { placementSettings, SETTINGS } from "../config/settings.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import { keyOf } from "./annotations.ts";
@@ -10,14 +10,20 @@ import { parseBalancerSpec } from "./spec.ts";
 /** Assumes the newest Octavia. Without `config`, it also assumes the defaults, and that any class exists. */
 export function validateService(service: ServiceLike, config: LoadBalancerConfig | undefined) {
   return checkService(service, (facts) => {
-    const settings = config ?? defaultsWithClass(facts.annotations[keyOf("class")]?.trim() ?? "");
+    const settings = config ?? defaultsFor(facts);
     const spec = parseBalancerSpec(facts, settings);
     const shape = shapeOf(spec, featuresOf(Number.POSITIVE_INFINITY, settings.provider), facts.families);
     return { warnings: [...spec.warnings, ...shape.warnings] };
   });
 }
 
-function defaultsWithClass(name: string): LoadBalancerConfig {
+export function nodeSelectorOf(service: ServiceLike, config: LoadBalancerConfig | undefined) {
+  const facts = readService(service);
+  return parseBalancerSpec(facts, config ?? defaultsFor(facts)).nodeSelector;
+}
+
+function defaultsFor({ annotations }: ServiceFacts): LoadBalancerConfig {
+  const name = annotations[keyOf("class")]?.trim() ?? "";
   const { loadBalancer } = readTable(SETTINGS, () => [], new Problems());
   return { ...loadBalancer, classes: { [name]: readTable(placementSettings(""), () => [], new Problems()) } };
 }

@@ -1,0 +1,81 @@
+import { groupBy } from "../group-by.ts";
+import { canonicalIP } from "../net/ip.ts";
+import type { MachineIdentity, TypedAddress } from "./machine.ts";
+import { isSameServer, serverPartOf } from "./spelling.ts";
+
+/** What ties a Node to a Machine. */
+export interface NodeIdentity {
+  readonly name: string;
+  readonly providerID?: string | undefined;
+  readonly systemUUID?: string | undefined;
+  readonly addresses: readonly TypedAddress[];
+}
+
+/** Strongest first. */
+const CLUES = ["providerID", "spelling", "systemUUID", "nodeRef", "name", "address"] as const;
+
+export type Clue = (typeof CLUES)[number];
+
+const firstLabel = (name: string) => name.toLowerCase().split(".", 1)[0];
+
+export const ipsOf = ({ addresses }: Pick<NodeIdentity, "addresses">, wanted = "IP") =>
+  addresses.filter(({ type }) => type.endsWith(wanted)).map(({ address }) => canonicalIP(address));
+
+const NODE_KEYS: Record<Clue, (node: NodeIdentity) => (string | undefined)[]> = {
+  providerID: (node) => [node.providerID],
+  spelling: (node) => [node.providerID && serverPartOf(node.providerID)],
+  systemUUID: (node) => [node.systemUUID?.toLowerCase()],
+  nodeRef: (node) => [node.name],
+  name: (node) => [firstLabel(node.name)],
+  address: ipsOf,
+};
+
+const MACHINE_KEYS: Record<Clue, (machine: MachineIdentity) => (string | undefined)[]> = {
+  providerID: (machine) => [machine.providerID],
+  spelling: (machine) => [machine.providerID && serverPartOf(machine.providerID)],
+  systemUUID: (machine) => [machine.providerID && serverPartOf(machine.providerID)],
+  nodeRef: (machine) => [machine.nodeRef],
+  name: (machine) => machine.hostnames.map(firstLabel),
+  address: ipsOf,
+};
+
+/** Finds a Machine's Nodes in constant time. */
+export class NodeIndex<N extends NodeIdentity> {
+  readonly #nodes: readonly N[];
+  /** Built on first use: Machines that are linked by providerID need only one. */
+  readonly #byClue: Partial<Record<Clue, Map<string, N[]>>> = {};
+
+  constructor(nodes: readonly N[]) {
+    this.#nodes = nodes;
+  }
+
+  /** The Nodes that one clue points at. */
+  find(machine: MachineIdentity, clue: Clue): N[] {
+    this.#byClue[clue] ??= groupBy(this.#nodes, NODE_KEYS[clue]);
+    const index = this.#byClue[clue];
+    const found = new Set(MACHINE_KEYS[clue](machine).flatMap((key) => (key && index.get(key)) || []));
+    return [...found].filter((node) => holds(clue, machine, node));
+  }
+
+  /** The Nodes that the strongest clue points at, among those that `mayBe` lets through. */
+  best(
+    machine: MachineIdentity,
+    mayBe: (node: N, clue: Clue) => boolean,
+  ): { clue: Clue; nodes: N[] } | undefined {
+    for (const clue of CLUES) {
+      const nodes = this.find(machine, clue).filter((node) => mayBe(node, clue));
+      if (nodes.length > 0) return { clue, nodes };
+    }
+    return undefined;
+  }
+}
+
+function holds(clue: Clue, machine: MachineIdentity, node: NodeIdentity): boolean {
+  if (clue === "spelling") return isSameServer(machine.providerID ?? "", node.providerID ?? "");
+  if (clue !== "name") return true;
+  // One name may add a domain to the other. `cp1.a.example` and `cp1.b.example` are two hosts.
+  const ofNode = `${node.name.toLowerCase()}.`;
+  return machine.hostnames
+    .map((name) => `${name.toLowerCase()}.`)
+    .some((ofMachine) => ofMachine.startsWith(ofNode) || ofNode.startsWith(ofMachine));
+}
