@@ -2,6 +2,7 @@ import { type ApiClient, type Pending, unlessNotFound, urlPath } from "@mooring/
 import { z } from "zod";
 import { actionSchema, pendingAction } from "./actions.ts";
 import { collection, type Signal } from "./client.ts";
+import { networksApi } from "./networks.ts";
 import { locationSchema } from "./servers.ts";
 
 const labelsSchema = z.record(z.string(), z.string());
@@ -145,6 +146,7 @@ export function balancersApi(client: ApiClient) {
     certificates: collection(client, "certificates", certificateSchema),
     types: collection(client, "load_balancer_types", typeSchema),
     locations: collection(client, "locations", locationSchema),
+    networks: networksApi(client),
     async send(write: Write, signal: Signal): Promise<Pending | undefined> {
       const sending = client.request({ ...write, schema: writeReply, signal });
       const reply = await (write.method === "DELETE" ? unlessNotFound(sending) : sending);

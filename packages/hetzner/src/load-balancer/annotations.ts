@@ -1,6 +1,7 @@
 import {
   type AnnotationKey,
   type AnnotationValues,
+  annotationKey,
   valueTypes as types,
   type ValueType,
 } from "@mooring/core/driver";
@@ -108,6 +109,11 @@ const rows = {
 export const ANNOTATIONS = { prefix: PREFIX, rows, ignored: ["id", "ipv4", "ipv6"] };
 
 export type Annotations = AnnotationValues<typeof rows>;
+
+export type AnnotationName = keyof Annotations;
+
+/** The annotation's full key. */
+export const keyOf = (name: AnnotationName) => annotationKey(ANNOTATIONS, name);
 
 /**
  * The annotations of a Service on Hetzner.

@@ -1,5 +1,6 @@
-import { type Clock, isCloudError } from "@mooring/core";
+import type { Clock } from "@mooring/core";
 import {
+  type BackendSource,
   type BalancerDriver,
   type BalancerJob,
   type EnsureRequest,
@@ -11,9 +12,17 @@ import type { BalancersApi } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 import type { HetznerConfig } from "../config/types.ts";
 import type { HetznerServer } from "../instances/server.ts";
+import { applyStep } from "./apply.ts";
 import { createCatalog } from "./catalog.ts";
-import { chooseBalancer, findCandidates } from "./find.ts";
-import { awaitingAddress, listCertificatesOf, observeCertificates, observeTargets } from "./observe.ts";
+import { type Candidate, chooseBalancer, findCandidates } from "./find.ts";
+import { listMarked } from "./marked.ts";
+import {
+  awaitingAddress,
+  checkAttachment,
+  listCertificatesOf,
+  observeCertificates,
+  observeTargets,
+} from "./observe.ts";
 import { planCertificates } from "./plan/certificates.ts";
 import { planCreation } from "./plan/create.ts";
 import { planBalancerRemoval, planDeletion } from "./plan/delete.ts";
@@ -54,19 +63,7 @@ export async function createBalancerDriver(
         goal,
       );
     }
-    const certificates = planCertificates(
-      await observeCertificates(api, candidate, goal, signal),
-      candidate?.balancer.id,
-      goal,
-    );
-    const stage = candidate
-      ? planUpdate(
-          candidate,
-          await observeTargets(candidate, request.backends, goal, signal),
-          certificates,
-          goal,
-        )
-      : planCreation(await request.backends.resolve(spec.nodeSelector, signal), certificates, goal);
+    const stage = await planWhole(api, candidate, request.backends, goal, signal);
     const twins = candidates.slice(1).filter(({ ownership }) => ownership === "ours");
     const surplus = planBalancerRemoval(
       twins.map(({ balancer }) => balancer),
@@ -77,22 +74,14 @@ export async function createBalancerDriver(
       steps: [...stage.steps, ...surplus.steps],
       pending: candidate && awaitingAddress(api, candidate.balancer),
       skipped: [...spec.skipped, ...(stage.skipped ?? []), ...surplus.skipped],
-      warnings: [...spec.warnings, ...certificates.warnings, ...(stage.warnings ?? [])],
+      warnings: [...spec.warnings, ...(stage.warnings ?? [])],
     };
   }
 
-  const apply: BalancerJob<HetznerStep>["apply"] = async ({ write, fallback, unawaited }, signal) => {
-    try {
-      const pending = await api.send(write, signal);
-      return unawaited ? undefined : pending;
-    } catch (error) {
-      if (isCloudError(error) && error.cloudCode === "target_already_defined") return undefined;
-      if (fallback && isCloudError(error, "rejected")) return api.send(fallback, signal);
-      throw error;
-    }
-  };
+  const apply: BalancerJob<HetznerStep>["apply"] = (step, signal) => applyStep(api, step, signal);
 
   return {
+    listMarked: (clusterID, signal) => listMarked(api, clusterID, signal),
     async get(claimant, signal) {
       const [best] = await findCandidates(api, claimant, signal);
       if (!best || !isOwned(best.ownership)) return undefined;
@@ -116,4 +105,24 @@ export async function createBalancerDriver(
       apply,
     }),
   };
+}
+
+/** Reads what else the plan needs, and plans the balancer's creation or its update. */
+async function planWhole(
+  api: BalancersApi,
+  candidate: Candidate | undefined,
+  source: BackendSource<HetznerServer>,
+  goal: Goal,
+  signal: Signal,
+): Promise<Stage<HetznerStep>> {
+  const seen = await observeCertificates(api, candidate, goal, signal);
+  const certificates = planCertificates(seen, candidate?.balancer.id, goal);
+  if (!candidate) {
+    const backends = await source.resolve(goal.spec.nodeSelector, signal);
+    await checkAttachment(api, candidate, backends.servers, goal, signal);
+    return planCreation(backends, certificates, goal);
+  }
+  const targets = await observeTargets(candidate, source, goal, signal);
+  if ("servers" in targets) await checkAttachment(api, candidate, targets.servers, goal, signal);
+  return planUpdate(candidate, targets, certificates, goal);
 }

@@ -1,7 +1,7 @@
-import { annotationKey, type Claimant, isOwned, notOwned, type Ownership, quote } from "@mooring/core/driver";
+import { type Claimant, isOwned, notOwned, type Ownership, quote } from "@mooring/core/driver";
 import type { BalancersApi, WireBalancer } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
-import { ANNOTATIONS } from "./annotations.ts";
+import { keyOf } from "./annotations.ts";
 import {
   defaultName,
   GO_LABEL,
@@ -30,7 +30,7 @@ export async function findCandidates(
   if (labelled.length > 0) return labelled;
 
   // Read from the raw text, so that a Service with a bad annotation can still be deleted.
-  const name = service.annotations[annotationKey(ANNOTATIONS, "name")]?.trim() || defaultName(service);
+  const name = service.annotations[keyOf("name")]?.trim() || defaultName(service);
   // Most projects fit on one page, which then answers both questions.
   const page = await balancers.readPage({}, signal);
   const queries = [{ name }, { label_selector: namesakeSelector(claimant) }];

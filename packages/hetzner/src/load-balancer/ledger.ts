@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Labels } from "../api/balancers.ts";
 
 /**
@@ -7,13 +8,15 @@ import type { Labels } from "../api/balancers.ts";
 export type Ledger = ReadonlySet<string>;
 
 /** Settings that are left as they are unless a Service has asked for them before. */
-export type StickySetting = "name" | "type" | "private" | "rdns4" | "rdns6" | "cert";
+export type StickySetting = "name" | "type" | "private" | "cert";
 
 export const entries = {
   port: (port: number) => `p${port}`,
   // A label value may not end in punctuation, as an IPv6 address can.
   ipTarget: (ip: string) => `t${ip.replace(/::$/, "::0").replaceAll(":", "-")}`,
   network: (id: number) => `n${id}`,
+  // A default PTR record looks like any other, so the ledger has to say which name was ours.
+  pointer: (name: string) => `r${createHash("sha256").update(name).digest("hex").slice(0, 8)}`,
   setting: (name: StickySetting) => `s${name}`,
 };
 

@@ -8,10 +8,11 @@ import type { Candidate } from "./find.ts";
 import { entries } from "./ledger.ts";
 import { GO_LABEL } from "./marks.ts";
 import type { SeenCertificates } from "./plan/certificates.ts";
-import { planNetwork } from "./plan/network.ts";
+import { ledgerOf } from "./plan/labels.ts";
+import { planNetwork, requireAttachable } from "./plan/network.ts";
 import { wantedType } from "./plan/settings.ts";
 import type { Goal } from "./plan/step.ts";
-import { ledgerOf, type Targets } from "./plan/update.ts";
+import type { Targets } from "./plan/update.ts";
 
 /** Asks for the project's servers only if the Nodes' providerIDs do not already match the targets. */
 export async function observeTargets(
@@ -36,6 +37,20 @@ export async function observeTargets(
     return !keepsType || planNetwork(balancer, ledger, goal).steps.length > 0;
   }
   return isSettled ? { settled: true, skipped: named.skipped } : source.resolve(nodeSelector, signal);
+}
+
+/** Costs a request only when the balancer is about to join the network at a chosen address or subnet. */
+export async function checkAttachment(
+  { networks }: BalancersApi,
+  candidate: Candidate | undefined,
+  servers: readonly HetznerServer[],
+  goal: Goal,
+  signal: Signal,
+): Promise<void> {
+  const { spec, networkID } = goal;
+  if (networkID === undefined || !(spec.privateIP ?? spec.privateSubnet)) return;
+  if (candidate && planNetwork(candidate.balancer, ledgerOf(candidate), goal).steps.length === 0) return;
+  requireAttachable(await networks.get(networkID, signal), servers, goal);
 }
 
 export function listCertificatesOf({ certificates }: BalancersApi, { service }: Claimant, signal: Signal) {

@@ -1,14 +1,14 @@
 import type { Notice, Skipped } from "@mooring/core";
 import {
-  annotationKey,
-  ignoredSetting,
   invalidService,
   type ServiceFacts,
   type ServicePort,
   unsupportedService,
 } from "@mooring/core/driver";
 import type { WireService } from "../api/balancers.ts";
-import { ANNOTATIONS, type Annotations } from "./annotations.ts";
+import { type Annotations, keyOf } from "./annotations.ts";
+import { toHealthCheck } from "./health-check.ts";
+import { inertAnnotations } from "./ignored.ts";
 
 export interface ManagedCertificate {
   readonly name: string;
@@ -26,36 +26,6 @@ export interface PortsSpec {
   readonly skipped: readonly Skipped[];
   readonly warnings: readonly Notice[];
 }
-
-type Name = keyof Annotations;
-
-const keyOf = (name: Name) => annotationKey(ANNOTATIONS, name);
-
-const HTTP: Name[] = [
-  "http-sticky-sessions",
-  "http-cookie-name",
-  "http-cookie-lifetime",
-  "http-timeout-idle",
-];
-const MANAGED: Name[] = [
-  "http-managed-certificate-name",
-  "http-managed-certificate-domains",
-  "http-managed-certificate-acme-staging",
-];
-const HTTPS: Name[] = ["http-redirect-http", "certificate-type", "http-certificates", ...MANAGED];
-const HTTP_PROBE: Name[] = [
-  "health-check-http-domain",
-  "health-check-http-path",
-  "health-check-http-validate-certificate",
-  "http-status-codes",
-];
-const ANY_PROBE: Name[] = [
-  "health-check-port",
-  "health-check-interval",
-  "health-check-timeout",
-  "health-check-retries",
-  ...HTTP_PROBE,
-];
 
 export function parsePorts(service: ServiceFacts, annotations: Annotations): PortsSpec {
   const ports = service.ports.filter(({ protocol }) => protocol === "TCP");
@@ -106,41 +76,6 @@ function toService(
   };
 }
 
-function toHealthCheck(
-  service: ServiceFacts,
-  port: ServicePort,
-  annotations: Annotations,
-): WireService["health_check"] {
-  const timing = {
-    interval: annotations["health-check-interval"] ?? 15,
-    timeout: annotations["health-check-timeout"] ?? 10,
-    retries: annotations["health-check-retries"] ?? 3,
-  };
-  const { "health-check-protocol": chosen, "health-check-port": chosenPort, protocol = "tcp" } = annotations;
-  const isSet = (name: Name) => annotations[name] !== undefined;
-  const probe = { domain: null, path: "/", status_codes: ["2??", "3??"], tls: false };
-  // kube-proxy does not speak PROXY. Its node port fails on a Node without pods, so a plain probe works too.
-  const asksKubeProxy =
-    !chosen && !chosenPort && !HTTP_PROBE.some(isSet) && !annotations["uses-proxyprotocol"];
-  if (service.healthCheckNodePort && asksKubeProxy) {
-    return {
-      protocol: "http",
-      port: service.healthCheckNodePort,
-      ...timing,
-      http: { ...probe, path: "/healthz" },
-    };
-  }
-  const common = { port: chosenPort ?? port.nodePort, ...timing };
-  if ((chosen ?? (ANY_PROBE.some(isSet) ? protocol : "tcp")) === "tcp") return { protocol: "tcp", ...common };
-  const http = {
-    domain: annotations["health-check-http-domain"] ?? probe.domain,
-    path: annotations["health-check-http-path"] ?? probe.path,
-    status_codes: annotations["http-status-codes"] ?? probe.status_codes,
-    tls: chosen === "https" || annotations["health-check-http-validate-certificate"] === true,
-  };
-  return { protocol: "http", ...common, http };
-}
-
 function redirectedPort(service: ServiceFacts, ports: readonly ServicePort[], annotations: Annotations) {
   if (annotations.protocol !== "https" || !annotations["http-redirect-http"]) return undefined;
   if (ports.some(({ port }) => port === 80)) {
@@ -170,27 +105,4 @@ function managedCertificate(service: ServiceFacts, annotations: Annotations): Ma
     domains: [...new Set(domains)].sort(),
     staging: annotations["http-managed-certificate-acme-staging"] ?? false,
   };
-}
-
-function inertAnnotations(service: ServiceFacts, annotations: Annotations, probesHTTP: boolean): Notice[] {
-  const { protocol = "tcp", "certificate-type": certificateType = "uploaded" } = annotations;
-  const https = protocol === "https";
-  const rules: [inert: boolean, names: Name[], needs: Name, value: string][] = [
-    [protocol === "tcp", HTTP, "protocol", "http or https"],
-    [!https, HTTPS, "protocol", "https"],
-    [https && certificateType === "uploaded", MANAGED, "certificate-type", "managed"],
-    [https && certificateType === "managed", ["http-certificates"], "certificate-type", "uploaded"],
-    [!probesHTTP, HTTP_PROBE, "health-check-protocol", "http or https"],
-  ];
-  return rules.flatMap(([inert, names, needs, value]) =>
-    names
-      .filter((name) => inert && annotations[name])
-      .map((name) =>
-        ignoredSetting(
-          service,
-          `has ${keyOf(name)}, which has no effect`,
-          `Set ${keyOf(needs)} to ${value}, or remove it.`,
-        ),
-      ),
-  );
 }

@@ -1,6 +1,4 @@
-import type { Notice } from "@mooring/core";
 import {
-  annotationKey,
   cidrContains,
   ignoredSetting,
   invalidService,
@@ -11,7 +9,8 @@ import {
   unsupportedService,
 } from "@mooring/core/driver";
 import type { HetznerConfig, LoadBalancersConfig } from "../config/types.ts";
-import { ANNOTATIONS, type Annotations } from "./annotations.ts";
+import { ANNOTATIONS, type Annotations, keyOf } from "./annotations.ts";
+import { unhonouredFields } from "./ignored.ts";
 import { type PortsSpec, parsePorts } from "./ports-spec.ts";
 
 /** What a Service asks of a Hetzner balancer. `undefined` means that it does not say. */
@@ -29,8 +28,6 @@ export interface BalancerSpec extends PortsSpec {
   readonly nodeSelector: LabelSelector | undefined;
   readonly annotations: Annotations;
 }
-
-const keyOf = (name: keyof Annotations) => annotationKey(ANNOTATIONS, name);
 
 /** A Service's annotations, with the cluster's defaults where it has none. */
 export function readHetznerAnnotations(
@@ -128,26 +125,4 @@ function checkNetworking(
       "Correct one of the two.",
     );
   }
-}
-
-function unhonouredFields(service: ServiceFacts): Notice[] {
-  const ignored = (applies: unknown, problem: string, hint: string) =>
-    applies ? [ignoredSetting(service, problem, hint)] : [];
-  return [
-    ...ignored(
-      service.loadBalancerIP,
-      "has a loadBalancerIP, but Hetzner chooses a balancer's public address",
-      "Remove the field.",
-    ),
-    ...ignored(
-      service.clientAffinity,
-      "has sessionAffinity: ClientIP, but a Hetzner balancer does not choose targets by client address",
-      `For HTTP, use ${keyOf("http-sticky-sessions")}.`,
-    ),
-    ...ignored(
-      !service.families.includes("IPv4"),
-      "is IPv6 only, but the balancer reaches its targets over IPv4",
-      "Make the Service dual stack. Clients can use the balancer's IPv6 address either way.",
-    ),
-  ];
 }

@@ -31,7 +31,6 @@ export function planCreation(
     ...spec.services.map(({ listen_port }) => entries.port(listen_port)),
     ...ipEntriesOf(targets),
     ...(networkID === undefined ? [] : [entries.network(networkID)]),
-    ...(spec.managedCertificate ? [entries.setting("cert")] : []),
   ];
   const body = {
     name,
@@ -46,7 +45,7 @@ export function planCreation(
   const ports = spec.services.map(({ listen_port }) => listen_port).join(", ");
   const summary = `${type.name} in ${place.location ?? place.networkZone}, ports ${ports}, ${count(targets.length, "target")}`;
   const change = { action: "create", resource: "load-balancer", name, summary } as const;
-  const notices = { skipped, warnings: [...warnings, ...deprecationOf(type)] };
+  const notices = { skipped, warnings: [...warnings, ...certificates.warnings, ...deprecationOf(type)] };
   if (!certificates.ids) return { steps: certificates.before, later: [change], ...notices };
 
   const sendsTargets = targets.length > 0 && !(attachesLater && spec.usePrivateIP);

@@ -1,5 +1,7 @@
-import { cidrContains, unsupportedService } from "@mooring/core/driver";
+import { cidrContains, invalidService, unsupportedService } from "@mooring/core/driver";
 import type { WireBalancer } from "../../api/balancers.ts";
+import type { WireNetwork } from "../../api/networks.ts";
+import type { HetznerServer } from "../../instances/server.ts";
 import { entries, type Ledger } from "../ledger.ts";
 import { type Goal, type Part, settingStep } from "./step.ts";
 
@@ -35,4 +37,22 @@ export function planNetwork(
   const body = { network: networkID, ...(privateIP ? { ip: privateIP } : { ip_range: privateSubnet }) };
   const summary = `attach to network ${networkID}${privateIP ? ` as ${privateIP}` : ""}`;
   return { steps: [...detaching, settingStep(balancer, "attach_to_network", body, summary)], made };
+}
+
+/** The cloud would refuse these only after the balancer has been made, or has left its old address. */
+export function requireAttachable(
+  network: WireNetwork,
+  servers: readonly HetznerServer[],
+  { spec: { privateIP, privateSubnet }, request: { service } }: Goal,
+): void {
+  const subnets = network.subnets.flatMap(({ type, ip_range }) => (type !== "vswitch" && ip_range) || []);
+  const fits = (subnet: string) => (privateIP ? cidrContains(subnet, privateIP) : subnet === privateSubnet);
+  if (!subnets.some(fits)) {
+    const problem = `asks for ${privateIP ?? privateSubnet}, for which the network ${network.name} has no subnet`;
+    throw invalidService(service, problem, `Its subnets are: ${subnets.join(", ") || "none"}.`);
+  }
+  const holder = privateIP && servers.find(({ privateIPs }) => privateIPs.includes(privateIP));
+  if (!holder) return;
+  const problem = `asks for the private address ${privateIP}, which the server ${holder.instance.name} has`;
+  throw invalidService(service, problem, "Choose an address that is free.");
 }

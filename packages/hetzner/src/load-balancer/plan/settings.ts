@@ -8,16 +8,16 @@ import { type Goal, type HetznerStep, settingStep } from "./step.ts";
 
 /** The ledger's entries for the settings that this Service asks for. */
 export function settingEntries(spec: BalancerSpec): string[] {
-  const asked: Record<Exclude<StickySetting, "cert">, unknown> = {
-    name: spec.name,
-    type: spec.type,
-    private: spec.publicInterface === false,
-    rdns4: spec.reverseDNS.ipv4,
-    rdns6: spec.reverseDNS.ipv6,
-  };
-  return Object.entries(asked).flatMap(([name, value]) =>
-    value ? [entries.setting(name as StickySetting)] : [],
-  );
+  const asked: [StickySetting, unknown][] = [
+    ["name", spec.name],
+    ["type", spec.type],
+    ["private", spec.publicInterface === false],
+    ["cert", spec.managedCertificate],
+  ];
+  return [
+    ...asked.flatMap(([name, value]) => (value ? [entries.setting(name)] : [])),
+    ...Object.values(spec.reverseDNS).flatMap((name) => (name ? [entries.pointer(name)] : [])),
+  ];
 }
 
 /** What the Service asks for; the default if it used to ask; otherwise `undefined`, which leaves it alone. */
@@ -73,7 +73,8 @@ export function planPublicInterface(
 export function planReverseDNS(balancer: WireBalancer, ledger: Ledger, spec: BalancerSpec): HetznerStep[] {
   return (["ipv4", "ipv6"] as const).flatMap((family) => {
     const { ip, dns_ptr: current } = balancer.public_net[family] ?? {};
-    const wanted = sticky(ledger, family === "ipv4" ? "rdns4" : "rdns6", spec.reverseDNS[family], null);
+    const isOurs = current && ledger.has(entries.pointer(current));
+    const wanted = spec.reverseDNS[family] ?? (isOurs ? null : undefined);
     if (!ip || wanted === undefined || wanted === current) return [];
     return [
       settingStep(

@@ -19,6 +19,16 @@ function keysKeptFor({ node, id, suspects }: KeptNode<HetznerServer>): string[] 
   return [`server ${id}`, ...node.ips, ...ofSuspects];
 }
 
+/** With Robot down, nothing says which `ip` target is this Node's, so any of them may be. */
+function isUntraceable(
+  { node, suspects }: KeptNode<HetznerServer>,
+  existing: ReadonlyMap<string, WireTarget>,
+  { servers }: Backends<HetznerServer>,
+): boolean {
+  if (suspects.length > 0 || node.ips.some((ip) => existing.has(ip))) return false;
+  return node.providerID === undefined ? servers.every(({ kind }) => kind === "cloud") : isDedicated(node);
+}
+
 export interface TargetSituation {
   readonly balancer: WireBalancer;
   readonly ledger: Ledger;
@@ -34,10 +44,7 @@ export function planTargets({ balancer, ledger, type, backends }: TargetSituatio
   );
   const wantedKeys = new Set(wanted.map(({ target }) => keyOf(target)));
   const keptKeys = new Set(kept.flatMap(keysKeptFor));
-  const mayHoldAnyIP = kept.some(
-    ({ node, suspects }) =>
-      isDedicated(node) && suspects.length === 0 && node.ips.every((ip) => !existing.has(ip)),
-  );
+  const mayHoldAnyIP = kept.some((item) => isUntraceable(item, existing, backends));
   const isOurs = (target: WireTarget) => ipEntriesOf([target]).every((entry) => ledger.has(entry));
   const stale = [...existing.values()].filter(
     (target) =>
@@ -56,52 +63,47 @@ export function planTargets({ balancer, ledger, type, backends }: TargetSituatio
   const { fitting, warnings } = fitTargets([...present, ...absent], room, type);
   const overflow = present.slice(fitting.length).map(({ target }) => target);
 
-  const add = ({ node, target }: WantedTarget): HetznerStep => ({
-    ...actionStep(balancer, "add_target", target, {
-      action: "create",
-      resource: "target",
-      name: keyOf(target),
-      summary: `for Node ${node}`,
-    }),
-    node,
-  });
-  const remove = (target: WireTarget, summary: string) => {
-    const body = target.server
-      ? { type: "server", server: { id: target.server.id } }
-      : { type: "ip", ip: target.ip };
-    return actionStep(balancer, "remove_target", body, {
-      action: "delete",
-      resource: "target",
-      name: keyOf(target),
-      summary,
-    });
-  };
   const removals = [
-    ...removable.map((target) => remove(target, "belongs to no eligible Node")),
-    ...overflow.map((target) => remove(target, `does not fit in ${type.name}`)),
+    ...removable.map((target) => removal(balancer, target, "belongs to no eligible Node")),
+    ...overflow.map((target) => removal(balancer, target, `does not fit in ${type.name}`)),
   ];
-  const steps: HetznerStep[] = [];
-  let free = Math.max(type.max_targets, balancer.load_balancer_type.max_targets) - occupied;
-  for (const item of fitting) {
+  const free = Math.max(type.max_targets, balancer.load_balancer_type.max_targets) - occupied;
+  const additions = fitting
+    .slice(present.length)
+    .flatMap((item, i) => [...(i < free ? [] : removals.splice(0, 1)), addition(balancer, item)]);
+  // A server cannot be a target twice, so each is away for a moment. Additions come first, so that
+  // a run which was cut off in that moment puts the one back before it takes out the next.
+  const switches = fitting.flatMap((item) => {
     const current = existing.get(keyOf(item.target));
-    if (!current) {
-      steps.push(...(free-- > 0 ? [] : removals.splice(0, 1)), add(item));
-    } else if (
-      current.server &&
-      Boolean(current.use_private_ip) !== goal.spec.usePrivateIP &&
-      !goal.request.backendsOnly
-    ) {
-      // A server cannot be a target twice, so each is away for a moment, but only one at a time.
-      steps.push(remove(current, "to change use-private-ip"), add(item));
-    }
-  }
+    const isWrong = current?.server && Boolean(current.use_private_ip) !== goal.spec.usePrivateIP;
+    if (!isWrong || goal.request.backendsOnly) return [];
+    return [removal(balancer, current, "to change use-private-ip"), addition(balancer, item)];
+  });
   const staying = [...existing.values()].filter(
     (target) => isOurs(target) && !removable.includes(target) && !overflow.includes(target),
   );
   return {
-    steps: [...steps, ...removals],
+    steps: [...additions, ...switches, ...removals],
     made: ipEntriesOf([...staying, ...fitting.map(({ target }) => target)]),
     skipped: [...skipped, ...(backends.freeze && removable.length < stale.length ? [backends.freeze] : [])],
     warnings,
   };
+}
+
+function addition(balancer: WireBalancer, { node, target }: WantedTarget): HetznerStep {
+  const change = {
+    action: "create",
+    resource: "target",
+    name: keyOf(target),
+    summary: `for Node ${node}`,
+  } as const;
+  return { ...actionStep(balancer, "add_target", target, change), node };
+}
+
+function removal(balancer: WireBalancer, target: WireTarget, summary: string): HetznerStep {
+  const body = target.server
+    ? { type: "server", server: { id: target.server.id } }
+    : { type: "ip", ip: target.ip };
+  const change = { action: "delete", resource: "target", name: keyOf(target), summary } as const;
+  return actionStep(balancer, "remove_target", body, change);
 }

@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Skipped } from "@mooring/core";
 import type { Backends, Stage } from "@mooring/core/driver";
-import { type Labels, type WireBalancer, writes } from "../../api/balancers.ts";
+import type { WireBalancer } from "../../api/balancers.ts";
 import type { HetznerServer } from "../../instances/server.ts";
 import { deprecationOf } from "../catalog.ts";
 import type { Candidate } from "../find.ts";
-import { entries, isIPTargetEntry, type Ledger, readLedger, withLedger } from "../ledger.ts";
-import { defaultName, markLabels, readMark } from "../marks.ts";
+import { isIPTargetEntry } from "../ledger.ts";
+import { defaultName } from "../marks.ts";
 import { statusOf } from "../status.ts";
 import type { CertificatePlan } from "./certificates.ts";
+import { ledgerOf, planLabels } from "./labels.ts";
 import { planNetwork } from "./network.ts";
 import { planServices, withCertificates } from "./services.ts";
 import {
@@ -23,23 +24,10 @@ import {
 } from "./settings.ts";
 import type { Goal, HetznerStep, Part } from "./step.ts";
 import { planTargets } from "./targets.ts";
-import { ipEntriesOf } from "./wanted-targets.ts";
 
 /** The Nodes, or only their skips where the targets are known to be right without asking for servers. */
 export type Targets =
   Backends<HetznerServer> | { readonly settled: true; readonly skipped: readonly Skipped[] };
-
-/** The Go controller removes whatever it did not make, so all that one of its balancers has is its own. */
-export function ledgerOf({ balancer, ownership }: Candidate): Ledger {
-  if (ownership !== "inherited" || readMark(balancer.labels)) return readLedger(balancer.labels);
-  const ports = balancer.services.map(({ listen_port }) => entries.port(listen_port));
-  const usesCertificates = balancer.services.some(({ protocol }) => protocol === "https");
-  return new Set([
-    ...ports,
-    ...ipEntriesOf(balancer.targets),
-    ...(usesCertificates ? [entries.setting("cert")] : []),
-  ]);
-}
 
 export function planBackendsOnly(candidate: Candidate, backends: Targets, goal: Goal): Stage<HetznerStep> {
   const { balancer } = candidate;
@@ -49,12 +37,13 @@ export function planBackendsOnly(candidate: Candidate, backends: Targets, goal: 
       ? { steps: [], skipped: backends.skipped }
       : planTargets({ balancer, ledger, type: balancer.load_balancer_type, backends }, goal);
   const made = [...[...ledger].filter((entry) => !isIPTargetEntry(entry)), ...(targets.made ?? [])];
-  const isLedgerRight = isDeepStrictEqual(new Set(made), ledger);
+  const wish = { name: balancer.name, made, hasOtherSteps: targets.steps.length > 0 };
+  const { first, last } = isDeepStrictEqual(new Set(made), ledger)
+    ? { first: [], last: [] }
+    : planLabels(candidate, wish, goal);
   return {
     ...targets,
-    steps: isLedgerRight
-      ? targets.steps
-      : betweenLedgerWrites(candidate, balancer.name, made, targets.steps, goal),
+    steps: [...first, ...targets.steps, ...last],
     status: statusOf(balancer, goal.spec.annotations),
   };
 }
@@ -84,69 +73,39 @@ export function planUpdate(
       : planTargets({ balancer: remaining, ledger, type, backends }, goal);
   const [typeChange, publicChange] = [planType(balancer, type), planPublicInterface(balancer, ledger, spec)];
   const grows = type.max_targets >= balancer.load_balancer_type.max_targets;
-  const opens = !balancer.public_net.enabled;
-  // Room and paths come first. The public side closes once no target needs it, and before a port is added.
+  const paths = [...network.steps, ...targets.steps];
   const steps = [
     ...(grows ? typeChange : []),
-    ...(opens ? publicChange : []),
-    ...network.steps,
-    ...targets.steps,
-    ...(opens ? [] : publicChange),
-    ...services.steps,
+    // The public side closes once no target needs it, and opens only on the ports that are meant for it.
+    ...(balancer.public_net.enabled
+      ? [...paths, ...publicChange, ...services.steps]
+      : [...services.steps, ...publicChange, ...paths]),
     ...(grows ? [] : typeChange),
     ...planAlgorithm(balancer, spec),
     ...planReverseDNS(balancer, ledger, spec),
     ...certificates.after,
   ];
   const parts = [network, targets, services];
-  const made = [
-    ...settingEntries(spec),
-    ...parts.flatMap((part) => part.made ?? []),
-    ...(spec.managedCertificate ? [entries.setting("cert")] : []),
-  ];
+  const made = [...settingEntries(spec), ...parts.flatMap((part) => part.made ?? [])];
   const name = sticky(ledger, "name", spec.name, defaultName(request.service)) ?? balancer.name;
-  const all = betweenLedgerWrites(candidate, name, made, steps, goal);
+  const { first, last } = planLabels(candidate, { name, made, hasOtherSteps: steps.length > 0 }, goal);
   const common = {
     skipped: targets.skipped,
     warnings: [
-      ...parts.flatMap((part) => part.warnings ?? []),
+      ...[...parts, certificates].flatMap((part) => part.warnings ?? []),
       ...placementWarnings(balancer, goal),
       ...deprecationOf(type),
     ],
     status: statusOf(balancer, spec.annotations),
   };
-  if (certificates.before.length > 0)
-    return { ...common, steps: certificates.before, later: all.map(({ change }) => change) };
-  return { ...common, steps: all, later: network.steps.length + publicChange.length > 0 ? [] : undefined };
+  if (certificates.before.length > 0) {
+    const later = [...steps, ...last].map(({ change }) => change);
+    return { ...common, steps: [...first, ...certificates.before], later };
+  }
+  const changesAddresses = network.steps.length + publicChange.length > 0;
+  return { ...common, steps: [...first, ...steps, ...last], later: changesAddresses ? [] : undefined };
 }
 
 function withoutPrivateTargets(balancer: WireBalancer): WireBalancer {
   return { ...balancer, targets: balancer.targets.filter(({ use_private_ip }) => !use_private_ip) };
-}
-
-/** The ledger gains an entry before its step and loses one after, so that a run can be cut off anywhere. */
-function betweenLedgerWrites(
-  candidate: Candidate,
-  name: string,
-  made: readonly string[],
-  steps: readonly HetznerStep[],
-  { request }: Goal,
-): HetznerStep[] {
-  const { balancer, ownership } = candidate;
-  const marked = { ...balancer.labels, ...markLabels(request) };
-  const after = withLedger(marked, made);
-  const during = steps.length > 0 ? withLedger(marked, [...ledgerOf(candidate), ...made]) : after;
-  const write = (labels: Labels, summary: string): HetznerStep => ({
-    change: { action: "update", resource: "load-balancer", name: balancer.name, summary },
-    write: writes.update("load_balancers", balancer.id, { name, labels }),
-  });
-  const purpose = ownership === "ours" ? "record its parts in its labels" : "adopt it: add our labels";
-  const isReady = name === balancer.name && isDeepStrictEqual(during, balancer.labels);
-  return [
-    ...(isReady
-      ? []
-      : [write(during, name === balancer.name ? purpose : `rename to ${name}, and ${purpose}`)]),
-    ...steps,
-    ...(isDeepStrictEqual(during, after) ? [] : [write(after, "drop the removed parts from its labels")]),
-  ];
 }
