@@ -91,6 +91,7 @@ function robotOf(account: RobotAccount, url: string): FakeRobot {
       ROBOT_ENDPOINT: url + ROBOT_PATH,
       ROBOT_USER: account.user,
       ROBOT_PASSWORD: account.password,
+      HCLOUD_NETWORK_ROUTES_ENABLED: "false",
     },
     addServer: (spec) => account.add(spec),
     updateServer: (id, changes) => account.update(id, changes),

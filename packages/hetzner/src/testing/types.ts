@@ -24,6 +24,8 @@ export interface FakeHetznerOptions {
   readonly separateActionBudget?: boolean;
   /** Whether deleting a balancer answers 201 with an action, or 204 as it used to. Default `true`. */
   readonly deleteAnswersWithAction?: boolean;
+  /** Whether servers still have `datacenter`, which went in July 2026. Older clients need it. Default `false`. */
+  readonly serversHaveDatacenter?: boolean;
 }
 
 /** One of Hetzner's status words, or `"stopped"` for `off`. */

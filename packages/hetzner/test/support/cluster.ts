@@ -2,6 +2,7 @@ import { connectHetzner } from "@mooring/hetzner";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { expect, onTestFinished } from "vitest";
 import { nodeOf, prefixed, serviceOf } from "../../../../test/support/objects.ts";
+import { checkedDispatcher } from "./api-document.ts";
 
 export { changesOf, codesOf, nodeOf } from "../../../../test/support/objects.ts";
 
@@ -13,7 +14,10 @@ export const DEFAULT_NAME = "a0f5a1c527b1e4c0e9d573a8e2b6c41d";
 export const web = (annotations = {}, more = {}) =>
   serviceOf({ uid: UID, annotations: prefixed(PREFIX, annotations), ...more });
 
-/** A fake with some servers, their Nodes, and a provider whose waits take no time. */
+/**
+ * A fake with some servers, their Nodes, and a provider whose waits take no time.
+ * Every exchange between the two is checked against Hetzner's API document.
+ */
 export async function startCluster({
   size = 2,
   env = {},
@@ -23,6 +27,7 @@ export async function startCluster({
 } = {}) {
   const fake = await startFakeHetzner({ realTime: false, ...behaviour });
   onTestFinished(() => fake.close());
+  const dispatcher = checkedDispatcher();
   const servers = Array.from({ length: size }, (_, i) => fake.addServer({ name: `worker-${i + 1}` }));
   const nodes = servers.map((server, i) => nodeOf(server, { podCIDR: `10.244.${(i + 1) % 256}.0/24` }));
 
@@ -32,6 +37,7 @@ export async function startCluster({
       clusterID: "cluster-a",
       clusterCIDRs: ["10.244.0.0/16"],
       clock: fake.clock,
+      dispatcher,
       ...options,
       ...more,
     });
@@ -41,13 +47,16 @@ export async function startCluster({
 
   /** Calls the API as Terraform or the Go controller would. */
   async function api(method: string, path: string, body?: object) {
-    const response = await fetch(fake.env.HCLOUD_ENDPOINT + path, {
+    const response = await dispatcher.request({
+      origin: fake.url,
+      path: `/v1${path}`,
       method,
+      lenient: true,
       headers: { authorization: `Bearer ${fake.env.HCLOUD_TOKEN}` },
       body: JSON.stringify(body),
     });
-    const text = await response.text();
-    expect(response.ok, text).toBe(true);
+    const text = response.body.join("");
+    expect(response.statusCode, text).toBeLessThan(300);
     return JSON.parse(text || "{}");
   }
 

@@ -1,9 +1,10 @@
 import type { Endpoints } from "@mooring/core/testing";
 import { macOf, reverseName } from "../addresses.ts";
+import { datacenterOf } from "../catalog.ts";
 import { mustFind } from "../errors.ts";
 import { listReply } from "../listing.ts";
 import type { Project, ProjectRequest } from "../project.ts";
-import type { ServerRecord } from "../records.ts";
+import type { FakeLocation, ServerRecord } from "../records.ts";
 
 const DISK_GB = 40;
 
@@ -25,6 +26,7 @@ export const serverEndpoints: Endpoints<ProjectRequest> = {
 function showServer(project: Project, { type, ipv4, ipv6, private_net, ...server }: ServerRecord) {
   return {
     ...server,
+    ...(project.cloud.options.serversHaveDatacenter && { datacenter: showDatacenter(server.location) }),
     server_type: showServerType(type),
     public_net: {
       ipv4: ipv4 ? { ip: ipv4, blocked: false, dns_ptr: reverseName(ipv4) } : null,
@@ -46,6 +48,17 @@ function showServer(project: Project, { type, ipv4, ipv6, private_net, ...server
     ingoing_traffic: 0,
     outgoing_traffic: 0,
     included_traffic: 0,
+  };
+}
+
+function showDatacenter(location: FakeLocation) {
+  const server_types = { supported: [1], available: [1], available_for_migration: [1] };
+  return {
+    id: location.id,
+    name: datacenterOf(location),
+    description: location.description,
+    location,
+    server_types,
   };
 }
 

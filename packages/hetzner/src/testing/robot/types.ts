@@ -38,6 +38,8 @@ export interface FakeRobot {
     readonly ROBOT_ENDPOINT: string;
     readonly ROBOT_USER: string;
     readonly ROBOT_PASSWORD: string;
+    /** Robot cannot be combined with routes. */
+    readonly HCLOUD_NETWORK_ROUTES_ENABLED: "false";
   };
   /** Adds a dedicated server, whose addresses a balancer then accepts as `ip` targets. */
   addServer(server: RobotServerSpec): AddedRobotServer;

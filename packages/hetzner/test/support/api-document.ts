@@ -1,0 +1,113 @@
+import { Ajv2020 } from "ajv/dist/2020.js";
+import { Agent } from "undici";
+import { expect, onTestFinished } from "vitest";
+import { hasSpecs, readSpec } from "../../../../test/support/specs.ts";
+
+const document = hasSpecs ? readSpec("hetzner/cloud.spec.json") : undefined;
+
+/** What Hetzner has changed since our copy of the document (July 2026), and the reply that stands in. */
+const LATER_CHANGES = new Map([
+  ["DELETE /load_balancers/{id} 201", ["/load_balancers/{id}/actions/change_type", "post", "201"]],
+]);
+
+const ajv = new Ajv2020({
+  strict: false,
+  validateSchema: false,
+  code: { optimize: false },
+  formats: {
+    "date-time": /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/,
+    ...Object.fromEntries(["int32", "int64", "double", "decimal"].map((name) => [name, true])),
+  },
+});
+const validators = new Map();
+
+function problemsWith(value: unknown, schema: object, subject: string): string[] {
+  if (!validators.has(schema))
+    validators.set(schema, ajv.compile({ ...schema, components: document.components }));
+  const validate = validators.get(schema);
+  return validate(value) ? [] : [ajv.errorsText(validate.errors, { dataVar: subject })];
+}
+
+/** The document allows any further field, so a misspelt one has to be looked for. */
+function unknownFields(value: unknown, schema): string[] {
+  const parts = partsOf(schema);
+  if (typeof value !== "object" || value === null || parts.some((part) => part.additionalProperties))
+    return [];
+  return Object.entries(value).flatMap(([key, child]) => {
+    const allOf = parts.flatMap((part) => (Array.isArray(value) ? part.items : part.properties?.[key]) ?? []);
+    return allOf.length > 0 ? unknownFields(child, { allOf }) : [`unknown field ${key}`];
+  });
+}
+
+function partsOf(schema) {
+  if (schema.$ref) return partsOf(document.components.schemas[schema.$ref.split("/").at(-1)]);
+  return [
+    schema,
+    ...[schema.allOf, schema.oneOf, schema.anyOf].flatMap((list) => list?.flatMap(partsOf) ?? []),
+  ];
+}
+
+const schemaOf = (holder) => holder?.content?.["application/json"]?.schema;
+const templateOf = (url: URL) => url.pathname.replace("/v1", "").replace(/\/\d+/, "/{id}");
+const operationOf = (method: string, url: URL) => document.paths[templateOf(url)]?.[method.toLowerCase()];
+
+export function requestProblems(method: string, url: URL, body: unknown): string[] {
+  const operation = operationOf(method, url);
+  if (!operation) return ["no such operation"];
+  const inQuery = [...url.searchParams].flatMap(([name, text]) => {
+    const schema = operation.parameters?.find((each) => each.in === "query" && each.name === name)?.schema;
+    if (!schema) return [`unknown parameter ${name}`];
+    const { items: single = schema } = schema;
+    return problemsWith(single.type === "integer" ? Number(text) : text, single, name);
+  });
+  const schema = schemaOf(operation.requestBody);
+  if (!schema) return body === undefined ? inQuery : [...inQuery, "takes no body"];
+  return [...inQuery, ...problemsWith(body, schema, "request"), ...unknownFields(body, schema)];
+}
+
+export function replyProblems(method: string, url: URL, status: number, body: unknown): string[] {
+  const [path, verb, code] = LATER_CHANGES.get(`${method} ${templateOf(url)} ${status}`) ?? [];
+  const { responses = {} } = (path ? document.paths[path][verb] : operationOf(method, url)) ?? {};
+  const response = responses[code ?? status] ?? responses[`${String(status)[0]}xx`];
+  if (!response) return [`undocumented status ${status}`];
+  const schema = schemaOf(response);
+  if (schema) return problemsWith(body, schema, "reply");
+  return body === undefined ? [] : ["has a body"];
+}
+
+function parse(text: string | undefined) {
+  try {
+    return { value: text ? JSON.parse(text) : undefined };
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Fails the test if a request to the Cloud API, or the fake's reply, goes against the document.
+ * A `lenient` request plays another client, so only its reply is checked.
+ */
+export function checkedDispatcher() {
+  const agent = new Agent();
+  const problems: string[] = [];
+  onTestFinished(async () => {
+    await agent.destroy();
+    expect(problems).toEqual([]);
+  });
+  return {
+    async request({ lenient = false, ...request }) {
+      const { method } = request;
+      const url = new URL(request.path, request.origin);
+      const isChecked = hasSpecs && url.pathname.startsWith("/v1/");
+      const note = (found: string[]) =>
+        problems.push(...found.map((text) => `${method} ${url.pathname}: ${text}`));
+      if (isChecked && !lenient) note(requestProblems(method, url, parse(request.body)?.value));
+      const { statusCode, headers, body } = await agent.request(request);
+      const text = await body.text();
+      // A staged fault has no correlation ID, or is cut short.
+      const reply = headers["x-correlation-id"] && parse(text);
+      if (isChecked && reply) note(replyProblems(method, url, statusCode, reply.value));
+      return { statusCode, headers, body: [Buffer.from(text)] };
+    },
+  };
+}
