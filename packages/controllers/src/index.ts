@@ -1,1 +1,8 @@
-export {};
+export { clusterIDOf } from "./cluster/api-server.ts";
+export type { Cluster, KubeConfigLike } from "./cluster/cluster.ts";
+export { type Controllers, type ControllersStatus, createControllers } from "./controllers.ts";
+export { runAsLeader } from "./election/election.ts";
+export type { ElectionOptions } from "./election/options.ts";
+export { type Edit, type ObjectPlan, planControllers } from "./plan/plan.ts";
+export { type JobResult, WorkQueue, type WorkQueueOptions } from "./runtime/work-queue.ts";
+export type { ControllerName, ControllerOptions, JobReport } from "./settings.ts";

@@ -1,0 +1,112 @@
+import http, { type IncomingMessage } from "node:http";
+import https, { type RequestOptions } from "node:https";
+import { text } from "node:stream/consumers";
+import { isCloudError } from "@mooring/core";
+import { abortable, invalidConfig, withSignals } from "@mooring/core/driver";
+import type { KubeConfigLike } from "./cluster.ts";
+import { noAnswer, refusal, unreadable, unusableKubeConfig } from "./failures.ts";
+
+const TIMEOUT_MS = 30_000;
+
+export interface Call {
+  /** Names the call in messages. */
+  readonly label: string;
+  readonly method: string;
+  readonly path: string;
+  readonly body?: unknown;
+}
+
+/** Speaks JSON to the API server. The official client gives the credentials, but would connect anew each time. */
+export class Connection {
+  readonly #kubeConfig: KubeConfigLike;
+  readonly #server: URL;
+  readonly #protocol: typeof http | typeof https;
+  /** Unset behind a proxy, for which the kubeconfig supplies the agent. */
+  readonly #agent: http.Agent | undefined;
+
+  constructor(kubeConfig: KubeConfigLike) {
+    const { server = "", proxyUrl } = kubeConfig.getCurrentCluster() ?? {};
+    if (!/^https?:\/\//i.test(server) || !URL.canParse(server)) {
+      throw invalidConfig(
+        "The kubeconfig's current context names no API server.",
+        "Load a kubeconfig whose current-context has a cluster with a server such as https://10.0.0.1:6443.",
+      );
+    }
+    this.#kubeConfig = kubeConfig;
+    this.#server = new URL(server);
+    this.#protocol = this.#server.protocol === "http:" ? http : https;
+    this.#agent = proxyUrl ? undefined : new this.#protocol.Agent({ keepAlive: true, timeout: TIMEOUT_MS });
+  }
+
+  request(call: Call, signal: AbortSignal | undefined): Promise<unknown> {
+    return withSignals([signal], async (attempt) => {
+      const giveUp = () => attempt.abort(new Error(`waited ${TIMEOUT_MS / 1_000} s`));
+      const timer = setTimeout(giveUp, TIMEOUT_MS);
+      try {
+        return readObject(call, await text(await this.#open(call, attempt.signal)));
+      } catch (error) {
+        throw this.#explain(call, attempt.signal.reason ?? error, signal);
+      } finally {
+        clearTimeout(timer);
+      }
+    });
+  }
+
+  /** One value for each line of the reply. It has no deadline. */
+  async *stream(call: Call, signal: AbortSignal): AsyncIterable<unknown> {
+    try {
+      const reply = await this.#open(call, signal);
+      let rest = "";
+      for await (const chunk of reply.setEncoding("utf8")) {
+        const lines = (rest + chunk).split("\n");
+        rest = lines.pop() ?? "";
+        for (const line of lines) if (line.trim()) yield readObject(call, line);
+      }
+    } catch (error) {
+      throw this.#explain(call, error, signal);
+    }
+  }
+
+  async #open({ label, method, path, body }: Call, signal: AbortSignal): Promise<IncomingMessage> {
+    const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
+    const payload = Buffer.from(JSON.stringify(body) ?? "");
+    const headers = { accept: "application/json", "user-agent": "mooring" };
+    const options: RequestOptions = {
+      method,
+      signal,
+      headers: body ? { ...headers, "content-type": type, "content-length": payload.length } : headers,
+    };
+    // Asked each time, because tokens and certificates are rotated under a running process.
+    const signedIn = this.#kubeConfig.applyToHTTPSOptions(options).catch((error: unknown) => {
+      throw unusableKubeConfig(error);
+    });
+    await abortable(signedIn, signal);
+    options.agent = this.#agent ?? options.agent;
+    const url = this.#server.origin + this.#server.pathname.replace(/\/+$/, "") + path;
+    const reply = await new Promise<IncomingMessage>((resolve, reject) => {
+      this.#protocol.request(url, options, resolve).on("error", reject).end(payload);
+    });
+    const status = reply.statusCode ?? 0;
+    if (status >= 300) throw refusal(label, status, parseJSON(await text(reply)));
+    return reply;
+  }
+
+  #explain({ label }: Call, error: unknown, signal: AbortSignal | undefined): unknown {
+    if (signal?.aborted) return signal.reason;
+    return isCloudError(error) ? error : noAnswer(label, this.#server.origin, error);
+  }
+}
+
+function parseJSON(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+function readObject({ label }: Call, json: string): object {
+  const value = parseJSON(json);
+  if (typeof value === "object" && value !== null) return value;
+  throw unreadable(label, "it is not a JSON object");
+}

@@ -1,0 +1,128 @@
+import { randomBytes } from "node:crypto";
+import type { Clock, Logger, Notice } from "@mooring/core";
+import { truncate, unlessNotFound } from "@mooring/core/driver";
+import { logFailure } from "../runtime/failure.ts";
+import { WorkQueue } from "../runtime/work-queue.ts";
+import type { Cluster } from "./cluster.ts";
+import { type KubeObject, keyOf, uidOf } from "./objects.ts";
+
+/** A repeat is counted at once, but written no more often than this. A standing notice only has to stay visible. */
+const FOLD_MS = { news: 10_000, Warning: 300_000, Normal: 1_800_000 };
+const MAX_REMEMBERED = 10_000;
+const MAX_MESSAGE_LENGTH = 1_024;
+
+type EventType = "Normal" | "Warning";
+
+/** Writes Events about one kind of object, in the name of one controller. It never waits and never throws. */
+export interface Recorder {
+  normal(object: KubeObject, reason: string, what: string | Notice): void;
+  warn(object: KubeObject, reason: string, notice: Notice): void;
+}
+
+interface Series {
+  readonly metadata: { readonly name: string; readonly namespace: string };
+  readonly fields: object;
+  message: string;
+  count: number;
+  lastAt: number;
+  /** When it was last logged and handed to the queue. */
+  reportedAt: number;
+  exists: boolean;
+}
+
+/** Folds repeats into one Event with a count, and sends them in the background. */
+export class Events {
+  readonly queue: WorkQueue<Series>;
+  readonly #cluster: Cluster;
+  readonly #clock: Clock;
+  readonly #logger: Logger;
+  /** The least recently repeated first. */
+  readonly #series = new Map<string, Series>();
+
+  constructor({ cluster, clock, logger }: { cluster: Cluster; clock: Clock; logger: Logger }) {
+    this.#cluster = cluster;
+    this.#clock = clock;
+    this.#logger = logger;
+    this.queue = new WorkQueue({
+      clock,
+      concurrency: 2,
+      handle: (series, signal) => this.#send(series, signal),
+    });
+  }
+
+  recorder(kind: "Node" | "Service", component: string): Recorder {
+    const record = (type: EventType) => (object: KubeObject, reason: string, what: string | Notice) =>
+      this.#record({ kind, component, type, reason }, object, what);
+    return { normal: record("Normal"), warn: record("Warning") };
+  }
+
+  #record(
+    { kind, component, type, reason }: { kind: string; component: string; type: EventType; reason: string },
+    object: KubeObject,
+    what: string | Notice,
+  ): void {
+    const now = this.#clock.now();
+    // Folded by code, since a failure's message can hold a request ID that differs each time.
+    const key = `${uidOf(object)} ${reason} ${typeof what === "string" ? what : what.code}`;
+    const { name, namespace, uid } = object.metadata;
+    const series = this.#series.get(key) ?? {
+      metadata: { name: eventName(name), namespace: namespace ?? "default" },
+      fields: {
+        type,
+        reason,
+        involvedObject: { apiVersion: "v1", kind, namespace, name, uid },
+        source: { component },
+        reportingComponent: component,
+        firstTimestamp: new Date(now).toISOString(),
+      },
+      message: "",
+      count: 0,
+      lastAt: now,
+      reportedAt: Number.NEGATIVE_INFINITY,
+      exists: false,
+    };
+    const isNews = typeof what === "string" || messageOf(what) !== series.message;
+    this.#series.delete(key);
+    this.#series.set(
+      key,
+      Object.assign(series, { message: messageOf(what), count: series.count + 1, lastAt: now }),
+    );
+    const [oldest = key] = this.#series.size > MAX_REMEMBERED ? this.#series.keys() : [];
+    if (oldest !== key) this.#series.delete(oldest);
+
+    const delayMs = Math.max(0, series.reportedAt + FOLD_MS[isNews ? "news" : type] - now);
+    if (this.queue.size < MAX_REMEMBERED) this.queue.add(series, { delayMs });
+    if (delayMs > 0) return;
+    series.reportedAt = now;
+    this.#logger[type === "Normal" ? "info" : "warn"](
+      { kind, object: keyOf(object), reason },
+      series.message,
+    );
+  }
+
+  async #send(series: Series, signal: AbortSignal): Promise<void> {
+    const { metadata, fields, message, count, lastAt } = series;
+    const latest = { message, count, lastTimestamp: new Date(lastAt).toISOString() };
+    try {
+      // The API server drops an Event after an hour.
+      if (series.exists && (await unlessNotFound(this.#cluster.patch("events", metadata, latest, signal))))
+        return;
+      // Set first: if the answer is lost, the next write finds out by patching.
+      series.exists = true;
+      await this.#cluster.create("events", { metadata, ...fields, ...latest }, signal);
+    } catch (error) {
+      if (!signal.aborted) logFailure(this.#logger, { loop: "events" }, error);
+    }
+  }
+}
+
+function eventName(objectName: string): string {
+  return `${objectName.slice(0, 200).replace(/[.-]$/, "0")}.${randomBytes(8).toString("hex")}`;
+}
+
+/** The hint is what people act on, so a long message is cut before it. */
+function messageOf(what: string | Notice): string {
+  if (typeof what === "string") return truncate(what, MAX_MESSAGE_LENGTH);
+  const tail = truncate(` ${what.hint} (${what.code})`, MAX_MESSAGE_LENGTH / 2);
+  return truncate(what.message, MAX_MESSAGE_LENGTH - tail.length) + tail;
+}

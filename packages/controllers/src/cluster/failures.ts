@@ -1,0 +1,63 @@
+import { CloudError, type CloudErrorCode } from "@mooring/core";
+import { truncate } from "@mooring/core/driver";
+import { z } from "zod";
+
+const statusSchema = z.object({
+  kind: z.literal("Status"),
+  code: z.number(),
+  message: z.string().default(""),
+  details: z.object({ retryAfterSeconds: z.number().optional() }).nullish(),
+});
+
+const BY_STATUS: Readonly<Record<number, readonly [CloudErrorCode, string]>> = {
+  401: ["unauthorized", "Renew the credentials in the kubeconfig, or check the pod's service account."],
+  403: ["forbidden", "Grant the permissions that deploy/rbac.yaml lists."],
+  404: ["not-found", "Check that the object and its namespace exist."],
+  409: ["conflict", "Someone else changed the object first. Read it again."],
+  410: ["conflict", "The version is too old to resume from. List again."],
+  429: ["rate-limited", "The API server is shedding load. Try again later."],
+};
+const REJECTED = ["rejected", "Check the cluster's admission webhooks and policies."] as const;
+const UNAVAILABLE = ["unavailable", "Check the health of the API server and of etcd."] as const;
+
+/** Only the API server's own `Status` counts as its answer: a proxy's 404 must not pass for a deleted object. */
+export function refusal(label: string, httpStatus: number, body: unknown): CloudError {
+  const { data } = statusSchema.safeParse(body);
+  if (!data) return unreadable(label, `it has status ${httpStatus} and is not the API server's`);
+  const [code, hint] = BY_STATUS[data.code] ?? (data.code < 500 ? REJECTED : UNAVAILABLE);
+  const seconds = data.details?.retryAfterSeconds;
+  return new CloudError(`${label}: ${truncate(data.message, 500)} (${data.code}).`, {
+    code,
+    hint,
+    status: data.code,
+    retryAfterMs: seconds && seconds * 1_000,
+  });
+}
+
+export function unreadable(label: string, reason: string): CloudError {
+  return new CloudError(`${label}: cannot read the reply: ${reason}.`, {
+    code: "bad-response",
+    hint: "Check that the kubeconfig's server is the API server, and that no proxy answers in its place.",
+  });
+}
+
+export function noAnswer(label: string, origin: string, error: unknown): CloudError {
+  const reason = String(Object(error).code ?? Object(error).message);
+  const isTLS = /CERT|_SSL|_TLS|SELF_SIGNED|UNABLE_TO_/.test(reason);
+  return new CloudError(`${label}: no answer from ${origin} (${reason}).`, {
+    code: isTLS ? "tls" : "unreachable",
+    hint: isTLS
+      ? "Check the kubeconfig's certificate-authority, and that its server is a name on the certificate."
+      : "Check that the API server is up, and that the kubeconfig's server can be reached from here.",
+  });
+}
+
+/** A credential plugin's failure can quote its output, so only a missing file is passed on in full. */
+export function unusableKubeConfig(error: unknown): CloudError {
+  const { code, path } = Object(error);
+  const reason = typeof code === "string" && typeof path === "string" ? ` (${code}: ${path})` : "";
+  return new CloudError(`The kubeconfig's current context gives no usable credentials${reason}.`, {
+    code: "invalid-config",
+    hint: "Check that kubectl works with it. A server with http:// also needs insecure-skip-tls-verify: true.",
+  });
+}

@@ -1,0 +1,139 @@
+import { CloudError } from "@mooring/core";
+import { abortable, withSignals } from "@mooring/core/driver";
+import { clusterOf } from "../cluster/api-server.ts";
+import { logFailure } from "../runtime/failure.ts";
+import { readOptions } from "../runtime/options.ts";
+import { pause, startTimer } from "../runtime/time.ts";
+import { LeaseLock } from "./lock.ts";
+import { type ElectionOptions, type ElectionSettings, electionSchema } from "./options.ts";
+
+/**
+ * Waits for the Lease, runs `work` while holding it, and releases it when `work` has ended.
+ * If the Lease is lost, the signal given to `work` aborts, and this rejects with a `conflict` once `work` has ended.
+ *
+ * @example await runAsLeader({ kubernetes: kubeConfig, signal }, (leading) => controllers.run(leading));
+ */
+export async function runAsLeader(
+  options: ElectionOptions,
+  work: (signal: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const settings = readOptions(electionSchema, options);
+  const election = new Election(settings);
+  const { signal = new AbortController().signal } = settings;
+  try {
+    if (await election.win(signal)) await election.lead(work, signal);
+  } finally {
+    await election.resign();
+  }
+}
+
+class Election {
+  readonly #settings: ElectionSettings;
+  readonly #lock: LeaseLock;
+  readonly #fields: { lease: string; identity: string };
+  readonly #lost = new AbortController();
+  #cancelDeadline = () => {};
+
+  constructor(settings: ElectionSettings) {
+    this.#settings = settings;
+    this.#lock = new LeaseLock(clusterOf(settings.kubernetes), settings);
+    this.#fields = { lease: `${settings.namespace}/${settings.name}`, identity: settings.identity };
+  }
+
+  /** Gives `false` if the signal aborted first. */
+  async win(signal: AbortSignal): Promise<boolean> {
+    const { clock, logger, identity, retryPeriodMs } = this.#settings;
+    let known: string | undefined;
+    while (!signal.aborted) {
+      const holder = await this.#claim(signal);
+      if (holder === identity) return !signal.aborted;
+      if (holder && holder !== known) logger.info({ ...this.#fields, holder }, "Waiting for the Lease.");
+      known = holder ?? known;
+      await pause(clock, retryPeriodMs, signal);
+    }
+    return false;
+  }
+
+  async lead(work: (signal: AbortSignal) => Promise<void>, signal: AbortSignal): Promise<void> {
+    this.#lock.stopObserving();
+    this.#settings.logger.info(this.#fields, "This process leads.");
+    const lost = this.#lost.signal;
+    // Renewal outlasts the caller's signal, so that nobody takes over while the work winds down.
+    await withSignals([lost], async (term) => {
+      const renewing = this.#renew(term.signal);
+      try {
+        await withSignals([signal, lost], (leading) => work(leading.signal));
+      } catch (error) {
+        if (!lost.aborted && !(signal.aborted && error === signal.reason)) throw error;
+      } finally {
+        term.abort();
+        await renewing;
+      }
+    });
+    lost.throwIfAborted();
+  }
+
+  /** Also after a claim that was cut off, which may have gone through. */
+  async resign(): Promise<void> {
+    this.#cancelDeadline();
+    this.#lock.stopObserving();
+    if (!this.#lost.signal.aborted) await this.#attempt((signal) => this.#lock.release(signal));
+  }
+
+  async #renew(signal: AbortSignal): Promise<void> {
+    const { clock, identity, retryPeriodMs } = this.#settings;
+    for (
+      await pause(clock, retryPeriodMs, signal);
+      !signal.aborted;
+      await pause(clock, retryPeriodMs, signal)
+    ) {
+      const holder = await this.#claim(signal);
+      if (holder && holder !== identity) this.#lose(`${holder} holds it now`);
+    }
+  }
+
+  /** A term is counted from before the request, since others count from when they see it. */
+  async #claim(signal: AbortSignal): Promise<string | undefined> {
+    const { clock, identity, renewDeadlineMs } = this.#settings;
+    const cancel = startTimer(clock, renewDeadlineMs, () =>
+      this.#lose(`it was not renewed for ${renewDeadlineMs / 1_000} s`),
+    );
+    const holder = await this.#attempt((attempt) => this.#lock.claim(attempt), signal);
+    if (holder === identity) {
+      this.#cancelDeadline();
+      this.#cancelDeadline = cancel;
+    } else cancel();
+    return holder;
+  }
+
+  /** Gives up in time for one more try on another connection. A failure is logged, and gives `undefined`. */
+  async #attempt<T>(call: (signal: AbortSignal) => Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
+    const { clock, logger, renewDeadlineMs, retryPeriodMs } = this.#settings;
+    try {
+      return await withSignals([signal], (attempt) => {
+        const cancel = startTimer(clock, (renewDeadlineMs - retryPeriodMs) / 2, () =>
+          attempt.abort(slowAnswer()),
+        );
+        return abortable(call(attempt.signal), attempt.signal).finally(cancel);
+      });
+    } catch (error) {
+      if (!signal?.aborted) logFailure(logger, this.#fields, error);
+      return undefined;
+    }
+  }
+
+  #lose(reason: string): void {
+    const hint =
+      "Another replica takes over. If this repeats, check the API server's health and this process's CPU limit.";
+    this.#lost.abort(
+      new CloudError(`Lost the Lease ${this.#fields.lease}: ${reason}.`, { code: "conflict", hint }),
+    );
+  }
+}
+
+function slowAnswer(): CloudError {
+  return new CloudError("Kubernetes did not answer in time about the Lease.", {
+    code: "timeout",
+    hint: "Check the health of the API server and of etcd.",
+  });
+}

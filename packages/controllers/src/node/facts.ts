@@ -1,0 +1,45 @@
+import type { Node } from "../cluster/objects.ts";
+import type { Settings } from "../settings.ts";
+
+export const UNINITIALIZED_TAINT = "node.cloudprovider.kubernetes.io/uninitialized";
+export const SHUTDOWN_TAINT = "node.cloudprovider.kubernetes.io/shutdown";
+export const PROVIDED_IP = "alpha.kubernetes.io/provided-node-ip";
+
+export const hasTaint = (node: Node, key: string) =>
+  node.spec.taints?.some((taint) => taint.key === key) === true;
+
+export const isUninitialized = (node: Node) => hasTaint(node, UNINITIALIZED_TAINT);
+
+export const conditionOf = (node: Node, type: string) =>
+  node.status.conditions?.find((condition) => condition.type === type);
+
+export const isReady = (node: Node) => conditionOf(node, "Ready")?.status === "True";
+
+export const isManaged = (node: Node, { nodeSelector }: Pick<Settings, "nodeSelector">) =>
+  nodeSelector(node.metadata.labels ?? {});
+
+export const withoutTaint = (node: Node, key: string) =>
+  hasTaint(node, key)
+    ? { spec: { taints: node.spec.taints?.filter((taint) => taint.key !== key) } }
+    : undefined;
+
+/** What ties a Node to a server, as text to compare. */
+export const identityOf = ({ metadata, spec, status }: Node) =>
+  JSON.stringify([
+    metadata.uid,
+    spec.providerID,
+    status.nodeInfo?.systemUUID,
+    metadata.annotations?.[PROVIDED_IP],
+  ]);
+
+/** Whether a change to a Node matters to a controller that reads only `view` of the Nodes it manages. */
+export function differs(
+  before: Node | undefined,
+  after: Node | undefined,
+  view: (node: Node) => unknown,
+  settings: Pick<Settings, "nodeSelector">,
+): boolean {
+  const text = (node: Node | undefined) =>
+    node && isManaged(node, settings) ? JSON.stringify(view(node)) : undefined;
+  return text(before) !== text(after);
+}

@@ -1,0 +1,65 @@
+import type { CallOptions, Notice, Plan } from "@mooring/core";
+import { allEnded, Limiter } from "@mooring/core/driver";
+import { keyOf } from "../cluster/objects.ts";
+import { contextOf } from "../controllers.ts";
+import { Claim } from "../service/claim.ts";
+import { type ControllerName, type ControllerOptions, readSettings } from "../settings.ts";
+import { planLifecycle, planNodes, planRoutes } from "./nodes.ts";
+import { planService } from "./service.ts";
+import { attempt } from "./step.ts";
+
+/** What one controller would do about one object. */
+export interface ObjectPlan extends Plan {
+  readonly controller: ControllerName;
+  /** `Node/name`, `Service/namespace/name`, or `Nodes` or `Routes` for what concerns them all. */
+  readonly object: string;
+  /** Writes to the Kubernetes object. `changes` has the writes to the cloud. */
+  readonly edits: Edit[];
+  /** Why the plan could not be made, or not completely. */
+  readonly error?: Notice;
+}
+
+/** One write to a Kubernetes object. Something that is added has no `from`, and something removed no `to`. */
+export interface Edit {
+  readonly field: string;
+  readonly from?: string | undefined;
+  readonly to?: string | undefined;
+}
+
+/** What the controllers would change if they started now. It writes nothing, and leaves out what is in order. */
+export async function planControllers(
+  options: ControllerOptions,
+  { signal }: CallOptions = {},
+): Promise<ObjectPlan[]> {
+  const context = contextOf(readSettings(options));
+  const { cloud, nodes, services, survey } = context;
+  const runs = (name: ControllerName) => context.controllers.includes(name);
+  const loadBalancer = runs("service") ? cloud.loadBalancer : undefined;
+  const routes = runs("route") ? cloud.routes : undefined;
+  await allEnded([nodes.load(signal), ...(loadBalancer ? [services.load(signal)] : [])]);
+
+  const ofNodes = await attempt("node", "Nodes", async () => {
+    const sightings = await survey.take({ maxAgeMs: 0, signal });
+    return [
+      ...(runs("node") ? planNodes(sightings) : []),
+      ...(runs("lifecycle") ? await planLifecycle(sightings, context, signal) : []),
+    ];
+  });
+  const ofRoutes = routes ? await attempt("route", "Routes", () => planRoutes(routes, context, signal)) : [];
+  const [claim, workers] = [new Claim(context.loadBalancerClass), new Limiter(context.serviceConcurrency)];
+  const ofServices = await allEnded(
+    services
+      .all()
+      .map((service) =>
+        attempt("service", `Service/${keyOf(service)}`, async () =>
+          loadBalancer
+            ? workers.run(() => planService(service, { loadBalancer, claim, survey }, signal), signal)
+            : [],
+        ),
+      ),
+  );
+  return [...ofNodes, ...ofRoutes, ...ofServices.flat()].filter(
+    ({ edits, changes, skipped, warnings, error }) =>
+      error || [edits, changes, skipped, warnings].flat().length > 0,
+  );
+}

@@ -1,0 +1,38 @@
+import { type Clock, isCloudError } from "@mooring/core";
+
+/** A delay that doubles from `firstMs` up to `maxMs`. */
+export interface Backoff {
+  readonly firstMs: number;
+  readonly maxMs: number;
+}
+
+/** `setTimeout` fires at once when given more. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The delay after this many failures in a row, or longer if the last one asked for longer. */
+export function backoffMs(failures: number, { firstMs, maxMs }: Backoff, error?: unknown): number {
+  const askedMs = (isCloudError(error) && error.retryAfterMs) || 0;
+  return Math.max(askedMs, Math.min(maxMs, firstMs * 2 ** (failures - 1)));
+}
+
+/** Sleeps, but only until the signal aborts. */
+export function pause(clock: Clock, ms: number, signal: AbortSignal): Promise<void> {
+  return clock.sleep(Math.min(ms, LONGEST_TIMER_MS), signal).catch(() => {});
+}
+
+/** Calls `action` after `ms`, and returns a function that cancels it. */
+export function startTimer(clock: Clock, ms: number, action: () => void): () => void {
+  const cancelled = new AbortController();
+  void pause(clock, ms, cancelled.signal).then(() => {
+    if (!cancelled.signal.aborted) action();
+  });
+  // With a reason, so that no DOMException and its stack trace are built for each timer.
+  return () => cancelled.abort("cancelled");
+}
+
+export function whenAborted(signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal.aborted) resolve();
+    else signal.addEventListener("abort", () => resolve(), { once: true });
+  });
+}

@@ -1,0 +1,92 @@
+import type { LoadBalancer } from "@mooring/core";
+import { keyOf, type Node, type Service, uidOf } from "../cluster/objects.ts";
+import { differs, hasTaint, identityOf, isUninitialized } from "../node/facts.ts";
+import { type Context, type Controller, queueFor } from "../runtime/controller.ts";
+import { pause } from "../runtime/time.ts";
+import type { WorkQueue } from "../runtime/work-queue.ts";
+import { Claim } from "./claim.ts";
+import { fingerprintOf } from "./patches.ts";
+import { FIRST_RETRY_MS, Reconciler } from "./reconciler.ts";
+
+/** All labels count, because a Service can select its backends by any. A new Node counts once it is initialised. */
+const viewOf = (node: Node) =>
+  isUninitialized(node)
+    ? undefined
+    : [
+        identityOf(node),
+        node.status.addresses,
+        node.metadata.labels,
+        node.metadata.deletionTimestamp,
+        hasTaint(node, "ToBeDeletedByClusterAutoscaler"),
+      ];
+
+/** Gives each LoadBalancer Service its balancer, keeps that in line with the Nodes, and removes it at the end. */
+export class ServiceController implements Controller {
+  readonly queue: WorkQueue;
+  readonly #context: Context;
+  readonly #claim: Claim;
+  readonly #reconciler: Reconciler;
+  /** UIDs of Services that had another class until their type changed. Their finalizer is still that controller's. */
+  readonly #rivals = new Set<string>();
+  #isBatching = false;
+
+  constructor(context: Context, cloud: LoadBalancer) {
+    this.#context = context;
+    this.#claim = new Claim(context.loadBalancerClass);
+    this.#reconciler = new Reconciler(context, cloud, this.#claim);
+    const isHeld = (service: Service) => this.#claim.holds(service) && !this.#rivals.has(uidOf(service));
+    this.queue = queueFor(
+      "service",
+      context,
+      (key, signal) => this.#reconciler.reconcile(key, isHeld, signal),
+      {
+        concurrency: context.serviceConcurrency,
+        backoff: { firstMs: FIRST_RETRY_MS, maxMs: 300_000 },
+      },
+    );
+  }
+
+  start(signal: AbortSignal): void {
+    const { services, nodes } = this.#context;
+    for (const service of services.all()) this.#onService(undefined, service);
+    services.onChange((before, after) => this.#onService(before, after));
+    nodes.onChange((before, after) => {
+      const isRemoval = before !== undefined && !after;
+      const matters = differs(before, after, isRemoval ? identityOf : viewOf, this.#context);
+      if (matters && !this.#isBatching) void this.#updateBackendsSoon(signal);
+    });
+    void this.#repairDrift(signal);
+  }
+
+  #onService(before: Service | undefined, after: Service | undefined): void {
+    const claim = this.#claim;
+    const service = after ?? before;
+    if (!service) return;
+    if (!after || !claim.hasFinalizer(after) || claim.wantsBalancer(after))
+      this.#rivals.delete(uidOf(service));
+    else if (claim.isRivals(after)) this.#rivals.add(uidOf(service));
+
+    const isOurs =
+      claim.wantsBalancer(service) || claim.holds(service) || this.#reconciler.isTracked(keyOf(service));
+    if (!isOurs) return;
+    // Adding the finalizer is our own doing, and must not cut short the back-off of the failure that follows.
+    const isSame = before && after && fingerprintOf(before) === fingerprintOf(after);
+    if (isSame && claim.hasFinalizer(after) && claim.wantsBalancer(after)) return;
+    this.queue.add(keyOf(service));
+  }
+
+  async #updateBackendsSoon(signal: AbortSignal): Promise<void> {
+    this.#isBatching = true;
+    await pause(this.#context.clock, this.#context.batchMs, signal);
+    this.#isBatching = false;
+    for (const key of this.#reconciler.owe("update")) this.queue.add(key, { background: true });
+  }
+
+  /** All at once, so that they share one list of servers. */
+  async #repairDrift(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      await pause(this.#context.clock, this.#context.serviceResyncMs, signal);
+      for (const key of this.#reconciler.owe("ensure")) this.queue.add(key, { background: true });
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import { buildNode } from "@mooring/core/testing";
+import { describe, expect, it } from "vitest";
+import { createWorld, HOUR, MINUTE, SECOND } from "./world.ts";
+
+const alone = { controllers: ["route"] };
+const pods = (i) => ({ podCIDRs: [`10.244.${i}.0/24`] });
+const conditionOf = (node) => node.status.conditions.find(({ type }) => type === "NetworkUnavailable");
+
+describe("the route controller", () => {
+  it("routes 200 Nodes that join together in one pass, and keeps their other conditions", async () => {
+    const world = createWorld();
+    const jobs = [];
+    await world.start({ onJob: ({ controller }) => jobs.push(controller) });
+    jobs.length = 0;
+    for (let i = 0; i < 200; i++) world.join(`n${i}`, pods(i));
+    await world.pass(MINUTE);
+    expect(world.cloud.state.routes).toHaveLength(200);
+    expect(jobs).toEqual(["node", "route"]);
+    expect(world.node("n7").status.conditions).toMatchObject([
+      { type: "Ready", status: "True" },
+      { type: "NetworkUnavailable", status: "False", reason: "RouteCreated" },
+    ]);
+  });
+
+  it("follows a pod range that comes late and a Node that goes, and repairs drift", async () => {
+    const world = createWorld();
+    const { id } = world.addNode("a", pods(1));
+    world.addNode("b");
+    await world.start(alone);
+    expect(conditionOf(world.node("b"))).toBeUndefined();
+    world.cluster.patch("nodes", "b", { spec: pods(2) });
+    world.cloud.removeServer(id);
+    world.cluster.delete("nodes", "a");
+    await world.pass(2 * SECOND);
+    expect(world.cloud.state.routes).toMatchObject([{ destinationCIDR: "10.244.2.0/24" }]);
+    world.cloud.state.routes.length = 0;
+    await world.pass(10 * MINUTE);
+    expect(world.cloud.state.routes).toHaveLength(1);
+  });
+
+  it("marks and explains the one Node that cannot be routed, and clears the mark later", async () => {
+    const world = createWorld();
+    world.addNode("a", pods(1));
+    world.addNode("b", pods(2));
+    world.cloud.state.routes.push({
+      destinationCIDR: "10.244.1.0/24",
+      nextHop: world.cloud.addServer({ name: "theirs" }).address,
+    });
+    await world.start(alone);
+    expect(conditionOf(world.node("a"))).toMatchObject({ status: "True", reason: "NoRouteCreated" });
+    expect(conditionOf(world.node("b")).status).toBe("False");
+    expect(world.messagesOf("a")).toContain("route-conflict");
+    await world.pass(HOUR);
+    expect(world.logs.filter(({ code }) => code === "route-kept")).toHaveLength(1);
+    world.cloud.state.routes.shift();
+    await world.pass(10 * MINUTE);
+    expect(conditionOf(world.node("a")).status).toBe("False");
+  });
+
+  it("never calls a Node unreachable only because its server is in doubt", async () => {
+    const world = createWorld();
+    const { id } = world.addNode("a", pods(1));
+    await world.start(alone);
+    world.cloud.removeServer(id);
+    world.cluster.create("nodes", buildNode({ name: "elsewhere", ...pods(2) }));
+    await world.pass(HOUR);
+    expect(conditionOf(world.node("a")).status).toBe("False");
+    expect(conditionOf(world.node("elsewhere"))).toBeUndefined();
+    expect(world.cloud.state.routes).toHaveLength(1);
+  });
+
+  it("keeps the route of an unselected Node, even through one of ours", async () => {
+    const world = createWorld();
+    const gateway = world.addNode("a");
+    world.addNode("edge", { ...pods(2), labels: { edge: "" } });
+    world.cloud.state.routes.push({ destinationCIDR: "10.244.2.0/24", nextHop: gateway.address });
+    await world.start({ ...alone, nodeSelector: "!edge" });
+    expect(world.cloud.state.routes).toEqual([
+      { destinationCIDR: "10.244.2.0/24", nextHop: gateway.address },
+    ]);
+  });
+
+  it("reports a failed pass on the waiting Nodes, and retries within seconds", async () => {
+    const world = createWorld();
+    world.addNode("a", pods(1));
+    world.cloud.failNext();
+    await world.start(alone);
+    expect(world.reasonsOf("a")).toEqual(["FailedToCreateRoute"]);
+    await world.pass(5 * SECOND);
+    expect(world.cloud.state.routes).toHaveLength(1);
+  });
+});
