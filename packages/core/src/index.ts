@@ -27,6 +27,7 @@ export type {
   HttpOptions,
   Logger,
   ProviderOptions,
+  RequestReport,
 } from "./contract/provider.ts";
 export type { Route, Routes, RoutesOptions, RoutesResult } from "./contract/routes.ts";
 export {

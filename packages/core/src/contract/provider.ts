@@ -47,6 +47,17 @@ export interface ProviderOptions {
   readonly clock?: Clock | undefined;
 }
 
+/** One attempt at a request to the cloud. */
+export interface RequestReport {
+  /** The API and what was asked of it, such as `Nova: list servers`. */
+  readonly operation: string;
+  /** Unset if there was no answer. */
+  readonly status: number | undefined;
+  readonly durationMs: number;
+  /** The requests left in the rate budget, if the answer says so. */
+  readonly remaining: number | undefined;
+}
+
 export interface HttpOptions {
   /** The deadline of each attempt, the reply's body included. Default 30 seconds. */
   readonly timeoutMs?: number | undefined;
@@ -56,6 +67,8 @@ export interface HttpOptions {
   readonly maxConcurrency?: number | undefined;
   /** The largest reply that is read. Default 64 MiB. */
   readonly maxReplyBytes?: number | undefined;
+  /** Told of each attempt, for metrics. It must not throw. */
+  readonly onRequest?: ((request: RequestReport) => void) | undefined;
 }
 
 /** What every cloud's `connect` takes. */

@@ -1,5 +1,6 @@
 import { abortable, withSignals } from "../async/abort.ts";
 import { Limiter } from "../async/limiter.ts";
+import type { HttpOptions } from "../contract/provider.ts";
 import { CloudError, isCloudError } from "../errors/cloud-error.ts";
 import { networkFailure } from "./network-failure.ts";
 import type { Sender } from "./pool.ts";
@@ -21,7 +22,7 @@ export interface RawReply {
   readonly text: string;
 }
 
-export interface TransportLimits {
+export interface TransportLimits extends Pick<HttpOptions, "onRequest"> {
   readonly timeoutMs: number;
   readonly maxConcurrency: number;
   readonly maxReplyBytes: number;
@@ -50,13 +51,23 @@ export class Transport {
   async #withDeadline(request: RawRequest, controller: AbortController): Promise<RawReply> {
     const { timeoutMs } = this.#limits;
     const timer = setTimeout(() => controller.abort(timedOut(request, timeoutMs)), timeoutMs);
+    const startedAt = performance.now();
+    let reply: RawReply | undefined;
     try {
       // undici notices an abort only once it has connected.
-      return await abortable(this.#exchange(request, controller.signal), controller.signal);
+      reply = await abortable(this.#exchange(request, controller.signal), controller.signal);
+      return reply;
     } catch (error) {
       throw controller.signal.aborted || isCloudError(error) ? error : networkFailure(request, error);
     } finally {
       clearTimeout(timer);
+      const remaining = Number.parseInt(reply?.header("ratelimit-remaining") ?? "", 10);
+      this.#limits.onRequest?.({
+        operation: request.label,
+        status: reply?.status,
+        durationMs: performance.now() - startedAt,
+        remaining: Number.isNaN(remaining) ? undefined : remaining,
+      });
     }
   }
 

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { withSignals } from "../async/abort.ts";
 import type { Clock } from "../async/clock.ts";
 import type { Notice } from "../contract/plan.ts";
-import type { CloudProvider, ConnectOptions } from "../contract/provider.ts";
+import type { CloudProvider, ConnectOptions, HttpOptions } from "../contract/provider.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import type { HttpRuntime } from "../http/client.ts";
 import { createPool, type TlsSource } from "../http/pool.ts";
@@ -28,6 +28,9 @@ const connectSchema = settingsSchema.extend({
         .int()
         .positive()
         .default(64 * 2 ** 20),
+      onRequest: z
+        .custom<HttpOptions["onRequest"]>((value) => typeof value === "function", "expected a function")
+        .optional(),
     })
     .prefault({}),
   dispatcher: objectWith<Dispatcher>("request").optional(),
