@@ -87,7 +87,7 @@ function redirectedPort(service: ServiceFacts, ports: readonly ServicePort[], an
 
 function uploadedCertificates(service: ServiceFacts, annotations: Annotations): string[] {
   if (annotations["http-certificates"]) return annotations["http-certificates"];
-  const hint = `Set ${keyOf("http-certificates")}, or ${keyOf("certificate-type")} to "managed".`;
+  const hint = `Set ${keyOf("http-certificates")}, or ${keyOf("certificate-type")} to "managed". To pass TLS through, use the protocol tcp.`;
   throw invalidService(service, "uses HTTPS without a certificate", hint);
 }
 
