@@ -43,7 +43,7 @@ export class MemoryStore {
 
   create(resource: string, object) {
     if (this.table(resource).has(keyOf(object.metadata))) throw apiError(409, `${resource} already exists`);
-    const uid = `00000000-0000-4000-8000-${String(this.version + 1).padStart(12, "0")}`;
+    const uid = `${String(this.version + 1).padStart(8, "0")}-0000-4000-8000-000000000000`;
     return this.#commit(
       resource,
       "ADDED",
