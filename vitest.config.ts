@@ -37,6 +37,10 @@ export default defineConfig({
         extends: true,
         test: { name: "lab-paging", include: [RESTARTS_THE_LAB], testTimeout: 300_000, hookTimeout: 300_000 },
       },
+      {
+        extends: true,
+        test: { name: "packages", include: ["test/packages/*.test.ts"], testTimeout: 600_000, hookTimeout: 600_000 },
+      },
     ],
   },
 });
