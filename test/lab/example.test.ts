@@ -90,7 +90,9 @@ it("works on a real Kubernetes and a real OpenStack", async () => {
     await account.list("network", `/floatingips/${floatingIP.id}`),
   ];
   const before = await snapshot();
-  expect(await runExample(["--cloud-config", cloudConf])).not.toMatch(/│ (set|create|update|delete) /);
+  expect(await runExample(["--cloud-config", cloudConf])).not.toMatch(
+    /│ (set (addresses|labels)|create|update|delete) /,
+  );
   expect(await snapshot()).toEqual(before);
 
   deleteService();

@@ -1,3 +1,4 @@
+import type { Notice } from "@mooring/core";
 import {
   type Backends,
   type EnsureRequest,
@@ -49,6 +50,8 @@ export class Survey {
   readonly #spec: BalancerSpec;
   /** Every member seen so far, so that a Node in doubt keeps its own when a pool has to be made again. */
   readonly #membersSeen = new Map<string, WireMember>();
+  /** What an earlier look saw, and a later one no longer can. */
+  #warnings: Notice[] = [];
 
   constructor(context: Context, request: EnsureRequest<OpenStackServer>, spec: BalancerSpec) {
     this.#context = context;
@@ -75,12 +78,9 @@ export class Survey {
 
     const features = featuresOf(version, isLive ? candidate.balancer.provider : spec.config.provider);
     if (!isLive) {
-      const notices = {
-        steps: [],
-        warnings: annotatedID && !candidate ? [this.#replacing(annotatedID)] : [],
-      };
+      if (annotatedID && !candidate) this.#warnings = [this.#replacing(annotatedID)];
       return {
-        ...combine(await this.#planNew(backends, features, signal), notices),
+        ...(await this.#planNew(backends, features, signal)),
         pending: pending ?? failures.pause(spec.service.uid),
       };
     }
@@ -113,7 +113,12 @@ export class Survey {
   #goal(features: Features, families: readonly [IPFamily, ...IPFamily[]]): Goal {
     const [spec, request] = [this.#spec, this.#request];
     const shape = shapeOf(spec, features, families);
-    const warnings = [...spec.warnings, ...shape.warnings, ...singleStackWarnings(spec, families)];
+    const warnings = [
+      ...this.#warnings,
+      ...spec.warnings,
+      ...shape.warnings,
+      ...singleStackWarnings(spec, families),
+    ];
     return {
       claimant: request,
       spec,
@@ -211,7 +216,7 @@ export class Survey {
     return planGroup({ groups, ports, subnets: await subnets(subnetIDs, signal) }, members, backends, goal);
   }
 
-  #replacing(id: string) {
+  #replacing(id: string): Notice {
     return {
       code: "balancer-replaced",
       message: `The balancer ${id}, which ${keyOf("load-balancer-id")} of Service ${this.#spec.service.key} names, does not exist, so a new one is made.`,

@@ -107,6 +107,7 @@ export function planGroup(
   const mark = neutronWrites.group.update(group.id, {
     description: withMark(group.description ?? "", shortMark(claimant)),
   });
+  const rules = wantedRules(members, subnets, goal);
   const needsMark = !backendsOnly && !hasOurShortMark(group.description, claimant);
   return combine(
     {
@@ -114,7 +115,7 @@ export function planGroup(
         ? [neutronStep(mark, change("update", "security-group", name, "adopt it: add our mark"))]
         : [],
     },
-    planRules(group, wantedRules(members, subnets, goal)),
+    backendsOnly ? planRulesForNewSubnets(group, rules) : planRules(group, rules),
     {
       steps: [...wantedPorts.values()].flatMap(([first]) =>
         first && !has(first.port) ? [portStep(first.port, group, true, first.node)] : [],
@@ -179,6 +180,13 @@ function ruleKey(rule: Rule): string {
     parseCIDR(rule.remote_ip_prefix ?? "")?.cidr ??
     EVERYONE[rule.ethertype === "IPv6" ? "IPv6" : "IPv4"];
   return `${rule.direction} ${rule.protocol ?? "any"} ${rule.port_range_min ?? ""}-${rule.port_range_max ?? ""} ${source}`;
+}
+
+/** A new Node can bring a new subnet. The ports stay as `ensure` left them. */
+function planRulesForNewSubnets(group: WireGroup, wanted: readonly Rule[]): Part {
+  const present = group.security_group_rules;
+  const isOpen = (rule: Rule) => present.some(({ port_range_min }) => port_range_min === rule.port_range_min);
+  return planRules(group, [...present, ...wanted.filter(isOpen)]);
 }
 
 function planRules(group: WireGroup, wanted: readonly Rule[]): Part {

@@ -1,0 +1,205 @@
+import { describe, expect, it } from "vitest";
+import { ID, webService } from "../../../../test/openstack/balancer-harness.ts";
+import { changesOf, codesOf, nodeOf } from "../../../../test/support/objects.ts";
+import { signIn } from "../../../../test/support/openstack-account.ts";
+import { setUp } from "../setup.ts";
+
+const MANAGED = { config: { loadBalancer: { manageSecurityGroups: true, createMonitor: true } } };
+const ourGroups = (all) => all("securityGroups").filter(({ name }) => name.startsWith("lb-sg-"));
+const withAnnotations = (service, annotations) => ({
+  ...service,
+  metadata: { ...service.metadata, annotations },
+});
+
+async function deleteByHand(fake, id) {
+  await (await signIn(fake.env)).call("load-balancer", "DELETE", `/loadbalancers/${id}?cascade=true`);
+}
+
+describe("nothing is doubled or leaked", () => {
+  it.each(["/floatingips", "/loadbalancers", "/security-groups"])(
+    "when the answer to POST %s is lost",
+    async (path) => {
+      const { fake, balancers, nodes, all } = await setUp(MANAGED);
+      fake.failNext({ method: "POST", path, when: "after", connection: "drop" });
+      const { changes } = await balancers.ensure(webService(), nodes);
+      expect([all("loadBalancers").length, all("floatingIPs").length, ourGroups(all).length]).toEqual([
+        1, 1, 1,
+      ]);
+      expect(changes.filter(({ action }) => action === "create")).toHaveLength(4);
+    },
+  );
+
+  it("when Octavia leaves a new balancer in ERROR: it is made again after a pause", async () => {
+    const { fake, balancers, nodes, all } = await setUp();
+    fake.failNextBalancer();
+    const startedAt = fake.clock.now();
+    const { changes } = await balancers.ensure(webService(), nodes);
+    expect(changes.map(({ action }) => action)).toEqual(["create", "delete", "create", "create"]);
+    expect([
+      all("loadBalancers").map(({ provisioning_status }) => provisioning_status),
+      fake.clock.now() - startedAt >= 10_000,
+    ]).toEqual([["ACTIVE"], true]);
+  });
+
+  it("when every new balancer fails: the call reports it, with a growing pause", async () => {
+    let failuresLeft = 4;
+    const failAgain = () => failuresLeft-- > 0 && fake.failNextBalancer();
+    const logger = { debug() {}, warn() {}, info: ({ action }) => action === "delete" && failAgain() };
+    const { fake, balancers, nodes, all } = await setUp({ logger });
+    const service = webService();
+    failAgain();
+    const first = await balancers.ensure(service, nodes).catch((error) => error);
+    const second = await balancers.ensure(service, nodes).catch((error) => error);
+    expect([first.code, second.message, all("loadBalancers")]).toEqual([
+      "action-failed",
+      expect.stringContaining("4 new balancers"),
+      [],
+    ]);
+    expect(second.retryAfterMs).toBeGreaterThan(first.retryAfterMs);
+    expect((await balancers.ensure(service, nodes)).done).toBe(true);
+  });
+
+  it("when a balancer in ERROR still serves traffic: it stays", async () => {
+    const { balancers, nodes, all } = await setUp();
+    const service = webService();
+    await balancers.ensure(service, nodes);
+    Object.assign(all("loadBalancers")[0], { provisioning_status: "ERROR", operating_status: "ONLINE" });
+    await expect(balancers.ensure(service, nodes)).rejects.toMatchObject({
+      hint: expect.stringContaining("failover"),
+    });
+    await balancers.delete(service);
+    expect([...all("loadBalancers"), ...all("floatingIPs")]).toEqual([]);
+  });
+
+  it("when the type goes to NodePort and back", async () => {
+    const { balancers, nodes } = await setUp();
+    const service = webService();
+    const first = await balancers.ensure(service, nodes);
+    const annotated = withAnnotations(service, first.annotations);
+    expect((await balancers.delete({ ...annotated, spec: { type: "NodePort" } })).annotations[ID]).toBeNull();
+    const second = await balancers.ensure(annotated, nodes);
+    expect(second.annotations[ID]).not.toBe(first.annotations[ID]);
+  });
+
+  it("when the balancer was deleted by hand: it comes back with its address, and deletion still sweeps", async () => {
+    const { fake, balancers, nodes, all } = await setUp(MANAGED);
+    const service = webService();
+    const first = await balancers.ensure(service, nodes);
+    await deleteByHand(fake, first.annotations[ID]);
+    const annotated = withAnnotations(service, first.annotations);
+    expect(codesOf((await balancers.plan(annotated, nodes)).warnings)).toEqual(["balancer-replaced"]);
+    const second = await balancers.ensure(annotated, nodes);
+    expect([second.status, codesOf(second.warnings)]).toEqual([first.status, ["balancer-replaced"]]);
+    await deleteByHand(fake, second.annotations[ID]);
+    await balancers.delete(annotated);
+    expect([...all("floatingIPs"), ...ourGroups(all)]).toEqual([]);
+  });
+
+  it("when keep-floatingip is set, however it is spelled", async () => {
+    const { balancers, nodes, all } = await setUp();
+    const service = webService();
+    await balancers.ensure(service, nodes);
+    await balancers.delete(
+      webService({ ...service.metadata, annotations: { "keep-floatingip": "yes please" } }),
+    );
+    expect([all("loadBalancers"), all("floatingIPs")]).toMatchObject([[], [{ port_id: null }]]);
+  });
+});
+
+describe("skipped means kept", () => {
+  const addressesOf = (all) =>
+    all("members")
+      .map(({ address }) => address)
+      .sort();
+
+  it("for a Node whose server is gone, also when its pool is made again", async () => {
+    const { fake, balancers, nodes, servers, all } = await setUp();
+    const service = webService();
+    await balancers.ensure(service, nodes);
+    fake.removeServer(servers[0].id);
+    fake.advance(60_000);
+    const result = await balancers.ensure(
+      webService({ ...service.metadata, annotations: { "proxy-protocol": "v1" } }),
+      nodes,
+    );
+    expect([codesOf(result.skipped), addressesOf(all)]).toEqual([
+      ["server-gone"],
+      servers.map(({ address }) => address).sort(),
+    ]);
+  });
+
+  it("and a Node without a providerID is a member if it can be matched", async () => {
+    const { balancers, servers, all } = await setUp();
+    const result = await balancers.ensure(webService(), [
+      { metadata: { name: servers[0].name } },
+      { metadata: { name: "on-premises" } },
+    ]);
+    expect([codesOf(result.skipped), addressesOf(all)]).toEqual([["no-match"], [servers[0].address]]);
+  });
+
+  it("and an empty list removes nothing without allowEmpty", async () => {
+    const { balancers, nodes, all } = await setUp();
+    const service = webService();
+    await balancers.ensure(service, nodes);
+    expect([(await balancers.update(service, [])).changes, addressesOf(all).length]).toEqual([[], 2]);
+    await balancers.update(service, [], { allowEmpty: true });
+    expect(addressesOf(all)).toEqual([]);
+  });
+});
+
+describe("wait: false", () => {
+  it("never sleeps, and gets there when called again", async () => {
+    const { fake, balancers, nodes } = await setUp({ fake: { pendingMs: 3_000 } });
+    const service = webService();
+    const changes = [];
+    let result;
+    do {
+      fake.advance(result?.retryAfterMs ?? 0);
+      const before = fake.clock.now();
+      result = await balancers.ensure(service, nodes, { wait: false });
+      expect([fake.clock.now(), result.status === undefined]).toEqual([before, !result.done]);
+      changes.push(...changesOf(result));
+    } while (!result.done);
+    expect(changes).toEqual([
+      "create load-balancer kube_service_kubernetes_default_web",
+      "create floating-ip for default/web",
+    ]);
+  });
+
+  it("is not needed to bound the wait for a balancer that never settles", async () => {
+    const { balancers, nodes } = await setUp({ fake: { pendingMs: 3_600_000 }, waitTimeoutMs: 60_000 });
+    await expect(balancers.ensure(webService(), nodes)).rejects.toMatchObject({
+      code: "timeout",
+      retryable: true,
+    });
+  });
+});
+
+describe("requests", () => {
+  it.each([
+    [50, 2],
+    [500, 2],
+    [50, 10],
+  ])("are 9 with no writes for an unchanged Service, %i Nodes and %i ports", async (servers, ports) => {
+    const { fake, balancers, connect, nodes, writes } = await setUp({ servers, ...MANAGED });
+    const service = webService({ ports: Array.from({ length: ports }, (_, i) => 80 + i) });
+    await balancers.ensure(service, nodes);
+    await (await connect()).loadBalancer.ensure(service, nodes);
+    expect([fake.requests.length, writes()]).toEqual([9, []]);
+  });
+
+  it("change only members and ports in update", async () => {
+    const { fake, balancers, nodes } = await setUp(MANAGED);
+    const service = webService();
+    await expect(balancers.update(service, nodes)).rejects.toMatchObject({ code: "not-found" });
+    await balancers.ensure(service, nodes);
+    const edited = webService({
+      ...service.metadata,
+      ports: [443],
+      annotations: { "lb-method": "SOURCE_IP" },
+    });
+    const { changes } = await balancers.update(edited, [...nodes, nodeOf(fake.addServer({ name: "new" }))]);
+    expect(changes.map(({ resource }) => resource)).toEqual(["port"]);
+    expect(changesOf(await balancers.update(service, nodes.slice(1)))).toContain("update members 80/TCP");
+  });
+});

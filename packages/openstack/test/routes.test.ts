@@ -1,0 +1,120 @@
+import { expect, it } from "vitest";
+import { changesOf, codesOf, nodeOf } from "../../../test/support/objects.ts";
+import { setUp } from "./setup.ts";
+
+const routerOf = (fake) => fake.state.routers.get(fake.ids.router);
+const statesOf = ({ nodes }) => nodes.map(({ state }) => state);
+const WITHOUT_ATOMIC = {
+  neutronExtensions: [
+    "extraroute",
+    "allowed-address-pairs",
+    "port-security",
+    "standard-attr-revisions",
+    "revision-if-match",
+  ],
+};
+
+it("routes 200 new Nodes with one write to the router, in N + 5 requests", async () => {
+  const { fake, cloud, nodes, writes } = await setUp({ servers: 200, fake: { maxRoutes: 200 } });
+  expect(new Set(statesOf(await cloud.routes.sync(nodes)))).toEqual(new Set(["routed"]));
+  expect([fake.requests.length, writes().filter(({ path }) => path.includes("/routers/")).length]).toEqual([
+    205, 1,
+  ]);
+  fake.requests.length = 0;
+  await cloud.routes.sync(nodes);
+  expect([fake.requests.length, writes()]).toEqual([4, []]);
+});
+
+it("lists the route of a deleted server as a blackhole, keeps it while the Node is there, and goes on", async () => {
+  const { fake, cloud, nodes, servers } = await setUp({ servers: 3 });
+  await cloud.routes.sync(nodes.slice(0, 2));
+  fake.removeServer(servers[0].id);
+  expect((await cloud.routes.list()).filter(({ blackhole }) => blackhole)).toMatchObject([
+    { nextHop: servers[0].address },
+  ]);
+  const result = await cloud.routes.sync(nodes);
+  expect([statesOf(result), codesOf(result.skipped), routerOf(fake).routes.length]).toEqual([
+    ["failed", "routed", "routed"],
+    ["server-gone"],
+    3,
+  ]);
+  expect(changesOf(await cloud.routes.sync(nodes.slice(1)))).toEqual(["delete route 10.244.0.0/24"]);
+});
+
+it("leaves another cluster's routes, though they lie in the same range", async () => {
+  const { fake, cloud, nodes } = await setUp();
+  await cloud.routes.sync(nodes);
+  expect(await cloud.routes.sync(nodes.slice(1))).toMatchObject({
+    changes: [],
+    skipped: [{ code: "route-kept" }],
+  });
+  expect(routerOf(fake).routes).toHaveLength(2);
+});
+
+it("leaves a route to an address outside the allocation pool, which Neutron cannot vouch for", async () => {
+  const { fake, cloud, nodes } = await setUp();
+  const subnet = fake.state.subnets.get(fake.ids.subnet);
+  const { end } = subnet.allocation_pools[0];
+  subnet.allocation_pools = [
+    { start: subnet.allocation_pools[0].start, end: subnet.allocation_pools[0].start },
+  ];
+  routerOf(fake).routes.push({ destination: "10.244.99.0/24", nexthop: end });
+  expect(codesOf((await cloud.routes.sync(nodes)).skipped)).toEqual(["route-kept"]);
+});
+
+it("loses nobody's write where routes are not atomic", async () => {
+  const { fake, connect, nodes } = await setUp({ servers: 4, fake: WITHOUT_ATOMIC });
+  const clouds = await Promise.all(nodes.map(() => connect()));
+  await Promise.all(clouds.map((cloud, i) => cloud.routes.sync([nodes[i]])));
+  expect(routerOf(fake).routes).toHaveLength(4);
+  expect(fake.requests.some(({ status }) => status === 412)).toBe(true);
+});
+
+it("fills the router to its limit, and says which Nodes are left", async () => {
+  const { fake, cloud, nodes } = await setUp({ servers: 5, fake: { ...WITHOUT_ATOMIC, maxRoutes: 3 } });
+  const result = await cloud.routes.sync(nodes);
+  expect([statesOf(result), codesOf(result.skipped)]).toEqual([
+    ["routed", "routed", "routed", "failed", "failed"],
+    ["quota-exceeded", "quota-exceeded"],
+  ]);
+  expect(routerOf(fake).routes).toHaveLength(3);
+});
+
+it("fails only the Node whose server is not behind the router", async () => {
+  const { fake, cloud, nodes } = await setUp();
+  const island = fake.addNetwork({ name: "island", subnets: ["192.0.2.0/24"] });
+  const stray = nodeOf(fake.addServer({ name: "stray", ports: [{ network: island.id }] }), {
+    podCIDR: "10.244.9.0/24",
+  });
+  const result = await cloud.routes.sync([stray, ...nodes]);
+  expect([statesOf(result), codesOf(result.skipped)]).toEqual([
+    ["failed", "routed", "routed"],
+    ["no-next-hop"],
+  ]);
+});
+
+it("writes no address pair on a port without port security", async () => {
+  const { fake, cloud } = await setUp();
+  const node = nodeOf(fake.addServer({ name: "open", ports: [{ portSecurity: false }] }), {
+    podCIDR: "10.244.9.0/24",
+  });
+  expect(changesOf(await cloud.routes.sync([node]))).toEqual(["create route 10.244.9.0/24"]);
+});
+
+it("creates one route, and says why it cannot", async () => {
+  const { fake, cloud, nodes, servers } = await setUp();
+  await cloud.routes.create(nodes[0], "10.244.7.0/24");
+  expect(routerOf(fake).routes).toEqual([{ destination: "10.244.7.0/24", nexthop: servers[0].address }]);
+  await expect(cloud.routes.create(nodes[1], "10.244.7.0/24")).rejects.toMatchObject({
+    code: "route-refused",
+  });
+  await expect(cloud.routes.create(nodes[1], "10.244.7")).rejects.toMatchObject({ code: "invalid-argument" });
+});
+
+it("names the setting when the router does not exist", async () => {
+  const { cloud, nodes } = await setUp({ config: { routes: { routerID: "my router" } } });
+  await expect(cloud.routes.sync(nodes)).rejects.toMatchObject({
+    code: "not-found",
+    hint: expect.stringContaining("router-id"),
+  });
+});

@@ -1,0 +1,172 @@
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import manifest from "../../package.json" with { type: "json" };
+import { codeBlocks } from "../support/manual.ts";
+import { ROOT, run } from "../support/processes.ts";
+
+const PNPM = ["--yes", /pnpm@[\d.]+/.exec(manifest.scripts.setup)[0]];
+const NAMES = readdirSync(join(ROOT, "packages"));
+const SUBPATHS = Object.keys(manifest.exports)
+  .filter((key) => !key.endsWith(".json"))
+  .map((key) => key.slice(2));
+
+const work = mkdtempSync(join(tmpdir(), "mooring-install-"));
+const tarball = (name: string) => join(work, `mooring-${name}-${manifest.version}.tgz`);
+const tool = (name: string) => join(ROOT, "node_modules/.bin", name);
+// Under `npm run`, these would point the inner installs back at the checkout.
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([key]) => !/^(npm_(package|lifecycle|config_(local_)?prefix)|INIT_CWD|NODE_PATH)/.test(key),
+  ),
+);
+
+async function succeed(cwd: string, file: string, ...args: string[]): Promise<string> {
+  const { code, stdout, stderr } = await run(file, args, { cwd, env });
+  expect(code, `${file} ${args.join(" ")}\n${stdout}\n${stderr}`).toBe(0);
+  return stdout;
+}
+
+async function project(name: string, manager: string, dependencies: object, pnpm = {}): Promise<string> {
+  const folder = join(work, name);
+  mkdirSync(folder);
+  writeFileSync(
+    join(folder, "package.json"),
+    JSON.stringify({ private: true, type: "module", dependencies, pnpm }),
+  );
+  if (manager === "npm")
+    await succeed(folder, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline");
+  else await succeed(folder, "npx", ...PNPM, "install", "--prefer-offline");
+  return folder;
+}
+
+/** Runs the main job and the command, loads every subpath both ways, and type-checks `sources` against the install. */
+async function expectUsable(folder: string, prefix: string, sources: { file: string; code: string }[]) {
+  const localised = (code: string) => code.replaceAll('"mooring/', `"${prefix}/`);
+  cpSync(join(ROOT, "examples/custom-controller"), join(folder, "job"), { recursive: true });
+  for (const file of readdirSync(join(folder, "job")).map((name) => join(folder, "job", name)))
+    writeFileSync(file, localised(readFileSync(file, "utf8")));
+  expect(await succeed(folder, tool("tsx"), "job/main.ts")).toContain("with 0 writes");
+  expect(await succeed(folder, join(folder, "node_modules/.bin/mooring"), "--help")).toContain("doctor");
+
+  const specifiers = SUBPATHS.map((subpath) => `${prefix}/${subpath}`);
+  const loadBoth = `for (const name of ${JSON.stringify(specifiers)}) import(name).then((esm) =>
+    require("node:assert").deepStrictEqual(Object.keys(require(name)).sort(), Object.keys(esm).sort(), name));`;
+  await succeed(
+    folder,
+    process.execPath,
+    "--no-experimental-require-module",
+    "--input-type=commonjs",
+    "-e",
+    loadBoth,
+  );
+
+  const reexports = specifiers.map((name, i) => `export * as entry${i} from "${name}";`).join("\n");
+  const files = [...sources, { file: "esm.mts", code: reexports }, { file: "cjs.cts", code: reexports }];
+  for (const { file, code } of files) writeFileSync(join(folder, file), localised(code));
+  for (const [module, moduleResolution] of [
+    ["nodenext", "nodenext"],
+    ["preserve", "bundler"],
+  ]) {
+    const typeRoots = [join(ROOT, "node_modules/@types")];
+    const paths = { vitest: [join(ROOT, "node_modules/vitest/dist/index.d.ts")] };
+    const compilerOptions = {
+      module,
+      moduleResolution,
+      target: "es2023",
+      strict: true,
+      noEmit: true,
+      skipLibCheck: true,
+      types: ["node"],
+      typeRoots,
+      paths,
+    };
+    writeFileSync(
+      join(folder, "tsconfig.json"),
+      JSON.stringify({ compilerOptions, files: files.map(({ file }) => file) }),
+    );
+    await succeed(folder, tool("tsc"));
+  }
+}
+
+/** What the example imports besides Mooring. */
+const OWN = {
+  "cli-table3": manifest.dependencies["cli-table3"],
+  "@kubernetes/client-node": manifest.dependencies["@kubernetes/client-node"],
+};
+
+afterAll(() => rmSync(work, { recursive: true, force: true }));
+
+describe("the @mooring/* tarballs", () => {
+  const all = () => Object.fromEntries(NAMES.map((name) => [`@mooring/${name}`, `file:${tarball(name)}`]));
+
+  beforeAll(() => succeed(ROOT, "npm", "run", "pack", "--", "--pack-destination", work));
+
+  it.each(NAMES)("of %s passes publint and attw", async (name) => {
+    await succeed(work, tool("publint"), "run", tarball(name), "--strict");
+    if (name !== "cli")
+      await succeed(work, tool("attw"), tarball(name), "--profile", "node16", "--no-definitely-typed");
+  });
+
+  it.each(["npm", "pnpm"])("work when installed with %s", async (manager) => {
+    await expectUsable(
+      await project(`tarballs-${manager}`, manager, { ...all(), ...OWN }, { overrides: all() }),
+      "@mooring",
+      [],
+    );
+  });
+
+  it("of Hetzner bring no Kubernetes client, no test runner and nothing of OpenStack", async () => {
+    const dependencies = {
+      "@mooring/hetzner": all()["@mooring/hetzner"],
+      "@mooring/core": all()["@mooring/core"],
+    };
+    const { packages } = JSON.parse(
+      readFileSync(join(await project("hetzner-only", "npm", dependencies), "package-lock.json"), "utf8"),
+    );
+    const installed = Object.keys(packages)
+      .filter(Boolean)
+      .map((path) => path.replace("node_modules/", ""));
+    expect(installed).toEqual([
+      "@mooring/core",
+      "@mooring/hetzner",
+      "fastest-levenshtein",
+      "ipaddr.js",
+      "undici",
+      "yaml",
+      "zod",
+    ]);
+  });
+});
+
+describe("the root package from a git URL", () => {
+  const dependencies = { mooring: `git+file://${ROOT}`, ...OWN };
+
+  it("works with npm, and every code block of the manual type-checks against it", async () => {
+    const folder = await project("git-npm", "npm", dependencies);
+    await expectUsable(folder, "mooring", codeBlocks());
+    const installed = join(folder, "node_modules/mooring");
+    await succeed(work, tool("publint"), "run", installed, "--strict", "--pack", "false");
+    await succeed(
+      work,
+      "tar",
+      "-czf",
+      "root.tgz",
+      "--transform",
+      "s/^mooring/package/",
+      "-C",
+      join(installed, ".."),
+      "mooring",
+    );
+    await succeed(work, tool("attw"), "root.tgz", "--profile", "node16", "--no-definitely-typed");
+  });
+
+  it("works with pnpm", async () => {
+    await expectUsable(
+      await project("git-pnpm", "pnpm", dependencies, { onlyBuiltDependencies: ["mooring"] }),
+      "mooring",
+      [],
+    );
+  });
+});
