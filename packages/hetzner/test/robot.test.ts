@@ -87,6 +87,19 @@ describe("a dedicated server", () => {
     expect(kinds(await cloud.instances.lookupAll(all))).toEqual(["found", "gone"]);
   });
 
+  it("is not matched afresh by a name that has just moved to another server", async () => {
+    const { cloud, fake, metal } = await startMixed();
+    const lookup = () => cloud.instances.lookup(nodeOf({ name: "metal-1" }), { maxAgeMs: 0 });
+    expect(await lookup()).toMatchObject({ instance: { providerID: metal.providerID } });
+    fake.robot.updateServer(metal.id, { name: "spare" });
+    const { providerID } = fake.robot.addServer({ name: "metal-1" });
+    expect(await lookup()).toMatchObject({ kind: "unknown", code: "no-match" });
+    fake.advance(6 * MINUTE);
+    expect(await lookup()).toMatchObject({ instance: { providerID } });
+    fake.failNext(OUTAGE);
+    expect(await lookup()).toMatchObject({ kind: "unknown", code: "cloud-part-down" });
+  });
+
   it("has no witness in a Cloud server", async () => {
     const { cloud, fake, metal, all } = await startMixed();
     fake.robot.removeServer(metal.id);

@@ -36,6 +36,11 @@ export interface InstanceDriver<S extends Server = Server> {
   addressesFor?(server: S, node: NodeFacts): NodeAddress[];
   /** For a server whose state costs a request of its own. `undefined` keeps the listed state. */
   stateOf?(server: S, node: NodeFacts, signal: AbortSignal | undefined): Promise<PowerState> | undefined;
+  /**
+   * For servers that `list` takes from a cache of its own. A fresh lookup asks this of each match that
+   * has no providerID behind it, and a `Doubt` withdraws the match.
+   */
+  confirmMatch?(server: S, signal: AbortSignal | undefined): Promise<Doubt | undefined> | undefined;
   /** For a cloud with several APIs: which one serves this ID. A witness vouches only for its own. */
   apiOf?(id: string): string;
 }

@@ -1,4 +1,4 @@
-import type { Instances, Lookup } from "../contract/instances.ts";
+import type { Instances, Lookup, ReadOptions } from "../contract/instances.ts";
 import { readNodes } from "../kubernetes/node.ts";
 import { readCallOptions } from "../provider/call-options.ts";
 import type { InstanceDriver, Resolution, Server } from "./driver.ts";
@@ -10,9 +10,12 @@ export function createInstances<S extends Server>(
 ): Instances {
   async function toLookup(
     { node, ...verdict }: Resolution<S>,
-    signal: AbortSignal | undefined,
+    { maxAgeMs, signal }: ReadOptions,
   ): Promise<Lookup> {
     if (verdict.kind !== "found") return verdict;
+    const needsConfirming = maxAgeMs === 0 && verdict.matchedBy !== "providerID";
+    const doubt = needsConfirming && (await driver.confirmMatch?.(verdict.server, signal));
+    if (doubt) return doubt;
     const power = await driver.stateOf?.(verdict.server, node, signal);
     return {
       kind: "found",
@@ -26,7 +29,7 @@ export function createInstances<S extends Server>(
     const call = readCallOptions(options);
     if (facts.length === 0) return [];
     const resolutions = await resolver.resolve(facts, await resolver.index(call), call.signal);
-    return Promise.all(resolutions.map((resolution) => toLookup(resolution, call.signal)));
+    return Promise.all(resolutions.map((resolution) => toLookup(resolution, call)));
   };
 
   return {

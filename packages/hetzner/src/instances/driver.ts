@@ -32,6 +32,8 @@ export function createInstanceDriver(
       return wire && fromCloud(wire, config, networkID);
     },
     addressesFor: (server, node) => addressesOf(server, server.instance.name, config, node),
+    confirmMatch: (server, signal) =>
+      server.kind === "robot" ? robot?.confirmName(server, signal) : undefined,
     stateOf: (server, node, signal) =>
       server.kind === "robot" ? robot?.stateOf(server, node, signal) : undefined,
   };

@@ -4,6 +4,7 @@ import {
   type Doubt,
   type NodeFacts,
   type PowerState,
+  quote,
   SharedRead,
 } from "@mooring/core/driver";
 import type { Signal } from "../api/client.ts";
@@ -45,6 +46,19 @@ export class RobotServers {
 
   get(number: number, signal: Signal): Promise<HetznerServer | Doubt | undefined> {
     return this.#attempt(this.#api.get(number, signal).then((wire) => wire && fromRobot(wire, this.#config)));
+  }
+
+  /** The list is minutes old, and Cluster API hands names from one machine to the next. */
+  async confirmName({ id, instance }: HetznerServer, signal: Signal): Promise<Doubt | undefined> {
+    const now = await this.get(id, signal);
+    if (now && !("instance" in now)) return now;
+    if (now?.instance.name === instance.name) return undefined;
+    return {
+      kind: "unknown",
+      code: "no-match",
+      message: `The dedicated server ${id} is no longer called ${quote(instance.name)}.`,
+      hint: "The server that has the name now is found once ROBOT_CACHE_TIMEOUT has passed.",
+    };
   }
 
   /** A Ready Node proves that its server is on, which saves the 500 requests an hour for those that are not. */
