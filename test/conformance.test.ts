@@ -2,10 +2,11 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { describeProvider } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
-import { hetznerHarness, memoryHarness } from "./conformance/harnesses.ts";
+import { hetznerHarness, memoryHarness, openStackHarness } from "./conformance/harnesses.ts";
 
 describeProvider({ describe, it }, { name: "the in-memory fake", start: memoryHarness });
 describeProvider({ describe, it }, { name: "Hetzner over its fake", start: hetznerHarness });
+describeProvider({ describe, it }, { name: "OpenStack over its fake", start: openStackHarness });
 
 /** The titles of the checks that the in-memory provider fails once `spoil` has changed it. */
 async function failedChecks(spoil, without = []) {

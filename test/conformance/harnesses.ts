@@ -1,6 +1,9 @@
 import { createFakeProvider } from "@mooring/core/testing";
 import { connectHetzner } from "@mooring/hetzner";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
+import { connectOpenStack } from "@mooring/openstack";
+import { startFakeOpenStack } from "@mooring/openstack/testing";
+import { openFakeAccount } from "../support/fake-account.ts";
 
 export function memoryHarness() {
   const fake = createFakeProvider({ provisionMs: 20_000, cacheMs: 10_000 });
@@ -36,6 +39,19 @@ export async function hetznerHarness() {
           backends: targets.map(({ server }) => server.id),
         })),
     },
+  };
+}
+
+export async function openStackHarness() {
+  const fake = await startFakeOpenStack({ pendingMs: 3_000 });
+  const account = await openFakeAccount(fake);
+  const config = account.config();
+  return {
+    ...fake,
+    ...openStackViews(account),
+    addServer: ({ name }) => account.addServer(name),
+    connect: (options) => connectOpenStack({ ...options, config, env: {}, clock: fake.clock }),
+    secrets: [fake.env.OS_PASSWORD],
   };
 }
 

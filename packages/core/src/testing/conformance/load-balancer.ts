@@ -55,12 +55,12 @@ export const balancerChecks: Checks = {
 
   async "follows the ports in ensure, and only the Nodes in update"(bench) {
     const { a, b, balancer, cloudHas } = await arrange(bench);
-    const before = serviceOf({ ports: [80, 81] });
-    const after = serviceOf({ uid: before.metadata.uid, ports: [80, 82] });
-    await balancer.ensure(before, [nodeOf(a)]);
-    await balancer.update(after, [nodeOf(b)]);
+    const { uid } = serviceOf().metadata;
+    const withPorts = (...ports: number[]) => serviceOf({ uid, ports });
+    await balancer.ensure(withPorts(80, 81), [nodeOf(a)]);
+    await balancer.update(withPorts(80, 81, 82), [nodeOf(b)]);
     await cloudHas([[80, 81], [b]]);
-    await balancer.ensure(after, [nodeOf(a), nodeOf({ name: b.name, address: b.address })]);
+    await balancer.ensure(withPorts(80, 82), [nodeOf(a), nodeOf({ name: b.name, address: b.address })]);
     await cloudHas([
       [80, 82],
       [a, b],
