@@ -7,6 +7,8 @@ export const MAX_YAML_DEPTH = 100;
 export interface YamlOptions {
   /** `text` leaves numbers and booleans as they are written. Only an empty value or `null` is not text. */
   readonly scalars?: "text" | "typed";
+  /** For a text that is a part of a file: the line on which it starts. Default 1. */
+  readonly firstLine?: number;
 }
 
 export interface YamlDocument {
@@ -21,10 +23,10 @@ const HINT = "Check the indentation (spaces, not tabs), and put values with : # 
 export function parseYamlDocuments(
   text: string,
   file: string,
-  { scalars = "typed" }: YamlOptions = {},
+  { scalars = "typed", firstLine = 1 }: YamlOptions = {},
 ): YamlDocument[] {
   const lines = new LineCounter();
-  const lineAt = (offset: number) => lines.linePos(offset).line;
+  const lineAt = (offset: number) => lines.linePos(offset).line + firstLine - 1;
   const schema = scalars === "text" ? { schema: "failsafe", customTags: ["null" as const] } : {};
   const composer = new Composer({ ...schema, merge: true, uniqueKeys: false, logLevel: "silent" });
 
@@ -47,7 +49,7 @@ export function parseYamlDocuments(
     }
   }
 
-  return Array.from(composer.compose(tokensOf(text, file, lines)), toValue);
+  return Array.from(composer.compose(tokensOf(text, file, lines, lineAt)), toValue);
 }
 
 /** Reads a text that holds one document. */
@@ -62,13 +64,18 @@ export function parseYaml(text: string, file: string, options?: YamlOptions): un
 }
 
 /** Watches the parser's depth as it goes, since composing a deep document would overflow the stack. */
-function* tokensOf(text: string, file: string, lines: LineCounter): Generator<CST.Token> {
+function* tokensOf(
+  text: string,
+  file: string,
+  lines: LineCounter,
+  lineAt: (offset: number) => number,
+): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {
     yield* parser.next(lexeme);
     if (parser.stack.length > MAX_YAML_DEPTH) {
-      const { line } = lines.linePos(parser.offset);
+      const line = lineAt(parser.offset);
       throw invalidConfig(
         `${file}:${line}: it is nested more than ${MAX_YAML_DEPTH} deep.`,
         "Check that this is the right file.",
