@@ -19,12 +19,22 @@ const ajv = new Ajv2020({
     ...Object.fromEntries(["int32", "int64", "double", "decimal"].map((name) => [name, true])),
   },
 });
-const validators = new Map();
+const PROSE = new Set(["description", "title", "example"]);
+
+function memoised(make) {
+  const made = new Map();
+  return (key) => made.get(key) ?? made.set(key, make(key)).get(key);
+}
+
+// Compiling is slow, and the document repeats most schemas with only their prose changed.
+const compile = memoised((text) =>
+  ajv.compile({ ...JSON.parse(text), ...(text.includes("$ref") && { components: document.components }) }),
+);
+const withoutProse = (key, value) => (PROSE.has(key) && typeof value === "string" ? undefined : value);
+const validatorOf = memoised((schema) => compile(JSON.stringify(schema, withoutProse)));
 
 function problemsWith(value: unknown, schema: object, subject: string): string[] {
-  if (!validators.has(schema))
-    validators.set(schema, ajv.compile({ ...schema, components: document.components }));
-  const validate = validators.get(schema);
+  const validate = validatorOf(schema);
   return validate(value) ? [] : [ajv.errorsText(validate.errors, { dataVar: subject })];
 }
 
