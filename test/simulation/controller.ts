@@ -1,0 +1,61 @@
+import { setMaxListeners } from "node:events";
+import { createControllers } from "@mooring/controllers";
+
+export const CLUSTER_CIDRS = ["10.244.0.0/16"];
+const RESTART_MS = 5_000;
+
+/** The real provider and the real controllers, as a process that the kubelet restarts when it dies. */
+export class ControllerProcess {
+  /** Everything that it has logged, errors included. */
+  readonly log: string[] = [];
+  readonly world;
+  #life = new AbortController();
+  #isStopped = false;
+  #ended = Promise.resolve();
+
+  constructor(world) {
+    this.world = world;
+  }
+
+  start() {
+    this.#ended = this.#supervise();
+  }
+
+  crash() {
+    this.world.note("the controller dies");
+    this.#life.abort(new Error("killed"));
+  }
+
+  stop() {
+    this.#isStopped = true;
+    this.crash();
+    return this.#ended;
+  }
+
+  async #supervise() {
+    while (!this.#isStopped) {
+      this.#life = new AbortController();
+      setMaxListeners(0, this.#life.signal);
+      await this.#run(this.#life.signal).catch((error) => this.#record({ hint: error.hint }, error.message));
+      await this.world.clock.sleep(RESTART_MS);
+    }
+  }
+
+  async #run(signal) {
+    const { clock, cloud, cluster, network, sabotage } = this.world;
+    const record = (fields, message) => this.#record(fields, message);
+    const logger = { debug: (_, message) => this.log.push(message), info: record, warn: record };
+    const options = { clusterID: "ours", clusterCIDRs: CLUSTER_CIDRS, clock, logger, signal };
+    const provider = await cloud.connect({ ...options, dispatcher: network.dispatcher(signal) });
+    const kubernetes = cluster.connect({ killed: signal });
+    await createControllers({ cloud: sabotage(provider, this.world), kubernetes, clock, logger }).run(signal);
+    await provider.close();
+  }
+
+  #record(fields, message) {
+    this.log.push(`${message} ${JSON.stringify(fields)}`);
+    this.world.note(`  log: ${message}`);
+    if (fields.code === "internal-error")
+      this.world.monitor.fail("convergence", `a bug was logged: ${fields.stack}`);
+  }
+}

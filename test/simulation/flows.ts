@@ -1,0 +1,60 @@
+import { converge, play } from "./run.ts";
+
+const RANGES = ["192.0.2.0/24"];
+
+/** A flow starts from a Service that has converged, or from none, and makes one change. */
+const changing = (from, to) => ({ from, change: (world, service) => world.changeService(service, to) });
+
+export const FLOWS = {
+  "create a Service": { change: (world) => world.createService("web", { ports: [80, 443] }) },
+  "create an internal Service": { change: (world) => world.createService("web", { internal: true }) },
+  "change the ports": changing({ ports: [80, 81] }, { ports: [80, 443], tuned: true }),
+  "turn on the PROXY protocol": changing({}, { proxied: true }),
+  "go internal, with a new port": changing({}, { internal: true, ports: [80, 443] }),
+  "go public, without a port": changing(
+    { internal: true, ports: [80, 81] },
+    { internal: false, ports: [80] },
+  ),
+  "go public, to some sources": changing({ internal: true }, { internal: false, sourceRanges: RANGES }),
+  "become a NodePort": changing({}, { wanted: false }),
+  "delete a Service": { from: {}, change: (world, service) => world.deleteService(service) },
+  "add a Node": { from: {}, change: (world) => world.join() },
+  "lose a server": { from: {}, change: (world) => world.vanish(world.machines[1]) },
+};
+
+export const CUTS = [
+  "kills the controller",
+  "kills the controller after taking effect",
+  "times out before taking effect",
+  "is dropped after taking effect",
+];
+
+/** Plays a flow in which request number `at` meets the fate `cut`. `method` is that request's, if it was sent. */
+export async function cutOff({ flow, cut, at, ...options }) {
+  const { from, change } = FLOWS[flow];
+  const methods = [];
+  const { violations } = await play(options, async (world) => {
+    world.join({ knowsID: true });
+    world.join({ knowsID: true });
+    const service = from && world.createService("web", from);
+    await converge(world);
+    world.network.fateOf = ({ method }) => (methods.push(method) === at ? cut : undefined);
+    world.note(flow.toUpperCase());
+    world.monitor.excuse(() => change(world, service));
+    await converge(world);
+  });
+  return { violations, methods };
+}
+
+/** Cuts a flow off at each of its requests in turn, and gives the failures with the options that replay them. */
+export async function cutEverywhere(options, cuts = CUTS) {
+  const whole = await cutOff({ ...options, at: 0 });
+  const runs = [{ ...options, at: 0, ...whole }];
+  for (let at = 1; at <= whole.methods.length; at++) {
+    for (const cut of cuts) runs.push({ ...options, at, cut, ...(await cutOff({ ...options, at, cut })) });
+  }
+  const failures = runs
+    .filter(({ violations }) => violations.length > 0)
+    .map(({ methods: _, ...run }) => run);
+  return { runs: runs.length, writes: whole.methods.filter((method) => method !== "GET").length, failures };
+}

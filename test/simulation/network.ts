@@ -1,0 +1,91 @@
+import { inProcess } from "../support/virtual-clock.ts";
+
+const TIMEOUT_MS = 30_000;
+/** How long after the client has given up a slow write can still take effect. */
+const LATEST_EFFECT_MS = 1_500;
+
+const broken = (code) => Object.assign(new Error("The connection broke."), { code });
+
+/**
+ * Carries a provider's requests to a fake cloud without sockets, and on the virtual clock.
+ * `fateOf` says what goes wrong with each: nothing, or one of the keys of `FATES`.
+ */
+export class Network {
+  /** Every password and token that has been sent. */
+  readonly secrets = new Set<string>();
+  fateOf = (_request): string | undefined => undefined;
+  requests = 0;
+  readonly world;
+
+  constructor(world) {
+    this.world = world;
+  }
+
+  /** Once `died` has aborted, nothing more is sent or received. */
+  dispatcher(died: AbortSignal) {
+    return inProcess(this.world.cloud.fake, (request, answer) => this.#carry(request, answer, died));
+  }
+
+  async #carry(request, answer, died) {
+    const { clock, random, cloud, monitor, controller } = this.world;
+    const secret = cloud.secretIn(request);
+    if (secret) this.secrets.add(secret);
+    function deliver() {
+      if (request.method === "GET") return answer();
+      // Work that was pending may have ended since the last look.
+      monitor.look();
+      const reply = answer();
+      monitor.look();
+      return reply;
+    }
+
+    await clock.sleep(random.between(5, 300), died);
+    this.requests += 1;
+    const fate = this.fateOf(request);
+    this.world.note(`${request.method} ${request.path} ${request.query} ${fate ?? ""}`, request.body);
+    if (!fate) return deliver();
+    const reply = await FATES[fate]({ clock, random, cloud, controller, request, deliver, secret, died });
+    died.throwIfAborted();
+    return reply;
+  }
+}
+
+const afterEffect = (fate) => (context) => {
+  context.deliver();
+  return fate(context);
+};
+const refuse = (status, headers?) => (context) => ({
+  status,
+  headers,
+  body: context.cloud.errorBody(status, `It failed for ${context.secret}.`, context.request),
+});
+const drop = () => Promise.reject(broken("ECONNRESET"));
+const hang = ({ clock, died }) =>
+  clock.sleep(TIMEOUT_MS, died).then(() => Promise.reject(broken("ETIMEDOUT")));
+const die = ({ controller }) => controller.crash() ?? drop();
+
+const FATES = {
+  fails: refuse(503),
+  "fails after taking effect": afterEffect(refuse(500)),
+  "is rate-limited": refuse(429, { "retry-after": "3" }),
+  "is dropped": drop,
+  "is dropped after taking effect": afterEffect(drop),
+  "times out": hang,
+  "times out after taking effect": afterEffect(hang),
+  "times out before taking effect"(context) {
+    const { clock, random, deliver, died } = context;
+    clock.sleep(TIMEOUT_MS + random.between(0, LATEST_EFFECT_MS), died).then(deliver, deliver);
+    return hang(context);
+  },
+  "gets half an answer"({ deliver }) {
+    const reply = deliver();
+    return { ...reply, body: (reply.body ?? "{}").slice(0, -1) };
+  },
+  "meets a proxy": ({ secret }) => ({ status: 404, body: `<h1>Not found</h1> ${secret}` }),
+  "finds no server": ({ cloud, deliver, request }) => cloud.denyServers(request) ?? deliver(),
+  "kills the controller": die,
+  "kills the controller after taking effect": afterEffect(die),
+};
+
+/** What can happen to any single request. */
+export const MISHAPS = Object.keys(FATES).filter((fate) => !/^(finds|kills)/.test(fate));
