@@ -1,4 +1,4 @@
-import http, { type IncomingMessage } from "node:http";
+import http, { type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import https, { type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
 import { isCloudError } from "@mooring/core";
@@ -81,6 +81,9 @@ export class Connection {
       throw unusableKubeConfig(error);
     });
     await abortable(signedIn, signal);
+    // The client passes on the newline at the end of a token file.
+    const sent = options.headers as OutgoingHttpHeaders;
+    if (typeof sent.Authorization === "string") sent.Authorization = sent.Authorization.trim();
     options.agent = this.#agent ?? options.agent;
     const url = this.#server.origin + this.#server.pathname.replace(/\/+$/, "") + path;
     const reply = await new Promise<IncomingMessage>((resolve, reject) => {

@@ -97,26 +97,23 @@ export class RouteController implements Controller {
     this.#logged = new Set(general.map(({ message }) => message));
   }
 
-  /** Gives `false` if a condition could not be written. */
+  /** Gives `false` if one of our Nodes lacks its route or its condition. */
   async #markAll(
     { nodes }: RoutesResult,
     managed: ReadonlyMap<string, Node>,
     signal: AbortSignal,
   ): Promise<boolean> {
-    const { survey, clock, routeResyncMs } = this.#context;
+    const { survey, routeResyncMs } = this.#context;
     const inState = (wanted: string) =>
       nodes.flatMap(({ name, state }) => (state === wanted && managed.get(name)) || []);
-    const routed = inState("routed").map((node) => this.#mark(node, true, signal));
-    const marked = await allEnded(routed);
+    const marked = await allEnded(inState("routed").map((node) => this.#mark(node, true, signal)));
 
     // A Node in doubt keeps its route, and may be another cloud's. Calling it unreachable would stop its scheduling.
-    const failed = inState("failed").filter((node) => conditionPatch(node, false, clock.now()));
-    if (failed.some((node) => survey.last(node)?.lookup.kind !== "gone"))
-      await survey.take({ maxAgeMs: routeResyncMs, signal });
+    const failed = inState("failed").filter((node) => survey.last(node)?.lookup.kind !== "gone");
+    if (failed.length > 0) await survey.take({ maxAgeMs: routeResyncMs, signal });
     const unrouted = failed.filter((node) => survey.last(node)?.lookup.kind === "found");
-    return [...marked, ...(await allEnded(unrouted.map((node) => this.#mark(node, false, signal))))].every(
-      Boolean,
-    );
+    await allEnded(unrouted.map((node) => this.#mark(node, false, signal)));
+    return unrouted.length === 0 && marked.every(Boolean);
   }
 
   async #mark(node: Node, isRouted: boolean, signal: AbortSignal): Promise<boolean> {

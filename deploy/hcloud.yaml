@@ -1,0 +1,66 @@
+# Needs rbac.yaml, and the Secret hcloud with the key token and perhaps network, as the Go controller has it.
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: mooring-hcloud, namespace: kube-system }
+spec:
+  # A host has the port only once, so a second replica waits for a second Node.
+  replicas: 2
+  strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } }
+  selector:
+    matchLabels: { app.kubernetes.io/name: mooring, app.kubernetes.io/instance: hcloud }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: mooring, app.kubernetes.io/instance: hcloud }
+    spec:
+      serviceAccountName: mooring
+      priorityClassName: system-cluster-critical
+      # The pod network and the cluster's DNS both wait for this controller, so it must need neither.
+      hostNetwork: true
+      dnsPolicy: Default
+      tolerations:
+        - { key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists }
+        - { key: node.kubernetes.io/not-ready, operator: Exists, effect: NoSchedule }
+        - { key: node.kubernetes.io/network-unavailable, operator: Exists }
+        - { key: node-role.kubernetes.io/control-plane, operator: Exists }
+        - { key: CriticalAddonsOnly, operator: Exists }
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile: { type: RuntimeDefault }
+      containers:
+        - name: mooring
+          # Build it with deploy/Dockerfile, and push it to a registry of your own.
+          image: registry.example.com/mooring:0.1.0
+          args:
+            - run
+            - --cloud-provider=hcloud
+            - --cluster-cidr=10.244.0.0/16
+          env:
+            # From a file, so that a new token is picked up without a restart.
+            - { name: HCLOUD_TOKEN_FILE, value: /etc/hcloud/token }
+            - name: HCLOUD_NETWORK
+              valueFrom:
+                secretKeyRef: { name: hcloud, key: network, optional: true }
+          ports:
+            - { name: https, containerPort: 10258 }
+          livenessProbe:
+            httpGet: { path: /healthz, port: https, scheme: HTTPS }
+            initialDelaySeconds: 15
+            timeoutSeconds: 10
+          readinessProbe:
+            httpGet: { path: /readyz, port: https, scheme: HTTPS }
+            timeoutSeconds: 10
+          resources:
+            requests: { cpu: 100m, memory: 192Mi }
+            limits: { memory: 512Mi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+          volumeMounts:
+            - { name: credentials, mountPath: /etc/hcloud, readOnly: true }
+      volumes:
+        - name: credentials
+          secret: { secretName: hcloud, defaultMode: 288 } # 0440

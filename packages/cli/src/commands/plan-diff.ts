@@ -1,0 +1,42 @@
+import type { Edit, ObjectPlan } from "@mooring/controllers";
+import type { Notice } from "@mooring/core";
+import { count, groupBy } from "@mooring/core/driver";
+
+const SIGNS = { create: "+", update: "~", delete: "-" } as const;
+
+/** One block for each object, and a line of totals. */
+export function formatPlan(plans: readonly ObjectPlan[]): string {
+  const blocks = [...groupBy(plans, ({ object }) => [object])].map(([object, parts]) =>
+    [object, ...parts.flatMap(linesOf).map((line) => `  ${line}`), ""].join("\n"),
+  );
+  return [...blocks, `${totalsOf(plans)}\n`].join("\n");
+}
+
+function linesOf({ edits, changes, skipped, warnings, error }: ObjectPlan): string[] {
+  const noted =
+    (kind: string) =>
+    ({ code, message, hint }: Notice) => [`! ${kind} (${code}): ${message}`, `  ${hint}`];
+  return [
+    ...edits.map(describeEdit),
+    ...changes.map(
+      ({ action, resource, name, summary }) => `${SIGNS[action]} cloud ${resource} ${name}: ${summary}`,
+    ),
+    ...skipped.flatMap(noted("skipped")),
+    ...warnings.flatMap(noted("warning")),
+    ...(error ? noted("error")(error) : []),
+  ];
+}
+
+function describeEdit({ field, from, to }: Edit): string {
+  if (from === undefined) return `+ ${field}: ${to}`;
+  return to === undefined ? `- ${field}: ${from}` : `~ ${field}: ${from} -> ${to}`;
+}
+
+function totalsOf(plans: readonly ObjectPlan[]): string {
+  const edits = plans.flatMap((plan) => plan.edits).length;
+  const changes = plans.flatMap((plan) => plan.changes).length;
+  const errors = plans.filter(({ error }) => error).length;
+  const totals = `${count(edits, "change")} in Kubernetes and ${changes} in the cloud.`;
+  if (errors > 0) return `${totals} The plan is incomplete, with ${count(errors, "error")}.`;
+  return edits + changes > 0 ? totals : "Nothing would change.";
+}

@@ -1,0 +1,39 @@
+import type { Notice } from "@mooring/core";
+import { type Command, Option } from "commander";
+
+/** Flags of the Go cloud-controller-manager that mean nothing here. Manifests that have them still work. */
+export const IGNORED_FLAGS = `
+  add-dir-header allocate-node-cidrs allow-metric-labels allow-metric-labels-manifest allow-untagged-cloud
+  alsologtostderr authentication-kubeconfig authentication-skip-lookup authentication-token-webhook-cache-ttl
+  authentication-tolerate-lookup-failure authorization-kubeconfig authorization-webhook-cache-authorized-ttl
+  authorization-webhook-cache-unauthorized-ttl cert-dir cidr-allocator-type client-ca-file
+  concurrent-node-status-updates concurrent-node-syncs contention-profiling controller-start-interval
+  disable-http2-serving disabled-metrics emulated-version enable-leader-migration external-cloud-volume-plugin
+  feature-gates http2-max-streams-per-connection kube-api-burst kube-api-content-type kube-api-qps
+  leader-elect-resource-lock leader-migration-config log-flush-frequency logging-format logtostderr
+  min-resync-period node-sync-period permit-address-sharing permit-port-sharing profiling
+  requestheader-allowed-names requestheader-client-ca-file requestheader-extra-headers-prefix
+  requestheader-group-headers requestheader-uid-headers requestheader-username-headers
+  show-hidden-metrics-for-version stderrthreshold tls-cipher-suites tls-min-version tls-sni-cert-key
+  use-service-account-credentials user-agent vmodule webhook-bind-address webhook-cert-dir webhook-secure-port
+  webhook-tls-cert-file webhook-tls-private-key-file webhooks`
+  .trim()
+  .split(/\s+/);
+
+const optionOf = (name: string) => new Option(`--${name} [value]`).hideHelp();
+
+export function addIgnoredFlags(command: Command): void {
+  for (const name of IGNORED_FLAGS) command.addOption(optionOf(name));
+}
+
+export function ignoredFlagsNotice(command: Command): Notice | undefined {
+  const given = IGNORED_FLAGS.filter(
+    (name) => command.getOptionValue(optionOf(name).attributeName()) !== undefined,
+  );
+  if (given.length === 0) return undefined;
+  return {
+    code: "flags-ignored",
+    message: `These flags have no effect here: ${given.map((name) => `--${name}`).join(", ")}.`,
+    hint: "They are accepted so that the Go controller's arguments work. You can remove them.",
+  };
+}

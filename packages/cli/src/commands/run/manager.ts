@@ -1,0 +1,75 @@
+import { createControllers, runAsLeader } from "@mooring/controllers";
+import { isCloudError, type Notice } from "@mooring/core";
+import { pino } from "pino";
+import { EXIT, type ExitCode } from "../../command.ts";
+import { loadKubeConfig } from "../../kubeconfig.ts";
+import type { Terminal } from "../../terminal.ts";
+import { connectCloud } from "./connect.ts";
+import { endpoints, type Progress } from "./endpoints.ts";
+import { controllerOptionsOf, electionOptionsOf, type RunFlags } from "./flags.ts";
+import { createMetrics } from "./metrics.ts";
+import { serve } from "./server.ts";
+
+const NO_CLUSTER_CIDR: Notice = {
+  code: "no-cluster-cidr",
+  message: "Without --cluster-cidr, routes are added but never deleted.",
+  hint: "Set it to the ranges that kube-controller-manager allocates from.",
+};
+
+/** Wires the controllers to a cloud, a Lease, a log and a port, and runs until interrupted. */
+export async function manage(
+  flags: RunFlags,
+  notice: Notice | undefined,
+  terminal: Terminal,
+  signal: AbortSignal,
+): Promise<ExitCode> {
+  const level = (flags.v ?? 0) >= 4 ? "debug" : "info";
+  const format = {
+    base: null,
+    timestamp: pino.stdTimeFunctions.isoTime,
+    formatters: { level: (name: string) => ({ level: name }) },
+  };
+  const logger = pino({ level, ...format }, terminal.stderr);
+  const warn = ({ message, ...fields }: Notice) => logger.warn(fields, message);
+  if (notice) warn(notice);
+
+  const options = controllerOptionsOf(flags);
+  const kubernetes = await loadKubeConfig(flags, terminal.env);
+  const metrics = createMetrics();
+  const progress: Progress = { isLeading: false };
+  const answer = endpoints(progress, metrics, flags.authorizationAlwaysAllowPaths);
+  const stopServing = flags.securePort === 0 ? undefined : await serve(flags, answer);
+
+  async function work(): Promise<void> {
+    const http = { onRequest: metrics.onRequest };
+    const cloud = await connectCloud(flags, kubernetes, { env: terminal.env, logger, signal, http });
+    try {
+      if (cloud.routes && options.controllers?.includes("route") && !flags.clusterCidr?.length)
+        warn(NO_CLUSTER_CIDR);
+      const controllers = createControllers({ ...options, cloud, kubernetes, logger, onJob: metrics.onJob });
+      progress.controllers = controllers;
+      const lead = (leading: AbortSignal) => {
+        progress.isLeading = true;
+        return controllers.run(leading);
+      };
+      if (flags.leaderElect === false) await lead(signal);
+      else await runAsLeader({ ...electionOptionsOf(flags), kubernetes, logger, signal }, lead);
+    } finally {
+      await cloud.close();
+    }
+  }
+
+  try {
+    await work();
+  } catch (error) {
+    if (isCloudError(error) && !["invalid-config", "invalid-argument"].includes(error.code)) {
+      logger.error({ code: error.code, hint: error.hint }, error.message);
+      return EXIT.problems;
+    }
+    if (error !== signal.reason) throw error;
+  } finally {
+    stopServing?.();
+  }
+  logger.info("Stopped.");
+  return EXIT.fine;
+}

@@ -1,0 +1,71 @@
+import type { ControllersStatus, JobReport } from "@mooring/controllers";
+import type { RequestReport } from "@mooring/core";
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+
+const SECONDS = [0.05, 0.25, 1, 5, 30, 120, 600];
+
+export type Metrics = ReturnType<typeof createMetrics>;
+
+export function createMetrics() {
+  const registry = new Registry();
+  const about = <Label extends string>(name: string, help: string, ...labelNames: Label[]) => ({
+    name,
+    help,
+    labelNames,
+    registers: [registry],
+  });
+  const requests = new Counter(
+    about(
+      "mooring_cloud_requests_total",
+      "Requests to the cloud. The status is none if there was no answer.",
+      "operation",
+      "status",
+    ),
+  );
+  const requestSeconds = new Histogram({
+    ...about("mooring_cloud_request_duration_seconds", "How long they took.", "operation"),
+    buckets: SECONDS,
+  });
+  const budget = new Gauge(
+    about(
+      "mooring_cloud_rate_limit_remaining",
+      "Requests left in the rate budget, where the cloud tells.",
+      "api",
+    ),
+  );
+  const jobs = new Counter(
+    about("mooring_jobs_total", "Passes over the Nodes, and jobs for one Service.", "controller", "result"),
+  );
+  const jobSeconds = new Histogram({
+    ...about("mooring_job_duration_seconds", "How long they took.", "controller"),
+    buckets: SECONDS,
+  });
+  const queued = new Gauge(
+    about("mooring_queue_depth", "Jobs that are due and not yet started.", "controller"),
+  );
+  const halted = new Gauge(
+    about("mooring_node_deletion_halted", "1 while the deletion of Nodes has halted."),
+  );
+  const leader = new Gauge(about("mooring_leader", "1 while this process runs the controllers."));
+  collectDefaultMetrics({ register: registry });
+
+  return {
+    registry,
+    onRequest({ operation, status, durationMs, remaining }: RequestReport): void {
+      requests.inc({ operation, status: status ?? "none" });
+      requestSeconds.observe({ operation }, durationMs / 1_000);
+      if (remaining !== undefined) budget.set({ api: operation.split(":")[0] }, remaining);
+    },
+    onJob({ controller, durationMs, failed }: JobReport): void {
+      jobs.inc({ controller, result: failed ? "failure" : "success" });
+      jobSeconds.observe({ controller }, durationMs / 1_000);
+    },
+    render(status: ControllersStatus | undefined, isLeading: boolean): Promise<string> {
+      for (const [controller, depth] of Object.entries(status?.queued ?? {}))
+        queued.set({ controller }, depth);
+      halted.set(status?.deletionHalted ? 1 : 0);
+      leader.set(isLeading ? 1 : 0);
+      return registry.metrics();
+    },
+  };
+}
