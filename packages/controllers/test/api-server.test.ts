@@ -1,0 +1,76 @@
+import { createServer } from "node:http";
+import { clusterIDOf } from "@mooring/controllers";
+import { expect, it } from "vitest";
+import { failureOf, listen, serve, serveNothing } from "../../../test/support/scratch.ts";
+import { clusterOf } from "../src/cluster/api-server.ts";
+
+const kubeConfigFor = (server, token = () => "secret\n") => ({
+  getCurrentCluster: () => ({ server }),
+  applyToHTTPSOptions: async (options) =>
+    Object.assign(options.headers, { Authorization: `Bearer ${token()}` }),
+});
+const object = (resourceVersion) => ({ metadata: { name: "é", uid: "u", resourceVersion } });
+
+it("keeps one connection, the server's path prefix and the latest token", async () => {
+  const seen = [];
+  const server = createServer(({ url, headers, socket }, response) => {
+    seen.push([url, headers.authorization, socket.remotePort]);
+    response.end(JSON.stringify(object("1")));
+  });
+  const kubeConfig = kubeConfigFor(
+    `http://127.0.0.1:${await listen(server)}/k8s/c-1/`,
+    () => `t${seen.length}\n`,
+  );
+  for (let i = 0; i < 3; i++) expect(await clusterIDOf(kubeConfig)).toBe("u");
+  expect(seen).toEqual(
+    [0, 1, 2].map((i) => ["/k8s/c-1/api/v1/namespaces/kube-system", `Bearer t${i}`, seen[0][2]]),
+  );
+});
+
+it("reads watch events that are split anywhere, and turns an ERROR event into its status", async () => {
+  const expired = { type: "ERROR", object: { kind: "Status", code: 410, message: "too old" } };
+  const bytes = Buffer.from(
+    [{ type: "ADDED", object: object("2") }, expired].map((event) => `${JSON.stringify(event)}\n`).join(""),
+  );
+  const url = await serve((_, response) => {
+    for (const byte of bytes) response.write(Buffer.of(byte));
+  });
+  const events = [];
+  const follow = async () => {
+    const since = { resourceVersion: "1", timeoutSeconds: 60 };
+    for await (const event of clusterOf(kubeConfigFor(url)).watch(
+      "nodes",
+      since,
+      new AbortController().signal,
+    ))
+      events.push(event);
+  };
+  expect(await failureOf(follow())).toMatchObject({ status: 410 });
+  expect(events).toEqual([{ type: "ADDED", object: object("2") }]);
+});
+
+it.each([
+  [404, "<html>nginx</html>", { code: "bad-response" }],
+  [200, "<html>Sign in</html>", { code: "bad-response" }],
+  [200, '{"metadata":{"resourceVersion":"1"}}', { code: "bad-response" }],
+  [404, '{"kind":"Status","code":404}', { code: "not-found" }],
+  [
+    429,
+    '{"kind":"Status","code":429,"details":{"retryAfterSeconds":3}}',
+    { code: "rate-limited", retryAfterMs: 3_000 },
+  ],
+])("takes a list answered with %i %s for %j", async (status, body, expected) => {
+  const url = await serve((_, response) => response.writeHead(status).end(body));
+  expect(await failureOf(clusterOf(kubeConfigFor(url)).list("nodes"))).toMatchObject(expected);
+});
+
+it("explains a dead server, and repeats nothing that a credential plugin printed", async () => {
+  const url = await serveNothing();
+  expect(await failureOf(clusterIDOf(kubeConfigFor(url)))).toMatchObject({
+    code: "unreachable",
+    retryable: true,
+  });
+  const failure = await failureOf(clusterIDOf(kubeConfigFor(url, () => JSON.parse("secret"))));
+  expect(failure.code).toBe("invalid-config");
+  expect(failure.message).not.toContain("secret");
+});

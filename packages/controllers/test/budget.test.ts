@@ -1,0 +1,107 @@
+import { buildNode } from "@mooring/core/testing";
+import { connectHetzner } from "@mooring/hetzner";
+import { startFakeHetzner } from "@mooring/hetzner/testing";
+import { connectOpenStack } from "@mooring/openstack";
+import { startFakeOpenStack } from "@mooring/openstack/testing";
+import { expect, it, onTestFinished } from "vitest";
+import { inProcess } from "../../../test/support/virtual-clock.ts";
+import { configFor } from "../../openstack/test/setup.ts";
+import { createStage, HOUR, MINUTE, UNINITIALIZED } from "./world.ts";
+
+/** The real provider and the controllers, against an HTTP fake that counts the requests. */
+async function stageOn(starting, connect) {
+  const stage = createStage();
+  const fake = await starting;
+  onTestFinished(fake.close);
+  stage.clock.drive(fake);
+  const common = {
+    clock: stage.clock,
+    dispatcher: inProcess(fake),
+    clusterID: "c",
+    clusterCIDRs: ["10.244.0.0/14"],
+  };
+  let joined = 0;
+  return {
+    ...stage,
+    fake,
+    start: async () => stage.startOn(await connect(fake, common)),
+    join(amount) {
+      for (const end = joined + amount; joined < end; joined++) {
+        const { name } = fake.addServer({ name: `n${joined}` });
+        const podCIDRs = [`10.${244 + (joined >> 8)}.${joined & 255}.0/24`];
+        stage.cluster.create("nodes", buildNode({ name, podCIDRs, taints: [UNINITIALIZED] }));
+      }
+    },
+    async cost(action, ms) {
+      fake.requests.length = 0;
+      await action();
+      await stage.pass(ms);
+      return fake.requests.length;
+    },
+    warnings: () => stage.logs.filter(({ level }) => level === "warn"),
+  };
+}
+
+const onOpenStack = () =>
+  stageOn(startFakeOpenStack({ realTime: false, maxRoutes: 2_000 }), (fake, common) => {
+    const loadBalancer = { createMonitor: true, manageSecurityGroups: true };
+    return connectOpenStack({ ...common, env: {}, config: configFor(fake, { loadBalancer }) });
+  });
+
+const idle = () => {};
+
+it("OpenStack, 25 Nodes and one Service: each step keeps to its budget", async () => {
+  const world = await onOpenStack();
+  world.join(25);
+  let controllers;
+  const start = async () => {
+    await controllers?.stop();
+    controllers = await world.start();
+  };
+  const costs = {
+    start: await world.cost(start, MINUTE),
+    create: await world.cost(() => world.addService({ ports: [80, 443] }), MINUTE),
+    addNode: await world.cost(() => world.join(1), MINUTE),
+    idleHour: await world.cost(idle, HOUR),
+    restart: await world.cost(start, MINUTE),
+  };
+  expect(
+    world.fake.requests.filter(({ method, path }) => method !== "GET" && !path.includes("/auth/")),
+  ).toEqual([]);
+  expect([world.fake.state.members.size, world.warnings()]).toEqual([52, []]);
+  for (const [step, most] of Object.entries({
+    start: 45,
+    create: 60,
+    addNode: 30,
+    idleHour: 120,
+    restart: 25,
+  })) {
+    expect(costs[step], step).toBeLessThanOrEqual(most);
+  }
+});
+
+it("OpenStack, 1,000 Nodes: an idle hour takes at most 100 requests", async () => {
+  const world = await onOpenStack();
+  world.join(1_000);
+  await world.cost(world.start, MINUTE);
+  expect([world.fake.state.routers.get(world.fake.ids.router).routes.length, world.warnings()]).toEqual([
+    1_000,
+    [],
+  ]);
+  expect(await world.cost(idle, HOUR)).toBeLessThanOrEqual(100);
+});
+
+it("Hetzner, 100 Nodes of which one is not Ready, and 20 Services: an idle hour takes at most 150 requests", async () => {
+  const world = await stageOn(startFakeHetzner({ realTime: false }), (fake, common) =>
+    connectHetzner({
+      ...common,
+      env: { ...fake.env, HCLOUD_LOAD_BALANCERS_LOCATION: "fsn1", HCLOUD_LOAD_BALANCERS_TYPE: "lb31" },
+    }),
+  );
+  world.join(100);
+  for (let i = 0; i < 20; i++) world.addService({ name: `s${i}` });
+  await world.cost(world.start, 10 * MINUTE);
+  expect([world.fake.state.loadBalancers.size, world.warnings()]).toEqual([20, []]);
+  // The hour in which the Node fails is the dearest.
+  expect(await world.cost(() => world.cluster.setReady("n0", false), HOUR)).toBeLessThanOrEqual(150);
+});

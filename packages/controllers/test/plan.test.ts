@@ -1,0 +1,71 @@
+import { planControllers } from "@mooring/controllers";
+import { expect, it } from "vitest";
+import { createWorld, FINALIZER, MINUTE } from "./world.ts";
+
+const planOf = ({ cloud, cluster, clock }, options = {}) =>
+  planControllers({ cloud, kubernetes: cluster.connect(), clock, ...options });
+
+const linesOf = (plans) =>
+  plans.flatMap(({ object, edits, changes, skipped, error }) =>
+    [
+      ...edits.filter(({ field }) => !field.startsWith("label")).map(({ field }) => field),
+      ...changes.map(({ action, resource }) => `${action} ${resource}`),
+      ...[...skipped, ...(error ? [error] : [])].map(({ code }) => code),
+    ].map((line) => `${object}: ${line}`),
+  );
+
+it("shows what the controllers then do, writes nothing, and is empty afterwards", async () => {
+  const world = createWorld();
+  world.join("new", { podCIDRs: ["10.244.1.0/24"] });
+  world.addNode("off", { ready: false }, { state: "stopped" });
+  world.cloud.removeServer(world.addNode("gone", { ready: false }).id);
+  world.addService();
+
+  expect(linesOf(await planOf(world))).toEqual(
+    expect.arrayContaining([
+      "Node/new: providerID",
+      "Node/new: addresses",
+      "Node/new: taint",
+      "Node/new: condition NetworkUnavailable",
+      "Node/off: taint",
+      "Node/gone: the whole Node",
+      "Routes: create route",
+      "Service/default/web: finalizer",
+      "Service/default/web: ingress",
+      "Service/default/web: create load-balancer",
+    ]),
+  );
+  expect(world.cloud.requests.filter(({ method }) => method !== "GET")).toEqual([]);
+  expect(world.cluster.requests.filter(({ verb }) => verb !== "get" && verb !== "list")).toEqual([]);
+
+  const controllers = await world.start();
+  await world.pass(2 * MINUTE);
+  await controllers.stop();
+  expect(await planOf(world)).toEqual([]);
+
+  world.cluster.delete("services", "default/web");
+  expect(await planOf(world)).toMatchObject([
+    {
+      changes: [{ action: "delete" }],
+      edits: [{ field: "ingress" }, { field: "finalizer", from: FINALIZER }],
+    },
+  ]);
+});
+
+it("shows a halt in place of deletions, and a bad Service beside the good one", async () => {
+  const world = createWorld();
+  world.addNode("alive");
+  for (const name of "abcdef") world.cloud.removeServer(world.addNode(name, { ready: false }).id);
+  world.addService({ name: "bad", sourceRanges: ["all"] });
+  world.addService();
+  const lines = linesOf(await planOf(world, { controllers: ["lifecycle", "service"] }));
+  expect(lines.filter((line) => line.startsWith("Node"))).toEqual(
+    [..."abcdef"].map((name) => `Node/${name}: too-many-gone`),
+  );
+  expect(lines).toEqual(
+    expect.arrayContaining([
+      "Service/default/bad: invalid-service",
+      "Service/default/web: create load-balancer",
+    ]),
+  );
+});
