@@ -1,17 +1,14 @@
-import type { CloudDefinition, CloudProvider, ConnectOptions, MetadataOptions } from "@mooring/core";
+import type { CloudProvider, ConnectOptions, MetadataOptions } from "@mooring/core";
 import {
   type Connection,
-  checkService,
   connectProvider,
   didYouMean,
   invalidConfig,
   listSome,
-  maskSecrets,
   metadataOptionsSchema,
   quote,
   ReloadingCredentials,
   readOptions,
-  readService,
   unlessNotFound,
 } from "@mooring/core/driver";
 import { balancersApi } from "./api/balancers.ts";
@@ -21,14 +18,11 @@ import { robotApi } from "./api/robot.ts";
 import { serversApi } from "./api/servers.ts";
 import { credentialFiles, type HetznerSources, loadHetznerConfig } from "./config/load.ts";
 import type { HetznerConfig } from "./config/types.ts";
-import { VARIABLES } from "./config/variables.ts";
-import { createInstanceDriver, SCHEMES } from "./instances/driver.ts";
+import { createInstanceDriver } from "./instances/driver.ts";
 import { RobotServers } from "./instances/robot-servers.ts";
 import { placeOf } from "./instances/server.ts";
 import { createBalancerDriver } from "./load-balancer/driver.ts";
-import { parseBalancerSpec } from "./load-balancer/spec.ts";
 import { identifyMachine } from "./metadata/read.ts";
-import { type HetznerID, hetznerID } from "./provider-id.ts";
 import { createRouteDriver } from "./routes/driver.ts";
 
 export interface HetznerOptions extends ConnectOptions, HetznerSources {
@@ -36,7 +30,7 @@ export interface HetznerOptions extends ConnectOptions, HetznerSources {
   readonly metadata?: Omit<MetadataOptions, "signal"> | undefined;
 }
 
-const NAME = "hcloud";
+export const NAME = "hcloud";
 
 /**
  * Connects to one Hetzner Cloud project, and checks the token and the network.
@@ -103,25 +97,3 @@ async function findNetwork(api: NetworksApi, idOrName: string, signal: Signal): 
     `${didYouMean(idOrName, names)}Set HCLOUD_NETWORK to the ID or name of one. The project has: ${listSome(names) || "none"}.`,
   );
 }
-
-/** Hetzner, for a registry, the doctor or the command line. */
-export const hetzner: CloudDefinition<HetznerConfig, HetznerID> = {
-  name: NAME,
-  schemes: SCHEMES,
-  providerID: hetznerID,
-  validateService: (service, config) => checkService(service, (facts) => parseBalancerSpec(facts, config)),
-  nodeSelectorOf: (service, config) => parseBalancerSpec(readService(service), config).nodeSelector,
-  loadConfig: (sources) => loadHetznerConfig({ env: sources?.env }),
-  maskConfig: (config) => maskSecrets(config, VARIABLES),
-  async identifyMachine({ configDrive, endpoint, timeoutMs, signal } = {}) {
-    if (configDrive !== undefined)
-      throw invalidConfig("Hetzner's servers have no config drive.", "Leave it out, or choose openstack.");
-    const { providerID, id, name, hostname, zone, source } = await identifyMachine({
-      endpoint,
-      timeoutMs,
-      signal,
-    });
-    return { providerID, id, name, hostname, zone, source };
-  },
-  connect: connectHetzner,
-};

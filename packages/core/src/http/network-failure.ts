@@ -4,6 +4,13 @@ import type { RawRequest } from "./transport.ts";
 /** These happen before the first byte of a request is sent. */
 const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"]);
 
+const NO_ANSWER_HINT = "Check the URL, and that this machine can resolve the host's name and connect to it.";
+
+/** Under TLS 1.3 a server that misses a client certificate may just hang up, after the handshake. */
+const HUNG_UP = new Set(["UND_ERR_SOCKET", "ECONNRESET", "EPIPE"]);
+const HUNG_UP_HINT =
+  "The server hung up. If it always does, check the URL, and whether it wants a client certificate.";
+
 const TLS_HINTS: readonly [RegExp, string][] = [
   [/ALTNAME/, "The certificate is for another host name. Use the name that it was issued for in the URL."],
   [/EXPIRED|NOT_YET_VALID/, "The certificate is out of date. Renew it, or correct this machine's clock."],
@@ -28,7 +35,7 @@ export function networkFailure({ label, method, url }: RawRequest, error: unknow
   }
   return new CloudError(`${label}: no answer from ${url.origin} (${cause.code || cause.message}).`, {
     code: "unreachable",
-    hint: "Check the URL, and that this machine can resolve the host's name and connect to it.",
+    hint: url.protocol === "https:" && HUNG_UP.has(cause.code) ? HUNG_UP_HINT : NO_ANSWER_HINT,
     mayHaveApplied: method !== "GET" && !NEVER_CONNECTED.has(cause.code),
     cause,
   });

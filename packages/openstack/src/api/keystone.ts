@@ -15,7 +15,7 @@ const endpointSchema = z.object({
   region_id: z.string().nullish(),
 });
 
-const tokenReply = z.object({
+export const tokenReply = z.object({
   token: z.object({
     issued_at: z.string().nullish(),
     expires_at: z.string().nullish(),

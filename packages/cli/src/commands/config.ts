@@ -1,0 +1,30 @@
+import { addCloudFlags, type CloudFlags, clouds, EXIT, outputOption, type Subcommand } from "../command.ts";
+import { printFields } from "../fields.ts";
+import { printable, printJSON } from "../terminal.ts";
+
+interface Flags extends CloudFlags {
+  readonly cloudProvider: string;
+  readonly output: "text" | "json";
+}
+
+export const config: Subcommand = {
+  name: "config",
+  define(command) {
+    command.description("show the settings in force, with secrets masked and without using the network");
+    addCloudFlags(command, { required: true }).addOption(outputOption());
+  },
+  async run(command, terminal) {
+    const { cloudProvider, cloudConfig, output } = command.opts<Flags>();
+    const cloud = clouds.get(cloudProvider);
+    const { config: loaded, warnings } = await cloud.loadConfig({ cloudConfig, env: terminal.env });
+    const masked = cloud.maskConfig?.(loaded);
+    if (output === "json") {
+      printJSON(terminal, { config: masked, warnings });
+    } else {
+      printFields(terminal, masked);
+      for (const { message, hint } of warnings)
+        terminal.stdout.write(printable(`\nwarning: ${message}\nhint: ${hint}\n`));
+    }
+    return EXIT.fine;
+  },
+};
