@@ -24,6 +24,8 @@ export function stagedErrorBody(cloud: Cloud, status: number, { path }: FakeRequ
 function dispatch(cloud: Cloud, request: FakeRequest): FakeReply {
   const [type, versionedPath] = splitFirst(request.path.replace(/\/$/, ""));
   if (type === "identity") return answerKeystone(cloud, { ...request, path: versionedPath });
+  // Some clients take Keystone to have its host to itself.
+  if (type === "v3") return answerKeystone(cloud, request);
   const service = serviceAt(cloud, type);
   if (!service) return WRONG_PATH;
   const document = request.method === "GET" && service.discover(cloud, versionedPath);

@@ -1,43 +1,15 @@
-import { randomUUID } from "node:crypto";
-import type { FakeClock, FakeRequest } from "@mooring/core/testing";
+import { createFakeClock, type FakeClock, type FakeRequest } from "@mooring/core/testing";
 import { Identities } from "./keystone/identities.ts";
 import { PortTable } from "./neutron/port-table.ts";
 import type { Flavor, Server } from "./nova/records.ts";
+import type { Options } from "./options.ts";
 import { PendingWork } from "./pending.ts";
-import type { FakeOpenStackOptions, FakeOpenStackState, QuotaResource } from "./types.ts";
-
-const DEFAULT_EXTENSIONS = [
-  "allowed-address-pairs",
-  "external-net",
-  "extraroute",
-  "extraroute-atomic",
-  "port-security",
-  "revision-if-match",
-  "router",
-  "security-group",
-  "standard-attr-revisions",
-  "standard-attr-tag",
-];
-
-function withDefaults(options: FakeOpenStackOptions) {
-  return {
-    pageMax: options.pageMax ?? 1000,
-    region: options.region ?? "RegionOne",
-    services: options.services ?? ["compute", "network", "load-balancer"],
-    catalogVersions: options.catalogVersions,
-    maxMicroversion: options.maxMicroversion ?? "2.93",
-    neutronExtensions: options.neutronExtensions ?? DEFAULT_EXTENSIONS,
-    maxRoutes: options.maxRoutes ?? 30,
-    tokenLifetimeMs: options.tokenLifetimeMs ?? 3_600_000,
-    pendingMs: options.pendingMs ?? 0,
-    octaviaVersion: options.octaviaVersion ?? "2.26",
-  };
-}
+import type { FakeOpenStackState, QuotaResource } from "./types.ts";
 
 /** Everything that one fake knows. */
 export class Cloud {
   readonly clock: FakeClock;
-  readonly options: ReturnType<typeof withDefaults>;
+  readonly options: Options;
   readonly pending: PendingWork;
   readonly identities = new Identities();
   readonly servers = new Map<string, Server>();
@@ -62,10 +34,10 @@ export class Cloud {
   /** Known once the server listens. */
   url = "";
 
-  constructor(clock: FakeClock, options: FakeOpenStackOptions) {
-    this.clock = clock;
-    this.options = withDefaults(options);
-    this.pending = new PendingWork(clock, this.options.pendingMs);
+  constructor(options: Options) {
+    this.clock = createFakeClock(options);
+    this.options = options;
+    this.pending = new PendingWork(this.clock, options.pendingMs);
   }
 
   /** To the second and without a zone, since each service has its own ending. */
@@ -85,9 +57,6 @@ export interface Call extends FakeRequest, Scope {
   /** The URL that was asked for, without its query. */
   readonly url: string;
 }
-
-/** Keystone's IDs are UUIDs without dashes. */
-export const hexID = () => randomUUID().replaceAll("-", "");
 
 export function store<Item extends { id: string }>(records: Map<string, Item>, item: Item): Item {
   records.set(item.id, item);

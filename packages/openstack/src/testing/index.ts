@@ -27,6 +27,7 @@ export type {
   ServerChanges,
   ServerSpec,
   ServerState,
+  SubnetSpec,
 } from "./specs.ts";
 export { startFakeOpenStack } from "./start.ts";
 export type {

@@ -20,9 +20,10 @@ export function pageOf<Item extends { id: string }>(request: PageRequest<Item>):
   return backwards ? page.reverse() : page;
 }
 
-export function pageLink(rel: "next" | "previous", url: string, kept: URLSearchParams, marker: string) {
+export function pageLink(rel: "next" | "previous", url: string, kept: URLSearchParams, marker?: string) {
   const query = new URLSearchParams(kept);
-  query.set("marker", marker);
+  if (marker) query.set("marker", marker);
+  else query.delete("marker");
   query.delete("page_reverse");
   if (rel === "previous") query.set("page_reverse", "True");
   return { rel, href: `${url}?${query}` };

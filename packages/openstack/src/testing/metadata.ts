@@ -49,7 +49,7 @@ function networkData({ cloud, server }: MetadataCall) {
     id: linkID(port),
     vif_id: port.id,
     type: "ovs",
-    mtu: 1450,
+    mtu: null,
     ethernet_mac_address: port.mac_address,
   }));
   const networks = ports

@@ -1,4 +1,5 @@
 import { barbican } from "./barbican.ts";
+import { glance } from "./glance.ts";
 import { neutron } from "./neutron/service.ts";
 import { nova } from "./nova/service.ts";
 import { octavia } from "./octavia/service.ts";
@@ -10,4 +11,5 @@ export const SERVICES: Readonly<Record<FakeServiceType, Service>> = {
   network: neutron,
   "load-balancer": octavia,
   "key-manager": barbican,
+  image: glance,
 };

@@ -53,15 +53,19 @@ export interface AddedServer {
   readonly portIDs: readonly string[];
 }
 
+/** One of a new network's subnets. */
+export interface SubnetSpec {
+  readonly cidr: string;
+  readonly name?: string;
+  readonly tags?: readonly string[];
+}
+
 /** A network to add. */
 export interface NetworkSpec {
   readonly name: string;
   readonly id?: string;
   /** Each a CIDR, or a CIDR with a name and tags. */
-  readonly subnets?: readonly (
-    | string
-    | { readonly cidr: string; readonly name?: string; readonly tags?: readonly string[] }
-  )[];
+  readonly subnets?: readonly (string | SubnetSpec)[];
   /** Holds floating IPs, and belongs to the cloud's operator unless `project` says otherwise. */
   readonly external?: boolean;
   /** Every project may see it and put ports on it. */

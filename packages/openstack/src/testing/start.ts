@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { createFakeClock, type FakeServer, startFakeServer } from "@mooring/core/testing";
+import { readOptions } from "@mooring/core/driver";
+import { type FakeServer, startFakeServer } from "@mooring/core/testing";
 import { answer, stagedErrorBody } from "./api.ts";
 import { existing, explained, serverWithID } from "./arrange/lookup.ts";
 import { addNetwork, seed } from "./arrange/networks.ts";
@@ -9,6 +10,7 @@ import { Cloud, where } from "./cloud.ts";
 import { DOMAIN, type User } from "./keystone/identities.ts";
 import { startMetadataService } from "./metadata.ts";
 import { removeServer } from "./nova/servers.ts";
+import { optionsSchema } from "./options.ts";
 import type { FakeOpenStack, FakeOpenStackEnv, FakeOpenStackOptions } from "./types.ts";
 
 /**
@@ -22,7 +24,7 @@ import type { FakeOpenStack, FakeOpenStackEnv, FakeOpenStackOptions } from "./ty
  * await fake.close();
  */
 export async function startFakeOpenStack(options: FakeOpenStackOptions = {}): Promise<FakeOpenStack> {
-  const cloud = new Cloud(createFakeClock({ realTime: options.realTime }), options);
+  const cloud = new Cloud(readOptions(optionsSchema, options));
   const { identities } = cloud;
   const ids = seed(cloud);
   const metadataServices = new Map<string, Promise<FakeServer>>();

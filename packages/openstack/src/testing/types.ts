@@ -25,7 +25,7 @@ import type {
 } from "./specs.ts";
 
 /** A type of service in the catalog. Keystone is always there. */
-export type FakeServiceType = "compute" | "network" | "load-balancer" | "key-manager";
+export type FakeServiceType = "compute" | "network" | "load-balancer" | "key-manager" | "image";
 
 /** What a quota can limit, in Neutron's and Octavia's words. */
 export type QuotaResource =

@@ -1,29 +1,41 @@
-import { type Cloud, hexID } from "../cloud.ts";
+import type { Cloud, Scope } from "../cloud.ts";
+import { hexID } from "../keystone/identities.ts";
 import { addInterface } from "../neutron/interfaces.ts";
-import { createNetwork } from "../neutron/networks.ts";
-import type { FakeRouter } from "../neutron/records.ts";
+import { createNetwork, networks } from "../neutron/networks.ts";
+import type { FakeNetwork, FakeRouter } from "../neutron/records.ts";
 import { routers } from "../neutron/routers.ts";
 import { defaultGroup } from "../neutron/security-groups.ts";
 import { createSubnet } from "../neutron/subnets.ts";
 import { DEFAULT_FLAVOR, flavorNamed } from "../nova/servers.ts";
-import type { AddedNetwork, NetworkSpec } from "../specs.ts";
+import type { AddedNetwork, NetworkSpec, SubnetSpec } from "../specs.ts";
 import { scopeNamed } from "./lookup.ts";
+
+function addSubnet(scope: Scope, network: FakeNetwork, spec: string | SubnetSpec) {
+  const {
+    cidr,
+    name = `${network.name}-subnet`,
+    tags = [],
+  } = typeof spec === "string" ? { cidr: spec } : spec;
+  const subnet = createSubnet(scope, {
+    name,
+    cidr,
+    network_id: network.id,
+    ip_version: cidr.includes(":") ? 6 : 4,
+  });
+  return Object.assign(subnet, { tags: [...tags] });
+}
 
 export function addNetwork(cloud: Cloud, spec: NetworkSpec, router?: FakeRouter): AddedNetwork {
   const { id, name, external = false, shared = false } = spec;
   const scope = external && !spec.project ? { cloud, projectID: hexID() } : scopeNamed(cloud, spec.project);
   const network = createNetwork(scope, { name, shared, "router:external": external, ...(id && { id }) });
-  for (const entry of spec.subnets ?? []) {
-    const { tags = [], ...fields } = typeof entry === "string" ? { cidr: entry } : entry;
-    const ip_version = fields.cidr.includes(":") ? 6 : 4;
-    const subnet = createSubnet(scope, {
-      name: `${name}-subnet`,
-      ...fields,
-      network_id: network.id,
-      ip_version,
-    });
-    subnet.tags = [...tags];
-    if (spec.routed && router) addInterface(scope, router, subnet);
+  if (external) network.is_default = false;
+  try {
+    const subnets = (spec.subnets ?? []).map((entry) => addSubnet(scope, network, entry));
+    if (spec.routed && router) for (const subnet of subnets) addInterface(scope, router, subnet);
+  } catch (error) {
+    networks.remove(scope, network);
+    throw error;
   }
   return { id: network.id, name, subnetIDs: [...network.subnets] };
 }

@@ -83,7 +83,8 @@ export function updateServer(
   server: Server,
   { flavor, ports, ...changes }: ServerChanges,
 ): void {
-  Object.assign(server, changes, flavor && { flavor: flavorNamed(cloud, flavor) });
+  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
+  Object.assign(server, Object.fromEntries(given), flavor && { flavor: flavorNamed(cloud, flavor) });
   if (!ports) return;
   for (const { id } of portsOf(cloud, server)) removePort(cloud, id);
   addPorts(cloud, server, ports);

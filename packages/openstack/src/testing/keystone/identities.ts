@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 
-const randomID = () => randomBytes(16).toString("hex");
+/** Keystone's IDs have no dashes. */
+export const hexID = () => randomBytes(16).toString("hex");
 
 export const DOMAIN = { id: "default", name: "Default" };
 
@@ -28,19 +29,19 @@ export interface Token {
 }
 
 const createUser = (name: string): User => ({
-  id: randomID(),
+  id: hexID(),
   name,
   password: `${name}-password`,
-  project: { id: randomID(), name },
+  project: { id: hexID(), name },
 });
 
 export class Identities {
   readonly demo = createUser("demo");
   readonly other = createUser("other");
   readonly users = [this.demo, this.other];
-  readonly credential = { id: randomID(), name: "demo-credential", secret: randomID(), user: this.demo };
+  readonly credential = { id: hexID(), name: "demo-credential", secret: hexID(), user: this.demo };
   /** Lets `other` act in the project of `demo`. */
-  readonly trust = { id: randomID(), trustor: this.demo, trustee: this.other };
+  readonly trust = { id: hexID(), trustor: this.demo, trustee: this.other };
   readonly tokens = new Map<string, Token>();
 
   /** As in Keystone, this ends the user's tokens. */

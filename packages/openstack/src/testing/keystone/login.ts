@@ -90,7 +90,7 @@ function withScope(cloud: Cloud, user: User, scope: Auth["scope"]): Grant {
 
 function withTrust(cloud: Cloud, user: User, trustID: string): Grant {
   const { id, trustor, trustee } = cloud.identities.trust;
-  if (trustID !== id) throw keystoneError(404, `Could not find trust: ${trustID}.`);
+  if (trustID !== id) throw unauthorized(cloud);
   if (user !== trustee) throw keystoneError(403, "You are not authorized to perform the requested action.");
   const trust = { id, impersonation: false, trustee_user: { id: user.id }, trustor_user: { id: trustor.id } };
   return { user, project: trustor.project, extras: { "OS-TRUST:trust": trust } };

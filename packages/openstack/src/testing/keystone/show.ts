@@ -1,7 +1,7 @@
-import { type Cloud, hexID } from "../cloud.ts";
+import type { Cloud } from "../cloud.ts";
 import { SERVICES } from "../services.ts";
 import type { FakeServiceType } from "../types.ts";
-import { DOMAIN, type Token } from "./identities.ts";
+import { DOMAIN, hexID, type Token } from "./identities.ts";
 
 const ROLES = ["member", "load-balancer_member", "reader"];
 

@@ -30,7 +30,7 @@ export function listPage<Item extends FakeNeutronRecord>(
   const [first, last] = [items[0], items.at(-1)];
   const links = [
     ...(last && items.length === limit ? [pageLink("next", url, query, last.id)] : []),
-    ...(first ? [pageLink("previous", url, query, first.id)] : []),
+    pageLink("previous", url, query, first?.id),
   ];
   return { items, links };
 }

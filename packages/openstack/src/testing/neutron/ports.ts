@@ -56,12 +56,13 @@ export function createPort(
     device_id: "",
     device_owner: "",
     fixed_ips: assignAddresses(scope.cloud, network, wishes),
-    security_groups: fields.security_groups ?? (isSecured ? [defaultGroup(scope).id] : []),
+
     "binding:vnic_type": "normal",
     allowed_address_pairs: [],
     extra_dhcp_opts: [],
     ...fields,
     port_security_enabled: isSecured,
+    security_groups: fields.security_groups ?? (isSecured ? [defaultGroup(scope).id] : []),
   });
 }
 

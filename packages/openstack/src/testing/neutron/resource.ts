@@ -61,7 +61,7 @@ export function resourceEndpoints<Item extends FakeNeutronRecord>(resource: Reso
     [`GET ${path}`](call) {
       const { items, links } = listPage(call, kind, resource.filters);
       const shown = items.map((item) => withFields(show(call, item), call.query));
-      return ok({ [many]: shown, ...(links.length > 0 && { [`${many}_links`]: links }) });
+      return ok({ [many]: shown, [`${many}_links`]: links });
     },
     [`POST ${path}`](call) {
       const bulk = unwrap(call.body, many);

@@ -56,7 +56,14 @@ const changing =
     const routes = [...byKey.values()];
     checkRoutes(call.cloud, router, routes);
     if (routes.length !== router.routes.length) revise(call.cloud, router, { routes });
-    return ok({ router });
+    // These two calls also show fields that are otherwise for admins.
+    const [gateway] = where(
+      call.cloud.state.ports,
+      (port) => port.device_id === id && port.project_id === "",
+    );
+    return ok({
+      router: { ...router, distributed: false, ha: false, ha_vr_id: 0, gw_port_id: gateway?.id ?? null },
+    });
   };
 
 export const routeEndpoints: Endpoints<Call> = {

@@ -33,6 +33,7 @@ export function newRule(
     remote_ip_prefix: null,
     remote_group_id: null,
     remote_address_group_id: null,
+    standard_attr_id: 1,
     normalized_cidr: rangeOf(fields.remote_ip_prefix)?.cidr ?? null,
     ...fields,
   };
@@ -75,6 +76,8 @@ export const securityGroupRules: Resource<Rule> = {
     revise(scope.cloud, group, { security_group_rules: [...group.security_group_rules, rule] });
     return rule;
   },
+  // These two show only inside the group.
+  show: (_scope, rule) => ({ ...rule, tags: undefined, standard_attr_id: undefined }),
   remove(scope, rule) {
     const group = find(scope, GROUP, rule.security_group_id);
     const security_group_rules = group.security_group_rules.filter((other) => other !== rule);

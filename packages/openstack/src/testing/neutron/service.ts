@@ -2,7 +2,7 @@ import { STATUS_CODES } from "node:http";
 import { createRouter } from "@mooring/core/testing";
 import type { Call } from "../cloud.ts";
 import { ok, type Service } from "../service.ts";
-import { neutronError, neutronErrorBody } from "./errors.ts";
+import { neutronErrorBody } from "./errors.ts";
 import { floatingIPs } from "./floating-ips.ts";
 import { interfaceEndpoints } from "./interfaces.ts";
 import { networks } from "./networks.ts";
@@ -51,7 +51,8 @@ export const neutron: Service = {
     "GET /extensions": ({ cloud }) => ok({ extensions: cloud.options.neutronExtensions.map(showExtension) }),
     "GET /extensions/:alias"({ cloud }, alias) {
       if (cloud.options.neutronExtensions.includes(alias)) return ok({ extension: showExtension(alias) });
-      throw neutronError(404, "HTTPNotFound", `Extension with alias ${alias} does not exist`);
+      const message = `Extension with alias ${alias} does not exist`;
+      return { status: 404, body: { code: "404 Not Found", title: "Not Found", message } };
     },
   }),
 };

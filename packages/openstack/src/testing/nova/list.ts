@@ -57,7 +57,10 @@ function serverFilter({ query, minor }: NovaCall): (server: Server) => boolean {
   const name = namePattern(query.get("name"));
   const flavor = query.get("flavor");
   const zone = minor >= 83 ? query.get("availability_zone") : null;
+  // No server here has tags.
+  const wantsTags = minor >= 26 && (query.has("tags") || query.has("tags-any"));
   return (server) =>
+    !wantsTags &&
     (statuses.length > 0 ? statuses.includes(server.status) : !server.status.endsWith("DELETED")) &&
     (!name || name.test(server.name)) &&
     (!flavor || server.flavor.id === flavor) &&

@@ -1,13 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { type Cloud, type Scope, store, where } from "../cloud.ts";
+import { IMAGE } from "../glance.ts";
 import { removePort } from "../neutron/ports.ts";
 import { novaError } from "./errors.ts";
 import type { Flavor, Server } from "./records.ts";
 
 export const DEFAULT_ZONE = "az-a";
 export const DEFAULT_FLAVOR = "m1.small";
-
-const DEFAULT_IMAGE = "00000000-0000-4000-8000-000000000001";
 
 /** Adds the flavor if the cloud lacks it. */
 export function flavorNamed({ flavors }: Cloud, name: string): Flavor {
@@ -31,7 +30,7 @@ export function createServer(
   return store(cloud.servers, {
     id: fields.id ?? randomUUID(),
     projectID,
-    imageID: fields.imageID ?? DEFAULT_IMAGE,
+    imageID: fields.imageID ?? IMAGE.id,
     created: cloud.timestamp(),
     hostname: hostnameOf(fields.name),
     name: fields.name,

@@ -86,7 +86,11 @@ export const nova: Service = {
       base: "application/json",
       type: "application/vnd.openstack.compute+json;version=2.1",
     };
-    return path === "/v2.1" ? ok({ version: { ...version, "media-types": [mediaType] } }) : undefined;
+    const links = [
+      ...version.links,
+      { rel: "describedby", type: "text/html", href: "http://docs.openstack.org/" },
+    ];
+    return path === "/v2.1" ? ok({ version: { ...version, links, "media-types": [mediaType] } }) : undefined;
   },
   answer(call) {
     const [prefix = "", projectID = call.projectID] = /^\/([0-9a-f]{32})(?=\/)/.exec(call.path) ?? [];

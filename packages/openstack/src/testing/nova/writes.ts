@@ -1,7 +1,7 @@
 import type { Endpoints } from "@mooring/core/testing";
 import { z } from "zod";
-import { hexID } from "../cloud.ts";
 import { textField } from "../fields.ts";
+import { hexID } from "../keystone/identities.ts";
 import { lookUp, NETWORK } from "../neutron/kinds.ts";
 import { createPort } from "../neutron/ports.ts";
 import { NO_CONTENT } from "../service.ts";

@@ -96,7 +96,7 @@ export const balancers: Resource<FakeLoadBalancer> = {
       ...allocateVIP(scope, { id: record.id, provider }, fields),
     };
     return new Job(scope, balancer).run((job) => {
-      job.onRefusal(() => releaseVIP(scope.cloud, balancer));
+      // If a part is refused, Octavia forgets the balancer but leaves its VIP port behind.
       populate(job, listeners, pools);
       return job.create(BALANCER, balancer);
     });

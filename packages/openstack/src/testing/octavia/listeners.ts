@@ -1,8 +1,6 @@
-import { familyOf, parseCIDR } from "@mooring/core/driver";
 import { z } from "zod";
-import type { Scope } from "../cloud.ts";
 import { cidrField, integerField, textField } from "../fields.ts";
-import { invalid, invalidOption, octaviaError } from "./errors.ts";
+import { octaviaError } from "./errors.ts";
 import { changePart, type Job } from "./job.ts";
 import {
   BALANCER,
@@ -15,6 +13,7 @@ import {
   resolve,
   without,
 } from "./kinds.ts";
+import { checkListener } from "./listener-checks.ts";
 import { addPool, nestedPool, setDefaultPool } from "./pools.ts";
 import { checkProviderTakes } from "./providers.ts";
 import type { FakeListener } from "./records.ts";
@@ -70,38 +69,6 @@ const DEFAULTS = {
 const transportOf = ({ protocol }: { protocol: string }) =>
   ["UDP", "SCTP"].includes(protocol) ? protocol : "TCP";
 
-function checkCertificate(
-  { cloud, projectID }: Scope,
-  { protocol, default_tls_container_ref: reference }: FakeListener,
-) {
-  const terminates = protocol === "TERMINATED_HTTPS";
-  if (terminates && !reference)
-    throw invalid(
-      "An SNI or default certificate container reference must be provided for TERMINATED_HTTPS protocol listeners.",
-    );
-  if (!reference) return;
-  if (!terminates)
-    throw invalid(`Certificate container references are not allowed on ${protocol} protocol listeners.`);
-  const key = reference.split("/").slice(-2).join("/");
-  if (cloud.options.services.includes("key-manager") && cloud.secrets.get(key) !== projectID)
-    throw octaviaError(400, `Could not retrieve certificate: ['${reference}']`);
-}
-
-function check({ scope, balancer }: Job, listener: FakeListener): void {
-  if (
-    Object.keys(listener.insert_headers).length > 0 &&
-    !["HTTP", "TERMINATED_HTTPS"].includes(listener.protocol)
-  )
-    throw invalidOption("insert-headers", `a ${listener.protocol} protocol listener.`);
-  checkCertificate(scope, listener);
-  const families = [balancer.vip_address, ...balancer.additional_vips.map((vip) => vip.ip_address)].map(
-    familyOf,
-  );
-  const stray = listener.allowed_cidrs?.find((cidr) => !families.includes(parseCIDR(cidr)?.family));
-  if (stray)
-    throw invalid(`CIDR ${stray} IP version incompatible with all VIPs ${balancer.vip_address} IP version.`);
-}
-
 function usePool(job: Job, listener: FakeListener, poolID: string | null): void {
   if (poolID && !job.balancer.pools.some(({ id }) => id === poolID)) throw notFound(POOL, poolID);
   setDefaultPool(job, listener, poolID ? find(job.scope, POOL, poolID) : undefined);
@@ -121,7 +88,7 @@ export function addListener(job: Job, body: z.output<typeof nestedListener>): Fa
     loadbalancers: [{ id: balancer.id }],
     ...fields,
   });
-  check(job, listener);
+  checkListener(job, listener);
   if (
     siblings.some(
       (other) => other.protocol_port === fields.protocol_port && transportOf(other) === transportOf(fields),
@@ -158,7 +125,7 @@ export const listeners: Resource<FakeListener> = {
     const { default_pool_id, ...fields } = parse(scope, changeable, body);
     changePart(scope, balancerOf(scope, listener), (job) => {
       job.update(listener, fields);
-      check(job, listener);
+      checkListener(job, listener);
       checkProviderTakes(job.balancer, fields);
       if (default_pool_id !== undefined) usePool(job, listener, default_pool_id);
     });

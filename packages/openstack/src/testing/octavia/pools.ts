@@ -87,11 +87,15 @@ export function addPool(
   return pool;
 }
 
-export function setDefaultPool(job: Job, listener: FakeListener, pool: FakePool | undefined): void {
-  if (pool && !POOL_PROTOCOLS[listener.protocol]?.includes(pool.protocol))
+function checkFits(listener: FakeListener, { protocol }: { protocol: string }): void {
+  if (!POOL_PROTOCOLS[listener.protocol]?.includes(protocol))
     throw invalid(
-      `The pool protocol '${pool.protocol}' is invalid while the listener protocol is '${listener.protocol}'.`,
+      `The pool protocol '${protocol}' is invalid while the listener protocol is '${listener.protocol}'.`,
     );
+}
+
+export function setDefaultPool(job: Job, listener: FakeListener, pool: FakePool | undefined): void {
+  if (pool) checkFits(listener, pool);
   const former = job.scope.cloud.state.pools.get(listener.default_pool_id ?? "");
   if (former) job.set(former, { listeners: without(former.listeners, listener) });
   if (pool) job.set(pool, { listeners: [...pool.listeners, { id: listener.id }] });
@@ -115,6 +119,7 @@ export const pools: Resource<FakePool> = {
       throw invalid("Must provide at least one of: loadbalancer_id, listener_id");
     const listener = listener_id ? find(scope, LISTENER, listener_id) : undefined;
     const balancer = listener ? balancerOf(scope, listener) : find(scope, BALANCER, loadbalancer_id);
+    if (listener) checkFits(listener, fields);
     if (scope.cloud.state.pools.has(listener?.default_pool_id ?? ""))
       throw octaviaError(409, "This listener already has a default pool");
     return changePart(scope, balancer, (job) => {

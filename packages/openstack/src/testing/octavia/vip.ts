@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { cidrContains } from "@mooring/core/driver";
 import { Refusal } from "@mooring/core/testing";
 import { z } from "zod";
@@ -62,6 +63,8 @@ function createVIPPort(scope: Scope, owner: Owner, wish: Wish): FakePort {
     device_id: `lb-${owner.id}`,
     device_owner: "Octavia",
     admin_state_up: false,
+    // An amphora's group belongs to Octavia's own project.
+    security_groups: owner.provider === "ovn" ? undefined : [randomUUID()],
   };
   try {
     return createPort(scope, network, wishes, fields);

@@ -1,0 +1,46 @@
+import { createHmac } from "node:crypto";
+import { test } from "vitest";
+import { labEnv, openLabAccount } from "../support/lab.ts";
+import { runOn, runOnFake, SECTIONS } from "../support/parity/script.ts";
+
+async function labTarget() {
+  const env = labEnv("openstack");
+  const account = await openLabAccount("other");
+  // The lab has no metadata proxy, so these are the headers that one would add.
+  const metadata = async (id) => ({
+    url: "http://127.0.0.1:18775",
+    headers: {
+      "x-instance-id": id,
+      "x-tenant-id": account.ids.project,
+      "x-instance-id-signature": createHmac("sha256", "metadata-secret").update(id).digest("hex"),
+    },
+  });
+  return { account, strangerEnv: env, imageID: env.LAB_IMAGE_ID, metadata };
+}
+
+const missingFrom =
+  (others = []) =>
+  (path) =>
+    !others.includes(path);
+
+const differences = (lab, fake) =>
+  Object.keys({ ...lab, ...fake }).flatMap((label) => [
+    ...(lab[label] ?? [])
+      .filter(missingFrom(fake[label]))
+      .map((path) => `${label}: only the lab has ${path}`),
+    ...(fake[label] ?? [])
+      .filter(missingFrom(lab[label]))
+      .map((path) => `${label}: only the fake has ${path}`),
+  ]);
+
+test.concurrent.for(Object.keys(SECTIONS))(
+  "the fake answers as the lab does: %s",
+  async (name, { expect }) => {
+    const lab = await runOn(await labTarget(), SECTIONS[name]);
+    const fake = await runOnFake(SECTIONS[name]);
+
+    expect.soft(lab.outcomes.actual, "the lab").toEqual(lab.outcomes.expected);
+    expect.soft(fake.outcomes.actual, "the fake").toEqual(fake.outcomes.expected);
+    expect(differences(lab.shapes, fake.shapes)).toEqual([]);
+  },
+);

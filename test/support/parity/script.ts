@@ -1,0 +1,46 @@
+import { startFakeOpenStack } from "@mooring/openstack/testing";
+import { openFakeAccount } from "../fake-account.ts";
+import { probeKeystone } from "./keystone.ts";
+import { probeNeutron } from "./neutron.ts";
+import { probeNova } from "./nova.ts";
+import { probeOctavia } from "./octavia.ts";
+import { createProbe, type Probe, type Target, UNKNOWN_ID } from "./probe.ts";
+import { probeRoutes } from "./routes.ts";
+
+/** One script of API calls. What it expects is what real OpenStack does. */
+export const SECTIONS = {
+  Keystone: probeKeystone,
+  Nova: probeNova,
+  Neutron: probeNeutron,
+  routes: probeRoutes,
+  Octavia: probeOctavia,
+};
+
+type Section = (probe: Probe) => Promise<void>;
+
+/** Closes the target's account. */
+export async function runOn(target: Target, section: Section): Promise<Probe> {
+  try {
+    const probe = await createProbe(target);
+    await section(probe);
+    return probe;
+  } finally {
+    await target.account.close();
+  }
+}
+
+export async function runOnFake(section: Section): Promise<Probe> {
+  const fake = await startFakeOpenStack({ realTime: false, pendingMs: 1000 });
+  try {
+    const target = {
+      account: await openFakeAccount(fake, "other"),
+      strangerEnv: fake.env,
+      imageID: UNKNOWN_ID,
+      metadata: async (id) => ({ url: await fake.metadataURL(id) }),
+      passTime: () => fake.advance(1000),
+    };
+    return await runOn(target, section);
+  } finally {
+    await fake.close();
+  }
+}
