@@ -1,0 +1,91 @@
+import { CloudError } from "@mooring/core";
+import { examine, type Report } from "@mooring/doctor";
+import {
+  addCloudFlags,
+  type CloudFlags,
+  clouds,
+  EXIT,
+  type ExitCode,
+  outputOption,
+  type Subcommand,
+} from "../command.ts";
+import { printJSON } from "../terminal.ts";
+import { openCluster } from "./doctor/cluster.ts";
+import { startProgress } from "./doctor/progress.ts";
+import { formatReport, wantsColour } from "./doctor/report.ts";
+
+interface Flags extends CloudFlags {
+  readonly filename?: string[];
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly managementKubeconfig?: string;
+  readonly managementContext?: string;
+  readonly machineCluster?: string;
+  readonly kubernetesVersion?: string;
+  readonly clusterCidr?: string;
+  readonly clusterName?: string;
+  readonly clusterId?: string;
+  readonly output: "text" | "json";
+}
+
+const append = (value: string, earlier: string[] = []) => [...earlier, value];
+
+export const doctor: Subcommand = {
+  name: "doctor",
+  define(command) {
+    command
+      .description("say why a Node, Machine, Service or kubelet is stuck, and how to fix it")
+      .option("-f, --filename <path>", "a file or folder to check, or - for stdin; may be repeated", append)
+      .option("--kubeconfig <file>", "the cluster of the Nodes; without -f, the default is kubectl's")
+      .option("--context <name>", "a context of that kubeconfig")
+      .option("--management-kubeconfig <file>", "the Cluster API management cluster")
+      .option("--management-context <name>", "a context for the management cluster")
+      .option("--machine-cluster <name>", "whose Machines to check, as name or namespace/name")
+      .option("--kubernetes-version <version>", "check the kubelet's settings for this version")
+      .option("--cluster-cidr <ranges>", "the controller's --cluster-cidr, if its Pod does not show it")
+      .option("--cluster-name <name>", "the controller's --cluster-name, if its Pod does not show it")
+      .option("--cluster-id <id>", "the ID in the marks, if it is not the UID of kube-system");
+    addCloudFlags(command, { required: false }).addOption(outputOption());
+  },
+  async run(command, terminal) {
+    const flags = command.opts<Flags>();
+    const { filename, kubeconfig, context, managementKubeconfig, managementContext } = flags;
+    const isLive = !filename || kubeconfig !== undefined || context !== undefined;
+    const hasManagement = managementKubeconfig !== undefined || managementContext !== undefined;
+    const { env } = terminal;
+    const options = {
+      clouds: clouds.names().map((name) => clouds.get(name)),
+      inputs: [...new Set(filename)].map((path) =>
+        path === "-" ? { name: "stdin", content: terminal.stdin } : path,
+      ),
+      cloud: cloudOf(flags, env),
+      cluster: isLive ? await openCluster(kubeconfig, context, env) : undefined,
+      management: hasManagement
+        ? await openCluster(managementKubeconfig ?? kubeconfig, managementContext, env)
+        : undefined,
+      kubernetesVersion: flags.kubernetesVersion,
+      clusterCIDRs: flags.clusterCidr?.split(","),
+      machineCluster: flags.machineCluster,
+    };
+    const progress = startProgress(terminal);
+    const report = await examine({ ...options, onProgress: progress.show }).finally(progress.stop);
+    if (flags.output === "json") printJSON(terminal, report);
+    else terminal.stdout.write(formatReport(report, wantsColour(terminal)));
+    return exitCodeOf(report);
+  },
+};
+
+function cloudOf({ cloudProvider, cloudConfig, clusterName, clusterId }: Flags, env: NodeJS.ProcessEnv) {
+  if (cloudProvider)
+    return { definition: clouds.get(cloudProvider), cloudConfig, env, clusterName, clusterID: clusterId };
+  if (cloudConfig === undefined) return undefined;
+  throw new CloudError("--cloud-config needs --cloud-provider.", {
+    code: "invalid-argument",
+    hint: "Add --cloud-provider to sign in with it. To check the file without the network, give it with -f.",
+  });
+}
+
+function exitCodeOf({ findings }: Report): ExitCode {
+  if (findings.some(({ code }) => code === "input-unreadable")) return EXIT.usage;
+  return findings.some(({ severity }) => severity === "error") ? EXIT.problems : EXIT.fine;
+}

@@ -1,0 +1,111 @@
+import { quote } from "@mooring/core/driver";
+import type { Case } from "../case.ts";
+import type { Evidence } from "../evidence.ts";
+import type { Lease } from "../objects/lease.ts";
+import { UNINITIALIZED_TAINT } from "../objects/node.ts";
+import type { Pod } from "../objects/pod.ts";
+import type { Trouble } from "../report/types.ts";
+import { SUBJECTS } from "../subjects.ts";
+import { duration, observedAt } from "./time.ts";
+
+/** Clocks differ, and the parts of a dump are not taken at one moment. */
+const SLACK_MS = 60_000;
+
+export function* checkController(scene: Case): Generator<Trouble> {
+  const { evidence, kubectl } = scene;
+  const pods = [...evidence.pods.values()].filter(({ exists }) => exists);
+  const controllers = pods.filter(({ isController }) => isController);
+  const leases = [...evidence.leases.values()].filter(({ isController }) => isController);
+  const now = observedAt(evidence);
+  const stale = leases.filter((lease) => isStale(lease, now ?? Date.now()));
+  const isLed = stale.length < leases.length;
+  const isRunning = controllers.some(({ running }) => running);
+  const knowsPods = evidence.complete.has("Pod") || (!evidence.readAt && pods.some(isSystemPod));
+  const knowsLeases = evidence.complete.has("Lease") || leases.length > 0;
+  if (!knowsPods && controllers.length === 0)
+    evidence.skip(SUBJECTS.pods, "No Pod of kube-system was given.");
+  if (!knowsLeases) evidence.skip(SUBJECTS.leases, "No such Lease was given.");
+
+  yield* checkDeadlock(scene, controllers, pods);
+  for (const pod of isRunning ? [] : controllers) yield notRunning(scene, pod, isLed);
+  if (knowsPods && controllers.length === 0 && !isLed) {
+    yield {
+      code: "controller-missing",
+      severity: knowsLeases ? "error" : "warning",
+      object: "cloud-controller-manager",
+      message: `No Pod is a cloud controller${knowsLeases ? ", and none holds a Lease" : ""}.`,
+      fix: "Install one, such as mooring run. A controller that runs outside the cluster shows only by its Lease.",
+      explains: ["no-controller", "idle-controller"],
+    };
+  }
+  for (const lease of stale) {
+    // With leader election off, as is usual for one replica, an earlier controller's Lease stays behind.
+    const mayBeLeftOver = isLed || isRunning;
+    yield {
+      code: "lease-stale",
+      severity: mayBeLeftOver || now === undefined ? "warning" : "error",
+      object: `Lease/${lease.key}`,
+      message: describeLease(lease, now),
+      fix: mayBeLeftOver
+        ? "A controller runs without taking this Lease. If its leader election is on, read its log and check that it may update Leases. Otherwise the Lease is left over, and can be deleted."
+        : "A running controller takes over a stale Lease within seconds, so none is at work. Start one, or find out why its Pod stopped. The Lease itself needs no repair.",
+      command: [...kubectl, "get", "pods", `--namespace=${lease.namespace}`, "--output=wide"],
+      explains: isLed ? [] : ["idle-controller"],
+      causedBy: ["no-controller"],
+    };
+  }
+}
+
+const isSystemPod = ({ namespace }: Pod) => namespace === "kube-system";
+
+function isStale({ holder, renewedAt = 0, durationMs }: Lease, now: number): boolean {
+  return !holder || now - renewedAt > durationMs + SLACK_MS;
+}
+
+function describeLease({ key, holder, renewedAt }: Lease, now: number | undefined): string {
+  if (!holder || !renewedAt) return `Lease ${key} is held by nobody.`;
+  const held = `Lease ${key} is held by ${quote(holder)}, which last renewed it`;
+  if (now !== undefined) return `${held} ${duration(now - renewedAt)} before the cluster was read.`;
+  return `${held} at ${new Date(renewedAt).toISOString()}. Nothing else in the input says when it was taken.`;
+}
+
+function notRunning({ kubectl }: Case, pod: Pod, isLed: boolean): Trouble {
+  const target = [`pod/${pod.name}`, `--namespace=${pod.namespace}`];
+  return {
+    code: "controller-not-running",
+    severity: isLed ? "warning" : "error",
+    object: `Pod/${pod.key}`,
+    message: `The cloud controller's Pod ${pod.key} is not running: ${pod.state?.replace(/\.$/, "")}.`,
+    fix: pod.unscheduled
+      ? `Let it be scheduled. It must tolerate the taint ${UNINITIALIZED_TAINT}, which only it can remove.`
+      : "Its events and its log say why it stops.",
+    command: [...kubectl, pod.state === "CrashLoopBackOff" ? "logs" : "describe", ...target],
+    variant: String(pod.unscheduled),
+    explains: isLed ? [] : ["no-controller", "idle-controller"],
+    causedBy: pod.unscheduled ? [] : ["dns-deadlock"],
+  };
+}
+
+function* checkDeadlock({ evidence, kubectl }: Case, controllers: Pod[], pods: Pod[]): Generator<Trouble> {
+  const dns = pods.filter(({ isDNS }) => isDNS);
+  const pod = controllers.find(({ usesClusterDNS, unscheduled }) => usesClusterDNS && !unscheduled);
+  if (!pod || dns.length === 0 || !dns.every((item) => waitsForTaint(item, evidence))) return;
+  const patch = JSON.stringify({ spec: { template: { spec: { dnsPolicy: "Default" } } } });
+  yield {
+    code: "dns-deadlock",
+    severity: "error",
+    object: `Pod/${pod.key}`,
+    message: `The cloud controller's Pod ${pod.key} needs cluster DNS to reach the cloud, and the DNS Pods cannot be scheduled until it removes the uninitialized taint.`,
+    fix: "Give the controller dnsPolicy: Default, so that it uses its Node's resolver.",
+    command: pod.workload
+      ? [...kubectl, "patch", pod.workload, `--namespace=${pod.namespace}`, "--patch", patch]
+      : undefined,
+    explains: ["dns-deadlock", "no-controller", "idle-controller"],
+  };
+}
+
+/** Newer schedulers do not name the taint, so the Nodes are asked too. */
+function waitsForTaint({ unscheduled, state }: Pod, { nodes }: Evidence): boolean {
+  const allTainted = nodes.size > 0 && [...nodes.values()].every(({ uninitialized }) => uninitialized);
+  return unscheduled && (allTainted || state?.includes(UNINITIALIZED_TAINT) === true);
+}

@@ -1,0 +1,146 @@
+import { didYouMean, quote } from "@mooring/core/driver";
+import type { Case } from "../case.ts";
+import type { Evidence } from "../evidence.ts";
+import {
+  type GateHistory,
+  IN_TREE_PROVIDERS,
+  minorOf,
+  NEWEST_RELEASE,
+  readFlagTable,
+  readGateTable,
+} from "../kubelet/releases.ts";
+import { type Flag, type Gate, isTemplate } from "../kubelet/settings.ts";
+import type { Trouble } from "../report/types.ts";
+import { SUBJECTS } from "../subjects.ts";
+
+type Verdict = Omit<Trouble, "object">;
+
+/** The releases that the settings must suit: one, or the oldest and newest of a cluster in mid-upgrade. */
+interface Span {
+  readonly oldest: number;
+  readonly newest: number;
+}
+
+export function* checkKubelet({ evidence, release }: Case): Generator<Trouble> {
+  const { kubelets } = evidence;
+  if (!kubelets.some(({ flags }) => flags.length > 0)) {
+    evidence.skip(SUBJECTS.kubeletFlags, "No file of kubelet arguments was given.");
+  }
+  if (kubelets.length === 0) return evidence.skip(SUBJECTS.kubelet, "No kubelet configuration was found.");
+  const span = release === undefined ? presentReleases(evidence) : { oldest: release, newest: release };
+  if (!span) {
+    evidence.skip("Whether the kubelet starts", "Its version is not known. Give --kubernetes-version.");
+  } else if (span.newest > NEWEST_RELEASE) {
+    evidence.skip(
+      `Changes to the kubelet after 1.${NEWEST_RELEASE}`,
+      "They are newer than the doctor's tables.",
+    );
+  }
+  const [gateTable, flagTable] = [readGateTable(), readFlagTable()];
+  for (const { origin, gates, flags } of kubelets) {
+    for (const gate of gates) {
+      const verdict = judgeGate(gate, gateTable, span);
+      if (verdict) yield { ...verdict, object: origin.locate(gate.name), variant: verdict.message };
+    }
+    for (const flag of flags) {
+      const verdict = judgeFlag(flag, flagTable, span);
+      if (verdict) yield { ...verdict, object: origin.locate(flag.name), variant: verdict.message };
+    }
+  }
+}
+
+/** A configuration says which version it is meant for. Failing that, the Nodes say what they run. */
+function presentReleases({ declaredVersions, nodes }: Evidence): Span | undefined {
+  const running = new Set(Array.from(nodes.values(), ({ kubeletVersion = "" }) => kubeletVersion));
+  const releases = [declaredVersions, [...running]]
+    .map((versions) => versions.flatMap((version) => minorOf(version) ?? []))
+    .find((minors) => minors.length > 0);
+  return releases && { oldest: Math.min(...releases), newest: Math.max(...releases) };
+}
+
+/** An error if the kubelet to be run refuses the setting, and a warning if only a later one does. */
+function refusedFrom(from: number, span: Span | undefined, fact: string) {
+  const isNow = span !== undefined && span.newest >= from;
+  const outcome = isNow
+    ? `the kubelet of 1.${span.newest} does not start`
+    : "from then on the kubelet does not start";
+  return {
+    severity: isNow ? "error" : "warning",
+    rank: isNow ? 0 : from,
+    message: `${fact}, so ${outcome}.`,
+  } as const;
+}
+
+function judgeGate(
+  { name, value }: Gate,
+  table: Map<string, GateHistory>,
+  span: Span | undefined,
+): Verdict | undefined {
+  if (value === undefined) {
+    const message = `The feature gate ${quote(name)} is set to neither true nor false, so the kubelet does not start.`;
+    const fix = "Write Name=true in a list, or Name: true without quotes in a KubeletConfiguration.";
+    return { code: "kubelet-gate-invalid", severity: "error", message, fix };
+  }
+  const history = table.get(name);
+  if (!history) return unknownGate(name, table, span);
+  const { first, goneIn, lock } = history;
+  if (span && span.oldest < first) {
+    const message = `The feature gate ${name} came in 1.${first}, so the kubelet of 1.${span.oldest} does not start.`;
+    return {
+      code: "kubelet-gate-too-new",
+      severity: "error",
+      message,
+      fix: `Set ${name} only after the upgrade.`,
+    };
+  }
+  const isGone = span !== undefined && goneIn !== undefined && span.newest >= goneIn;
+  if (lock && lock.value !== value && !isGone) {
+    const fact = `The feature gate ${name} is set to ${value}, but is locked to ${lock.value} in 1.${lock.from} and later`;
+    const fix = `Remove ${name}, once nothing relies on its being ${value}.`;
+    return { code: "kubelet-gate-locked", ...refusedFrom(lock.from, span, fact), fix };
+  }
+  if (goneIn === undefined) return undefined;
+  const fact = `The feature gate ${name} is removed in 1.${goneIn}`;
+  return {
+    code: "kubelet-gate-removed",
+    ...refusedFrom(goneIn, span, fact),
+    fix: `Remove ${name} from the feature gates.`,
+  };
+}
+
+function unknownGate(name: string, table: Map<string, GateHistory>, span: Span | undefined): Verdict {
+  const mayBeNew = !span || span.oldest > NEWEST_RELEASE;
+  return {
+    code: "kubelet-gate-unknown",
+    severity: mayBeNew ? "info" : "warning",
+    rank: NEWEST_RELEASE + 1,
+    message: `The feature gate ${quote(name)} is unknown to us. Our table ends at 1.${NEWEST_RELEASE}.`,
+    fix: `${didYouMean(name, table.keys())}Check that kubelet --help lists it, since a kubelet refuses a gate that it does not know.`,
+  };
+}
+
+function judgeFlag(
+  { name, value }: Flag,
+  table: Map<string, number>,
+  span: Span | undefined,
+): Verdict | undefined {
+  if (name === "cloud-provider" && value && value !== "external" && !isTemplate(value)) {
+    const from = IN_TREE_PROVIDERS.get(value);
+    const fact = `--cloud-provider=${value} names a provider that the kubelet ${from ? `refuses from 1.${from}` : "never had"}`;
+    const fix = "Write --cloud-provider=external, and run a cloud controller.";
+    return {
+      code: "kubelet-in-tree-provider",
+      ...refusedFrom(from ?? 0, span, fact),
+      ...(!from && { severity: "error" }),
+      fix,
+    };
+  }
+  const from = table.get(name);
+  if (from === undefined) return undefined;
+  const fact = `The flag --${name} is gone in 1.${from} and later`;
+  return {
+    code: "kubelet-flag-removed",
+    ...refusedFrom(from, span, fact),
+    fix: `Remove --${name} from the kubelet's arguments.`,
+  };
+}

@@ -1,0 +1,117 @@
+import type { Instance, Lookup, Notice } from "@mooring/core";
+import { canonicalIP, count, familyOf, listSome, quote } from "@mooring/core/driver";
+import { type Case, cloudOfID } from "../case.ts";
+import type { Node } from "../objects/node.ts";
+import type { Trouble } from "../report/types.ts";
+import { setProviderID } from "./nodes.ts";
+
+const ELSEWHERE = ["no-witness", "other-project", "other-region"];
+const UNCLEAR = ["ambiguous-match", "conflicting-evidence", "server-claimed"];
+/** The check of providerIDs reports these. */
+const ABOUT_THE_ID = ["invalid-provider-id", "distribution-id"];
+
+/** Compares Nodes with what the cloud says of their servers. */
+export function* checkServers(scene: Case): Generator<Trouble> {
+  const { evidence, view, cloud } = scene;
+  const lookups = [...(view?.lookups.values() ?? [])];
+  const elsewhere = lookups.filter((lookup) => "code" in lookup && ELSEWHERE.includes(lookup.code));
+  const [first] = elsewhere;
+  const isWrongScope =
+    first && !lookups.some((lookup) => lookup.kind === "found" && lookup.matchedBy === "providerID");
+  if (isWrongScope && "code" in first) {
+    yield {
+      code: "cloud-wrong-scope",
+      severity: "error",
+      object: `Cloud/${cloud?.name}`,
+      message: `These credentials show none of the servers of ${count(elsewhere.length, "Node")}. ${first.message}`,
+      fix: "Use credentials for the project and region of the Nodes. Never give these to a Go controller, which would delete every Node that is not Ready.",
+      explains: ["wrong-scope"],
+    };
+  }
+  for (const [name, lookup] of view?.lookups ?? []) {
+    const node = evidence.nodes.get(name);
+    if (!node || (isWrongScope && "code" in lookup && ELSEWHERE.includes(lookup.code))) continue;
+    if (lookup.kind === "found") yield* compare(scene, node, lookup.instance);
+    else if (lookup.kind === "gone") yield gone(scene, node);
+    else yield* doubt(scene, node, lookup);
+  }
+}
+
+function* compare(scene: Case, { name, providerID, providedIP }: Node, server: Instance): Generator<Trouble> {
+  const object = `Node/${name}`;
+  const differs = `Node ${name} runs on the server ${quote(server.name)} (${server.providerID}), whose name differs.`;
+  if (server.name !== name && !providerID) {
+    yield {
+      code: "node-name-differs",
+      severity: "error",
+      object,
+      message: `${differs} It has no providerID, so a controller that searches by name finds nothing.`,
+      fix: "Set the Node's providerID, after which its name no longer matters. Mooring's node controller does so by itself.",
+      command: setProviderID(scene, name, server.providerID),
+      explains: [`identity:${name}`],
+      causedBy: [`identity:${name}`],
+    };
+  } else if (server.name !== name) {
+    const fix = "Nothing needs doing while the Node keeps its providerID.";
+    yield { code: "node-name-differs", severity: "info", object, message: differs, fix };
+  }
+  const known = server.addresses.map(({ address }) => canonicalIP(address)).filter(familyOf);
+  const strange = providedIP?.split(",").find((ip) => isAddress(ip) && !known.includes(canonicalIP(ip)));
+  if (!strange) return;
+  yield {
+    code: "node-ip-unknown",
+    severity: "error",
+    object,
+    message: `Node ${name} has the provided IP ${strange}, but the cloud gives its server ${listSome(known) || "no address"}.`,
+    fix: "Give the kubelet's --node-ip one of those, or add the address's network to the controller's settings.",
+    explains: [`node:${name}`, `identity:${name}`],
+  };
+}
+
+/** `0.0.0.0` and `::` only choose a family. */
+const isAddress = (text: string) => familyOf(text) !== undefined && /[1-9a-f]/i.test(text);
+
+function gone({ kubectl }: Case, { name, providerID, ready }: Node): Trouble {
+  return {
+    code: "node-server-gone",
+    severity: ready ? "error" : "warning",
+    object: `Node/${name}`,
+    message: `Node ${name} is ${ready ? "Ready, but" : "not Ready, and"} the cloud has no server ${providerID}.`,
+    fix: ready
+      ? "If it stays Ready, its providerID is wrong or its server is in another project, and a controller may delete it at its next reboot. Register it again with the right ID."
+      : "Delete the Node, or let the lifecycle controller do it.",
+    command: ready ? undefined : [...kubectl, "delete", `node/${name}`],
+    explains: [`node:${name}`],
+  };
+}
+
+function* doubt(scene: Case, node: Node, lookup: Lookup & Notice): Generator<Trouble> {
+  const { name } = node;
+  const { code, message, hint: fix } = lookup;
+  const object = `Node/${name}`;
+  if (ABOUT_THE_ID.includes(code) || (code === "other-cloud" && !cloudOfID(node.providerID, scene.clouds)))
+    return;
+  if (code === "no-match" || UNCLEAR.includes(code)) {
+    yield {
+      code: code === "no-match" ? "node-no-server" : "node-server-unclear",
+      severity: "error",
+      object,
+      message,
+      fix,
+      variant: code,
+      explains: [`identity:${name}`],
+      causedBy: ["wrong-scope"],
+    };
+  } else if (lookup.kind === "foreign") {
+    yield {
+      code: "node-foreign",
+      severity: "info",
+      object,
+      message: `Node ${name}: ${message}`,
+      fix,
+      variant: code,
+    };
+  } else {
+    scene.evidence.skip(`Servers of some Nodes (${code})`, `Node ${name}: ${message} ${fix}`);
+  }
+}

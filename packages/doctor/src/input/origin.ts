@@ -1,0 +1,21 @@
+import type { Origin } from "../kubelet/settings.ts";
+import { countLines, type Piece } from "./documents.ts";
+
+const NAME_CHARACTER = /[A-Za-z0-9_]/;
+
+/** Locates a word by its first appearance outside a comment, or else by the start of the piece. */
+export function originOf(file: string, { text, line }: Piece): Origin {
+  function standsAlone(word: string, index: number): boolean {
+    const before = text.slice(Math.max(text.lastIndexOf("\n", index) + 1, index - 200), index);
+    const after = text.charAt(index + word.length);
+    const isPart = NAME_CHARACTER.test(before.slice(-1)) || NAME_CHARACTER.test(after) || after === "-";
+    return !isPart && !/^\s*[#;]/.test(before);
+  }
+  return {
+    locate(word) {
+      let index = word ? text.indexOf(word) : -1;
+      while (index >= 0 && !standsAlone(word, index)) index = text.indexOf(word, index + 1);
+      return `${file}:${line + countLines(text.slice(0, Math.max(index, 0)))}`;
+    },
+  };
+}

@@ -1,0 +1,99 @@
+import { isCloudError } from "@mooring/core";
+import { parseYamlDocuments } from "@mooring/core/driver";
+import { z } from "zod";
+import type { Evidence } from "../evidence.ts";
+import { at, isRecord, scalar } from "../objects/fields.ts";
+import { type Origin, settingsFromFlags } from "./settings.ts";
+
+const kubeletConfiguration = z.object({ featureGates: z.record(z.string(), z.unknown()).nullish() });
+
+/** A map until kubeadm's v1beta3, and a list from v1beta4. */
+const registration = z.object({
+  nodeRegistration: z
+    .object({
+      kubeletExtraArgs: z
+        .union([
+          z.array(z.object({ name: z.string(), value: scalar.nullish() })),
+          z.record(z.string(), scalar.nullable()),
+        ])
+        .nullish(),
+    })
+    .nullish(),
+});
+
+/** Where Cluster API's objects hold kubeadm's configuration. */
+const KUBEADM_SPECS = new Map([
+  ["KubeadmConfig", ["spec"]],
+  ["KubeadmConfigTemplate", ["spec", "template", "spec"]],
+  ["KubeadmControlPlane", ["spec", "kubeadmConfigSpec"]],
+  ["KubeadmControlPlaneTemplate", ["spec", "template", "spec", "kubeadmConfigSpec"]],
+]);
+
+/** The kubelet reads YAML 1.1, in which these are booleans too. */
+const OLD_BOOLEANS = [
+  [/^(y|yes|on)$/i, true],
+  [/^(n|no|off)$/i, false],
+] as const;
+
+/** Takes the kubelet's settings, and the Kubernetes version, from an object. False if it holds neither. */
+export function collectKubeletObject(
+  evidence: Evidence,
+  object: Readonly<Record<string, unknown>>,
+  origin: Origin,
+): boolean {
+  const { kind } = object;
+  const version = kind === "ClusterConfiguration" ? object.kubernetesVersion : undefined;
+  if (typeof version === "string") evidence.declaredVersions.push(version);
+  if (kind === "ConfigMap") return collectConfigMap(evidence, object, origin);
+  if (kind === "InitConfiguration" || kind === "JoinConfiguration") {
+    evidence.kubelets.push(readRegistration(object, origin));
+    return true;
+  }
+  const path = KUBEADM_SPECS.get(String(kind));
+  if (path) {
+    const parts = ["initConfiguration", "joinConfiguration"].map((key) => at(object, ...path, key));
+    evidence.kubelets.push(...parts.filter(isRecord).map((part) => readRegistration(part, origin)));
+    return true;
+  }
+  // The kubelet's /configz wraps its configuration, and a drop-in or an excerpt may not say what it is.
+  const isOwn = kind === "KubeletConfiguration" || (kind === undefined && "featureGates" in object);
+  const configuration = isOwn ? object : object.kubeletconfig;
+  if (!isRecord(configuration)) return false;
+  const written = Object.entries(kubeletConfiguration.parse(configuration).featureGates ?? {});
+  const gates = written.map(([name, value]) => ({ name, value: toBoolean(value) }));
+  evidence.kubelets.push({ origin, flags: [], gates });
+  return true;
+}
+
+function toBoolean(value: unknown): boolean | undefined {
+  if (typeof value === "boolean") return value;
+  return OLD_BOOLEANS.find(([pattern]) => pattern.test(String(value)))?.[1];
+}
+
+function readRegistration(configuration: unknown, origin: Origin) {
+  const written = registration.parse(configuration).nodeRegistration?.kubeletExtraArgs ?? [];
+  const pairs = Array.isArray(written)
+    ? written
+    : Object.entries(written).map(([name, value]) => ({ name, value }));
+  const flags = pairs.map(({ name, value }) => ({
+    name: name.replace(/^--/, ""),
+    value: String(value ?? ""),
+  }));
+  return settingsFromFlags(origin, flags);
+}
+
+/** kubeadm keeps both of its configurations in ConfigMaps, as YAML in a string. */
+function collectConfigMap(evidence: Evidence, configMap: unknown, origin: Origin): boolean {
+  const name = String(at(configMap, "metadata", "name"));
+  const text = at(configMap, "data", "kubelet") ?? at(configMap, "data", "ClusterConfiguration");
+  if (!/^kube(let|adm)-config/.test(name) || typeof text !== "string") return false;
+  try {
+    for (const { value } of parseYamlDocuments(text, `ConfigMap/${name}`)) {
+      if (isRecord(value)) collectKubeletObject(evidence, value, origin);
+    }
+  } catch (error) {
+    if (!isCloudError(error)) throw error;
+    evidence.unreadable(origin.locate(name), error);
+  }
+  return true;
+}

@@ -1,0 +1,44 @@
+import { parseGoBoolean } from "@mooring/core/driver";
+
+/** Where an object came from. */
+export interface Origin {
+  /** Where a word stands in it, such as `kubelet.env:3`. */
+  locate(word: string): string;
+}
+
+export interface Flag {
+  /** Without the dashes. */
+  readonly name: string;
+  readonly value: string | undefined;
+}
+
+export interface Gate {
+  readonly name: string;
+  /** `undefined` if the kubelet would not read it as a boolean. */
+  readonly value: boolean | undefined;
+}
+
+/** The flags and feature gates that one file or object gives a kubelet. */
+export interface KubeletSettings {
+  readonly origin: Origin;
+  readonly flags: readonly Flag[];
+  readonly gates: readonly Gate[];
+}
+
+export function settingsFromFlags(origin: Origin, flags: readonly Flag[]): KubeletSettings {
+  const lists = flags.filter(({ name }) => name === "feature-gates").map(({ value }) => value ?? "");
+  return { origin, flags, gates: lists.flatMap(readGateList) };
+}
+
+/** Reads `A=true,B=false`. An entry that a template or a variable fills in later is left out. */
+export function readGateList(list: string): Gate[] {
+  return list
+    .split(",")
+    .filter((entry) => entry.trim() !== "" && !isTemplate(entry))
+    .map((entry) => {
+      const [name = "", ...value] = entry.split("=");
+      return { name: name.trim(), value: parseGoBoolean(value.join("=").trim()) };
+    });
+}
+
+export const isTemplate = (text: string) => /[${}]/.test(text);

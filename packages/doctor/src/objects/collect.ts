@@ -1,0 +1,69 @@
+import { describeIssues } from "@mooring/core/driver";
+import { z } from "zod";
+import type { Evidence } from "../evidence.ts";
+import { collectKubeletObject } from "../kubelet/manifests.ts";
+import type { Origin } from "../kubelet/settings.ts";
+import { at, isRecord } from "./fields.ts";
+import { toLease } from "./lease.ts";
+import { toMachine } from "./machine.ts";
+import { toNode } from "./node.ts";
+import { toPod } from "./pod.ts";
+import { toEvent, toService } from "./service.ts";
+
+type Collector = (evidence: Evidence, object: unknown) => void;
+
+const put = <T extends { key: string }>(map: Map<string, T>, item: T) => void map.set(item.key, item);
+
+/** Other APIs have kinds of the same names, such as Knative's Service. */
+const KINDS = new Map<string, [apiVersions: RegExp, collect: Collector]>([
+  ["Node", [/^v1$/, ({ nodes }, object) => put(nodes, toNode(object))]],
+  ["Service", [/^v1$/, ({ services }, object) => put(services, toService(object))]],
+  ["Pod", [/^v1$/, ({ pods }, object) => put(pods, toPod(object))]],
+  ["Event", [/^(events\.k8s\.io\/)?v1$/, ({ events }, object) => put(events, toEvent(object))]],
+  ["Lease", [/^coordination\.k8s\.io\//, ({ leases }, object) => put(leases, toLease(object))]],
+  [
+    "Machine",
+    [
+      /^(cluster\.x-k8s|machine\.openshift)\.io\//,
+      ({ machines }, object) => put(machines, toMachine(object)),
+    ],
+  ],
+  ["Namespace", [/^v1$/, collectClusterID]],
+]);
+
+/** Takes in an object, a List or an array of them. False if it is none of these. */
+export function collect(evidence: Evidence, value: unknown, origin: Origin, impliedKind?: string): boolean {
+  if (Array.isArray(value)) {
+    const taken = value.map((item) => isRecord(item) && collect(evidence, item, origin, impliedKind));
+    return taken.length === 0 || taken.includes(true);
+  }
+  if (!isRecord(value)) return false;
+  const kind = typeof value.kind === "string" ? value.kind : impliedKind;
+  if ((kind === undefined || kind.endsWith("List")) && "items" in value) {
+    // The items of the API's own lists do not say what they are.
+    const itemKind = kind?.slice(0, -"List".length) || undefined;
+    if (itemKind === "Node") evidence.complete.add(itemKind);
+    return collect(evidence, value.items ?? [], origin, itemKind);
+  }
+  try {
+    const [apiVersions, collector] = KINDS.get(kind ?? "") ?? [];
+    if (!apiVersions) return collectKubeletObject(evidence, value, origin) || kind !== undefined;
+    if (typeof value.apiVersion !== "string" || apiVersions.test(value.apiVersion))
+      collector?.(evidence, value);
+  } catch (error) {
+    if (!(error instanceof z.ZodError)) throw error;
+    const name = String(at(value, "metadata", "name") ?? "");
+    const place = origin.locate(name);
+    evidence.unreadable(place, {
+      message: `${place}: ${kind} ${name || "without a name"} cannot be read: ${describeIssues(error)}.`,
+      hint: "Give the object as kubectl get prints it.",
+    });
+  }
+  return true;
+}
+
+function collectClusterID(evidence: Evidence, namespace: unknown): void {
+  const uid = at(namespace, "metadata", "uid");
+  if (at(namespace, "metadata", "name") === "kube-system" && typeof uid === "string")
+    evidence.clusterID = uid;
+}

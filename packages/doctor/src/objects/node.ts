@@ -1,0 +1,53 @@
+import type { NodeLike } from "@mooring/core";
+import { addressesSchema, providerIDSchema } from "@mooring/core/driver";
+import { z } from "zod";
+import { conditions, isTrue, metadata, text, timeOf } from "./fields.ts";
+
+export const UNINITIALIZED_TAINT = "node.cloudprovider.kubernetes.io/uninitialized";
+const PROVIDED_IP = "alpha.kubernetes.io/provided-node-ip";
+
+const schema = z.object({
+  metadata,
+  spec: z
+    .object({
+      providerID: providerIDSchema,
+      podCIDR: text,
+      podCIDRs: z.array(z.string()).nullish(),
+      taints: z.array(z.object({ key: text })).nullish(),
+    })
+    .nullish(),
+  status: z
+    .object({
+      addresses: addressesSchema,
+      conditions,
+      nodeInfo: z.object({ systemUUID: text, kubeletVersion: text }).nullish(),
+    })
+    .nullish(),
+});
+
+export type Node = ReturnType<typeof toNode>;
+
+export function toNode(object: unknown) {
+  const { metadata, spec, status } = schema.parse(object);
+  const condition = (wanted: string) => status?.conditions?.find(({ type }) => type === wanted);
+  const [ready, unavailable] = [condition("Ready"), condition("NetworkUnavailable")];
+  const name = String(metadata.name);
+  const providedIP = metadata.annotations?.[PROVIDED_IP];
+  return {
+    key: name,
+    name,
+    object: object as NodeLike,
+    providerID: spec?.providerID || undefined,
+    systemUUID: status?.nodeInfo?.systemUUID || undefined,
+    addresses: status?.addresses ?? [],
+    providedIP: typeof providedIP === "string" ? providedIP : undefined,
+    podCIDRs: spec?.podCIDRs?.length ? spec.podCIDRs : spec?.podCIDR ? [spec.podCIDR] : [],
+    uninitialized: spec?.taints?.some(({ key }) => key === UNINITIALIZED_TAINT) === true,
+    ready: isTrue(ready),
+    /** A route controller has said that it failed. */
+    routeFailed: isTrue(unavailable) && unavailable?.reason === "NoRouteCreated",
+    kubeletVersion: status?.nodeInfo?.kubeletVersion || undefined,
+    created: metadata.creationTimestamp,
+    heartbeatAt: timeOf(ready?.lastHeartbeatTime),
+  };
+}

@@ -1,0 +1,80 @@
+import type { ServiceLike } from "@mooring/core";
+import { z } from "zod";
+import { isRecord, metadata, placeOf, text, timeOf, timestamp } from "./fields.ts";
+
+const schema = z.object({
+  metadata,
+  spec: z.looseObject({ type: text, loadBalancerClass: text }).nullish(),
+  status: z
+    .object({ loadBalancer: z.object({ ingress: z.array(z.unknown()).nullish() }).nullish() })
+    .nullish(),
+});
+
+const FIRST_NODE_PORT = 30_000;
+
+export type Service = ReturnType<typeof toService>;
+
+export function toService(object: unknown) {
+  const { metadata, spec, status } = schema.parse(object);
+  const place = placeOf(metadata);
+  const { namespace, name } = place;
+  // A manifest lacks what the API server fills in, and is not to be blamed for that.
+  const completed = {
+    ...(object as object),
+    metadata: { namespace, name, uid: metadata.uid ?? "unassigned", annotations: metadata.annotations },
+    spec: metadata.uid || spec?.allocateLoadBalancerNodePorts === false ? spec : withNodePorts(spec ?? {}),
+  };
+  return {
+    ...place,
+    uid: metadata.uid ?? undefined,
+    object: completed as ServiceLike,
+    wantsBalancer: spec?.type === "LoadBalancer" && !metadata.deletionTimestamp,
+    isBalancerType: spec?.type === "LoadBalancer",
+    loadBalancerClass: spec?.loadBalancerClass || undefined,
+    pending: Boolean(metadata.uid || status) && !status?.loadBalancer?.ingress?.length,
+    created: metadata.creationTimestamp,
+  };
+}
+
+function withNodePorts(spec: Readonly<Record<string, unknown>>) {
+  if (!Array.isArray(spec.ports)) return spec;
+  const ports = spec.ports.map((port, i) =>
+    isRecord(port) ? { nodePort: FIRST_NODE_PORT + i, ...port } : port,
+  );
+  return { ...spec, ports };
+}
+
+const target = z.object({ kind: text, namespace: text, name: text, uid: text }).nullish();
+
+/** Fits both the core API and events.k8s.io. */
+const eventSchema = z.object({
+  metadata,
+  involvedObject: target,
+  regarding: target,
+  type: text,
+  reason: text,
+  message: text,
+  note: text,
+  lastTimestamp: timestamp,
+  deprecatedLastTimestamp: timestamp,
+  eventTime: timestamp,
+  series: z.object({ lastObservedTime: timestamp }).nullish(),
+});
+
+export type Event = ReturnType<typeof toEvent>;
+
+export function toEvent(object: unknown) {
+  const event = eventSchema.parse(object);
+  const about = event.involvedObject ?? event.regarding;
+  const { series, lastTimestamp, deprecatedLastTimestamp, eventTime } = event;
+  return {
+    key: placeOf(event.metadata).key,
+    /** As `namespace/name`, if it is about a Service. */
+    service: about?.kind === "Service" ? `${about.namespace ?? "default"}/${about.name}` : undefined,
+    serviceUID: about?.uid || undefined,
+    isWarning: event.type === "Warning",
+    reason: event.reason ?? "",
+    message: event.message ?? event.note ?? "",
+    at: timeOf(series?.lastObservedTime ?? lastTimestamp ?? deprecatedLastTimestamp ?? eventTime) ?? 0,
+  };
+}
