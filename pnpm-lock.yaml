@@ -23,6 +23,9 @@ importers:
       ipaddr.js:
         specifier: ^2.5.0
         version: 2.5.0
+      js-yaml:
+        specifier: ^4.3.3
+        version: 4.3.3
       pino:
         specifier: ^9.9.0
         version: 9.14.0
@@ -51,6 +54,9 @@ importers:
       '@microsoft/api-extractor':
         specifier: ^7.61.0
         version: 7.61.0(@types/node@20.19.43)
+      '@types/js-yaml':
+        specifier: ^4.0.9
+        version: 4.0.9
       '@types/node':
         specifier: ^20.19.0
         version: 20.19.43
@@ -150,6 +156,9 @@ importers:
       '@mooring/core':
         specifier: workspace:^
         version: link:../core
+      js-yaml:
+        specifier: ^4.3.3
+        version: 4.3.3
       zod:
         specifier: ^4.6.7
         version: 4.6.7
