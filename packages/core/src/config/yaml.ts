@@ -19,6 +19,12 @@ export interface YamlDocument {
 
 const HINT = "Check the indentation (spaces, not tabs), and put values with : # @ * or ! in quotes.";
 
+/** What comes along from a web page, and the parser has only obscure words for. */
+const PASTING_SLIPS: readonly [RegExp, string][] = [
+  [/^\s*```/, "it has a Markdown fence"],
+  [/\u00a0/, "it has a no-break space in place of a space"],
+];
+
 /** Reads every document of a YAML or JSON text. Errors give the line, and never its content. */
 export function parseYamlDocuments(
   text: string,
@@ -37,8 +43,15 @@ export function parseYamlDocuments(
       ...document.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED"),
     ];
     const line = lineAt(problem?.pos[0] ?? document.contents?.range[0] ?? 0);
-    const reason = problem?.code.toLowerCase().replaceAll("_", " ");
-    if (problem) throw invalidConfig(`${file}:${line}: this is not valid YAML (${reason}).`, HINT);
+    if (problem) {
+      const content = text.split("\n")[line - firstLine] ?? "";
+      const slip = PASTING_SLIPS.find(([pattern]) => pattern.test(content))?.[1];
+      const reason = slip ?? problem.code.toLowerCase().replaceAll("_", " ");
+      throw invalidConfig(
+        `${file}:${line}: this is not valid YAML (${reason}).`,
+        slip ? "Correct that line." : HINT,
+      );
+    }
     try {
       return { value: document.toJS(), line };
     } catch {

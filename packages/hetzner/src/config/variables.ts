@@ -172,13 +172,13 @@ export const VARIABLES: SettingsTable<HetznerConfig> = {
       "HCLOUD_METRICS_ENABLED",
       boolean,
       true,
-      "Lets `mooring run` serve metrics at the next address",
+      "No effect: `mooring run` serves metrics unless `--secure-port` is 0",
     ),
     address: variable(
       "HCLOUD_METRICS_ADDRESS",
       types.matching(/^\S*:\d{1,5}$/, "host:port, or :port"),
       ":8233",
-      "Where they are served",
+      "No effect: see `--bind-address` and `--secure-port`",
     ),
   },
 };

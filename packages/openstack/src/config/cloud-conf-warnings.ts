@@ -1,6 +1,9 @@
 import { didYouMean, nearMatches, type Problems, type Setting } from "@mooring/core/driver";
 import type { IniEntry } from "./ini.ts";
 
+/** What a copy from a web page brings along. */
+export const INVISIBLE = /[^\S \t\n]|\p{Cf}/u;
+
 export type Warn = (problem: string, hint: string) => void;
 
 /** Values that Go reads without complaint, and otherwise than their author thinks. */
@@ -15,7 +18,7 @@ export function warnOfSpelling({ value = "", cutBy }: IniEntry, setting: Setting
       "is in single or curly quotes, which become part of the value",
       'Use straight double quotes (").',
     );
-  if (/[^\S \t\n]|\p{Cf}/u.test(value))
+  if (INVISIBLE.test(value))
     suspect(
       "has a no-break space or an invisible character, which is part of the value",
       "Type the line anew.",

@@ -41,7 +41,10 @@ const FORGIVEN = ["Networking.address-sort-order", "LoadBalancer.lb-method"];
 export async function readCloudConf(file: string, problems: Problems, given?: string): Promise<CloudConf> {
   const values: Values = new Map();
   const classes = new Map<string, Values>();
-  for (const section of parseIni(given ?? (await readTextFile(file, "the cloud.conf")), file, problems)) {
+  const text = given ?? (await readTextFile(file, "the cloud.conf"));
+  if (text.trim() === "")
+    problems.warn("suspect-setting", `${file} is empty.`, "Check what writes or mounts it.");
+  for (const section of parseIni(text, file, problems)) {
     const name = knownSection(section, file, problems);
     if (!name) continue;
     const target = section.subsection === undefined ? values : (classes.get(section.subsection) ?? new Map());

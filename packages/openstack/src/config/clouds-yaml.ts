@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import type { Environment } from "@mooring/core";
 import { didYouMean, invalidConfig, listSome, type Problems, quote } from "@mooring/core/driver";
-import { ALL_CLIENT_NAMES, type ClientValues, firstOf } from "./client-settings.ts";
+import { type ClientValues, firstOf } from "./client-settings.ts";
 import {
   asMapping,
   type CloudsFile,
@@ -11,6 +11,7 @@ import {
   searchFolders,
   withPlainKeys,
 } from "./clouds-files.ts";
+import { warnOfSlips } from "./clouds-yaml-warnings.ts";
 
 export interface CloudEntry {
   readonly values: ClientValues;
@@ -50,7 +51,7 @@ export async function readCloudEntry(
       "Put it in one of these folders, or set OS_CLIENT_CONFIG_FILE to its path.",
     );
   }
-  const nearby = [dirname(clouds.path), ...folders];
+  const nearby = [...folders, dirname(clouds.path)];
   const secure = await readCloudsFile(env.OS_CLIENT_SECURE_FILE || firstExisting(nearby, "secure"), "clouds");
   const chosen = chooseEntry(clouds, secure, name);
   const layers = [secure, clouds].flatMap((source) => (source ? [layerOf(source, chosen)] : []));
@@ -65,7 +66,7 @@ export async function readCloudEntry(
       "Add auth_url to the entry. The vendor profiles that come with the openstack command are not built in.",
     );
   }
-  for (const layer of layers) warnOfMisspeltKeys(layer, problems);
+  for (const layer of layers) warnOfSlips(layer.settings, (key) => placeIn(layer, key), problems);
   return { values, files: layers.map(({ path }) => path) };
 }
 
@@ -99,9 +100,11 @@ function flatten(entry: unknown): Mapping {
   return { ...beside, ...withPlainKeys(auth) };
 }
 
-function valuesOf({ path, name, settings }: Layer): ClientValues {
+const placeIn = ({ path, name }: Layer, key: string) => `${path}: ${key} of cloud ${quote(name)}`;
+
+function valuesOf(layer: Layer): ClientValues {
   return (key) => {
-    const [value, where] = [settings[key], `${path}: ${key} of cloud ${quote(name)}`];
+    const [value, where] = [layer.settings[key], placeIn(layer, key)];
     if (value === undefined || value === null || value === "") return undefined;
     if (typeof value === "string") return { text: value, where };
     throw invalidConfig(`${where} is not a single value.`, "If it starts with [ or {, put it in quotes.");
@@ -129,16 +132,4 @@ function inRegion(layers: readonly Layer[], wanted: string | undefined): ClientV
     if (key !== "auth_url" || !written || !region) return written;
     return { ...written, text: written.text.replaceAll("{region_name}", () => region) };
   };
-}
-
-/** An entry may hold any key for other tools, so only one that is nearly ours is suspect. */
-function warnOfMisspeltKeys({ path, name, settings }: Layer, problems: Problems): void {
-  const unknown = Object.keys(settings).filter((key) => !ALL_CLIENT_NAMES.includes(key));
-  for (const key of unknown) {
-    const alike = ALL_CLIENT_NAMES.filter((known) => Math.abs(known.length - key.length) <= 1);
-    const suggestion = key === "region" ? 'Did you mean "region_name"? ' : didYouMean(key, alike);
-    if (!suggestion) continue;
-    const message = `${path}: the key ${quote(key)} of cloud ${quote(name)} is ignored.`;
-    problems.warn("unknown-setting", message, `${suggestion}Correct or remove it.`);
-  }
 }

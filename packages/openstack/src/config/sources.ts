@@ -63,7 +63,8 @@ export async function fromFilesAndVariables(
   // As in Go, a cloud.conf that can sign in is never mixed with the OS_* variables.
   const variables = hasOwnLogin || steering.cloud || steering.useClouds ? NO_VALUES : variablesOf(env);
   const name = named || (hasOwnLogin && !steering.useClouds ? undefined : env.OS_CLOUD?.trim() || undefined);
-  const needsYaml = name !== undefined || steering.useClouds || !(hasOwnLogin || variables("auth_url"));
+  // A cloud.conf that was left empty must not mean whichever clouds.yaml happens to lie around.
+  const needsYaml = name !== undefined || steering.useClouds || !(cloudConf || variables("auth_url"));
   const region = textIn(conf.source, SETTINGS.region) ?? (cloud ? undefined : variables("region_name")?.text);
   const reading = needsYaml
     ? await problems.attempt(async () => ({

@@ -136,6 +136,13 @@ describe("an entry", () => {
     expect(await load(text.replaceAll("\n", "  \r\n"), { OS_CLOUD: "copy" })).toEqual(await load(ENTRY));
   });
 
+  it.for(["s3cret\u00a0", "“s3cret”"])("gets a warning for the pasted password %j", async (password) => {
+    const { warnings } = await load(ENTRY.replace("s3cret", password));
+    expect(warnings).toMatchObject([
+      { message: expect.stringMatching(/password of cloud "prod" has curly quotes or an invisible/) },
+    ]);
+  });
+
   it("gets a warning for a key that is nearly ours, and none for those of other tools", async () => {
     const others = [
       "identity_api_version: 3",
@@ -164,6 +171,8 @@ describe("an entry", () => {
     [`${ENTRY}---\n${ENTRY}`, /a second YAML document/],
     [`a: ${"[".repeat(200)}`, /nested more than 100 deep/],
     ["clouds: {a: {region_name: r}}", /Keystone's URL is not set/],
+    [ENTRY.replace("password: ", "password:\u00a0"), /clouds.yaml:6: .*no-break space/],
+    [`\`\`\`yaml\n${ENTRY}\`\`\``, /clouds.yaml:1: .*Markdown fence/],
     ["prod: s3cret", /has no entries under "clouds:"/],
   ])("is refused without showing its text (%#)", async ([text, message]) => {
     const error = await failureOf(load(text));
@@ -231,6 +240,11 @@ describe("beside a cloud.conf, an entry", () => {
       auth: { username: "own", password: "s3cret" },
       region: "r",
     });
+  });
+
+  it("is not taken unasked, even if that file is empty", async () => {
+    const { message } = await failureOf(load(ENTRY, {}, { cloudConf: scratchFile("cloud.conf", "\n") }));
+    expect(message).toMatch(/Keystone's URL is not set.*\n.*cloud.conf is empty/);
   });
 
   it("replaces the credentials once it is named, with a warning", async () => {
