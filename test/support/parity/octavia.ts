@@ -176,6 +176,7 @@ async function probeChanges({ octavia }: Probe, { id, path, settle }) {
   const { pool } = await change("create pool", 201, "POST /pools", {
     pool: { ...POOL, protocol: "UDP", listener_id: listener.id, session_persistence: { type: "SOURCE_IP" } },
   });
+  await octavia("pool without a monitor", 200, `GET /pools/${pool.id}`);
   await change("create member", 201, `POST /pools/${pool.id}/members`, { member: member(11) });
   await change("timeout above the delay", 201, "POST /healthmonitors", {
     healthmonitor: { ...MONITOR, type: "UDP-CONNECT", pool_id: pool.id, timeout: 9 },
@@ -191,7 +192,7 @@ async function probeDeletion(
   { path, vip_port_id, settle },
   floatingIPID: string,
 ) {
-  await octavia("delete without cascade", "400 with children", `DELETE ${path}`);
+  await octavia("delete without cascade", "400 it has children", `DELETE ${path}`);
   await octavia("delete balancer", 204, `DELETE ${path}?cascade=true`);
   await octavia("delete again", "409 Invalid state PENDING_DELETE", `DELETE ${path}?cascade=true`);
   await settle();

@@ -109,7 +109,7 @@ export const balancers: Resource<FakeLoadBalancer> = {
   remove(call, balancer) {
     const hasParts = Object.values(partsOf(call.cloud, balancer)).flat().length > 0;
     if (hasParts && call.query.get("cascade")?.toLowerCase() !== "true")
-      throw invalid(`Cannot delete Load Balancer ${balancer.id} with children`);
+      throw invalid(`Cannot delete Load Balancer ${balancer.id} - it has children`);
     requireStatus(balancer, "ACTIVE", "ERROR");
     new Job(call, balancer).run((job) => job.remove(balancer, () => purge(call.cloud, balancer)));
   },

@@ -143,6 +143,7 @@ export const pools: Resource<FakePool> = {
     ...pool,
     listeners: referencesTo(resolve(state.listeners, pool.listeners)),
     members: referencesTo(resolve(state.members, pool.members)),
-    healthmonitor_id: state.healthMonitors.get(pool.healthmonitor_id ?? "")?.id ?? null,
+    // Without a monitor, the field is left out.
+    healthmonitor_id: state.healthMonitors.get(pool.healthmonitor_id ?? "")?.id,
   }),
 };
