@@ -124,16 +124,15 @@ export async function observeFloatingOptions(
   goal: Goal,
   signal: Signal,
 ): Promise<FloatingOptions | undefined> {
-  if (
-    !wantsFloatingIP(goal) ||
-    goal.backendsOnly ||
-    (candidate && (!candidate.isOwner || hasRightFloatingIP(candidate, goal)))
-  )
-    return undefined;
-  const [existing, source] = await Promise.all([
-    neutron.floatingIPs.list({ project_id: neutron.projectID }, signal),
-    floatingSource(neutron, goal.spec, signal),
-  ]);
+  if (goal.backendsOnly || candidate?.isOwner === false) return undefined;
+  const listAll = () => neutron.floatingIPs.list({ project_id: neutron.projectID }, signal);
+  if (goal.spec.internal) {
+    // One that came off with a deleted balancer can be left, until the Service shows the internal address.
+    const isSettled = goal.spec.service.publishedIPs.includes(candidate?.balancer.vip_address ?? "");
+    return isSettled ? undefined : { existing: await listAll(), source: undefined };
+  }
+  if (!wantsFloatingIP(goal) || (candidate && hasRightFloatingIP(candidate, goal))) return undefined;
+  const [existing, source] = await Promise.all([listAll(), floatingSource(neutron, goal.spec, signal)]);
   return { existing, source };
 }
 

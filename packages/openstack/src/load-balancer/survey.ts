@@ -26,7 +26,7 @@ import {
 } from "./observe.ts";
 import { choosePlacement, planCreation, singleStackWarnings } from "./plan/create.ts";
 import { planBalancerRemoval } from "./plan/delete.ts";
-import { planFloatingIP, planFloatingIPMarks, planWithdrawal } from "./plan/floating-ip.ts";
+import { planFloatingIP, planFloatingIPMarks, planSpareRelease, planWithdrawal } from "./plan/floating-ip.ts";
 import { planGroup } from "./plan/security-group.ts";
 import { combine, type Goal, NOTHING, type OpenStackStep, type Part, postponed } from "./plan/step.ts";
 import { planUpdate } from "./plan/update.ts";
@@ -147,6 +147,7 @@ export class Survey {
       requireCertificate(apis, undefined, goal, signal),
     ]);
     return combine(
+      planSpareRelease(floating, goal),
       planCreation(placement, members, goal),
       group,
       postponed(planFloatingIP(undefined, floating, goal)),

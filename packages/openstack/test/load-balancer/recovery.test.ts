@@ -29,6 +29,16 @@ describe("nothing is doubled or leaked", () => {
     },
   );
 
+  it("when the balancer is deleted by hand, and the Service then goes internal", async () => {
+    const { fake, balancers, nodes, all } = await setUp();
+    const service = webService();
+    await balancers.ensure(service, nodes);
+    await deleteByHand(fake, all("loadBalancers")[0].id);
+    const internal = { "service.beta.kubernetes.io/openstack-internal-load-balancer": "true" };
+    await balancers.ensure(withAnnotations(service, internal), nodes);
+    expect([all("loadBalancers").length, all("floatingIPs")]).toEqual([1, []]);
+  });
+
   it("when Octavia leaves a new balancer in ERROR: it is made again after a pause", async () => {
     const { fake, balancers, nodes, all } = await setUp();
     fake.failNextBalancer();

@@ -79,6 +79,15 @@ export function planWithdrawal({ floatingIPs }: Candidate, goal: Goal): Part {
   };
 }
 
+/** An internal Service has no use for an address that came off with an earlier balancer. */
+export function planSpareRelease(options: FloatingOptions | undefined, { claimant, spec }: Goal): Part {
+  if (!options || !spec.internal || spec.annotations["keep-floatingip"]) return NOTHING;
+  return { steps: sparesOf(options, claimant).map((spare) => release(spare, "the Service is internal")) };
+}
+
+const sparesOf = ({ existing }: FloatingOptions, claimant: Claimant) =>
+  existing.filter(({ description, port_id }) => !port_id && hasOurShortMark(description, claimant));
+
 /** Marks what the Go controller allocated, so that it is still found once its balancer is gone. */
 export function planFloatingIPMarks({ floatingIPs }: Candidate, goal: Goal): Part {
   const { claimant, spec } = goal;
@@ -116,9 +125,7 @@ export function planFloatingIP(
         : [],
     };
   }
-  const spares = options.existing.filter(
-    ({ description, port_id }) => !port_id && hasOurShortMark(description, claimant),
-  );
+  const spares = sparesOf(options, claimant);
   const isLeftByGo = (item: WireFloatingIP) =>
     !item.port_id &&
     service.publishedIPs.includes(item.floating_ip_address) &&

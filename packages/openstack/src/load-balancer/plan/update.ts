@@ -16,6 +16,7 @@ import {
   type FloatingOptions,
   planFloatingIP,
   planFloatingIPMarks,
+  planSpareRelease,
   planWithdrawal,
   wantsFloatingIP,
 } from "./floating-ip.ts";
@@ -42,6 +43,7 @@ export function planUpdate({ candidate, tree, members, group, floating }: Situat
   const last = combine(exposure, closing);
   return combine(
     forOwner(() => planWithdrawal(candidate, goal)),
+    planSpareRelease(floating, goal),
     marking,
     forOwner(() => planFloatingIPMarks(candidate, goal)),
     group,
