@@ -1,11 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { CUTS, cutEverywhere, FLOWS } from "./simulation/flows.ts";
 import { describeFailure } from "./simulation/monitor.ts";
 import { CLOUDS, simulate } from "./simulation/run.ts";
-import { SABOTAGE } from "./simulation/sabotage.ts";
 
-const SEEDS_PER_CLOUD = 100;
-const SEEDS_PER_TEST = 20;
+const SEEDS_PER_CLOUD = 150;
+const SEEDS_PER_TEST = 10;
 
 const seedsFrom = (first, length) => Array.from({ length }, (_, i) => first + i);
 
@@ -19,15 +17,6 @@ describe.each(Object.keys(CLOUDS))("on %s", (cloud) => {
     }
   });
 
-  it.each(Object.keys(FLOWS))(
-    "the flow “%s” survives a crash before and after each request",
-    async (flow) => {
-      const { runs, failures } = await cutEverywhere({ cloud, seed: 1, flow }, CUTS.slice(0, 2));
-      expect(failures.map(describeFailure)).toEqual([]);
-      expect(runs).toBeGreaterThan(0);
-    },
-  );
-
   it("a seed replays exactly", async () => {
     async function traceOf(seed) {
       const lines = [];
@@ -37,13 +26,5 @@ describe.each(Object.keys(CLOUDS))("on %s", (cloud) => {
     const first = await traceOf(3);
     expect(await traceOf(4)).not.toEqual(first);
     expect(await traceOf(3)).toEqual(first);
-  });
-
-  it.each(SABOTAGE)("a provider is caught that $title", async ({ sabotage, caught }) => {
-    for (const seed of seedsFrom(1, 60)) {
-      const { violations } = await simulate({ cloud, seed, sabotage });
-      if (violations.some(({ rule, detail }) => caught.test(`${rule}: ${detail}`))) return;
-    }
-    expect.fail("No seed showed it.");
   });
 });

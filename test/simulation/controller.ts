@@ -42,13 +42,18 @@ export class ControllerProcess {
   }
 
   async #run(signal) {
-    const { clock, cloud, cluster, network, sabotage } = this.world;
+    const { clock, cloud, cluster, network, random, sabotage } = this.world;
     const record = (fields, message) => this.#record(fields, message);
     const logger = { debug: (_, message) => this.log.push(message), info: record, warn: record };
     const options = { clusterID: "ours", clusterCIDRs: CLUSTER_CIDRS, clock, logger, signal };
     const provider = await cloud.connect({ ...options, dispatcher: network.dispatcher(signal) });
     const kubernetes = cluster.connect({ killed: signal });
-    await createControllers({ cloud: sabotage(provider, this.world), kubernetes, clock, logger }).run(signal);
+    // With one worker, balancer calls are made with `wait: false`.
+    const serviceConcurrency = random.pick([1, 8]);
+    const cloudAsSeen = sabotage(provider, this.world);
+    await createControllers({ cloud: cloudAsSeen, kubernetes, clock, logger, serviceConcurrency }).run(
+      signal,
+    );
     await provider.close();
   }
 

@@ -23,8 +23,9 @@ function nodeProblems({ node, machine, isIdentified }) {
   const { name } = node.metadata;
   const hasTaint = (word) => node.spec.taints?.some(({ key }) => key.endsWith(word)) === true;
   if (!machine.isAlive) return isIdentified ? [`Node ${name} has outlived its server`] : [];
-  if (!isIdentified)
-    return machine.systemUUID || machine.serverName === name ? [`Node ${name} has no providerID`] : [];
+  // A Node left over from an earlier name rightly loses its server to the new one.
+  const isMatchable = machine.name === name && (machine.systemUUID || machine.serverName === name);
+  if (!isIdentified) return isMatchable ? [`Node ${name} has no providerID`] : [];
   return [
     node.spec.providerID !== machine.providerID && `Node ${name} has another server's providerID`,
     hasTaint("uninitialized") && `Node ${name} is not initialised`,

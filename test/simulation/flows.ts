@@ -29,7 +29,7 @@ export const CUTS = [
   "is dropped after taking effect",
 ];
 
-/** Plays a flow in which request number `at` meets the fate `cut`. `method` is that request's, if it was sent. */
+/** Plays a flow in which request number `at` meets the fate `cut`. `methods` are those of all its requests. */
 export async function cutOff({ flow, cut, at, ...options }) {
   const { from, change } = FLOWS[flow];
   const methods = [];
@@ -47,14 +47,15 @@ export async function cutOff({ flow, cut, at, ...options }) {
 }
 
 /** Cuts a flow off at each of its requests in turn, and gives the failures with the options that replay them. */
-export async function cutEverywhere(options, cuts = CUTS) {
+export async function cutEverywhere(options, { cuts = CUTS, onlyWrites = false } = {}) {
   const whole = await cutOff({ ...options, at: 0 });
   const runs = [{ ...options, at: 0, ...whole }];
   for (let at = 1; at <= whole.methods.length; at++) {
+    if (onlyWrites && whole.methods[at - 1] === "GET") continue;
     for (const cut of cuts) runs.push({ ...options, at, cut, ...(await cutOff({ ...options, at, cut })) });
   }
   const failures = runs
     .filter(({ violations }) => violations.length > 0)
     .map(({ methods: _, ...run }) => run);
-  return { runs: runs.length, writes: whole.methods.filter((method) => method !== "GET").length, failures };
+  return { runs: runs.length, failures };
 }

@@ -2,6 +2,7 @@ import { connectOpenStack } from "@mooring/openstack";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 
 const PREFIX = "loadbalancer.openstack.org/";
+const WITHOUT_ATOMIC_ROUTES = ["allowed-address-pairs", "extraroute", "revision-if-match", "security-group"];
 
 function errorBody(code, message, { path }) {
   if (path.includes("/lbaas/")) return { faultcode: "Server", faultstring: message };
@@ -13,6 +14,7 @@ function errorBody(code, message, { path }) {
 export async function openOpenStack(random) {
   const fake = await startFakeOpenStack({
     pendingMs: random.pick([0, 2_000, 7_000]),
+    neutronExtensions: random.pick([undefined, undefined, WITHOUT_ATOMIC_ROUTES]),
     tokenLifetimeMs: random.pick([400_000, 3_600_000]),
   });
   const { env, ids } = fake;

@@ -1,0 +1,13 @@
+import { describe, expect, it } from "vitest";
+import { CLOUDS, simulate } from "./simulation/run.ts";
+import { SABOTAGE } from "./simulation/sabotage.ts";
+
+describe.each(Object.keys(CLOUDS))("on %s", (cloud) => {
+  it.each(SABOTAGE)("a provider is caught that $title", async ({ sabotage, caught }) => {
+    for (let seed = 1; seed <= 100; seed++) {
+      const { violations } = await simulate({ cloud, seed, sabotage });
+      if (violations.some(({ rule, detail }) => caught.test(`${rule}: ${detail}`))) return;
+    }
+    expect.fail("No seed showed it.");
+  });
+});
