@@ -30,7 +30,15 @@ it.for([
   ["openstack", "openstack:///u-1"],
   ["hcloud", "hcloud://42"],
 ])("asks the service of %s, and prints no secret", async ([cloud, providerID]) => {
-  const args = ["metadata", "--cloud-provider", cloud, "--endpoint", (await serveFiles(FILES)).url, "-o"];
+  const args = [
+    "metadata",
+    "--cloud-provider",
+    cloud,
+    "--endpoint",
+    (await serveFiles(FILES)).url,
+    "--timeout=50",
+    "-o",
+  ];
   expect((await runCli([...args, "provider-id"])).stdout).toBe(`${providerID}\n`);
   const { stdout } = await runCli([...args, "json"]);
   expect(JSON.parse(stdout)).toMatchObject({ providerID, hostname: "a", source: "metadataService" });

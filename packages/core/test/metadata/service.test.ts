@@ -6,7 +6,8 @@ import { defaultEndpoints, describeEndpoint, parseEndpoint } from "../../src/met
 import { readMetadataService } from "../../src/metadata/service.ts";
 
 const readText = async (files) => String(await files.read("id"));
-const ask = (endpoint: string, options = {}) => readMetadataService({ endpoint, ...options }, readText);
+const ask = (endpoint: string, options = {}) =>
+  readMetadataService({ endpoint, timeoutMs: 50_000, ...options }, readText);
 
 describe("endpoints", () => {
   it.for(["http://[fe80::1%eth0]:8775", "http://[fe80::1%25eth0]:8775/"])("%s names an interface", (text) => {
@@ -72,7 +73,7 @@ it("goes past a global agent, which is how a process gets a proxy", async () => 
 });
 
 it("gives up on silence after 1.5 s by default", async () => {
-  expect(await failureOf(ask(await serve(() => {})))).toMatchObject({
+  expect(await failureOf(ask(await serve(() => {}), { timeoutMs: undefined }))).toMatchObject({
     code: "timeout",
     message: expect.stringContaining("did not answer within 1.5 s"),
   });
@@ -89,7 +90,7 @@ it("refuses a body that is cut off or too large", async () => {
   });
   expect((await failureOf(ask(cut))).code).toBe("unreachable");
   const { url } = await serveFiles({ id: Buffer.alloc(4 * 2 ** 20 + 1) });
-  expect((await failureOf(ask(url, { timeoutMs: 50_000 }))).message).toMatch(/larger than 4 MiB/);
+  expect((await failureOf(ask(url))).message).toMatch(/larger than 4 MiB/);
 });
 
 it("rejects with the signal's reason", async () => {

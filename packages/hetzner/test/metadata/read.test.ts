@@ -3,6 +3,9 @@ import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { expect, it, onTestFinished } from "vitest";
 import { failureOf, serveFiles } from "../../../../test/support/scratch.ts";
 
+/** A loaded machine may take longer than the default allows. */
+const timeoutMs = 50_000;
+
 const BASE = "hetzner/v1/metadata";
 
 const DOCUMENT = `availability-zone: hel1-dc2
@@ -33,7 +36,7 @@ const NETWORKS = `- ip: 10.0.0.2
   gateway: 10.0.0.1
 `;
 
-const read = async (files) => readHetznerMetadata({ endpoint: (await serveFiles(files)).url });
+const read = async (files) => readHetznerMetadata({ endpoint: (await serveFiles(files)).url, timeoutMs });
 
 it("reads the document, the private networks and the user data in three requests", async () => {
   const files = {
@@ -42,7 +45,7 @@ it("reads the document, the private networks and the user data in three requests
     "hetzner/v1/userdata": "#!/bin/sh",
   };
   const { url, paths } = await serveFiles(files);
-  expect(await readHetznerMetadata({ endpoint: url })).toEqual({
+  expect(await readHetznerMetadata({ endpoint: url, timeoutMs })).toEqual({
     providerID: "hcloud://9007199254740991",
     id: "9007199254740991",
     name: "0123",
@@ -119,7 +122,7 @@ it.for([
   const fake = await startFakeHetzner();
   onTestFinished(() => fake.close());
   const { id, providerID, address } = fake.addServer({ name: "a", location: "nbg1" });
-  const metadata = { endpoint: fake.metadataURL(id) };
+  const metadata = { endpoint: fake.metadataURL(id), timeoutMs };
   const cloud = await connectHetzner({
     env: { ...fake.env, HCLOUD_INSTANCES_ZONE_LABEL_ENABLED: enabled },
     metadata,

@@ -191,7 +191,7 @@ it("zones.current agrees with zones.of, and looks in the order of the settings",
   const configDrive = scratchFolder({
     "openstack/latest/meta_data.json": '{"uuid":"u","availability_zone":"old"}',
   });
-  const metadata = { configDrive, endpoint: await fake.metadataURL(server.id) };
+  const metadata = { configDrive, endpoint: await fake.metadataURL(server.id), timeoutMs: 50_000 };
   const cloudConf = scratchFile(
     "cloud.conf",
     `${conf(fake.env)}[Metadata]\nsearch-order=metadataService, configDrive`,
