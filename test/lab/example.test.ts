@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { afterEach, expect, it, onTestFinished } from "vitest";
 import { labEnv, openLabAccount } from "../support/lab.ts";
-import { runTypeScript, scratchFolder } from "../support/processes.ts";
+import { runTypeScript } from "../support/processes.ts";
+import { scratchFolder } from "../support/scratch.ts";
 
 const { KUBECONFIG, KUBECTL } = labEnv("kubernetes");
 const kubectl = (args: string[], input?: object) =>

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { Extractor, ExtractorConfig } from "@microsoft/api-extractor";
 import { expect, it } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { ROOT, scratchFolder } from "../support/processes.ts";
+import { ROOT } from "../support/processes.ts";
+import { scratchFolder } from "../support/scratch.ts";
 
 const entries = Object.entries(manifest.exports).flatMap(([subpath, target]) =>
   typeof target === "string" ? [] : [[subpath.slice(2).replace("/", "-"), target.import.types]],

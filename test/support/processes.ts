@@ -1,9 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { onTestFinished } from "vitest";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -25,11 +21,4 @@ export function runTypeScript(path: string, args: string[] = [], env = {}) {
   return run(process.execPath, ["--import", "tsx", path, ...args], {
     env: { PATH: process.env.PATH, ...env },
   });
-}
-
-/** A folder that is removed when the test ends. */
-export function scratchFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), "mooring-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
 }

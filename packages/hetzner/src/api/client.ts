@@ -2,6 +2,7 @@ import type { CloudErrorCode } from "@mooring/core";
 import {
   ApiClient,
   type ApiFault,
+  allEnded,
   type Connection,
   Pacer,
   type Query,
@@ -15,6 +16,7 @@ export type Signal = AbortSignal | undefined;
 
 const HOUR_MS = 3_600_000;
 const PAGE_SIZE = 50;
+const MAX_PAGES_AT_ONCE = 100;
 
 const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
 
@@ -84,7 +86,9 @@ export function createCloudClient(
   });
 }
 
-const pageSchema = z.object({ meta: z.object({ pagination: z.object({ next_page: z.int().nullable() }) }) });
+const pageSchema = z.object({
+  meta: z.object({ pagination: z.object({ next_page: z.int().nullable(), last_page: z.int().nullish() }) }),
+});
 
 /** Reads the pages of one collection, such as `servers`. */
 export function collection<Item extends { id: number }>(
@@ -92,7 +96,11 @@ export function collection<Item extends { id: number }>(
   name: string,
   item: z.ZodType<Item>,
 ) {
-  const schema = pageSchema.and(z.object({ [name]: z.array(item) }));
+  const schema = z.looseObject({ [name]: z.array(item) }).transform((reply, context) => {
+    const paging = pageSchema.safeParse(reply);
+    if (!paging.success) context.addIssue("meta.pagination is missing");
+    return paging.success ? { items: reply[name] ?? [], ...paging.data.meta.pagination } : z.NEVER;
+  });
   const subject = name.replaceAll("_", " ");
 
   async function readPage(query: Query, signal: Signal, page?: number) {
@@ -103,12 +111,22 @@ export function collection<Item extends { id: number }>(
       schema,
       signal,
     });
-    return { items: reply[name] ?? [], next: reply.meta.pagination.next_page ?? undefined };
+    return { items: reply.items, next: reply.next_page ?? undefined, last: reply.last_page ?? undefined };
+  }
+
+  /** The first page says how many there are, so the others are asked for together. */
+  async function readFrom(query: Query, signal: Signal, page: number | undefined) {
+    const first = await readPage(query, signal, page);
+    const { next, last = 0 } = first;
+    if (page !== undefined || next === undefined || last < next) return first;
+    const numbers = Array.from({ length: Math.min(last - next + 1, MAX_PAGES_AT_ONCE) }, (_, i) => next + i);
+    const rest = await allEnded(numbers.map((number) => readPage(query, signal, number)));
+    return { items: [first, ...rest].flatMap(({ items }) => items), next: rest.at(-1)?.next };
   }
 
   return {
     readPage,
     list: (query: Query, signal: Signal) =>
-      readAllPages<Item, number>(subject, (page) => readPage(query, signal, page)),
+      readAllPages<Item, number>(subject, (page) => readFrom(query, signal, page)),
   };
 }

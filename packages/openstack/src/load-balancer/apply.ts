@@ -52,19 +52,14 @@ export function createApplier({ octavia, neutron, editor }: Apis) {
     await octavia.send(octaviaWrites.balancer.update(balancerID, { tags }), signal);
   }
 
-  async function sendFirstAccepted([write, ...others]: readonly Write[], signal: Signal): Promise<void> {
-    try {
-      if (write) await neutron.send(write, signal);
-    } catch (error) {
-      if (others.length === 0 || !isCloudError(error, "quota-exceeded", "rejected")) throw error;
-      await sendFirstAccepted(others, signal);
-    }
-  }
-
   return async (step: OpenStackStep, signal: Signal): Promise<Pending | undefined> => {
     switch (step.kind) {
       case "octavia": {
-        const reply = await octavia.send(step.write, signal);
+        const reply = await sendFirstAccepted(
+          octavia,
+          [step.write, ...(step.fallback ? [step.fallback] : [])],
+          signal,
+        );
         // A new balancer in ERROR is dealt with by the next look.
         const id = step.balancerID ?? createdReply.safeParse(reply).data?.loadbalancer.id;
         return id === undefined ? undefined : settling(octavia, id, step.balancerID !== undefined);
@@ -76,7 +71,7 @@ export function createApplier({ octavia, neutron, editor }: Apis) {
         await tagLock.run(step.balancerID, () => retag(step, signal), signal);
         return settling(octavia, step.balancerID, true);
       case "neutron":
-        return void (await sendFirstAccepted(step.writes, signal));
+        return void (await sendFirstAccepted(neutron, step.writes, signal));
       case "group-port":
         return void (await editor.edit(step.port, (port) => withGroup(port, step), signal));
     }
@@ -90,4 +85,17 @@ function withGroup(
   const groups = port.security_groups ?? [];
   if (groups.includes(groupID) === attach) return undefined;
   return { security_groups: attach ? [...groups, groupID] : groups.filter((id) => id !== groupID) };
+}
+
+async function sendFirstAccepted(
+  api: Pick<OctaviaApi, "send">,
+  [write, ...others]: readonly Write[],
+  signal: Signal,
+): Promise<unknown> {
+  try {
+    return write && (await api.send(write, signal));
+  } catch (error) {
+    if (others.length === 0 || !isCloudError(error, "quota-exceeded", "rejected")) throw error;
+    return sendFirstAccepted(api, others, signal);
+  }
 }

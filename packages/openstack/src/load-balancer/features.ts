@@ -16,7 +16,12 @@ export const FEATURES = {
 
 export type Feature = keyof typeof FEATURES;
 
-export type Features = Readonly<Record<Feature, boolean>> & { readonly ovn: boolean };
+export type Features = Readonly<Record<Feature, boolean>> & {
+  readonly ovn: boolean;
+  readonly amphora: boolean;
+};
+
+export const AMPHORA_NAMES = /^(amphora|amphorav2|octavia)$/;
 
 export function featuresOf(version: number, provider: string | null | undefined): Features {
   const ovn = provider === "ovn";
@@ -24,7 +29,7 @@ export function featuresOf(version: number, provider: string | null | undefined)
     name,
     version >= versionNumber(since) && (onOVN || !ovn),
   ]);
-  return { ...Object.fromEntries(has), ovn };
+  return { ...Object.fromEntries(has), ovn, amphora: AMPHORA_NAMES.test(provider ?? "") };
 }
 
 /** Continues "… which": why a feature is missing. */

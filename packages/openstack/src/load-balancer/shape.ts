@@ -127,7 +127,7 @@ export function shapeOf(spec: BalancerSpec, features: Features, families: readon
 }
 
 function refuseWhatIsLacking(
-  { service, annotations, proxy, tlsReference }: BalancerSpec,
+  { service, annotations, config, proxy, tlsReference }: BalancerSpec,
   features: Features,
 ): void {
   const refuse = (wish: string, reason: string) =>
@@ -141,6 +141,9 @@ function refuseWhatIsLacking(
     (tlsReference && "TLS termination") ||
     (annotations["x-forwarded-for"] && "X-Forwarded-For");
   if (features.ovn && layer7) throw refuse(layer7, "the OVN provider does not have");
+  const method = annotations["lb-method"] ?? config.method;
+  if (method && (method === "SOURCE_IP_PORT" ? features.amphora : features.ovn))
+    throw refuse(`the method ${method}`, "its provider does not have");
   if (proxy === "v2" && !features.proxyV2) throw refuse("PROXY v2", whyLacking("proxyV2", features));
   if (!features.sctp && service.ports.some(({ protocol }) => protocol === "SCTP"))
     throw refuse("SCTP", whyLacking("sctp", features));

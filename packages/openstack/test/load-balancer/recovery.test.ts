@@ -69,6 +69,16 @@ describe("nothing is doubled or leaked", () => {
     expect((await balancers.ensure(service, nodes)).done).toBe(true);
   });
 
+  it("when Octavia keeps refusing a part: it loses one port, and not one for each try", async () => {
+    const { fake, balancers, nodes, all } = await setUp();
+    fake.setQuota("member", 1);
+    const service = webService();
+    for (let i = 0; i < 3; i++)
+      await expect(balancers.ensure(service, nodes)).rejects.toMatchObject({ code: "quota-exceeded" });
+    await balancers.delete(service);
+    expect(all("ports").filter(({ device_owner }) => device_owner === "Octavia")).toHaveLength(1);
+  });
+
   it("when a balancer in ERROR still serves traffic: it stays", async () => {
     const { balancers, nodes, all } = await setUp();
     const service = webService();

@@ -34,6 +34,7 @@ describe("validation", () => {
 
   it.each([
     [{ "proxy-protocol": "v2", "x-forwarded-for": "true" }, /both/],
+    [{ "lb-method": "SOURCE_IP_PORT" }, /its provider does not have/],
     [{ class: "gold" }, /does not define/],
     [{ "floating-subnet": "~(" }, /regular expression/],
     [{ "node-selector": "a b" }, /label selector/],

@@ -8,7 +8,7 @@ import { wantsFloatingIP } from "./floating-ip.ts";
 import { listenerBody } from "./listeners.ts";
 import { memberBody, portName } from "./members.ts";
 import { monitorBody, poolBody } from "./pool.ts";
-import { change, type Goal, octaviaStep, type Part } from "./step.ts";
+import { change, type Goal, type Part } from "./step.ts";
 import type { WantedMember } from "./wanted-members.ts";
 
 export const membersTagOf = ({ spec, shape }: Goal) =>
@@ -96,7 +96,7 @@ export function planCreation(placement: Placement, members: readonly WantedMembe
     },
   }));
   const description = descriptions.balancer(claimant);
-  const write = octaviaWrites.balancer.create({
+  const fields = {
     name,
     ...(features.tags
       ? { description, tags: [name, markTag(claimant), membersTagOf(goal)] }
@@ -106,11 +106,18 @@ export function planCreation(placement: Placement, members: readonly WantedMembe
     availability_zone: shape.availabilityZone,
     ...placement.fields,
     vip_address: wantsFloatingIP(goal) || spec.vip.portID ? undefined : spec.service.loadBalancerIP,
-    listeners: spec.config.serialAPICalls ? undefined : listeners,
-  });
+  };
   const summary = `ports ${shape.ports.map(portName).join(", ")}, ${count(members.length, "member")}`;
+  const step = {
+    kind: "octavia",
+    balancerID: undefined,
+    change: change("create", "load-balancer", name, summary),
+  } as const;
+  const bare = octaviaWrites.balancer.create(fields);
+  if (spec.config.serialAPICalls) return { steps: [{ ...step, write: bare }], later: [] };
+  // Each time Octavia refuses one of the parts, it leaves a port behind. Added one by one, they leave none.
   return {
-    steps: [octaviaStep(undefined, write, change("create", "load-balancer", name, summary))],
+    steps: [{ ...step, write: octaviaWrites.balancer.create({ ...fields, listeners }), fallback: bare }],
     later: [],
   };
 }

@@ -8,7 +8,12 @@ import type { BalancerSpec } from "../spec.ts";
 
 type Action =
   /** Leaves the balancer pending. A create has no `balancerID` yet. */
-  | { readonly kind: "octavia"; readonly write: Write; readonly balancerID: string | undefined }
+  | {
+      readonly kind: "octavia";
+      readonly write: Write;
+      readonly fallback?: Write | undefined;
+      readonly balancerID: string | undefined;
+    }
   | {
       readonly kind: "delete-balancer";
       readonly write: Write;

@@ -8,7 +8,7 @@ import {
   unsupportedService,
 } from "@mooring/core/driver";
 import { octaviaWrites } from "../../api/octavia.ts";
-import { whyLacking } from "../features.ts";
+import { AMPHORA_NAMES, whyLacking } from "../features.ts";
 import type { Candidate } from "../find.ts";
 import { goName, isMembersTag, markTag, withMark } from "../marks.ts";
 import { membersTagOf } from "./create.ts";
@@ -123,8 +123,6 @@ function checkSharing({ balancer, ownership, otherUsers, floatingIPs }: Candidat
       `Raise max-shared-lb in cloud.conf. Or: ${ownHint}`,
     );
 }
-
-const AMPHORA_NAMES = /^(amphora|amphorav2|octavia)$/;
 
 function immutableDifferences({ balancer }: Candidate, goal: Goal): Notice[] {
   const { service, vip, config } = goal.spec;
