@@ -1,0 +1,4 @@
+// Imports the named modules in a fresh process, and prints what that cost.
+const start = performance.now();
+for (const name of process.argv.slice(2)) await import(name);
+console.log(JSON.stringify({ ms: performance.now() - start, bytes: process.resourceUsage().maxRSS * 1024 }));
