@@ -67,7 +67,8 @@ export async function benchChurn(): Promise<string> {
       // The doubles share this heap, and their logs would pass for growth.
       cluster.expireWatches();
       await clock.advance(5_000);
-      for (const { metadata } of cluster.all("events")) cluster.delete("events", `${metadata.namespace}/${metadata.name}`);
+      for (const { metadata } of cluster.all("events"))
+        cluster.delete("events", `${metadata.namespace}/${metadata.name}`);
       for (const { requests } of [fake, cluster]) requests.length = 0;
       collect();
       heaps.push(megabytes(process.memoryUsage().heapUsed));

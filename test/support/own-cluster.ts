@@ -8,12 +8,10 @@ import { labScript } from "./lab.ts";
 import { until } from "./openstack-account.ts";
 import { run } from "./processes.ts";
 
-const PORT = 26_500;
-
 /** A real API server that a test file has to itself, with the shipped RBAC. `kubeconfig` is that service account's. */
-export async function startOwnCluster() {
+export async function startOwnCluster(ownPort = 26_500) {
   const folder = mkdtempSync(join(tmpdir(), "mooring-cluster-"));
-  const env = { ...process.env, LAB_DIR: folder, LAB_PORT: String(PORT), LAB_CONTROLLERS: "" };
+  const env = { ...process.env, LAB_DIR: folder, LAB_PORT: String(ownPort), LAB_CONTROLLERS: "" };
   const succeed = async (file, args) => {
     const { code, stdout, stderr } = await run(file, args, { env });
     if (code !== 0) throw new Error(`${args.join(" ")}: ${stderr}`);
@@ -44,7 +42,7 @@ export async function startOwnCluster() {
     );
 
     /** Writes a kubeconfig for the service account, with paths relative to it. */
-    function kubeconfigFor({ port = PORT, user = { tokenFile: "../token" } } = {}) {
+    function kubeconfigFor({ port = ownPort, user = { tokenFile: "../token" } } = {}) {
       const file = join(mkdtempSync(join(folder, "user-")), "kubeconfig");
       const cluster = { server: `https://127.0.0.1:${port}`, "certificate-authority": "../cluster/tls.crt" };
       const config = {
@@ -60,7 +58,7 @@ export async function startOwnCluster() {
     const adminConfig = new KubeConfig();
     adminConfig.loadFromFile(adminFile);
     return {
-      port: PORT,
+      port: ownPort,
       admin: clusterOf(adminConfig),
       kubectl,
       kubeconfig: kubeconfigFor(),
