@@ -28,13 +28,17 @@ async function compare(probes: [label: string, ...args: string[]][], env = {}) {
 export async function benchClients(): Promise<string> {
   const fake = await startFakeHetzner({ serversHaveDatacenter: true });
   for (let i = 0; i < 1_000; i++) fake.addServer({ name: `node-${i}` });
-  const listing = await compare(
-    [
-      ["List 1,000 servers: Mooring", "list.mjs", "mooring"],
-      ["List 1,000 servers: `hcloud-js`", "list.mjs", "hcloud-js"],
-    ],
-    fake.env,
-  );
+  const list = (when: string) =>
+    compare(
+      [
+        [`List 1,000 servers, ${when}: Mooring`, "list.mjs", "mooring"],
+        [`List 1,000 servers, ${when}: \`hcloud-js\``, "list.mjs", "hcloud-js"],
+      ],
+      fake.env,
+    );
+  const listing = await list("no latency");
+  fake.failNext({ delayMs: 20, times: Number.POSITIVE_INFINITY });
+  listing.push(...(await list("20 ms a request")));
   await fake.close();
   const importing = await compare([
     ["Import `mooring/hetzner`", "import.mjs", "mooring/hetzner"],

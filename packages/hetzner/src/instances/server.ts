@@ -125,10 +125,10 @@ export function addressesOf(
   { instances: { addressFamily }, robot }: HetznerConfig,
   node?: NodeFacts,
 ): NodeAddress[] {
-  const range = parseCIDR(server.publicIPv6Range ?? "");
+  const range = addressFamily === "ipv4" ? undefined : parseCIDR(server.publicIPv6Range ?? "");
   // Hetzner assigns a whole /64. Its images take ::1, but a Node may use any address in it.
   const claimedIPv6 = range && node?.ips.find((ip) => cidrContains(range.cidr, ip));
-  const ipv6 = addressFamily === "ipv4" ? undefined : (claimedIPv6 ?? (range && addressAt(range, 1)));
+  const ipv6 = claimedIPv6 ?? (range && addressAt(range, 1));
   const ipv4 = addressFamily === "ipv6" ? undefined : server.publicIPv4;
   const external = server.kind === "cloud" ? [ipv4, ipv6] : [ipv6, ipv4];
   const isWantedFamily = (ip: string) =>
