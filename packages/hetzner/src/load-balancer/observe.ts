@@ -80,7 +80,11 @@ export async function observeCertificates(
   }
 
   const wanted = spec.managedCertificate;
-  const hadManaged = candidate && ledgerOf(candidate).has(entries.setting("cert"));
+  // A balancer that was deleted by hand took its record with it, but its address is still in the status.
+  const { publishedIPs, publishesHostname } = request.service;
+  const hadManaged = candidate
+    ? ledgerOf(candidate).has(entries.setting("cert"))
+    : publishedIPs.length > 0 || publishesHostname;
   const labelled = wanted || hadManaged ? await listCertificatesOf(api, request, signal) : [];
   const namesake =
     wanted && !labelled.some(({ name }) => name === wanted.name) ? await named(wanted.name) : undefined;

@@ -54,7 +54,9 @@ export function planCreation(
   const step = sendsTargets
     ? { change, write: writes.create("load_balancers", { ...body, targets }), fallback: bare }
     : { change, write: bare };
-  return { steps: [step], later: [], ...notices };
+  // The new balancer has no record of a certificate that is no longer wanted, so that goes first.
+  const leftovers = spec.managedCertificate ? [] : certificates.after;
+  return { steps: [...leftovers, step], later: [], ...notices };
 }
 
 function choosePlace({ found }: Backends<HetznerServer>, { spec, catalog, request: { service } }: Goal) {
