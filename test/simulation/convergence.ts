@@ -73,6 +73,7 @@ function serviceProblems(service, view, nodes, serving, world) {
   if (balancers.length !== 1) return [`${name} has ${balancers.length} balancers`];
 
   const [{ isPublic, address, isBroken, ports: allPorts }] = balancers;
+  const pinnedIP = object.spec.loadBalancerIP;
   const ports = allPorts.filter(({ port }) => port !== HAND_MADE_PORT);
   const hasRightBackends = ({ backends }) =>
     serving.every(({ machine }) => backends.includes(machine.backend)) &&
@@ -89,6 +90,13 @@ function serviceProblems(service, view, nodes, serving, world) {
     !ports.every(hasRightBackends) && "has the wrong backends",
     !ingress.some(({ ip }) => ip === address) && "is not in its Service's status",
     new Set(extras.map(({ kind }) => kind)).size < extras.length && "has a part twice",
-    spec.internal && extras.some(({ kind }) => kind === "floating IP") && "has left a floating IP behind",
+    pinnedIP && address !== pinnedIP && "does not have the reserved address",
+    !spec.http &&
+      !service.mayKeepCertificate &&
+      extras.some(({ kind }) => kind === "certificate") &&
+      "has left a certificate behind",
+    (spec.internal || pinnedIP) &&
+      extras.some(({ kind }) => kind === "floating IP") &&
+      "has left a floating IP behind",
   ].flatMap((problem) => (problem ? [`the balancer of ${name} ${problem}`] : []));
 }

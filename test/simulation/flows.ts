@@ -16,6 +16,13 @@ export const FLOWS = {
     { internal: false, ports: [80] },
   ),
   "go public, to some sources": changing({ internal: true }, { internal: false, sourceRanges: RANGES }),
+  "turn on HTTP": changing({}, { http: true, local: true }),
+  "turn off HTTP": changing({ http: true }, { http: false }),
+  "move to a reserved address": changing({}, { pinned: true }),
+  "delete a Service with extras": {
+    from: { http: true, pinned: true },
+    change: (world, service) => world.deleteService(service),
+  },
   "become a NodePort": changing({}, { wanted: false }),
   "delete a Service": { from: {}, change: (world, service) => world.deleteService(service) },
   "add a Node": { from: {}, change: (world) => world.join() },

@@ -34,6 +34,9 @@ function wishes({ random, cloud }) {
     internal: random.chance(0.5),
     proxied: random.chance(0.3),
     tuned: random.chance(0.5),
+    http: random.chance(0.4),
+    local: random.chance(0.4),
+    pinned: random.chance(0.4),
   };
   return Object.fromEntries(Object.entries(all).filter(() => random.chance(0.4)));
 }

@@ -50,6 +50,7 @@ export class Monitor {
     const view = cloud.view();
     const isForeign = ({ uid }) => !services.has(uid);
     const foreign = [
+      ...view.reserved,
       ...view.routes.filter(({ cidr }) => !machines.some(({ podCIDRs }) => podCIDRs.includes(cidr))),
       ...[...view.balancers, ...view.extras.filter(({ uid }) => uid !== "nobody")].filter(isForeign),
     ];

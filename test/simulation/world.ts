@@ -18,6 +18,9 @@ export const PLAIN_SERVICE = {
   internal: false,
   proxied: false,
   tuned: false,
+  http: false,
+  local: false,
+  pinned: false,
 };
 
 /** A cloud, a cluster and a controller, with the truth about each machine and each Service. */
@@ -111,7 +114,11 @@ export class World {
   }
 
   /** With `wanted: false`, the Service becomes a NodePort. */
-  changeService({ name, versions }, changes) {
+  changeService(service, changes) {
+    const { name, versions } = service;
+    const isPublished = this.objectOf(service).status?.loadBalancer?.ingress?.length > 0;
+    // A known gap: a certificate ordered for a balancer that never came up stays until the Service goes.
+    service.mayKeepCertificate ||= versions.at(-1).http && !isPublished;
     versions.push({ ...versions.at(-1), ...changes });
     const { metadata, spec } = this.manifestOf(name, versions.at(-1));
     this.cluster.patch("services", `default/${name}`, {
@@ -136,7 +143,13 @@ export class World {
       annotations,
       sourceRanges: spec.sourceRanges,
     });
-    return { ...manifest, spec: { ...manifest.spec, type: spec.wanted ? "LoadBalancer" : "NodePort" } };
+    Object.assign(manifest.spec, {
+      type: spec.wanted ? "LoadBalancer" : "NodePort",
+      externalTrafficPolicy: spec.local ? "Local" : "Cluster",
+      healthCheckNodePort: spec.local ? 32_000 : 0,
+      loadBalancerIP: spec.pinned && !spec.internal ? this.cloud.reservedAddress(name) : "",
+    });
+    return manifest;
   }
 
   #machineOf(nodeName) {

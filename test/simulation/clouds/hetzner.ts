@@ -34,12 +34,16 @@ export async function openHetzner(random) {
     // A server can be a target only once, so it must leave for a moment to move to its other address.
     movesBackends: (versions) =>
       !isAlwaysPrivate && new Set(versions.map(({ internal }) => internal)).size > 1,
-    annotationsFor: ({ internal, proxied, tuned }) => ({
+    annotationsFor: ({ internal, proxied, tuned, http }) => ({
       [`${PREFIX}disable-public-network`]: String(internal),
       [`${PREFIX}use-private-ip`]: String(internal || isAlwaysPrivate),
       [`${PREFIX}uses-proxyprotocol`]: String(proxied),
       [`${PREFIX}algorithm-type`]: tuned ? "least_connections" : "round_robin",
+      [`${PREFIX}protocol`]: http ? "https" : "tcp",
+      [`${PREFIX}certificate-type`]: http ? "managed" : "",
+      [`${PREFIX}http-managed-certificate-domains`]: http ? `${tuned ? "www" : "shop"}.example.com` : "",
     }),
+    reservedAddress: () => "",
 
     view: () => ({
       routes: network().routes.map(({ destination, gateway }) => ({
@@ -62,7 +66,12 @@ export async function openHetzner(random) {
           backends: balancer.targets.map(({ server }) => server.id),
         })),
       })),
-      extras: [],
+      extras: [...fake.state.certificates.values()].map((record) => ({
+        kind: "certificate",
+        uid: record.labels["hcloud-ccm/service-uid"],
+        record,
+      })),
+      reserved: [],
     }),
 
     troubles: {

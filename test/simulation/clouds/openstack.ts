@@ -1,5 +1,6 @@
 import { connectOpenStack } from "@mooring/openstack";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
+import { viewOf } from "./openstack-view.ts";
 
 const PREFIX = "loadbalancer.openstack.org/";
 const WITHOUT_ATOMIC_ROUTES = ["allowed-address-pairs", "extraroute", "revision-if-match", "security-group"];
@@ -32,24 +33,10 @@ export async function openOpenStack(random) {
   };
   const router = () => fake.state.routers.get(ids.router);
 
-  /** As someone with the `openstack` command would. A balancer that is pending refuses it. */
-  function send(method, path, body?) {
-    const ask = (request) =>
-      fake.answer({ query: new URLSearchParams("cascade=true"), headers: {}, ...request });
-    const identity = {
-      methods: ["password"],
-      password: { user: { id: ids.user, password: env.OS_PASSWORD } },
-    };
-    const auth = { identity, scope: { project: { id: ids.project } } };
-    const login = ask({
-      method: "POST",
-      path: `${new URL(env.OS_AUTH_URL).pathname}/auth/tokens`,
-      body: { auth },
-    });
-    const { url } = login.body.token.catalog.find(({ type }) => type === "load-balancer").endpoints[0];
-    const headers = { "x-auth-token": new Headers(login.headers).get("x-subject-token") };
-    return ask({ method, path: `${new URL(url).pathname}/v2.0/lbaas${path}`, headers, body });
-  }
+  const send = (method, path, body?) => sendByHand(fake, "load-balancer", method, `/lbaas${path}`, body);
+  const reservation = { floatingip: { floating_network_id: ids.externalNetwork } };
+  const reserve = () => sendByHand(fake, "network", "POST", "/floatingips", reservation).body.floatingip;
+  const reserved = new Map();
 
   return {
     fake,
@@ -67,11 +54,16 @@ export async function openOpenStack(random) {
     },
     enforcesSourceRanges: true,
     movesBackends: () => false,
-    annotationsFor: ({ internal, proxied, tuned }) => ({
+    annotationsFor: ({ internal, proxied, tuned, http }) => ({
       "service.beta.kubernetes.io/openstack-internal-load-balancer": String(internal),
       [`${PREFIX}proxy-protocol`]: String(proxied),
       [`${PREFIX}lb-method`]: tuned ? "LEAST_CONNECTIONS" : "ROUND_ROBIN",
+      [`${PREFIX}x-forwarded-for`]: String(http && !proxied),
     }),
+    reservedAddress(name) {
+      if (!reserved.has(name)) reserved.set(name, reserve().floating_ip_address);
+      return reserved.get(name);
+    },
 
     view: () => viewOf(fake.state, router()),
 
@@ -101,58 +93,17 @@ export async function openOpenStack(random) {
   };
 }
 
-function viewOf(state, router) {
-  const all = (records) => [...records.values()];
-  const [ports, floatingIPs] = [all(state.ports), all(state.floatingIPs)];
-  const isLive = ({ provisioning_status }) => provisioning_status !== "PENDING_DELETE";
-  const uidIn = (text) => /mooring:\S+:([^:\s]+)/.exec(text)?.[1];
-  const passes = ({ destination, nexthop }) =>
-    ports
-      .find(({ fixed_ips }) => fixed_ips[0]?.ip_address === nexthop)
-      ?.allowed_address_pairs.some(({ ip_address }) => ip_address === destination);
-
-  function portOf(listener) {
-    const pool = all(state.pools)
-      .filter(isLive)
-      .find(({ id }) => id === listener.default_pool_id);
-    const members = pool?.members.map(({ id }) => state.members.get(id)) ?? [];
-    return {
-      port: listener.protocol_port,
-      record: [listener, pool, members],
-      sourceRanges: listener.allowed_cidrs?.filter((cidr) => cidr !== "0.0.0.0/0") ?? [],
-      pool: pool?.id,
-      backends: members.filter(isLive).map(({ address }) => address),
-    };
-  }
-  function balancerOf(balancer) {
-    const floatingIP = floatingIPs.find(({ port_id }) => port_id === balancer.vip_port_id);
-    return {
-      id: balancer.id,
-      uid: uidIn(balancer.tags.join(" ")),
-      record: [balancer, floatingIP],
-      address: floatingIP?.floating_ip_address ?? balancer.vip_address,
-      isPublic: floatingIP !== undefined,
-      isBroken: balancer.provisioning_status === "ERROR",
-      ports: balancer.listeners
-        .map(({ id }) => state.listeners.get(id))
-        .filter(isLive)
-        .map(portOf),
-    };
-  }
-  const extra = (kind) => (record) => ({ kind, uid: uidIn(record.description), record });
-  return {
-    routes: router.routes.map((route) => ({
-      cidr: route.destination,
-      hop: route.nexthop,
-      works: passes(route),
-    })),
-    balancers: all(state.loadBalancers).filter(isLive).map(balancerOf),
-    extras: [
-      ...floatingIPs.map(extra("floating IP")),
-      ...all(state.securityGroups).map(extra("security group")),
-      ...all(state.pools)
-        .filter(({ listeners }) => listeners.length === 0)
-        .map((record) => ({ kind: "pool without a listener", uid: "nobody", record })),
-    ].filter(({ uid }) => uid),
+/** As someone with the `openstack` command would. A balancer that is pending refuses it. */
+function sendByHand({ answer, env, ids }, service, method, path, body) {
+  const query = new URLSearchParams(method === "DELETE" ? "cascade=true" : "");
+  const user = { id: ids.user, password: env.OS_PASSWORD };
+  const auth = {
+    identity: { methods: ["password"], password: { user } },
+    scope: { project: { id: ids.project } },
   };
+  const tokens = `${new URL(env.OS_AUTH_URL).pathname}/auth/tokens`;
+  const login = answer({ method: "POST", path: tokens, query, headers: {}, body: { auth } });
+  const { url } = login.body.token.catalog.find(({ type }) => type === service).endpoints[0];
+  const headers = { "x-auth-token": new Headers(login.headers).get("x-subject-token") };
+  return answer({ method, path: `${new URL(url).pathname}/v2.0${path}`, query, headers, body });
 }
