@@ -53,7 +53,11 @@ export class NodeIndex<N extends NodeIdentity> {
   find(machine: MachineIdentity, clue: Clue): N[] {
     this.#byClue[clue] ??= groupBy(this.#nodes, NODE_KEYS[clue]);
     const index = this.#byClue[clue];
-    const found = new Set(MACHINE_KEYS[clue](machine).flatMap((key) => (key && index.get(key)) || []));
+    if (index.size === 0) return [];
+    const found = new Set<N>();
+    for (const key of MACHINE_KEYS[clue](machine)) {
+      for (const node of index.get(key ?? "") ?? []) found.add(node);
+    }
     return [...found].filter((node) => holds(clue, machine, node));
   }
 

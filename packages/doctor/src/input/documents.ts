@@ -1,5 +1,6 @@
 import { type CloudError, isCloudError } from "@mooring/core";
 import { parseYamlDocuments } from "@mooring/core/driver";
+import { CORE_SCHEMA, load } from "js-yaml";
 
 /** A stretch of a file that can be parsed on its own. */
 export interface Piece {
@@ -39,8 +40,19 @@ function parseJSON(text: string): unknown {
   }
 }
 
+/** The bulk of a large dump, which js-yaml reads several times faster than the parser that explains errors. */
+function parseListItem(text: string): unknown {
+  try {
+    return text.startsWith("- apiVersion:") && !text.includes("<<")
+      ? load(text, { schema: CORE_SCHEMA })
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 function parsePiece(piece: Piece, file: string): Parsed[] {
-  const value = piece.text.startsWith("{") ? parseJSON(piece.text) : undefined;
+  const value = piece.text.startsWith("{") ? parseJSON(piece.text) : parseListItem(piece.text);
   if (value !== undefined) return [{ ...piece, value }];
   try {
     const documents = parseYamlDocuments(piece.text.replace(ANSIBLE_TAG, ""), file, {

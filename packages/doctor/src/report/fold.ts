@@ -13,31 +13,33 @@ const kindOf = ({ code, severity, variant = "" }: Trouble) => `${code} ${severit
 
 /** Makes one finding of each kind of trouble, and puts each consequence under its root cause. */
 export function foldTroubles(troubles: readonly Trouble[]): Finding[] {
-  const rootOf = rootFinder(troubles);
-  const families = groupBy(troubles, (trouble) => [kindOf(rootOf(trouble))]);
+  const explainers = new Map<Cause, Trouble>();
+  for (const trouble of troubles) {
+    for (const state of trouble.explains ?? []) if (!explainers.has(state)) explainers.set(state, trouble);
+  }
+  const families = new Map<string, { roots: Trouble[]; effects: Trouble[] }>();
+  for (const trouble of troubles) {
+    const root = rootOf(trouble, explainers);
+    const kind = kindOf(root);
+    const family = families.get(kind) ?? { roots: [], effects: [] };
+    families.set(kind, family);
+    (root === trouble ? family.roots : family.effects).push(trouble);
+  }
   return inOrder(
-    [...families.values()].map((family) => {
-      const roots = family.filter((trouble) => rootOf(trouble) === trouble) as Group;
-      const effects = family.filter((trouble) => rootOf(trouble) !== trouble);
-      const groups = [...groupBy(effects, (trouble) => [kindOf(trouble)]).values()] as Group[];
-      return toFinding(roots, inOrder(groups.map((group) => toFinding(group, []))));
+    Array.from(families.values(), ({ roots, effects }) => {
+      const groups = [...groupBy(effects, (trouble) => [kindOf(trouble)]).values()];
+      return toFinding(roots as Group, inOrder(groups.map((group) => toFinding(group as Group, []))));
     }),
   );
 }
 
-function rootFinder(troubles: readonly Trouble[]): (trouble: Trouble) => Trouble {
-  const explainers = groupBy<Trouble, Cause>(troubles, ({ explains = [] }) => explains);
-  return (trouble) => {
-    const chain = [trouble];
-    for (let last = trouble; ; ) {
-      const cause = last.causedBy
-        ?.map((state) => explainers.get(state)?.find((other) => !chain.includes(other)))
-        .find(Boolean);
-      if (!cause) return last;
-      chain.push(cause);
-      last = cause;
-    }
-  };
+/** A trouble that is the first to explain a state is no consequence of that state. */
+function rootOf(trouble: Trouble, explainers: ReadonlyMap<Cause, Trouble>): Trouble {
+  for (const state of trouble.causedBy ?? []) {
+    const cause = explainers.get(state);
+    if (cause && cause !== trouble) return rootOf(cause, explainers);
+  }
+  return trouble;
 }
 
 function toFinding(group: Group, consequences: Finding[]): { finding: Finding; rank: number } {

@@ -1,8 +1,10 @@
 const PLAIN_WORD = /^[\w@%+:,./-][\w@%+=:,./-]*$/;
+const PLAIN_TEXT = /^[ -~]*$/;
 const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
 /** Spells out what could steer a terminal, or forge a line of the report. */
 export function visible(text: string): string {
+  if (PLAIN_TEXT.test(text)) return text;
   return text.replace(UNPRINTABLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 

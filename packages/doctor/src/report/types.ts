@@ -46,7 +46,7 @@ export interface Trouble extends Pick<Finding, "code" | "severity" | "object" | 
   readonly rank?: number | undefined;
   /** The states of affairs that this accounts for. */
   readonly explains?: readonly Cause[] | undefined;
-  /** It is a consequence of the first of these that another trouble explains. */
+  /** It is a consequence of the first of these that another trouble explains. The links form no circle. */
   readonly causedBy?: readonly Cause[] | undefined;
 }
 

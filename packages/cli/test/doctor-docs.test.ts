@@ -1,0 +1,14 @@
+import { it } from "vitest";
+import { expectGenerated, markdownTable } from "../../../test/support/docs.ts";
+import { CODES } from "../../doctor/src/report/codes.ts";
+import { example } from "../../doctor/test/support.ts";
+import { runCli } from "./run-cli.ts";
+
+it("docs/doctor.md lists every code, and shows real output", async () => {
+  const rows = Object.entries(CODES).map(([code, meaning]) => [`\`${code}\``, meaning]);
+  const { stdout } = await runCli(["doctor", "-f", example("2-cluster-api-waits")]);
+  await expectGenerated("doctor.md", {
+    codes: markdownTable(["Code", "Meaning"], rows),
+    sample: ["```text", stdout.split("\n\n")[0], "```"].join("\n"),
+  });
+});
