@@ -28,6 +28,9 @@ export async function rewrite<T>(
 
 const portReply = z.object({ port: NEUTRON.ports.schema });
 
+/** Gives the fields to write, or `undefined` if the port is right as it is. */
+type PortChanges = (current: WirePort) => Partial<WirePort> | undefined;
+
 /** Edits the ports of the cached server list, and keeps that list true to what it has written. */
 export class PortEditor {
   readonly #api: NeutronApi;
@@ -37,12 +40,7 @@ export class PortEditor {
     this.#api = api;
   }
 
-  /** `changesFor` gives the fields to write, or `undefined` if the port is right as it is. */
-  edit(
-    port: WirePort,
-    changesFor: (current: WirePort) => Partial<WirePort> | undefined,
-    signal: Signal,
-  ): Promise<void> {
+  edit(port: WirePort, changesFor: PortChanges, signal: Signal): Promise<void> {
     const write = async (current: WirePort) => {
       const changes = changesFor(current);
       const reply =
@@ -55,5 +53,15 @@ export class PortEditor {
       () => rewrite(port, write, () => this.#api.ports.get(port.id, signal)),
       signal,
     );
+  }
+
+  /** An `edit` that only takes something off the port, which a port deleted with its server no longer needs. */
+  async takeOff(port: WirePort, changesFor: PortChanges, signal: Signal): Promise<void> {
+    try {
+      await this.edit(port, changesFor, signal);
+    } catch (error) {
+      if (!isCloudError(error) || error.cloudCode !== "PortNotFound") throw error;
+    }
+    Object.assign(port, changesFor(port));
   }
 }

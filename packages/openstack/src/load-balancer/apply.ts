@@ -73,7 +73,8 @@ export function createApplier({ octavia, neutron, editor }: Apis) {
       case "neutron":
         return void (await sendFirstAccepted(neutron, step.writes, signal));
       case "group-port":
-        return void (await editor.edit(step.port, (port) => withGroup(port, step), signal));
+        await editor[step.attach ? "edit" : "takeOff"](step.port, (port) => withGroup(port, step), signal);
+        return undefined;
     }
   };
 }

@@ -1,12 +1,16 @@
 import { type Claimant, isOwned, judgeOwnership, type Mark, type Ownership } from "@mooring/core/driver";
 import type { WireBalancer } from "../api/octavia.ts";
 import { keyOf } from "./annotations.ts";
-import { GO_PREFIX, goName, isMembersTag, legacyName, readMarks } from "./marks.ts";
+import { adoptionTag, GO_PREFIX, goName, isMembersTag, legacyName, readMarks } from "./marks.ts";
+
+const ADOPTIONS = ["inherited", "allowed"] as const;
 
 /** How one Service stands to one balancer, which several Services may share. */
 export interface Claim {
   readonly balancer: WireBalancer;
   readonly ownership: Ownership;
+  /** On what grounds the balancer is being taken over, until that is finished. */
+  readonly adoption: (typeof ADOPTIONS)[number] | undefined;
   /** The balancer was made for this Service, which alone decides on its floating IP. */
   readonly isOwner: boolean;
   /** The Go tags that stand for this Service: today's, and the one from before the cluster was renamed. */
@@ -57,6 +61,9 @@ export function claimOn(
   return {
     balancer,
     ownership,
+    adoption: ADOPTIONS.find(
+      (grounds) => ownership === grounds || tags.includes(adoptionTag(service, grounds)),
+    ),
     isOwner: name === today || isLegacy || wasRenamed,
     goTags,
     ownTags: tags.filter(isOwnTag),

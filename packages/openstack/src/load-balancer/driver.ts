@@ -26,6 +26,7 @@ export async function createBalancerDriver(
   const context: Context = {
     apis,
     failures,
+    lastMembers: new Map(),
     subnets: subnetCache(apis.neutron, clock),
     version: (signal) => version.get(Number.POSITIVE_INFINITY, signal),
   };
@@ -49,6 +50,7 @@ export async function createBalancerDriver(
       return {
         survey: (signal) => survey.look(signal),
         async apply(step, signal) {
+          survey.rememberMembers();
           const pending = await apply(step, signal);
           if (step.kind === "delete-balancer" && step.failed) failures.record(request.service.uid);
           return pending;
@@ -57,6 +59,7 @@ export async function createBalancerDriver(
     },
     delete(claimant): BalancerJob<OpenStackStep> {
       failures.forget(claimant.service.uid);
+      context.lastMembers.delete(claimant.service.uid);
       return { survey: (signal) => surveyDeletion(context, claimant, config, signal), apply };
     },
   };

@@ -1,4 +1,4 @@
-import { type Claimant, type Mark, markOf, type ServiceIdentity } from "@mooring/core/driver";
+import { type Claimant, type Mark, markOf, type Ownership, type ServiceIdentity } from "@mooring/core/driver";
 import type { WireBalancer } from "../api/octavia.ts";
 
 export const GO_PREFIX = "kube_service_";
@@ -20,6 +20,9 @@ export const goName = ({ clusterName, service }: Claimant) =>
 
 /** Its name before v1.14. */
 export const legacyName = ({ uid }: ServiceIdentity) => `a${uid.replaceAll("-", "")}`.slice(0, 32);
+
+/** Whether a controller made the balancer for some Service, under either kind of name. */
+export const isServiceName = (name: string) => name.startsWith(GO_PREFIX) || /^a[0-9a-f]{31}$/.test(name);
 
 export const childName = (kind: "listener" | "pool" | "monitor", index: number, claimant: Claimant) =>
   cut(`${kind}_${index}_${goName(claimant)}`);
@@ -72,6 +75,9 @@ export const descriptions = {
       `${GO_FLOATING_IP_TEXT} ${claimant.service.key} from cluster ${claimant.clusterName}`,
       shortMark(claimant),
     ),
+  /** Has neither our mark nor the Go controller's words, so nobody releases it. */
+  keptFloatingIP: ({ service, clusterName }: Claimant) =>
+    cut(`Kept from Service ${service.key} of cluster ${clusterName}`),
   group: (claimant: Claimant) =>
     withMark(
       `Security Group for ${claimant.service.key} Service LoadBalancer in cluster ${claimant.clusterName}`,
@@ -92,5 +98,8 @@ export function membersTag(
 ): string {
   return cut(`${membersPrefix(service)}${subnetID ?? ""}:${monitorPort ?? ""}`);
 }
+
+/** Stands in for the members' tag until an adoption is finished, so that a later call goes on in the same way. */
+export const adoptionTag = (service: ServiceIdentity, grounds: Ownership) => membersPrefix(service) + grounds;
 
 export const isMembersTag = (tag: string, service: ServiceIdentity) => tag.startsWith(membersPrefix(service));

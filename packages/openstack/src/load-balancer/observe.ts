@@ -78,9 +78,13 @@ export async function observeTree(
   }
   const [members, monitors] = await Promise.all([readMembers(), readMonitors()]);
   // The Go controller chooses a member's subnet in two ways, so on adoption only an explicit one is enforced.
-  const enforcesSubnet =
-    !goal.backendsOnly && (goal.spec.memberSubnetIsExplicit || candidate.ownership === "ours");
+  const enforcesSubnet = !goal.backendsOnly && (goal.spec.memberSubnetIsExplicit || !candidate.adoption);
   return { ...skeleton, members, monitors: byID(monitors), enforcesSubnet };
+}
+
+export async function isBalancerPort({ octavia, neutron }: Apis, portID: string | undefined, signal: Signal) {
+  const balancers = await octavia.balancers.list({ project_id: neutron.projectID }, signal);
+  return balancers.some((item) => item.vip_port_id === portID && item.provisioning_status !== "DELETED");
 }
 
 /** The name holds the Service's UID, so a group of this name without any mark is the Go controller's. */

@@ -2,13 +2,15 @@ import { type Claimant, isOwned, readAnnotations, type Stage, skippedBy } from "
 import type { Signal } from "../api/keystone.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import { ANNOTATIONS, keyOf } from "./annotations.ts";
-import { isPending, settling } from "./apply.ts";
+import { inError, isPending, settling } from "./apply.ts";
 import { featuresOf } from "./features.ts";
 import { type Candidate, findCandidates, refusalOf } from "./find.ts";
-import { observeGroups, observeSkeleton } from "./observe.ts";
-import { goesWithService, planBalancerRemoval, planFloatingIPSweep, planLeaving } from "./plan/delete.ts";
+import { isBalancerPort, observeGroups, observeSkeleton } from "./observe.ts";
+import { goesWithService, planBalancerRemoval, planLeaving } from "./plan/delete.ts";
+import { isBroken } from "./plan/pool.ts";
 import { planGroupRemoval } from "./plan/security-group.ts";
 import { combine, type OpenStackStep } from "./plan/step.ts";
+import { planFloatingIPSweep } from "./plan/sweep.ts";
 import type { Context } from "./survey.ts";
 
 /** Finds a Service's balancers however broken its annotations are. */
@@ -43,8 +45,11 @@ export async function surveyDeletion(
 
   async function planFor(candidate: Candidate) {
     const skeleton = () => observeSkeleton(apis, candidate.balancer.id, signal);
-    if (!goesWithService(candidate)) return planLeaving(candidate, await skeleton(), cascadeDelete);
-    const cascades = cascadeDelete || candidate.balancer.provisioning_status === "ERROR";
+    if (!goesWithService(candidate)) {
+      if (isBroken(candidate.balancer)) throw inError(candidate.balancer);
+      return planLeaving(candidate, await skeleton(), cascadeDelete);
+    }
+    const cascades = cascadeDelete || isBroken(candidate.balancer);
     return planBalancerRemoval(
       candidate,
       cascades ? undefined : await skeleton(),
@@ -56,6 +61,9 @@ export async function surveyDeletion(
     annotations["keep-floatingip"] ?? Boolean(service.annotations[keyOf("keep-floatingip")]?.trim());
   const doomed = owned.filter(goesWithService);
   const ports = groups.length > 0 ? await neutron.ports.list(neutron.visible, signal) : [];
+  const portID = annotations["port-id"];
+  const mayBeVacant = owned.length === 0 && floatingIPs.some(({ port_id }) => port_id && port_id === portID);
+  const vacantPortID = mayBeVacant && !(await isBalancerPort(apis, portID, signal)) ? portID : undefined;
   const doubtful = candidates.filter(
     ({ ownership, ownTags, isOwner, otherUsers }) =>
       !isOwned(ownership) && (ownTags.length > 0 || (isOwner && otherUsers === 0)),
@@ -64,7 +72,7 @@ export async function surveyDeletion(
     (candidate) => candidate.balancer.id === annotatedID && !candidate.isOwner && !doomed.includes(candidate),
   );
   const plan = combine(
-    planFloatingIPSweep({ floatingIPs, doomed, keep, reserved: service.loadBalancerIP }, claimant),
+    planFloatingIPSweep(floatingIPs, { claimant, owned, keep, vacantPortID }),
     ...(await Promise.all(owned.map(planFor))),
     planGroupRemoval(groups, ports, "its Service is gone"),
   );

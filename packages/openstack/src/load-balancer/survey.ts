@@ -9,7 +9,7 @@ import {
   type Stage,
 } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
-import type { WireBalancer, WireMember } from "../api/octavia.ts";
+import type { WireBalancer } from "../api/octavia.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import { keyOf } from "./annotations.ts";
 import type { Apis } from "./apis.ts";
@@ -25,12 +25,12 @@ import {
   type subnetCache,
 } from "./observe.ts";
 import { choosePlacement, planCreation, singleStackWarnings } from "./plan/create.ts";
-import { planBalancerRemoval } from "./plan/delete.ts";
+import { goesWithService, planBalancerRemoval } from "./plan/delete.ts";
 import { planFloatingIP, planFloatingIPMarks, planSpareRelease, planWithdrawal } from "./plan/floating-ip.ts";
 import { planGroup } from "./plan/security-group.ts";
 import { combine, type Goal, NOTHING, type OpenStackStep, type Part, postponed } from "./plan/step.ts";
 import { planUpdate } from "./plan/update.ts";
-import { rosterOf, type WantedMember } from "./plan/wanted-members.ts";
+import { type KnownMember, rosterOf, type WantedMember } from "./plan/wanted-members.ts";
 import { shapeOf } from "./shape.ts";
 import type { BalancerSpec } from "./spec.ts";
 import { annotationsOf, statusOf } from "./status.ts";
@@ -40,6 +40,8 @@ export interface Context {
   readonly apis: Apis;
   readonly failures: Failures;
   readonly subnets: ReturnType<typeof subnetCache>;
+  /** By Service UID, while it is being changed: a pool that is made again no longer shows whom to keep. */
+  readonly lastMembers: Map<string, readonly KnownMember[]>;
   version(signal: Signal): Promise<number>;
 }
 
@@ -48,9 +50,8 @@ export class Survey {
   readonly #context: Context;
   readonly #request: EnsureRequest<OpenStackServer>;
   readonly #spec: BalancerSpec;
-  /** Every member seen so far, so that a Node in doubt keeps its own when a pool has to be made again. */
-  readonly #membersSeen = new Map<string, WireMember>();
-  /** What an earlier look saw, and a later one no longer can. */
+  /** The members that the latest look at a live balancer wanted. */
+  #members: readonly WantedMember[] | undefined;
   #warnings: Notice[] = [];
 
   constructor(context: Context, request: EnsureRequest<OpenStackServer>, spec: BalancerSpec) {
@@ -76,9 +77,10 @@ export class Survey {
     const isLive = candidate && !isBeingDeleted(candidate.balancer);
     if (request.backendsOnly && !(isLive && isOwned(candidate.ownership))) throw noBalancerToUpdate(request);
 
+    const isMissing = annotatedID && !candidates.some(({ balancer }) => balancer.id === annotatedID);
+    this.#warnings = isMissing ? [this.#replacing(annotatedID)] : [];
     const features = featuresOf(version, isLive ? candidate.balancer.provider : spec.config.provider);
     if (!isLive) {
-      if (annotatedID && !candidate) this.#warnings = [this.#replacing(annotatedID)];
       return {
         ...(await this.#planNew(backends, features, signal)),
         pending: pending ?? failures.pause(spec.service.uid),
@@ -92,7 +94,7 @@ export class Survey {
       (other) =>
         other !== candidate &&
         other.ownership === "ours" &&
-        other.otherUsers === 0 &&
+        goesWithService(other) &&
         !isPending(other.balancer),
     );
     return {
@@ -108,6 +110,16 @@ export class Survey {
       status: statusOf(candidate, spec.annotations, spec.config),
       annotations: annotationsOf(candidate),
     };
+  }
+
+  /** Called before each write, so that a dry run leaves no trace. */
+  rememberMembers(): void {
+    const known = this.#members?.map(({ name, address, subnetID }) => ({
+      name,
+      address,
+      subnet_id: subnetID,
+    }));
+    if (known) this.#context.lastMembers.set(this.#spec.service.uid, known);
   }
 
   #goal(features: Features, families: readonly [IPFamily, ...IPFamily[]]): Goal {
@@ -161,18 +173,23 @@ export class Survey {
     goal: Goal,
     signal: Signal,
   ): Promise<Part> {
-    const { apis } = this.#context;
+    const { apis, lastMembers } = this.#context;
+    const { uid } = this.#spec.service;
     const [tree, floating] = await Promise.all([
       observeTree(apis, candidate, goal, signal),
       observeFloatingOptions(apis.neutron, candidate, goal, signal),
     ]);
-    for (const member of [...tree.members.values()].flat()) this.#membersSeen.set(member.address, member);
-    const { members, skipped } = rosterOf(backends, [...this.#membersSeen.values()], goal);
-    const [group] = await Promise.all([
+    const present = [...tree.members.values(), lastMembers.get(uid) ?? []].flat();
+    const { members, skipped } = rosterOf(backends, present, goal);
+    this.#members = members;
+    const [group, subnets] = await Promise.all([
       this.#planGroup(members, backends, goal, signal),
+      this.#context.subnets([], signal),
       requireCertificate(apis, tree, goal, signal),
     ]);
-    return combine(planUpdate({ candidate, tree, members, group, floating }, goal), {
+    const update = planUpdate({ candidate, tree, members, group, floating, subnets }, goal);
+    if (update.steps.length === 0 && !goal.backendsOnly) lastMembers.delete(uid);
+    return combine(update, {
       steps: [],
       skipped,
       warnings: goal.shape.warnings,
@@ -195,7 +212,7 @@ export class Survey {
       rosterOf(backends, [], goal).members,
       goal,
     );
-    return combine(planFloatingIPMarks(candidate, goal), removal, postponed(creation));
+    return combine(planFloatingIPMarks(candidate.floatingIPs, goal), removal, postponed(creation));
   }
 
   async #planGroup(

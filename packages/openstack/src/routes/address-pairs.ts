@@ -36,7 +36,7 @@ export function addressPairs(editor: PortEditor): SourceFilter<OpenStackServer> 
 
   /** One write for each port, however many of the routes go through it. */
   const editing =
-    (edit: (pairs: Pairs, routes: readonly RouteEntry[], port: WirePort) => Pairs) =>
+    (how: "edit" | "takeOff", edit: (pairs: Pairs, routes: readonly RouteEntry[], port: WirePort) => Pairs) =>
     async (server: OpenStackServer, all: readonly RouteEntry[], signal: Signal) => {
       for (const [port, routes] of groupBy(all, (route) => [portFor(server, route)])) {
         const changesFor = (current: WirePort) => {
@@ -44,19 +44,21 @@ export function addressPairs(editor: PortEditor): SourceFilter<OpenStackServer> 
           const after = edit(before, routes, current);
           return after.length === before.length ? undefined : { allowed_address_pairs: after };
         };
-        await editor.edit(port, changesFor, signal);
+        await editor[how](port, changesFor, signal);
       }
     };
 
   return {
     resource: "address-pair",
     check: (server, route) => checkPort(portFor(server, route), route),
-    allow: editing((pairs, routes, port) => [
+    allow: editing("edit", (pairs, routes, port) => [
       ...pairs,
       ...routes
         .filter((route) => checkPort(port, route) === "blocked")
         .map((route) => ({ ip_address: route.destinationCIDR })),
     ]),
-    revoke: editing((pairs, routes) => pairs.filter((pair) => !routes.some((route) => isFor(route, pair)))),
+    revoke: editing("takeOff", (pairs, routes) =>
+      pairs.filter((pair) => !routes.some((route) => isFor(route, pair))),
+    ),
   };
 }

@@ -3,25 +3,7 @@ import { ID, webService } from "../../../../test/openstack/balancer-harness.ts";
 import { changesOf, codesOf } from "../../../../test/support/objects.ts";
 import { readSpec, skipWithoutSpecs } from "../../../../test/support/specs.ts";
 import { setUp } from "../setup.ts";
-
-const GO_NAME = "kube_service_kubernetes_default_web";
-
-/** Makes a balancer and strips our marks, which leaves what the Go controller would have made. */
-async function leftByGo(options = {}) {
-  const world = await setUp(options);
-  const service = webService();
-  const { status, annotations } = await world.balancers.ensure(service, world.nodes);
-  const [[balancer], [floatingIP]] = [world.all("loadBalancers"), world.all("floatingIPs")];
-  balancer.tags = [GO_NAME];
-  floatingIP.description = floatingIP.description.replace(/ mooring:.*/, "");
-  world.fake.requests.length = 0;
-  const published = {
-    ...service,
-    metadata: { ...service.metadata, annotations },
-    status: { loadBalancer: status },
-  };
-  return { ...world, balancer, floatingIP, service, published };
-}
+import { GO_NAME, leftByGo } from "./situations.ts";
 
 describe("adoption", () => {
   it("writes only our marks on what the Go controller really left", async (context) => {

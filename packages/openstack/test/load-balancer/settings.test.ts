@@ -4,11 +4,10 @@ import { INTERNAL, PREFIX, webService } from "../../../../test/openstack/balance
 import { codesOf } from "../../../../test/support/objects.ts";
 import { parseNameFilter, parseTagFilter } from "../../src/load-balancer/subnet-filter.ts";
 import { setUp, UNUSED_ID } from "../setup.ts";
+import { edited } from "./situations.ts";
 
 const RANGES = { loadBalancerSourceRanges: ["192.0.2.0/24"] };
 const withConfig = (loadBalancer, fake = {}) => setUp({ config: { loadBalancer }, fake });
-const edited = (service, annotations = {}, rest = {}) =>
-  webService({ ...service.metadata, annotations, ...rest });
 
 describe("validation", () => {
   it("reports every bad value at once, with what it takes, before any request", async () => {

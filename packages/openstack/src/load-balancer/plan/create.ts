@@ -1,4 +1,11 @@
-import { count, type IPFamily, ignoredSetting, invalidService, parseCIDR } from "@mooring/core/driver";
+import {
+  count,
+  familyOf,
+  type IPFamily,
+  ignoredSetting,
+  invalidService,
+  parseCIDR,
+} from "@mooring/core/driver";
 import type { WireSubnet } from "../../api/neutron.ts";
 import { octaviaWrites } from "../../api/octavia.ts";
 import type { Features } from "../features.ts";
@@ -83,10 +90,20 @@ export function singleStackWarnings({ service }: BalancerSpec, families: readonl
     : [];
 }
 
+function refuseAddressOfOtherFamily({ spec: { service }, family }: Goal): void {
+  if (!service.loadBalancerIP || familyOf(service.loadBalancerIP) === family) return;
+  throw invalidService(
+    service,
+    `has the loadBalancerIP ${service.loadBalancerIP}, but its balancer's address is ${family}`,
+    `Name an ${family} address, or none.`,
+  );
+}
+
 /** One request makes the balancer with its marks and, unless the provider cannot, all its parts. */
 export function planCreation(placement: Placement, members: readonly WantedMember[], goal: Goal): Part {
   const { claimant, spec, shape, features } = goal;
   const name = goName(claimant);
+  refuseAddressOfOtherFamily(goal);
   const listeners = shape.ports.map((port) => ({
     ...listenerBody(port, goal),
     default_pool: {

@@ -1,16 +1,13 @@
-import type { Claimant } from "@mooring/core/driver";
-import type { WireFloatingIP } from "../../api/neutron.ts";
 import { octaviaWrites } from "../../api/octavia.ts";
 import type { Candidate } from "../find.ts";
-import { GO_FLOATING_IP_TEXT, GO_PREFIX, hasOurShortMark, readShortMark } from "../marks.ts";
-import { detach, isInherited, release } from "./floating-ip.ts";
+import { GO_PREFIX, isServiceName } from "../marks.ts";
 import { ownListeners, planListenerRemoval } from "./listeners.ts";
-import type { Tree } from "./pool.ts";
+import { planPoolRemoval, planStrayPools, strayPools, type Tree } from "./pool.ts";
 import { change, combine, type OpenStackStep, type Part } from "./step.ts";
 
 /** A balancer that was made for no Service, such as one from Terraform, outlives all that share it. */
 export const goesWithService = ({ balancer, isOwner, otherUsers }: Candidate) =>
-  otherUsers === 0 && (isOwner || balancer.name?.startsWith(GO_PREFIX) === true);
+  otherUsers === 0 && (isOwner || isServiceName(balancer.name ?? ""));
 
 /** `tree` is needed only where there is no cascade. */
 export function planBalancerRemoval(
@@ -27,8 +24,10 @@ export function planBalancerRemoval(
     failed,
     change: change("delete", "load-balancer", balancer.name ?? balancer.id, `${reason} (${balancer.id})`),
   };
+  if (!tree) return { steps: [removal] };
   return combine(
-    ...(tree?.listeners.map((listener) => planListenerRemoval(tree, listener, reason, false)) ?? []),
+    ...tree.listeners.map((listener) => planListenerRemoval(tree, listener, reason, false)),
+    ...strayPools(tree).map((pool) => planPoolRemoval(tree, pool, pool.id, reason, false)),
     { steps: [removal] },
   );
 }
@@ -42,7 +41,7 @@ export function planLeaving(candidate: Candidate, tree: Tree, cascades: boolean)
   const expectsOthers =
     balancer.tags?.some((tag) => tag.startsWith(GO_PREFIX) && !ownTags.includes(tag)) === true;
   const summary = "remove this Service's tags";
-  return combine(...listeners, {
+  return combine(...listeners, planStrayPools(tree, candidate.goTags, cascades), {
     steps: [
       {
         kind: "retag",
@@ -54,42 +53,4 @@ export function planLeaving(candidate: Candidate, tree: Tree, cascades: boolean)
       },
     ],
   });
-}
-
-export interface Sweep {
-  /** All of the project's. */
-  readonly floatingIPs: readonly WireFloatingIP[];
-  /** The balancers that are about to be deleted. */
-  readonly doomed: readonly Candidate[];
-  readonly keep: boolean;
-  /** The Service's `loadBalancerIP`. */
-  readonly reserved: string | undefined;
-}
-
-/** Releases what was allocated for the Service, wherever it is, unless something else now uses it. */
-export function planFloatingIPSweep(
-  { floatingIPs, doomed, keep, reserved }: Sweep,
-  claimant: Claimant,
-): Part {
-  const doomedPorts = doomed.map(({ balancer }) => balancer.vip_port_id);
-  const steps = floatingIPs.flatMap((floatingIP) => {
-    const { port_id, description, floating_ip_address } = floatingIP;
-    const isOnDoomed = Boolean(port_id) && doomedPorts.includes(port_id);
-    const wasPublished = !port_id && claimant.service.publishedIPs.includes(floating_ip_address);
-    // The last Service on a shared balancer also clears up after the first.
-    const mark = readShortMark(description);
-    const isOfFirstService =
-      isOnDoomed &&
-      doomed.some(({ isOwner }) => !isOwner) &&
-      floating_ip_address !== reserved &&
-      description?.includes(GO_FLOATING_IP_TEXT) &&
-      (!mark || mark.clusterID === claimant.clusterID);
-    const isOurs =
-      hasOurShortMark(description, claimant) ||
-      isOfFirstService ||
-      ((isOnDoomed || wasPublished) && isInherited(floatingIP, claimant, reserved));
-    if (isOurs && !keep && (isOnDoomed || !port_id)) return [release(floatingIP, "its Service is gone")];
-    return isOnDoomed ? [detach(floatingIP, "it stays allocated")] : [];
-  });
-  return { steps };
 }

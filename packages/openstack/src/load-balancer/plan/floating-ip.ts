@@ -1,4 +1,4 @@
-import { type Claimant, invalidService, needsNewBalancer } from "@mooring/core/driver";
+import { type Claimant, invalidService } from "@mooring/core/driver";
 import { neutronWrites, type WireFloatingIP } from "../../api/neutron.ts";
 import type { Candidate } from "../find.ts";
 import {
@@ -88,20 +88,27 @@ export function planSpareRelease(options: FloatingOptions | undefined, { claiman
 const sparesOf = ({ existing }: FloatingOptions, claimant: Claimant) =>
   existing.filter(({ description, port_id }) => !port_id && hasOurShortMark(description, claimant));
 
-/** Marks what the Go controller allocated, so that it is still found once its balancer is gone. */
-export function planFloatingIPMarks({ floatingIPs }: Candidate, goal: Goal): Part {
-  const { claimant, spec } = goal;
-  const inherited = floatingIPs.filter(
-    (item) =>
-      wantsFloatingIP(goal) &&
-      hasRightFloatingIP({ floatingIPs: [item] }, goal) &&
-      isInherited(item, claimant, spec.service.loadBalancerIP),
+export function mark(floatingIP: WireFloatingIP, claimant: Claimant): OpenStackStep {
+  const description = withMark(floatingIP.description ?? "", shortMark(claimant));
+  return neutronStep(
+    writes.update(floatingIP.id, { description }),
+    about("update", floatingIP, "adopt it: add our mark"),
   );
-  const mark = (item: WireFloatingIP) =>
-    writes.update(item.id, { description: withMark(item.description ?? "", shortMark(claimant)) });
-  return {
-    steps: inherited.map((item) => neutronStep(mark(item), about("update", item, "adopt it: add our mark"))),
-  };
+}
+
+/** For an address that stays on a shared balancer, whose last Service would otherwise release it. */
+export function handOver(floatingIP: WireFloatingIP, claimant: Claimant): OpenStackStep {
+  const description = descriptions.keptFloatingIP(claimant);
+  return neutronStep(
+    writes.update(floatingIP.id, { description }),
+    about("update", floatingIP, "note that it is to be kept"),
+  );
+}
+
+/** Marks what the Go controller allocated, so that it is still found once its balancer is gone. */
+export function planFloatingIPMarks(floatingIPs: readonly WireFloatingIP[], { claimant, spec }: Goal): Part {
+  const inherited = floatingIPs.filter((item) => isInherited(item, claimant, spec.service.loadBalancerIP));
+  return { steps: inherited.map((item) => mark(item, claimant)) };
 }
 
 /** `candidate` is `undefined` while the balancer is only planned. The steps then serve as a forecast. */
@@ -110,21 +117,13 @@ export function planFloatingIP(
   options: FloatingOptions | undefined,
   goal: Goal,
 ): Part {
-  if (!wantsFloatingIP(goal)) return NOTHING;
+  if (!options || !wantsFloatingIP(goal)) return NOTHING;
   const { claimant, spec } = goal;
   const { service } = spec;
   const [attached] = candidate?.floatingIPs ?? [];
-  if (!options) {
-    const { networkID } = spec.floating;
-    const hasMoved =
-      attached && networkID && networkID !== attached.floating_network_id && !service.loadBalancerIP;
-    return {
-      steps: [],
-      warnings: hasMoved
-        ? [needsNewBalancer(service, "floating network", attached.floating_network_id, networkID)]
-        : [],
-    };
-  }
+  // A port that the user supplies can come with its address.
+  const onPort = options.existing.filter(({ port_id }) => port_id && port_id === spec.vip.portID);
+  if (!candidate && hasRightFloatingIP({ floatingIPs: onPort }, goal)) return NOTHING;
   const spares = sparesOf(options, claimant);
   const isLeftByGo = (item: WireFloatingIP) =>
     !item.port_id &&

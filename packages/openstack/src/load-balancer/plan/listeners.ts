@@ -5,7 +5,7 @@ import type { Claim } from "../claim.ts";
 import { childName, GO_PREFIX, goName } from "../marks.ts";
 import { EVERYONE, type PortShape } from "../shape.ts";
 import { portName } from "./members.ts";
-import { isBroken, planPool, planPoolRemoval, poolContents, type Tree } from "./pool.ts";
+import { isBroken, planPool, planPoolRemoval, planStrayPools, poolContents, type Tree } from "./pool.ts";
 import { change, changedFields, combine, type Goal, NOTHING, octaviaStep, type Part } from "./step.ts";
 import type { WantedMember } from "./wanted-members.ts";
 
@@ -19,7 +19,7 @@ export function slotOf({ protocol, protocol_port }: WireListener): string {
 
 /**
  * Ours by its tag. Old Go releases and old Octavias leave none, so on its own balancer a Service also has
- * the untagged ones. Once we have marked the balancer, an untagged one on another port was added by hand.
+ * the untagged ones. Once the balancer is adopted, an untagged one on another port was added by hand.
  */
 export function ownListeners(
   listeners: readonly WireListener[],
@@ -28,7 +28,7 @@ export function ownListeners(
   hasTags: boolean,
 ): WireListener[] {
   const takesUntagged = (listener: WireListener) =>
-    claim.isOwner && (!hasTags || claim.ownership === "inherited" || wantedSlots.includes(slotOf(listener)));
+    claim.isOwner && (!hasTags || claim.adoption === "inherited" || wantedSlots.includes(slotOf(listener)));
   return listeners.filter((listener) => {
     const goTags = listener.tags?.filter((tag) => tag.startsWith(GO_PREFIX)) ?? [];
     return goTags.length > 0 ? goTags.some((tag) => claim.goTags.includes(tag)) : takesUntagged(listener);
@@ -94,7 +94,8 @@ export function planListeners(tree: Tree, claim: Claim, members: readonly Wanted
   const removals = surplus.map((listener) =>
     planListenerRemoval(tree, listener, "is no longer a port of the Service", goal.spec.config.cascadeDelete),
   );
-  return combine(...ports, ...removals, { steps: [], warnings });
+  const strays = planStrayPools(tree, claim.goTags, goal.spec.config.cascadeDelete);
+  return combine(strays, ...ports, ...removals, { steps: [], warnings });
 }
 
 function planPort(

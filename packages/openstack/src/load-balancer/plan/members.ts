@@ -28,9 +28,10 @@ export function memberBody({ name, address, subnetID }: WantedMember, { nodePort
 export function planMembers(
   pool: PoolMembers,
   wanted: readonly WantedMember[],
-  port: PortShape,
+  asked: PortShape,
   goal: Goal,
 ): Part {
+  const port = goal.backendsOnly ? withPresentMonitorPort(asked, pool.present) : asked;
   const keyOf = (address: string, nodePort: number) => `${canonicalIP(address)} ${nodePort}`;
   const existing = new Map(
     pool.present.map((member) => [keyOf(member.address, member.protocol_port), member]),
@@ -48,7 +49,7 @@ export function planMembers(
     actual.subnet_id !== member.subnetID;
   // A member's subnet cannot be changed. Half are taken out at a time, and the next look puts them back.
   const misplaced = pairs.filter(isMisplaced);
-  const moving = misplaced.slice(0, Math.ceil(misplaced.length / 2));
+  const moving = misplaced.slice(0, Math.max(1, Math.floor(misplaced.length / 2)));
   const staying = pairs.filter((pair) => !moving.includes(pair));
   const diff = {
     add: staying.filter(({ actual }) => !actual).map(({ member }) => member),
@@ -91,6 +92,13 @@ export function planMembers(
     ],
     later,
   };
+}
+
+/** `update` leaves the monitor as it is, so the port that it probes must stay too. */
+function withPresentMonitorPort(port: PortShape, [member]: readonly WireMember[]): PortShape {
+  return member?.monitor_port === undefined
+    ? port
+    : { ...port, monitorPort: member.monitor_port ?? undefined };
 }
 
 /** From the status tree, `monitor_port` is `undefined`, and known to be right. */

@@ -6,7 +6,7 @@ import {
   type WireMonitor,
   type WirePool,
 } from "../../api/octavia.ts";
-import { childName } from "../marks.ts";
+import { childName, cut } from "../marks.ts";
 import type { PortShape } from "../shape.ts";
 import { planMembers, portName } from "./members.ts";
 import {
@@ -83,6 +83,23 @@ export function planPoolRemoval(
       ),
     ],
   };
+}
+
+/** Pools that no listener uses, as deleting a listener by hand leaves them. */
+export function strayPools({ pools, listeners }: Tree): WirePool[] {
+  return [...pools.values()].filter(
+    ({ id }) => !listeners.some((listener) => listener.default_pool_id === id),
+  );
+}
+
+/** Pools have no tags, so only its name says which Service a stray one was made for. */
+export function planStrayPools(tree: Tree, goTags: readonly string[], cascades: boolean): Part {
+  const removals = strayPools(tree).map((pool) => {
+    const prefix = /^pool_\d+_/.exec(pool.name ?? "")?.[0];
+    const isOwn = prefix !== undefined && goTags.some((tag) => pool.name === cut(prefix + tag));
+    return isOwn ? planPoolRemoval(tree, pool, pool.id, "has no listener", cascades) : NOTHING;
+  });
+  return combine(...removals);
 }
 
 export function planPool(

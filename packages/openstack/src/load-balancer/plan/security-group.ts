@@ -1,4 +1,12 @@
-import { type Backends, count, groupBy, parseCIDR, unsupportedService } from "@mooring/core/driver";
+import type { Skipped } from "@mooring/core";
+import {
+  type Backends,
+  cidrContains,
+  count,
+  groupBy,
+  parseCIDR,
+  unsupportedService,
+} from "@mooring/core/driver";
 import {
   neutronWrites,
   type WireGroup,
@@ -107,7 +115,7 @@ export function planGroup(
   const mark = neutronWrites.group.update(group.id, {
     description: withMark(group.description ?? "", shortMark(claimant)),
   });
-  const rules = wantedRules(members, subnets, goal);
+  const rules = wantedRules(memberRangesOf(members, subnets, group), goal);
   const needsMark = !backendsOnly && !hasOurShortMark(group.description, claimant);
   return combine(
     {
@@ -127,6 +135,10 @@ export function planGroup(
         : ports.filter((port) => has(port) && isStale(port)).map((port) => portStep(port, group, false)),
     },
     planGroupRemoval(twins, ports, "is a second one for the same Service"),
+    {
+      steps: [],
+      skipped: members.filter(({ subnetID }) => subnetID && !subnets.has(subnetID)).map(unknownSubnet),
+    },
   );
 }
 
@@ -144,14 +156,31 @@ function refuseUnfilteredMembers(
   );
 }
 
-function wantedRules(
+function unknownSubnet({ name, subnetID }: WantedMember): Skipped {
+  return {
+    code: "backend-unreachable",
+    message: `The node ports of Node ${name} are not opened, because Neutron does not show the subnet ${subnetID}.`,
+    hint: "A new subnet shows within seconds. Otherwise check member-subnet-id, and that the project can see that subnet.",
+    node: name,
+    retryable: true,
+  };
+}
+
+/** The subnet of a member that is only kept can be unknown. It is then the one that the group already opens. */
+function memberRangesOf(
   members: readonly WantedMember[],
   subnets: GroupSituation["subnets"],
-  { shape, features, family, spec }: Goal,
-): Rule[] {
-  const memberRanges = [
-    ...new Set(members.flatMap(({ subnetID }) => subnets.get(subnetID ?? "")?.cidr ?? [])),
-  ];
+  group: WireGroup,
+): string[] {
+  const isOpen = (cidr: string) => group.security_group_rules.some((rule) => rule.remote_ip_prefix === cidr);
+  const open = [...subnets.values()].map(({ cidr }) => cidr).filter(isOpen);
+  const ranges = members.flatMap(({ address, subnetID }) =>
+    subnetID ? (subnets.get(subnetID)?.cidr ?? []) : open.filter((cidr) => cidrContains(cidr, address)),
+  );
+  return [...new Set(ranges)];
+}
+
+function wantedRules(memberRanges: readonly string[], { shape, features, family, spec }: Goal): Rule[] {
   // OVN keeps the client's address. An amphora connects from the members' subnet.
   const clients = shape.sourceRanges.length > 0 ? shape.sourceRanges : [EVERYONE[family]];
   const rule =

@@ -1,19 +1,13 @@
-import type { Notice } from "@mooring/core";
-import {
-  canonicalIP,
-  count,
-  invalidService,
-  isOwned,
-  needsNewBalancer,
-  unsupportedService,
-} from "@mooring/core/driver";
+import { count, invalidService, isOwned, unsupportedService } from "@mooring/core/driver";
+import type { WireSubnet } from "../../api/neutron.ts";
 import { octaviaWrites } from "../../api/octavia.ts";
-import { AMPHORA_NAMES, whyLacking } from "../features.ts";
+import { whyLacking } from "../features.ts";
 import type { Candidate } from "../find.ts";
-import { goName, isMembersTag, markTag, withMark } from "../marks.ts";
+import { adoptionTag, goName, isMembersTag, markTag, withMark } from "../marks.ts";
 import { membersTagOf } from "./create.ts";
 import {
   type FloatingOptions,
+  hasRightFloatingIP,
   planFloatingIP,
   planFloatingIPMarks,
   planSpareRelease,
@@ -23,6 +17,7 @@ import {
 import { planListeners } from "./listeners.ts";
 import type { Tree } from "./pool.ts";
 import { change, combine, type Goal, NOTHING, octaviaStep, type Part, postponed } from "./step.ts";
+import { unmetWishes } from "./unmet.ts";
 import type { WantedMember } from "./wanted-members.ts";
 
 export interface Situation {
@@ -31,9 +26,13 @@ export interface Situation {
   readonly members: readonly WantedMember[];
   readonly group: Part;
   readonly floating: FloatingOptions | undefined;
+  readonly subnets: ReadonlyMap<string, WireSubnet>;
 }
 
-export function planUpdate({ candidate, tree, members, group, floating }: Situation, goal: Goal): Part {
+export function planUpdate(
+  { candidate, tree, members, group, floating, subnets }: Situation,
+  goal: Goal,
+): Part {
   const listeners = planListeners(tree, candidate, members, goal);
   if (goal.backendsOnly) return combine(group, listeners);
   if (!candidate.isOwner) checkSharing(candidate, goal);
@@ -41,16 +40,18 @@ export function planUpdate({ candidate, tree, members, group, floating }: Situat
   const exposure = forOwner(() => planFloatingIP(candidate, floating, goal));
   const { marking, closing } = planMarks(candidate, listeners.steps.length > 0, goal);
   const last = combine(exposure, closing);
+  const withdrawal = forOwner(() => planWithdrawal(candidate, goal));
+  const keepsAddress = wantsFloatingIP(goal) && hasRightFloatingIP(candidate, goal);
   return combine(
-    forOwner(() => planWithdrawal(candidate, goal)),
+    // Until the balancer is marked, its address may be all that proves it ours.
+    candidate.ownership === "inherited" ? combine(marking, withdrawal) : combine(withdrawal, marking),
     planSpareRelease(floating, goal),
-    marking,
-    forOwner(() => planFloatingIPMarks(candidate, goal)),
+    keepsAddress ? forOwner(() => planFloatingIPMarks(candidate.floatingIPs, goal)) : NOTHING,
     group,
     listeners,
     // The address comes last, so that nothing is reachable before its restrictions are in place.
     listeners.later || group.later ? postponed(last) : last,
-    { steps: [], warnings: candidate.isOwner ? immutableDifferences(candidate, goal) : [] },
+    { steps: [], warnings: unmetWishes(candidate, subnets, goal) },
   );
 }
 
@@ -59,7 +60,7 @@ export function planUpdate({ candidate, tree, members, group, floating }: Situat
  * and drops the tag of a former cluster name, once the listeners no longer need either.
  */
 function planMarks(
-  { balancer, ownTags, ownership }: Candidate,
+  { balancer, ownTags, ownership, adoption: grounds }: Candidate,
   hasWork: boolean,
   goal: Goal,
 ): { marking: Part; closing: Part } {
@@ -94,7 +95,12 @@ function planMarks(
   // The record of other settings is voided first, in case the run is cut off and the Service changed back.
   const kept = ownTags.filter((tag) => !isMembersTag(tag, claimant.service) || final.includes(tag));
   const hasFormerTag = ownTags.includes(balancer.name ?? "") && balancer.name !== goName(claimant);
-  const during = [...new Set([...kept, markTag(claimant), ...(hasFormerTag ? [] : [goName(claimant)])])];
+  const added = [
+    markTag(claimant),
+    hasFormerTag ? [] : goName(claimant),
+    grounds ? adoptionTag(claimant.service, grounds) : [],
+  ];
+  const during = [...new Set([...kept, ...added.flat()])];
   const summary = ownTags.includes(markTag(claimant)) ? "note that its members are changing" : adoption;
   return {
     marking: retag(ownTags, during, summary),
@@ -122,25 +128,4 @@ function checkSharing({ balancer, ownership, otherUsers, floatingIPs }: Candidat
       `that already serves ${count(otherUsers, "Service")}`,
       `Raise max-shared-lb in cloud.conf. Or: ${ownHint}`,
     );
-}
-
-function immutableDifferences({ balancer }: Candidate, goal: Goal): Notice[] {
-  const { service, vip, config } = goal.spec;
-  const provider = (name: string | null | undefined) => name?.replace(AMPHORA_NAMES, "amphora");
-  const settings: [name: string, actual: string | null | undefined, wanted: string | undefined][] = [
-    ["port", balancer.vip_port_id, vip.portID],
-    ["subnet", balancer.vip_subnet_id, vip.portID ? undefined : vip.subnetID],
-    ["network", balancer.vip_network_id, vip.portID || vip.subnetID ? undefined : vip.networkID],
-    [
-      "address",
-      canonicalIP(balancer.vip_address ?? ""),
-      wantsFloatingIP(goal) ? undefined : service.loadBalancerIP,
-    ],
-    ["flavor", balancer.flavor_id, goal.shape.flavorID],
-    ["availability zone", balancer.availability_zone, goal.shape.availabilityZone],
-    ["provider", provider(balancer.provider), provider(config.provider)],
-  ];
-  return settings.flatMap(([name, actual, wanted]) =>
-    wanted && wanted !== actual ? [needsNewBalancer(service, name, actual ?? "none", wanted)] : [],
-  );
 }

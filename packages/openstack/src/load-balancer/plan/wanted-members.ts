@@ -15,6 +15,8 @@ export interface WantedMember {
   readonly port: WirePort | undefined;
 }
 
+export type KnownMember = Pick<WireMember, "name" | "address" | "subnet_id">;
+
 export interface Roster {
   readonly members: readonly WantedMember[];
   readonly skipped: readonly Skipped[];
@@ -23,7 +25,7 @@ export interface Roster {
 /** A member for each Node that is found, and those of `present` that belong to a Node in doubt. */
 export function rosterOf(
   backends: Backends<OpenStackServer>,
-  present: readonly WireMember[],
+  present: readonly KnownMember[],
   goal: Goal,
 ): Roster {
   const placed = backends.found.map(({ node, server }) => ({
