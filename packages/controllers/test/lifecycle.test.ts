@@ -1,5 +1,6 @@
 import { buildNode } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
+import { apiError } from "../../../test/support/memory-cluster.ts";
 import { createWorld, HOUR, MINUTE, SECOND, SHUTDOWN, UNINITIALIZED } from "./world.ts";
 
 const alone = { controllers: ["lifecycle"] };
@@ -148,6 +149,18 @@ describe("deleting a Node", () => {
     await world.start({ ...alone, trustScope: true });
     await world.pass(2 * MINUTE);
     expect(world.node("a")).toBeUndefined();
+  });
+
+  it("does not happen while the kubelet's Lease cannot be read", async () => {
+    const world = await running(3);
+    world.cluster.intercept = ({ resource }, perform) => {
+      if (resource === "leases") throw apiError(403, "leases is forbidden");
+      return perform();
+    };
+    world.lose(0);
+    await world.pass(HOUR);
+    expect(world.count()).toBe(3);
+    expect(world.messagesOf("n0")).toContain("leases is forbidden");
   });
 
   it("can be turned off", async () => {

@@ -183,6 +183,17 @@ describe("the service controller", () => {
     expect(ingressOf(world.service())).toHaveLength(1);
   });
 
+  it("asks about a Node whose server is gone once for all Services, not once for each", async () => {
+    const world = createWorld();
+    world.addNodes(2);
+    const { id } = world.addNode("gone");
+    world.cloud.removeServer(id);
+    for (let i = 0; i < 20; i++) world.addService({ name: `s${i}` });
+    await world.start({ controllers: ["service"], serviceConcurrency: 1 });
+    expect(world.cloud.state.balancers).toHaveLength(20);
+    expect(world.cloud.requests.filter(({ path }) => path.endsWith(id))).toHaveLength(1);
+  });
+
   it("reports skipped Nodes in one Event for each reason", async () => {
     const world = await serving();
     for (const name of ["x", "y", "z"]) world.addNode(name, { providerID: "4711" });

@@ -56,7 +56,11 @@ export class Reaper {
   /** `due` must have been asked about afresh in the survey that gave `sightings`. */
   async act(sightings: readonly Sighting[], due: ReadonlySet<string>, signal: AbortSignal): Promise<void> {
     const { clock, deletionGraceMs, nodeResyncMs } = this.#context;
-    const examined = await this.#examine(sightings, signal);
+    const concerned = sightings.filter(
+      ({ node, goneSince }) => goneSince !== undefined || this.#suspects.has(uidOf(node)),
+    );
+    const examined: Examined[] = [];
+    for (const sighting of concerned) examined.push(...(await this.#examine(sighting, signal)));
     const revived = examined.filter((item) => this.#hasRevived(item)).map(({ node }) => node);
     this.guard.review(sightings, revived);
     for (const node of revived) await this.#markHalt(node, signal);
@@ -77,18 +81,18 @@ export class Reaper {
     this.#suspects = suspects;
   }
 
-  /** Reads each Node concerned from the API server, because the watch may be behind. */
-  async #examine(sightings: readonly Sighting[], signal: AbortSignal): Promise<Examined[]> {
+  /** Reads a Node from the API server, because the watch may be behind. A failure ends the pass: it may hide a heartbeat. */
+  async #examine(sighting: Sighting, signal: AbortSignal): Promise<Examined[]> {
     const { nodes, cluster } = this.#context;
-    const examined: Examined[] = [];
-    for (const sighting of sightings) {
-      if (sighting.goneSince === undefined && !this.#suspects.has(uidOf(sighting.node))) continue;
+    try {
       const node = await nodes.refresh(sighting.node, signal);
-      if (!node || node.metadata.deletionTimestamp || !isManaged(node, this.#context)) continue;
-      if (identityOf(node) !== identityOf(sighting.node)) continue;
-      examined.push({ ...sighting, node, heartbeat: await readHeartbeat(cluster, node, signal) });
+      if (!node || node.metadata.deletionTimestamp || !isManaged(node, this.#context)) return [];
+      if (identityOf(node) !== identityOf(sighting.node)) return [];
+      return [{ ...sighting, node, heartbeat: await readHeartbeat(cluster, node, signal) }];
+    } catch (error) {
+      if (!signal.aborted) this.#events.warn(sighting.node, "CheckNodeFailed", noticeOfFailure(error));
+      throw error;
     }
-    return examined;
   }
 
   #hasRevived({ node, heartbeat, lookup }: Examined): boolean {

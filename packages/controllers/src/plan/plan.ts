@@ -1,11 +1,9 @@
 import type { CallOptions, Notice, Plan } from "@mooring/core";
-import { allEnded, Limiter } from "@mooring/core/driver";
-import { keyOf } from "../cluster/objects.ts";
+import { allEnded } from "@mooring/core/driver";
 import { contextOf } from "../controllers.ts";
-import { Claim } from "../service/claim.ts";
 import { type ControllerName, type ControllerOptions, readSettings } from "../settings.ts";
 import { planLifecycle, planNodes, planRoutes } from "./nodes.ts";
-import { planService } from "./service.ts";
+import { planServices } from "./service.ts";
 import { attempt } from "./step.ts";
 
 /** What one controller would do about one object. */
@@ -46,19 +44,8 @@ export async function planControllers(
     ];
   });
   const ofRoutes = routes ? await attempt("route", "Routes", () => planRoutes(routes, context, signal)) : [];
-  const [claim, workers] = [new Claim(context.loadBalancerClass), new Limiter(context.serviceConcurrency)];
-  const ofServices = await allEnded(
-    services
-      .all()
-      .map((service) =>
-        attempt("service", `Service/${keyOf(service)}`, async () =>
-          loadBalancer
-            ? workers.run(() => planService(service, { loadBalancer, claim, survey }, signal), signal)
-            : [],
-        ),
-      ),
-  );
-  return [...ofNodes, ...ofRoutes, ...ofServices.flat()].filter(
+  const ofServices = loadBalancer ? await planServices(loadBalancer, context, signal) : [];
+  return [...ofNodes, ...ofRoutes, ...ofServices].filter(
     ({ edits, changes, skipped, warnings, error }) =>
       error || [edits, changes, skipped, warnings].flat().length > 0,
   );

@@ -1,20 +1,40 @@
 import type { Change, LoadBalancer } from "@mooring/core";
+import { allEnded, Limiter } from "@mooring/core/driver";
 import { keyOf, type Service } from "../cluster/objects.ts";
-import type { Survey } from "../node/survey.ts";
-import type { Claim } from "../service/claim.ts";
+import type { Context } from "../runtime/controller.ts";
+import { BackendNodes } from "../service/backends.ts";
+import { Claim } from "../service/claim.ts";
 import { describeIngress, ingressOf } from "../service/patches.ts";
 import type { Edit, ObjectPlan } from "./plan.ts";
-import { planOf } from "./step.ts";
+import { attempt, planOf } from "./step.ts";
 
-export async function planService(
+export async function planServices(
+  loadBalancer: LoadBalancer,
+  context: Context,
+  signal: AbortSignal | undefined,
+): Promise<ObjectPlan[]> {
+  const shared = {
+    loadBalancer,
+    claim: new Claim(context.loadBalancerClass),
+    backends: new BackendNodes(context),
+  };
+  const workers = new Limiter(context.serviceConcurrency);
+  const planOne = (service: Service) =>
+    attempt("service", `Service/${keyOf(service)}`, () =>
+      workers.run(() => planService(service, shared, signal), signal),
+    );
+  return (await allEnded(context.services.all().map(planOne))).flat();
+}
+
+async function planService(
   service: Service,
-  { loadBalancer, claim, survey }: { loadBalancer: LoadBalancer; claim: Claim; survey: Survey },
+  { loadBalancer, claim, backends }: { loadBalancer: LoadBalancer; claim: Claim; backends: BackendNodes },
   signal: AbortSignal | undefined,
 ): Promise<ObjectPlan[]> {
   const key = keyOf(service);
   const from = describeIngress(ingressOf(service)) || undefined;
   if (claim.wantsBalancer(service)) {
-    const plan = await loadBalancer.plan(service, survey.managedNodes(), { signal });
+    const plan = await loadBalancer.plan(service, backends.list(), { signal });
     const status = await loadBalancer.get(service, { signal });
     const to = describeIngress(status?.ingress ?? []) || "the balancer's address, once it has one";
     const edits: Edit[] = claim.hasFinalizer(service) ? [] : [{ field: "finalizer", to: claim.finalizer }];

@@ -1,7 +1,7 @@
 import type { BalancerOptions, BalancerResult, LoadBalancer, Notice, Plan } from "@mooring/core";
 import { groupBy } from "@mooring/core/driver";
 import type { Recorder } from "../cluster/events.ts";
-import type { Service } from "../cluster/objects.ts";
+import type { Node, Service } from "../cluster/objects.ts";
 import type { Context } from "../runtime/controller.ts";
 import type { Claim } from "./claim.ts";
 import { annotationsPatch, fingerprintOf, statusPatch } from "./patches.ts";
@@ -30,9 +30,13 @@ export class Balancers {
     this.#events = events;
   }
 
-  async converge(operation: "ensure" | "update", service: Service, signal: AbortSignal): Promise<Outcome> {
-    const { services, survey } = this.#context;
-    const nodes = survey.managedNodes();
+  async converge(
+    operation: "ensure" | "update",
+    service: Service,
+    nodes: readonly Node[],
+    signal: AbortSignal,
+  ): Promise<Outcome> {
+    const { services } = this.#context;
     if (nodes.length === 0) this.#events.warn(service, "UnAvailableLoadBalancer", NO_NODES);
     const result = await this.#call((options) => this.#cloud[operation](service, nodes, options), signal);
     if (!result.done) return result;

@@ -1,30 +1,19 @@
 import type { LoadBalancer } from "@mooring/core";
-import { keyOf, type Node, type Service, uidOf } from "../cluster/objects.ts";
-import { differs, hasTaint, identityOf, isUninitialized } from "../node/facts.ts";
+import { keyOf, type Service, uidOf } from "../cluster/objects.ts";
 import { type Context, type Controller, queueFor } from "../runtime/controller.ts";
 import { pause } from "../runtime/time.ts";
 import type { WorkQueue } from "../runtime/work-queue.ts";
+import { BackendNodes } from "./backends.ts";
 import { Claim } from "./claim.ts";
 import { fingerprintOf } from "./patches.ts";
 import { FIRST_RETRY_MS, Reconciler } from "./reconciler.ts";
-
-/** All labels count, because a Service can select its backends by any. A new Node counts once it is initialised. */
-const viewOf = (node: Node) =>
-  isUninitialized(node)
-    ? undefined
-    : [
-        identityOf(node),
-        node.status.addresses,
-        node.metadata.labels,
-        node.metadata.deletionTimestamp,
-        hasTaint(node, "ToBeDeletedByClusterAutoscaler"),
-      ];
 
 /** Gives each LoadBalancer Service its balancer, keeps that in line with the Nodes, and removes it at the end. */
 export class ServiceController implements Controller {
   readonly queue: WorkQueue;
   readonly #context: Context;
   readonly #claim: Claim;
+  readonly #backends: BackendNodes;
   readonly #reconciler: Reconciler;
   /** UIDs of Services that had another class until their type changed. Their finalizer is still that controller's. */
   readonly #rivals = new Set<string>();
@@ -33,7 +22,8 @@ export class ServiceController implements Controller {
   constructor(context: Context, cloud: LoadBalancer) {
     this.#context = context;
     this.#claim = new Claim(context.loadBalancerClass);
-    this.#reconciler = new Reconciler(context, cloud, this.#claim);
+    this.#backends = new BackendNodes(context);
+    this.#reconciler = new Reconciler(context, cloud, this.#claim, this.#backends);
     const isHeld = (service: Service) => this.#claim.holds(service) && !this.#rivals.has(uidOf(service));
     this.queue = queueFor(
       "service",
@@ -47,13 +37,11 @@ export class ServiceController implements Controller {
   }
 
   start(signal: AbortSignal): void {
-    const { services, nodes } = this.#context;
+    const { services } = this.#context;
     for (const service of services.all()) this.#onService(undefined, service);
     services.onChange((before, after) => this.#onService(before, after));
-    nodes.onChange((before, after) => {
-      const isRemoval = before !== undefined && !after;
-      const matters = differs(before, after, isRemoval ? identityOf : viewOf, this.#context);
-      if (matters && !this.#isBatching) void this.#updateBackendsSoon(signal);
+    this.#backends.onChange(() => {
+      if (!this.#isBatching) void this.#updateBackendsSoon(signal);
     });
     void this.#repairDrift(signal);
   }

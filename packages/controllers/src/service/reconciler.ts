@@ -5,6 +5,7 @@ import type { Context } from "../runtime/controller.ts";
 import { noticeOfFailure } from "../runtime/failure.ts";
 import { backoffMs } from "../runtime/time.ts";
 import type { JobResult } from "../runtime/work-queue.ts";
+import type { BackendNodes } from "./backends.ts";
 import { Balancers, type Outcome } from "./balancers.ts";
 import type { Claim } from "./claim.ts";
 import { fingerprintOf } from "./patches.ts";
@@ -28,12 +29,14 @@ export class Reconciler {
   readonly #context: Context;
   readonly #claim: Claim;
   readonly #events: Recorder;
+  readonly #backends: BackendNodes;
   readonly #balancers: Balancers;
   readonly #tracked = new Map<string, Tracked>();
 
-  constructor(context: Context, cloud: LoadBalancer, claim: Claim) {
+  constructor(context: Context, cloud: LoadBalancer, claim: Claim, backends: BackendNodes) {
     this.#context = context;
     this.#claim = claim;
+    this.#backends = backends;
     this.#events = context.events.recorder("Service", "service-controller");
     this.#balancers = new Balancers(context, cloud, claim, this.#events);
   }
@@ -84,7 +87,7 @@ export class Reconciler {
       );
       if (!service || !this.#claim.wantsBalancer(service)) return { requeueAfterMs: 0 };
       if (!isCurrent) this.#events.normal(service, "EnsuringLoadBalancer", "Ensuring load balancer");
-      const outcome = await this.#balancers.converge(operation, service, signal);
+      const outcome = await this.#balancers.converge(operation, service, this.#backends.list(), signal);
       if (outcome.done) this.#announce(service, operation, !isCurrent || outcome.changes.length > 0);
       // A half-changed balancer serves no version of the Service, not even the last one.
       tracked.serves = outcome.serves ?? (isCurrent ? tracked.serves : undefined);

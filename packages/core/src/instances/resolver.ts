@@ -23,6 +23,7 @@ export class Resolver<S extends Server> {
   readonly #witnesses = new Map<string | undefined, Witnesses>();
   /** The last match of each Node that has no providerID, by name. Never evidence, only a reason to keep things. */
   readonly #lastMatch = new Map<string, string>();
+  readonly #resolved = new WeakMap<ServerIndex<S>, WeakMap<readonly NodeFacts[], Resolution<S>[]>>();
   readonly #closed = new AbortController();
 
   constructor(driver: InstanceDriver<S>, settings: ProviderSettings) {
@@ -68,6 +69,19 @@ export class Resolver<S extends Server> {
       }),
     );
     this.#rememberMatches(resolutions);
+    return resolutions;
+  }
+
+  /** Shares one answer among the calls that bring the very same Nodes and list. Its `gone` is too old to delete by. */
+  async resolveOnce(
+    nodes: readonly NodeFacts[],
+    index: ServerIndex<S>,
+    signal?: AbortSignal,
+  ): Promise<readonly Resolution<S>[]> {
+    const known = this.#resolved.get(index) ?? new WeakMap<readonly NodeFacts[], Resolution<S>[]>();
+    this.#resolved.set(index, known);
+    const resolutions = known.get(nodes) ?? (await this.resolve(nodes, index, signal));
+    known.set(nodes, resolutions);
     return resolutions;
   }
 

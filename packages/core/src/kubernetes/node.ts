@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Notice } from "../contract/plan.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import { describeIssues } from "../errors/validate.ts";
+import { onceIfFrozen } from "../frozen.ts";
 import { canonicalIP, familyOf } from "../net/ip.ts";
 
 /** What Mooring reads from a Node. */
@@ -89,8 +90,11 @@ export function readNode(node: unknown): NodeFacts {
   };
 }
 
+const readEach = onceIfFrozen((nodes: unknown[]) => Array.from(nodes, readNode));
+
+/** A deeply frozen list is read only once, since a controller passes the same one for every Service. */
 export function readNodes(nodes: unknown): NodeFacts[] {
-  if (Array.isArray(nodes)) return Array.from(nodes, readNode);
+  if (Array.isArray(nodes)) return readEach(nodes);
   throw new CloudError("Expected an array of Nodes.", {
     code: "invalid-argument",
     hint: "Pass the `items` of a NodeList, or wrap a single Node in an array.",

@@ -62,7 +62,7 @@ export class BackendSource<S extends Server> {
     const resolver = this.#resolver;
     const index = await resolver.index({ signal });
     // All Nodes are resolved, because one that is not eligible can still hold a server that another claims.
-    const eligible = (await resolver.resolve(this.#nodes, index, signal))
+    const eligible = (await resolver.resolveOnce(this.#nodes, index, signal))
       .filter(({ node }) => isEligible(node, selector))
       .sort((a, b) => compareText(a.node.name, b.node.name));
     const doubtful = eligible.filter((resolution) => resolution.kind !== "found");
