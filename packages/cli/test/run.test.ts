@@ -1,0 +1,251 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { get } from "node:https";
+import { createServer } from "node:net";
+import { delimiter } from "node:path";
+import { text } from "node:stream/consumers";
+import { buildNode, buildService } from "@mooring/core/testing";
+import { startFakeHetzner } from "@mooring/hetzner/testing";
+import { Command } from "commander";
+import { generate } from "selfsigned";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { docPath } from "../../../test/support/docs.ts";
+import { failureOf, listen, scratchFile, serve } from "../../../test/support/scratch.ts";
+import { endpoints } from "../src/commands/run/endpoints.ts";
+import { addRunFlags, controllerOptionsOf } from "../src/commands/run/flags.ts";
+import { loadKubeConfig } from "../src/kubeconfig.ts";
+import { runCli, startCli } from "./run-cli.ts";
+
+const eventually = (check) => vi.waitFor(check, { timeout: 50_000 });
+
+const kubeconfigOf = (server, name = "c") =>
+  `current-context: ${name}\nclusters: [{ name: ${name}, cluster: { server: "${server}", insecure-skip-tls-verify: true } }]\ncontexts: [{ name: ${name}, context: { cluster: ${name}, user: u } }]\nusers: [{ name: u, user: { token: kube-secret } }]\n`;
+
+/** A fake Hetzner, and an API server that lists these objects and then stays silent. */
+async function setUp(objects = () => ({})) {
+  const fake = await startFakeHetzner();
+  onTestFinished(fake.close);
+  const lists = objects(fake);
+  const metadata = { uid: "cluster-1", resourceVersion: "1" };
+  const url = await serve(({ url: path }, response) => {
+    const items = lists[/\w+(?=\?)/.exec(path)] ?? [];
+    for (const item of items) item.metadata.resourceVersion = "1";
+    if (!path.includes("watch=")) response.end(JSON.stringify({ metadata, items }));
+  });
+  const args = ["--cloud-provider=hcloud", `--kubeconfig=${scratchFile("kubeconfig", kubeconfigOf(url))}`];
+  return { fake, args, env: { ...fake.env, HCLOUD_LOAD_BALANCERS_LOCATION: "fsn1" } };
+}
+
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+async function fetchFrom(port, path, tls = { rejectUnauthorized: false }) {
+  const [reply] = await once(get({ host: "127.0.0.1", port, path, agent: false, ...tls }), "response");
+  return `${reply.statusCode} ${await text(reply)}`;
+}
+
+async function startRun(more) {
+  const { fake, args, env } = await setUp();
+  const cli = startCli(["run", ...args, "--leader-elect=false", "--bind-address=127.0.0.1", ...more], {
+    env,
+  });
+  onTestFinished(() => cli.interrupt() ?? cli.finished);
+  await eventually(() => expect(cli.output.stderr).toContain("The controllers have started."));
+  return { ...cli, fake };
+}
+
+describe("mooring run", () => {
+  it("takes a Go manifest's flags with one notice, logs JSON without secrets, and exits 0 when told to stop", async () => {
+    const go = [
+      "--allow-untagged-cloud",
+      "--use-service-account-credentials=false",
+      "--feature-gates=A=true,B=false",
+      "--webhook-secure-port",
+      "0",
+    ];
+    const cli = await startRun([...go, "--cloud-config=", "-v=4", "--secure-port=0"]);
+    cli.interrupt();
+    const { code, stdout, stderr } = await cli.finished;
+    const lines = stderr
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    expect([code, stdout]).toEqual([0, ""]);
+    expect(lines.filter(({ level }) => level === "warn")).toMatchObject([
+      {
+        code: "flags-ignored",
+        msg: expect.stringMatching(/untagged.*feature-gates.*use-service.*webhook-secure-port/),
+      },
+      { code: "no-cluster-cidr" },
+    ]);
+    expect(lines.map(({ level }) => level)).toContain("debug");
+    for (const secret of ["kube-secret", cli.fake.env.HCLOUD_TOKEN]) expect(stderr).not.toContain(secret);
+  });
+
+  it("serves health and metrics over HTTPS, and frees the port at the end", async () => {
+    const port = await freePort();
+    const cli = await startRun([`--secure-port=${port}`]);
+    expect([await fetchFrom(port, "/healthz?verbose"), await fetchFrom(port, "/readyz")]).toEqual([
+      "200 ok\n",
+      "200 ok\n",
+    ]);
+    const metrics = await eventually(async () => {
+      const page = await fetchFrom(port, "/metrics");
+      expect(page).toContain('mooring_jobs_total{controller="route",result="success"} 1');
+      return page;
+    });
+    const counts = [
+      ...metrics.matchAll(/^mooring_cloud_requests_total\{operation="Hetzner.*: .+",status="\d+"\} (\d+)/gm),
+    ];
+    expect(counts.reduce((sum, [, count]) => sum + Number(count), 0)).toBe(cli.fake.requests.length);
+    expect(metrics).toMatch(/^mooring_cloud_rate_limit_remaining\{api=".+"\} 3[56]\d\d$/m);
+    expect(metrics).toMatch(/^mooring_leader 1$/m);
+    const manual = readFileSync(docPath("run.md"), "utf8");
+    for (const [, name] of metrics.matchAll(/^# TYPE (mooring_\w+)/gm))
+      expect(manual).toContain(`\`${name}\``);
+    cli.interrupt();
+    await cli.finished;
+    await expect(fetchFrom(port, "/healthz")).rejects.toThrow();
+  });
+
+  it("uses the given certificate, and serves only the allowed paths", async () => {
+    const { cert, private: key } = await generate([{ name: "commonName", value: "mooring.test" }], {
+      keyType: "ec",
+      algorithm: "sha256",
+    });
+    const files = [
+      `--tls-cert-file=${scratchFile("cert", cert)}`,
+      `--tls-private-key-file=${scratchFile("key", key)}`,
+    ];
+    const port = await freePort();
+    await startRun([
+      `--secure-port=${port}`,
+      ...files,
+      "--authorization-always-allow-paths=/health*,/readyz",
+    ]);
+    const tls = { ca: cert, servername: "mooring.test" };
+    expect([await fetchFrom(port, "/healthz", tls), await fetchFrom(port, "/metrics", tls)]).toMatchObject([
+      "200 ok\n",
+      expect.stringMatching(/^403/),
+    ]);
+  });
+
+  it.each([
+    [undefined, false, 200, 503],
+    [{ synced: false, stuck: [] }, false, 200, 200],
+    [{ synced: false, stuck: [] }, true, 200, 503],
+    [{ synced: true, stuck: ["route"] }, true, 503, 200],
+  ])(
+    "with the status %j and leading %j, is healthy %i and ready %i",
+    async (status, isLeading, ...expected) => {
+      const answer = endpoints({ controllers: status && { status: () => status }, isLeading }, undefined);
+      expect([(await answer("/healthz")).status, (await answer("/readyz")).status]).toEqual(expected);
+    },
+  );
+
+  it("explains a port that is taken, and a token that is refused", async () => {
+    const { args, env } = await setUp();
+    const taken = await runCli(
+      ["run", ...args, "--bind-address=127.0.0.1", `--secure-port=${await listen(createServer())}`],
+      { env },
+    );
+    expect(taken).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/EADDRINUSE[\s\S]*--secure-port=0/),
+    });
+    const refused = await runCli(["run", ...args, "--secure-port=0"], {
+      env: { ...env, HCLOUD_TOKEN: "x".repeat(64) },
+    });
+    expect([refused.code, JSON.parse(refused.stderr)]).toMatchObject([
+      1,
+      { level: "error", code: "unauthorized" },
+    ]);
+  });
+
+  it.each([
+    ["--leader-elect=maybe", /true or false/],
+    ["--node-monitor-period=5", /such as 30s/],
+    ["--cluster-cidr=10.244.0.0", /ranges such as/],
+    ["--controllers=*,-rout", /no controller "rout".*route/],
+    ["--controllers=-route", /leaves no controller/],
+    ["--node-selector=a b", /label selector/],
+    ["--secure-port=70000", /0 to 65535/],
+    ["--leader-elekt", /Did you mean --leader-elect/],
+    ["--kubeconfig=/nonexistent", /no such file/],
+    ["--master=127.0.0.1:1", /no kubeconfig/],
+  ])("refuses %s", async (flag, message) => {
+    expect(await runCli(["run", "--cloud-provider=hcloud", flag])).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(message),
+    });
+  });
+
+  it.each([
+    [[], "node lifecycle service route"],
+    [["--controllers=*,-cloud-node-lifecycle", "--configure-cloud-routes=0"], "node service"],
+    [["--controllers=service-lb-controller", "--controllers", "cloud-node,-node"], "node service"],
+  ])("with %j runs %s", (args, expected) => {
+    const command = new Command();
+    addRunFlags(command);
+    command.parse(["--cloud-provider=hcloud", ...args], { from: "user" });
+    expect(controllerOptionsOf(command.opts()).controllers.join(" ")).toBe(expected);
+  });
+});
+
+describe("the kubeconfig", () => {
+  it("is merged from KUBECONFIG as kubectl does, read in any encoding, and overridden by --master", async () => {
+    const first = scratchFile(
+      "a",
+      Buffer.from(`\ufeff${kubeconfigOf("https://127.0.0.1:1", "a")}`, "utf16le"),
+    );
+    const env = {
+      KUBECONFIG: ["/nonexistent", first, scratchFile("b", kubeconfigOf("https://127.0.0.1:2", "b"))].join(
+        delimiter,
+      ),
+    };
+    const serverWith = async (flags) => (await loadKubeConfig(flags, env)).getCurrentCluster().server;
+    expect(await serverWith({})).toBe("https://127.0.0.1:1");
+    expect(await serverWith({ context: "b" })).toBe("https://127.0.0.1:2");
+    expect(await serverWith({ master: "127.0.0.1:3" })).toBe("https://127.0.0.1:3");
+  });
+
+  it.each([
+    "users: [{ user: { token: kube-secret }\nx",
+    "users: [{ user: { token: kube-secret } }]",
+    "kube-secret",
+    "",
+  ])("is refused without being quoted: %j", async (content) => {
+    const { code, message } = await failureOf(
+      loadKubeConfig({ kubeconfig: scratchFile("config", content) }, {}),
+    );
+    expect([code, message]).toEqual(["invalid-config", expect.not.stringContaining("kube-secret")]);
+  });
+});
+
+describe("mooring plan", () => {
+  it("prints a diff, and exits 1 if a part could not be planned", async () => {
+    const { args, env } = await setUp((fake) => {
+      fake.addServer({ name: "a", id: 7 });
+      const labels = { "node.kubernetes.io/instance-type": "cx11" };
+      return {
+        nodes: [buildNode({ name: "a", labels })],
+        services: [buildService({ sourceRanges: ["all"] })],
+      };
+    });
+    const { code, stdout } = await runCli(["plan", ...args], { env });
+    expect(code).toBe(1);
+    expect(stdout).toContain("Node/a\n  + providerID: hcloud://7\n");
+    expect(stdout).toContain("  ~ label node.kubernetes.io/instance-type: cx11 -> cx23\n");
+    expect(stdout).toMatch(
+      /Service\/default\/web\n {2}! error \(invalid-service\): .*\n {4}Write each source range/,
+    );
+    expect(stdout).toMatch(
+      /9 changes in Kubernetes and 0 in the cloud. The plan is incomplete, with 1 error.\n$/,
+    );
+  });
+});
