@@ -1,4 +1,5 @@
 import { CloudError } from "@mooring/core";
+import { listSome } from "@mooring/core/driver";
 import { type Case, clusterRanges, type DiagnoseOptions, inferCloud, readOptions } from "./case.ts";
 import { checkController } from "./checks/controller.ts";
 import { checkKubelet } from "./checks/kubelet.ts";
@@ -95,6 +96,12 @@ function noteWhatIsMissing({ evidence, view, cloud }: Case): void {
   ] as const;
   for (const [kind, { size }, subject] of kinds) {
     if (size === 0 && !complete.has(kind)) evidence.skip(subject, "None were found in the input.");
+  }
+  if (evidence.otherKinds.size > 0) {
+    evidence.skip(
+      `Objects of the kinds ${listSome([...evidence.otherKinds])}`,
+      "The doctor has no check for them.",
+    );
   }
   if (!cloud && services.size > 0) {
     evidence.skip("Ports and node selectors of Services", "The input does not point at one cloud.");

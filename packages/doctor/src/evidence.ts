@@ -17,6 +17,8 @@ export class Evidence {
   readonly leases = new Map<string, Lease>();
   /** The kinds of which every object is known, so that a missing one does not exist. */
   readonly complete = new Set<string>();
+  /** The kinds that were given and that no check reads. */
+  readonly otherKinds = new Set<string>();
   readonly kubelets: KubeletSettings[] = [];
   /** The Kubernetes versions that configurations name. */
   readonly declaredVersions: string[] = [];

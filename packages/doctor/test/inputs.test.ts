@@ -40,6 +40,8 @@ it.each([
     "the API's own list",
     JSON.stringify({ kind: "NodeList", items: [a, b].map(({ kind: _, ...rest }) => rest) }),
   ],
+  ["kinds in another case", JSON.stringify({ kind: "LIST", items: [a, { ...b, kind: "node " }] })],
+  ["a fenced block", ["```json", JSON.stringify([a, b]), "```"].join("\n")],
   ["a JSON array", JSON.stringify([a, b])],
   ["jq's stream", [a, b].map((object) => JSON.stringify(object, undefined, 2)).join("\n")],
   ["JSON lines", [a, b].map((object) => JSON.stringify(object)).join("\n")],
@@ -67,6 +69,7 @@ describe("what cannot be read", () => {
     ["a document without a kind", `${yamlNode("a")}---\nmetadata: {name: b}\n`, "file:7", 1],
     ["JSON that is cut short", '{\n"kind": "List",\n"items": [{', "file:3", 0],
     ["kubectl's table", "NAME   STATUS   AGE\nworker Ready    4d\n", "file:1", 0],
+    ["an item without a kind", JSON.stringify([a, { metadata: { name: "x" } }]), "file:1", 1],
     ["an empty file", "\n", "file:1", 0],
   ])("%s is an error with its line, and the rest is checked", async (_, text, object, nodes) => {
     const report = await checkText(text);
@@ -132,6 +135,12 @@ it("walks a folder once, leaves hidden entries out, and lists the files that it 
   expect(outline(report)).toEqual(["error node-distribution-id"]);
   expect(subjectsOf(report)).toContain(`${join(folder, "README.md")}, ${join(folder, "v.yaml")}`);
   expect(outline(await examine({ inputs: [folderWith({})], clouds }))).toEqual(["error input-unreadable"]);
+});
+
+it("lists the kinds that it has no check for, so that a misspelt one shows", async () => {
+  expect(subjectsOf(await checkText("kind: Nod\n---\nkind: Secret\n"))).toContain(
+    "Objects of the kinds Nod, Secret",
+  );
 });
 
 describe("a cloud.conf", () => {

@@ -16,10 +16,12 @@ const KUBERNETES_KEY = /^(apiVersion|kind):/m;
 /** Takes in one file, whose kind is told from its content. False if it is of no kind that we know. */
 export async function collectText(
   evidence: Evidence,
-  text: string,
+  content: string,
   file: string,
   clouds: readonly CloudDefinition[],
 ): Promise<boolean> {
+  // Text copied from an issue often comes with its fence.
+  const text = /^\s*```/.test(content) ? content.replace(/^```.*$/gm, "") : content;
   if (STRUCTURED.test(FIRST_LINE.exec(text)?.[0] ?? "") || KUBERNETES_KEY.test(text)) {
     return collectDocuments(evidence, text, file);
   }

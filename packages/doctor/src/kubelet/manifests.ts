@@ -42,8 +42,11 @@ export function collectKubeletObject(
   origin: Origin,
 ): boolean {
   const { kind } = object;
-  const version = kind === "ClusterConfiguration" ? object.kubernetesVersion : undefined;
-  if (typeof version === "string") evidence.declaredVersions.push(version);
+  if (kind === "ClusterConfiguration") {
+    // Its own featureGates are kubeadm's, not the kubelet's.
+    evidence.declaredVersions.push(String(object.kubernetesVersion ?? ""));
+    return true;
+  }
   if (kind === "ConfigMap") return collectConfigMap(evidence, object, origin);
   if (kind === "InitConfiguration" || kind === "JoinConfiguration") {
     evidence.kubelets.push(readRegistration(object, origin));

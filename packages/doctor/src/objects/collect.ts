@@ -31,25 +31,31 @@ const KINDS = new Map<string, [apiVersions: RegExp, collect: Collector]>([
   ["Namespace", [/^v1$/, collectClusterID]],
 ]);
 
+const SPELLINGS = new Map(
+  [...KINDS.keys(), "KubeletConfiguration"].map((kind) => [kind.toLowerCase(), kind]),
+);
+
 /** Takes in an object, a List or an array of them. False if it is none of these. */
 export function collect(evidence: Evidence, value: unknown, origin: Origin, impliedKind?: string): boolean {
-  if (Array.isArray(value)) {
-    const taken = value.map((item) => isRecord(item) && collect(evidence, item, origin, impliedKind));
-    return taken.length === 0 || taken.includes(true);
-  }
+  if (Array.isArray(value)) return collectItems(evidence, value, origin, impliedKind);
   if (!isRecord(value)) return false;
-  const kind = typeof value.kind === "string" ? value.kind : impliedKind;
-  if ((kind === undefined || kind.endsWith("List")) && "items" in value) {
+  const written = (typeof value.kind === "string" && value.kind.trim()) || impliedKind;
+  if ("items" in value && /(^|list)$/i.test(written ?? "")) {
     // The items of the API's own lists do not say what they are.
-    const itemKind = kind?.slice(0, -"List".length) || undefined;
+    const itemKind = written?.slice(0, -"List".length) || undefined;
     if (itemKind === "Node") evidence.complete.add(itemKind);
     return collect(evidence, value.items ?? [], origin, itemKind);
   }
+  const kind = SPELLINGS.get(written?.toLowerCase() ?? "") ?? written;
   try {
     const [apiVersions, collector] = KINDS.get(kind ?? "") ?? [];
-    if (!apiVersions) return collectKubeletObject(evidence, value, origin) || kind !== undefined;
-    if (typeof value.apiVersion !== "string" || apiVersions.test(value.apiVersion))
-      collector?.(evidence, value);
+    const isOurs =
+      apiVersions && (typeof value.apiVersion !== "string" || apiVersions.test(value.apiVersion));
+    if (isOurs) collector?.(evidence, value);
+    else if (!collectKubeletObject(evidence, { ...value, kind }, origin)) {
+      if (kind === undefined) return false;
+      evidence.otherKinds.add(apiVersions ? `${kind} of ${value.apiVersion}` : kind);
+    }
   } catch (error) {
     if (!(error instanceof z.ZodError)) throw error;
     const name = String(at(value, "metadata", "name") ?? "");
@@ -58,6 +64,22 @@ export function collect(evidence: Evidence, value: unknown, origin: Origin, impl
       message: `${place}: ${kind} ${name || "without a name"} cannot be read: ${describeIssues(error)}.`,
       hint: "Give the object as kubectl get prints it.",
     });
+  }
+  return true;
+}
+
+function collectItems(
+  evidence: Evidence,
+  items: readonly unknown[],
+  origin: Origin,
+  impliedKind?: string,
+): boolean {
+  const strangers = items.filter((item) => !isRecord(item) || !collect(evidence, item, origin, impliedKind));
+  if (strangers.length === items.length) return items.length === 0;
+  if (strangers.length > 0) {
+    const place = origin.locate(String(at(strangers[0], "metadata", "name") ?? ""));
+    const message = `${place}: ${strangers.length} of this list's items cannot be read, for lack of a kind.`;
+    evidence.unreadable(place, { message, hint: "Give each item an apiVersion and a kind." });
   }
   return true;
 }
