@@ -34,14 +34,15 @@ export async function surveyDeletion(
   const { apis } = context;
   const { neutron, octavia } = apis;
   const { service } = claimant;
-  const [{ annotations, annotatedID, candidates }, floatingIPs, groups] = await Promise.all([
+  const [{ annotations, annotatedID, candidates }, groups] = await Promise.all([
     findLeniently(context, claimant, signal),
-    neutron.floatingIPs.list({ project_id: neutron.projectID }, signal),
     observeGroups(neutron, claimant, signal),
   ]);
   const owned = candidates.filter(({ ownership }) => isOwned(ownership));
   const busy = owned.find(({ balancer }) => isPending(balancer));
   if (busy) return { steps: [], pending: settling(octavia, busy.balancer.id, false) };
+  // After the balancers: the address of one that went in between would seem to be in use by a stranger.
+  const floatingIPs = await neutron.floatingIPs.list({ project_id: neutron.projectID }, signal);
 
   async function planFor(candidate: Candidate) {
     const skeleton = () => observeSkeleton(apis, candidate.balancer.id, signal);

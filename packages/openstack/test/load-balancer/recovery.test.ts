@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { ID, webService } from "../../../../test/openstack/balancer-harness.ts";
 import { changesOf, codesOf, nodeOf } from "../../../../test/support/objects.ts";
 import { signIn } from "../../../../test/support/openstack-account.ts";
+import { inProcess } from "../../../../test/support/virtual-clock.ts";
 import { setUp } from "../setup.ts";
 
 const MANAGED = { config: { loadBalancer: { manageSecurityGroups: true, createMonitor: true } } };
@@ -37,6 +38,19 @@ describe("nothing is doubled or leaked", () => {
     const internal = { "service.beta.kubernetes.io/openstack-internal-load-balancer": "true" };
     await balancers.ensure(withAnnotations(service, internal), nodes);
     expect([all("loadBalancers").length, all("floatingIPs")]).toEqual([1, []]);
+  });
+
+  it("when the balancer is deleted by hand while its Service's deletion is looking", async () => {
+    const { fake, balancers, nodes, all, connect } = await setUp();
+    const service = webService();
+    await balancers.ensure(service, nodes);
+    const dispatcher = inProcess(fake, async ({ path }, answer) => {
+      const [balancer] = path.endsWith("/loadbalancers") ? all("loadBalancers") : [];
+      if (balancer) await deleteByHand(fake, balancer.id);
+      return answer();
+    });
+    await (await connect({ dispatcher })).loadBalancer.delete(service);
+    expect(all("floatingIPs")).toEqual([]);
   });
 
   it("when Octavia leaves a new balancer in ERROR: it is made again after a pause", async () => {
