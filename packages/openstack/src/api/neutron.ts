@@ -70,7 +70,6 @@ const groupSchema = z.object({
 });
 
 export type WirePort = z.output<typeof portSchema>;
-export type WireNetwork = z.output<typeof networkSchema>;
 export type WireSubnet = z.output<typeof subnetSchema>;
 export type WireRouter = z.output<typeof routerSchema>;
 export type WireFloatingIP = z.output<typeof floatingIPSchema>;

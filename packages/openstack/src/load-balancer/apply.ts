@@ -2,33 +2,12 @@ import { CloudError, isCloudError } from "@mooring/core";
 import { KeyedLock, type Pending } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
 import type { WirePort } from "../api/neutron.ts";
-import { createdReply, type OctaviaApi, octaviaWrites, type WireBalancer } from "../api/octavia.ts";
+import { createdReply, type OctaviaApi, octaviaWrites } from "../api/octavia.ts";
 import type { Write } from "../api/resources.ts";
 import type { Apis } from "./apis.ts";
 import { GO_PREFIX } from "./marks.ts";
 import type { OpenStackStep } from "./plan/step.ts";
-
-export const isPending = ({ provisioning_status }: WireBalancer) =>
-  provisioning_status.startsWith("PENDING_");
-
-/** Any write leaves the whole balancer pending. With `strict`, ending in ERROR means that the write failed. */
-export function settling(octavia: OctaviaApi, id: string, strict: boolean): Pending {
-  return {
-    subject: `the balancer ${id} to settle`,
-    async isDone(signal) {
-      const balancer = await octavia.balancers.get(id, signal);
-      if (strict && balancer?.provisioning_status === "ERROR") throw inError(balancer);
-      return !balancer || !isPending(balancer);
-    },
-  };
-}
-
-export function inError({ id }: WireBalancer): CloudError {
-  return new CloudError(`Octavia has left the balancer ${id} in ERROR, and takes no changes to it.`, {
-    code: "action-failed",
-    hint: `Ask the cloud's operator to run: openstack loadbalancer failover ${id}. Or delete it, and it is made again with the same floating IP.`,
-  });
-}
+import { isPending, settling } from "./states.ts";
 
 const busy = (id: string) =>
   new CloudError(`The balancer ${id} is being changed.`, { code: "busy", hint: "Try again shortly." });

@@ -1,18 +1,18 @@
 import { type Clock, isCloudError } from "@mooring/core";
-import { type BalancerDriver, type BalancerJob, isOwned, SharedRead } from "@mooring/core/driver";
+import { type BalancerDriver, type BalancerJob, isOwned } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import type { Apis } from "./apis.ts";
 import { createApplier } from "./apply.ts";
-import { Failures } from "./failures.ts";
-import { isBeingDeleted } from "./find.ts";
+import { createContext } from "./context.ts";
 import { listMarked } from "./marked.ts";
-import { subnetCache } from "./observe.ts";
 import type { OpenStackStep } from "./plan/step.ts";
+import { asKnown } from "./plan/wanted-members.ts";
 import { parseBalancerSpec } from "./spec.ts";
+import { isBeingDeleted } from "./states.ts";
 import { statusOf } from "./status.ts";
-import { type Context, Survey } from "./survey.ts";
+import { type Look, survey } from "./survey.ts";
 import { findLeniently, surveyDeletion } from "./survey-deletion.ts";
 
 export async function createBalancerDriver(
@@ -21,15 +21,8 @@ export async function createBalancerDriver(
   clock: Clock,
   connecting: Signal,
 ): Promise<BalancerDriver<OpenStackServer>> {
-  const version = new SharedRead(apis.octavia.version, clock);
-  const failures = new Failures(clock);
-  const context: Context = {
-    apis,
-    failures,
-    lastMembers: new Map(),
-    subnets: subnetCache(apis.neutron, clock),
-    version: (signal) => version.get(Number.POSITIVE_INFINITY, signal),
-  };
+  const context = createContext(apis, clock);
+  const { failures, lastMembers } = context;
   const apply = createApplier(apis);
   // An Octavia that is down must not keep Nodes from being served. The first balancer call asks again.
   await Promise.all([context.version(connecting), context.subnets([], connecting)]).catch((error) => {
@@ -46,11 +39,16 @@ export async function createBalancerDriver(
       return own && statusOf(own, annotations, config);
     },
     ensure(request): BalancerJob<OpenStackStep> {
-      const survey = new Survey(context, request, parseBalancerSpec(request.service, config));
+      const order = { ...request, spec: parseBalancerSpec(request.service, config) };
+      let latest: Look | undefined;
       return {
-        survey: (signal) => survey.look(signal),
+        async survey(signal) {
+          latest = await survey(context, order, signal);
+          return latest;
+        },
         async apply(step, signal) {
-          survey.rememberMembers();
+          // Noted only before a write, so that a dry run leaves no trace.
+          if (latest?.members) lastMembers.set(request.service.uid, latest.members.map(asKnown));
           const pending = await apply(step, signal);
           if (step.kind === "delete-balancer" && step.failed) failures.record(request.service.uid);
           return pending;
@@ -59,7 +57,7 @@ export async function createBalancerDriver(
     },
     delete(claimant): BalancerJob<OpenStackStep> {
       failures.forget(claimant.service.uid);
-      context.lastMembers.delete(claimant.service.uid);
+      lastMembers.delete(claimant.service.uid);
       return { survey: (signal) => surveyDeletion(context, claimant, config, signal), apply };
     },
   };

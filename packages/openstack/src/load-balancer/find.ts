@@ -13,6 +13,7 @@ import { keyOf } from "./annotations.ts";
 import type { Apis } from "./apis.ts";
 import { type Claim, claimOn, mayUse } from "./claim.ts";
 import { goName, legacyName, markTag } from "./marks.ts";
+import { isBeingDeleted } from "./states.ts";
 
 export interface Candidate extends Claim {
   /** Those on the balancer's port. */
@@ -20,9 +21,6 @@ export interface Candidate extends Claim {
 }
 
 const RANKING: readonly Ownership[] = ["ours", "inherited", "allowed", "disputed", "partial", "other"];
-
-export const isBeingDeleted = ({ provisioning_status }: WireBalancer) =>
-  provisioning_status === "PENDING_DELETE";
 
 /** Every balancer that is or may be this Service's, the best claim first. Two requests if it has our mark. */
 export async function findCandidates(

@@ -2,16 +2,17 @@ import { type Claimant, isOwned, readAnnotations, type Stage, skippedBy } from "
 import type { Signal } from "../api/keystone.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import { ANNOTATIONS, keyOf } from "./annotations.ts";
-import { inError, isPending, settling } from "./apply.ts";
+import type { Apis } from "./apis.ts";
+import type { Context } from "./context.ts";
 import { featuresOf } from "./features.ts";
 import { type Candidate, findCandidates, refusalOf } from "./find.ts";
-import { isBalancerPort, observeGroups, observeSkeleton } from "./observe.ts";
+import { observeGroups } from "./observe/groups.ts";
+import { observeSkeleton } from "./observe/tree.ts";
 import { goesWithService, planBalancerRemoval, planLeaving } from "./plan/delete.ts";
-import { isBroken } from "./plan/pool.ts";
 import { planGroupRemoval } from "./plan/security-group.ts";
 import { combine, type OpenStackStep } from "./plan/step.ts";
 import { planFloatingIPSweep } from "./plan/sweep.ts";
-import type { Context } from "./survey.ts";
+import { inError, isBroken, isPending, settling } from "./states.ts";
 
 /** Finds a Service's balancers however broken its annotations are. */
 export async function findLeniently({ apis, version }: Context, claimant: Claimant, signal: Signal) {
@@ -85,4 +86,9 @@ export async function surveyDeletion(
       ...(!stillShares && { [keyOf("load-balancer-id")]: null }),
     },
   };
+}
+
+async function isBalancerPort({ octavia, neutron }: Apis, portID: string | undefined, signal: Signal) {
+  const balancers = await octavia.balancers.list({ project_id: neutron.projectID }, signal);
+  return balancers.some((item) => item.vip_port_id === portID && item.provisioning_status !== "DELETED");
 }

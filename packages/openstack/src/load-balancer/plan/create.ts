@@ -1,94 +1,15 @@
-import {
-  count,
-  familyOf,
-  type IPFamily,
-  ignoredSetting,
-  invalidService,
-  parseCIDR,
-} from "@mooring/core/driver";
-import type { WireSubnet } from "../../api/neutron.ts";
+import { count, familyOf, invalidService } from "@mooring/core/driver";
 import { octaviaWrites } from "../../api/octavia.ts";
-import type { Features } from "../features.ts";
-import { descriptions, goName, markTag, membersTag, withMark } from "../marks.ts";
-import type { BalancerSpec } from "../spec.ts";
+import { type Goal, membersTagOf } from "../goal.ts";
+import { descriptions, goName, markTag, withMark } from "../marks.ts";
 import { wantsFloatingIP } from "./floating-ip.ts";
-import { listenerBody } from "./listeners.ts";
+import { listenerBody } from "./listener-fields.ts";
 import { memberBody, portName } from "./members.ts";
-import { monitorBody, poolBody } from "./pool.ts";
-import { change, type Goal, type Part } from "./step.ts";
+import { monitorBody } from "./monitor.ts";
+import type { Placement } from "./placement.ts";
+import { poolBody } from "./pool.ts";
+import { change, type Part } from "./step.ts";
 import type { WantedMember } from "./wanted-members.ts";
-
-export const membersTagOf = ({ spec, shape }: Goal) =>
-  membersTag(
-    spec.service,
-    spec.memberSubnetID,
-    shape.ports.find(({ monitorPort }) => monitorPort)?.monitorPort,
-  );
-
-const familyOfSubnet = ({ cidr }: WireSubnet) => parseCIDR(cidr)?.family;
-
-/** Where a new balancer's addresses go. */
-export interface Placement {
-  readonly fields: object;
-  readonly families: readonly [IPFamily, ...IPFamily[]];
-}
-
-export function choosePlacement(
-  { vip, service }: BalancerSpec,
-  nodeSubnetID: string | undefined,
-  subnets: ReadonlyMap<string, WireSubnet>,
-  features: Features,
-): Placement {
-  const [family, secondFamily] = service.families;
-  if (vip.portID) return { fields: { vip_port_id: vip.portID }, families: [family] };
-  const onNetwork = (networkID: string | undefined, wanted: IPFamily | undefined) =>
-    [...subnets.values()].find(
-      (subnet) => subnet.network_id === networkID && familyOfSubnet(subnet) === wanted,
-    );
-  // Given only a network, Octavia takes an IPv4 subnet.
-  const subnetID =
-    vip.subnetID ??
-    (vip.networkID ? (family === "IPv6" ? onNetwork(vip.networkID, family)?.id : undefined) : nodeSubnetID);
-  if (!subnetID && !vip.networkID) {
-    throw invalidService(
-      service,
-      "names no subnet, and has no backend to take one from",
-      "Set subnet-id in cloud.conf, or as an annotation.",
-    );
-  }
-  const subnet = subnets.get(subnetID ?? "");
-  const mainFamily = (subnet && familyOfSubnet(subnet)) ?? family;
-  if (!service.families.includes(mainFamily)) {
-    throw invalidService(
-      service,
-      `is ${family}, but its subnet ${subnetID} is ${mainFamily}`,
-      `Name an ${family} subnet with the subnet-id annotation.`,
-    );
-  }
-  const otherFamily = secondFamily && service.families.find((other) => other !== mainFamily);
-  const second =
-    features.additionalVIPs && otherFamily
-      ? onNetwork(subnet?.network_id ?? vip.networkID, otherFamily)
-      : undefined;
-  const networkID = subnet && subnet.network_id !== vip.networkID ? undefined : vip.networkID;
-  return {
-    fields: {
-      vip_subnet_id: subnetID,
-      vip_network_id: networkID,
-      ...(second && { additional_vips: [{ subnet_id: second.id }] }),
-    },
-    families: second && otherFamily ? [mainFamily, otherFamily] : [mainFamily],
-  };
-}
-
-export function singleStackWarnings({ service }: BalancerSpec, families: readonly IPFamily[]) {
-  const missing = service.families.find((family) => !families.includes(family));
-  const hint =
-    "A second address needs Octavia 2.26 and a subnet of that family on the balancer's network, and is given only at creation.";
-  return missing
-    ? [ignoredSetting(service, `has the family ${missing}, but its balancer has no such address`, hint)]
-    : [];
-}
 
 function refuseAddressOfOtherFamily({ spec: { service }, family }: Goal): void {
   if (!service.loadBalancerIP || familyOf(service.loadBalancerIP) === family) return;

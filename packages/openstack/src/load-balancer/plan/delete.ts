@@ -1,8 +1,9 @@
 import { octaviaWrites } from "../../api/octavia.ts";
 import type { Candidate } from "../find.ts";
 import { GO_PREFIX, isServiceName } from "../marks.ts";
+import type { Tree } from "../observe/tree.ts";
 import { ownListeners, planListenerRemoval } from "./listeners.ts";
-import { planPoolRemoval, planStrayPools, strayPools, type Tree } from "./pool.ts";
+import { planPoolRemoval, planStrayPools, strayPools } from "./pool.ts";
 import { change, combine, type OpenStackStep, type Part } from "./step.ts";
 
 /** A balancer that was made for no Service, such as one from Terraform, outlives all that share it. */

@@ -1,15 +1,10 @@
 import { type Claimant, invalidService } from "@mooring/core/driver";
 import { neutronWrites, type WireFloatingIP } from "../../api/neutron.ts";
 import type { Candidate } from "../find.ts";
-import {
-  descriptions,
-  GO_FLOATING_IP_TEXT,
-  hasOurShortMark,
-  readShortMark,
-  shortMark,
-  withMark,
-} from "../marks.ts";
-import { change, combine, type Goal, NOTHING, neutronStep, type OpenStackStep, type Part } from "./step.ts";
+import type { Goal } from "../goal.ts";
+import { descriptions, hasOurShortMark } from "../marks.ts";
+import { attach, isInherited, mark, release, takeOff } from "./floating-ip-steps.ts";
+import { change, combine, NOTHING, type OpenStackStep, type Part } from "./step.ts";
 
 /** Read only when the balancer does not have the floating IP it should. */
 export interface FloatingOptions {
@@ -21,53 +16,12 @@ export interface FloatingOptions {
     | undefined;
 }
 
-const writes = neutronWrites.floatingIP;
-const about = (
-  action: "create" | "update" | "delete",
-  { floating_ip_address }: WireFloatingIP,
-  summary: string,
-) => change(action, "floating-ip", floating_ip_address, summary);
-
 export const wantsFloatingIP = ({ spec, family }: Goal) => !spec.internal && family === "IPv4";
 
 export function hasRightFloatingIP({ floatingIPs }: Pick<Candidate, "floatingIPs">, { spec }: Goal): boolean {
   return floatingIPs.some(
     ({ floating_ip_address }) => (spec.service.loadBalancerIP ?? floating_ip_address) === floating_ip_address,
   );
-}
-
-/** The Go controller allocated it for this Service. One that the Service names was reserved by the user. */
-export function isInherited(
-  { description, floating_ip_address }: WireFloatingIP,
-  { service }: Claimant,
-  reserved: string | undefined,
-): boolean {
-  return (
-    !readShortMark(description) &&
-    floating_ip_address !== reserved &&
-    description?.includes(`${GO_FLOATING_IP_TEXT} ${service.key} `) === true
-  );
-}
-
-export function release(floatingIP: WireFloatingIP, reason: string): OpenStackStep {
-  return neutronStep(writes.delete(floatingIP.id), about("delete", floatingIP, reason));
-}
-
-export function detach(floatingIP: WireFloatingIP, reason: string): OpenStackStep {
-  return neutronStep(
-    writes.update(floatingIP.id, { port_id: null }, floatingIP.revision_number),
-    about("update", floatingIP, `detach: ${reason}`),
-  );
-}
-
-/** Only what we or the Go controller allocated is ever released. */
-function takeOff(floatingIP: WireFloatingIP, reason: string, { claimant, spec }: Goal): OpenStackStep {
-  const isOurs =
-    hasOurShortMark(floatingIP.description, claimant) ||
-    isInherited(floatingIP, claimant, spec.service.loadBalancerIP);
-  return isOurs && !spec.annotations["keep-floatingip"]
-    ? release(floatingIP, reason)
-    : detach(floatingIP, reason);
 }
 
 /** Comes before everything else, since the Service has asked not to be reachable. */
@@ -87,23 +41,6 @@ export function planSpareRelease(options: FloatingOptions | undefined, { claiman
 
 const sparesOf = ({ existing }: FloatingOptions, claimant: Claimant) =>
   existing.filter(({ description, port_id }) => !port_id && hasOurShortMark(description, claimant));
-
-export function mark(floatingIP: WireFloatingIP, claimant: Claimant): OpenStackStep {
-  const description = withMark(floatingIP.description ?? "", shortMark(claimant));
-  return neutronStep(
-    writes.update(floatingIP.id, { description }),
-    about("update", floatingIP, "adopt it: add our mark"),
-  );
-}
-
-/** For an address that stays on a shared balancer, whose last Service would otherwise release it. */
-export function handOver(floatingIP: WireFloatingIP, claimant: Claimant): OpenStackStep {
-  const description = descriptions.keptFloatingIP(claimant);
-  return neutronStep(
-    writes.update(floatingIP.id, { description }),
-    about("update", floatingIP, "note that it is to be kept"),
-  );
-}
 
 /** Marks what the Go controller allocated, so that it is still found once its balancer is gone. */
 export function planFloatingIPMarks(floatingIPs: readonly WireFloatingIP[], { claimant, spec }: Goal): Part {
@@ -125,15 +62,7 @@ export function planFloatingIP(
   const onPort = options.existing.filter(({ port_id }) => port_id && port_id === spec.vip.portID);
   if (!candidate && hasRightFloatingIP({ floatingIPs: onPort }, goal)) return NOTHING;
   const spares = sparesOf(options, claimant);
-  const isLeftByGo = (item: WireFloatingIP) =>
-    !item.port_id &&
-    service.publishedIPs.includes(item.floating_ip_address) &&
-    isInherited(item, claimant, undefined);
-  const chosen = service.loadBalancerIP
-    ? options.existing.find(({ floating_ip_address }) => floating_ip_address === service.loadBalancerIP)
-    : (spares.find((item) => service.publishedIPs.includes(item.floating_ip_address)) ??
-      options.existing.find(isLeftByGo) ??
-      spares[0]);
+  const chosen = chooseExisting(options, spares, claimant);
   if (chosen?.port_id) {
     throw invalidService(
       service,
@@ -147,18 +76,31 @@ export function planFloatingIP(
   };
   // The old address comes off only once the new one is known to be there.
   if (!chosen) return allocate(options.source, attached ? {} : binding, goal);
-  const attach = neutronStep(
-    writes.update(chosen.id, binding, chosen.revision_number),
-    about("update", chosen, "attach to the balancer"),
-  );
   const surplus = spec.annotations["keep-floatingip"] ? [] : spares.filter((item) => item !== chosen);
   return combine(
     { steps: attached ? [takeOff(attached, "loadBalancerIP names another", goal)] : [] },
     {
-      steps: [attach, ...surplus.map((item) => release(item, "is a second one for the same Service"))],
+      steps: [
+        attach(chosen, binding),
+        ...surplus.map((item) => release(item, "is a second one for the same Service")),
+      ],
       later: [],
     },
   );
+}
+
+/** The one that the Service names, or else one that came off an earlier balancer, the published one first. */
+function chooseExisting(
+  { existing }: FloatingOptions,
+  spares: readonly WireFloatingIP[],
+  claimant: Claimant,
+): WireFloatingIP | undefined {
+  const { loadBalancerIP, publishedIPs } = claimant.service;
+  if (loadBalancerIP) return existing.find((item) => item.floating_ip_address === loadBalancerIP);
+  const isPublished = (item: WireFloatingIP) => publishedIPs.includes(item.floating_ip_address);
+  const isLeftByGo = (item: WireFloatingIP) =>
+    !item.port_id && isPublished(item) && isInherited(item, claimant, undefined);
+  return spares.find(isPublished) ?? existing.find(isLeftByGo) ?? spares[0];
 }
 
 function allocate(
@@ -187,7 +129,7 @@ function allocate(
   };
   const step: OpenStackStep = {
     kind: "neutron",
-    writes: source.subnetIDs.map((subnet_id) => writes.create({ ...fields, subnet_id })),
+    writes: source.subnetIDs.map((subnet_id) => neutronWrites.floatingIP.create({ ...fields, subnet_id })),
     change: change(
       "create",
       "floating-ip",

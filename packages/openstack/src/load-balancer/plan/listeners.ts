@@ -2,15 +2,19 @@ import { CloudError } from "@mooring/core";
 import { isOwned } from "@mooring/core/driver";
 import { octaviaWrites, type WireListener } from "../../api/octavia.ts";
 import type { Claim } from "../claim.ts";
-import { childName, GO_PREFIX, goName } from "../marks.ts";
-import { EVERYONE, type PortShape } from "../shape.ts";
+import type { Goal } from "../goal.ts";
+import { GO_PREFIX } from "../marks.ts";
+import type { Tree } from "../observe/tree.ts";
+import type { PortShape } from "../port-shape.ts";
+import { isBroken } from "../states.ts";
+import { listenerBody, listenerChanges } from "./listener-fields.ts";
 import { portName } from "./members.ts";
-import { isBroken, planPool, planPoolRemoval, planStrayPools, poolContents, type Tree } from "./pool.ts";
-import { change, changedFields, combine, type Goal, NOTHING, octaviaStep, type Part } from "./step.ts";
+import { planPool, planPoolRemoval, planStrayPools, poolContents } from "./pool.ts";
+import { change, combine, NOTHING, noting, octaviaStep, type Part, planFieldUpdate } from "./step.ts";
 import type { WantedMember } from "./wanted-members.ts";
 
 /** `443/TCP`, also for an HTTP listener: Octavia allows one listener for each port and transport. */
-export function slotOf({ protocol, protocol_port }: WireListener): string {
+function slotOf({ protocol, protocol_port }: WireListener): string {
   return portName({
     port: protocol_port,
     protocol: protocol === "UDP" || protocol === "SCTP" ? protocol : "TCP",
@@ -33,16 +37,6 @@ export function ownListeners(
     const goTags = listener.tags?.filter((tag) => tag.startsWith(GO_PREFIX)) ?? [];
     return goTags.length > 0 ? goTags.some((tag) => claim.goTags.includes(tag)) : takesUntagged(listener);
   });
-}
-
-export function listenerBody(port: PortShape, { claimant, features }: Goal) {
-  return {
-    name: childName("listener", port.index, claimant),
-    protocol: port.listenerProtocol,
-    protocol_port: port.port,
-    ...port.listener,
-    ...(features.tags && { tags: [goName(claimant)] }),
-  };
 }
 
 export function planListenerRemoval(
@@ -95,7 +89,7 @@ export function planListeners(tree: Tree, claim: Claim, members: readonly Wanted
     planListenerRemoval(tree, listener, "is no longer a port of the Service", goal.spec.config.cascadeDelete),
   );
   const strays = planStrayPools(tree, claim.goTags, goal.spec.config.cascadeDelete);
-  return combine(strays, ...ports, ...removals, { steps: [], warnings });
+  return combine(strays, ...ports, ...removals, noting({ warnings }));
 }
 
 function planPort(
@@ -110,12 +104,8 @@ function planPort(
   if (goal.backendsOnly) return listener ? planPool(tree, listener, members, port, goal) : NOTHING;
   if (listener && listener.protocol === port.listenerProtocol && !isBroken(listener)) {
     const fields = listenerChanges(listener, claim, port, goal);
-    const update = change("update", "listener", name, `change ${Object.keys(fields).join(", ")}`);
-    const steps =
-      Object.keys(fields).length > 0
-        ? [octaviaStep(tree.balancerID, octaviaWrites.listener.update(listener.id, fields), update)]
-        : [];
-    return combine({ steps }, planPool(tree, listener, members, port, goal));
+    const update = planFieldUpdate(tree.balancerID, "listener", { id: listener.id, name }, fields);
+    return combine(update, planPool(tree, listener, members, port, goal));
   }
   // The old one must go first, because it holds the port.
   const reason = listener && isBroken(listener) ? "is in ERROR" : "has another protocol";
@@ -130,34 +120,6 @@ function planPort(
       later: [change("create", "pool", name, port.pool.protocol), ...poolContents(port, members)],
     },
   );
-}
-
-function listenerChanges(
-  listener: WireListener,
-  { goTags }: Claim,
-  port: PortShape,
-  { claimant, features, shape, family }: Goal,
-): Record<string, unknown> {
-  const isOpen =
-    !listener.allowed_cidrs?.length ||
-    (listener.allowed_cidrs.length === 1 &&
-      listener.allowed_cidrs[0] === EVERYONE[family] &&
-      port.listener.allowed_cidrs?.length === 1);
-  const forwards = listener.insert_headers?.["X-Forwarded-For"] === "true";
-  const { "X-Forwarded-For": _, ...otherHeaders } = listener.insert_headers ?? {};
-  const { allowed_cidrs, insert_headers, ...plain } = port.listener;
-  const wantsForwarding = insert_headers?.["X-Forwarded-For"] !== undefined;
-  return {
-    ...changedFields(listener, {
-      ...plain,
-      ...(allowed_cidrs && !(isOpen && shape.sourceRanges.length === 0) && { allowed_cidrs }),
-      ...(features.tags && {
-        tags: [...(listener.tags ?? []).filter((tag) => !goTags.includes(tag)), goName(claimant)],
-      }),
-    }),
-    ...(insert_headers &&
-      forwards !== wantsForwarding && { insert_headers: { ...otherHeaders, ...insert_headers } }),
-  };
 }
 
 function portTaken(listener: WireListener, { claimant }: Goal): CloudError {

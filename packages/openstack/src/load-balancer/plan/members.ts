@@ -1,8 +1,9 @@
 import { canonicalIP, count, listSome } from "@mooring/core/driver";
 import { octaviaWrites, type WireMember } from "../../api/octavia.ts";
+import type { Goal } from "../goal.ts";
 import { cut } from "../marks.ts";
-import type { PortShape } from "../shape.ts";
-import { change, type Goal, NOTHING, octaviaStep, type Part } from "./step.ts";
+import type { PortShape } from "../port-shape.ts";
+import { change, NOTHING, octaviaStep, type Part } from "./step.ts";
 import type { WantedMember } from "./wanted-members.ts";
 
 export interface PoolMembers {

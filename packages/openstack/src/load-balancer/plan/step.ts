@@ -1,10 +1,8 @@
 import type { Change, Notice, Skipped } from "@mooring/core";
-import type { Claimant, IPFamily, Step } from "@mooring/core/driver";
+import type { Step } from "@mooring/core/driver";
 import type { WirePort } from "../../api/neutron.ts";
+import { octaviaWrites } from "../../api/octavia.ts";
 import type { Write } from "../../api/resources.ts";
-import type { Features } from "../features.ts";
-import type { Shape } from "../shape.ts";
-import type { BalancerSpec } from "../spec.ts";
 
 type Action =
   /** Leaves the balancer pending. A create has no `balancerID` yet. */
@@ -39,17 +37,6 @@ type Action =
 
 export type OpenStackStep = Step & Action;
 
-/** What every planner is given. */
-export interface Goal {
-  readonly claimant: Claimant;
-  readonly spec: BalancerSpec;
-  readonly shape: Shape;
-  readonly features: Features;
-  /** The family of the balancer's main address, and so of its members. */
-  readonly family: IPFamily;
-  readonly backendsOnly: boolean;
-}
-
 /** What one planner adds to the whole. */
 export interface Part {
   readonly steps: readonly OpenStackStep[];
@@ -60,6 +47,9 @@ export interface Part {
 }
 
 export const NOTHING: Part = { steps: [] };
+
+/** A part that changes nothing, and only has something to say. */
+export const noting = (notes: Pick<Part, "skipped" | "warnings">): Part => ({ steps: [], ...notes });
 
 export function combine(...parts: readonly Part[]): Part {
   return {
@@ -88,6 +78,27 @@ export const octaviaStep = (balancerID: string | undefined, write: Write, what: 
   write,
   change: what,
 });
+
+/** A part of one write to a balancer. */
+export const octaviaPart = (balancerID: string, write: Write, what: Change): Part => ({
+  steps: [octaviaStep(balancerID, write, what)],
+});
+
+/** Sends the `fields` that differ, if there are any. */
+export function planFieldUpdate(
+  balancerID: string,
+  resource: "listener" | "pool" | "monitor",
+  { id, name }: { id: string; name: string },
+  fields: object,
+): Part {
+  const names = Object.keys(fields);
+  if (names.length === 0) return NOTHING;
+  return octaviaPart(
+    balancerID,
+    octaviaWrites[resource].update(id, fields),
+    change("update", resource, name, `change ${names.join(", ")}`),
+  );
+}
 
 export const neutronStep = (write: Write, what: Change): OpenStackStep => ({
   kind: "neutron",

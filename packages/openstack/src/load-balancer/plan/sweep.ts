@@ -3,7 +3,7 @@ import type { WireFloatingIP } from "../../api/neutron.ts";
 import type { Candidate } from "../find.ts";
 import { GO_FLOATING_IP_TEXT, hasOurShortMark, readShortMark } from "../marks.ts";
 import { goesWithService } from "./delete.ts";
-import { detach, handOver, isInherited, mark, release } from "./floating-ip.ts";
+import { detach, handOver, isInherited, mark, release } from "./floating-ip-steps.ts";
 import { combine, NOTHING, type Part } from "./step.ts";
 
 /** What decides the fate of the floating IPs when a Service goes. */

@@ -3,9 +3,9 @@ import { canonicalIP, cidrContains, ignoredSetting, needsNewBalancer } from "@mo
 import type { WireSubnet } from "../../api/neutron.ts";
 import { AMPHORA_NAMES } from "../features.ts";
 import type { Candidate } from "../find.ts";
+import type { Goal } from "../goal.ts";
 import { addressesOf } from "../status.ts";
 import { wantsFloatingIP } from "./floating-ip.ts";
-import type { Goal } from "./step.ts";
 
 /** A warning for each wish of the Service that its live balancer cannot grant. */
 export function unmetWishes(

@@ -4,7 +4,7 @@ import type { WirePort } from "../../api/neutron.ts";
 import type { WireMember } from "../../api/octavia.ts";
 import { addressesOfPort } from "../../instances/addresses.ts";
 import { type OpenStackServer, portHolding } from "../../instances/server.ts";
-import type { Goal } from "./step.ts";
+import type { Goal } from "../goal.ts";
 
 export interface WantedMember {
   readonly name: string;
@@ -16,6 +16,12 @@ export interface WantedMember {
 }
 
 export type KnownMember = Pick<WireMember, "name" | "address" | "subnet_id">;
+
+export const asKnown = ({ name, address, subnetID }: WantedMember): KnownMember => ({
+  name,
+  address,
+  subnet_id: subnetID,
+});
 
 export interface Roster {
   readonly members: readonly WantedMember[];
@@ -43,10 +49,8 @@ export function rosterOf(
   ];
   const keptClues = new Set(doubtful.flatMap(cluesOf));
   let frozen = false;
-  for (const { name, address, subnet_id } of present.map((member) => ({
-    ...member,
-    address: canonicalIP(member.address),
-  }))) {
+  for (const { name, address: spelled, subnet_id } of present) {
+    const address = canonicalIP(spelled);
     if (members.has(address)) continue;
     const isKept = keptClues.has(address) || keptClues.has(name ?? "");
     if (!isKept && !backends.freeze) continue;

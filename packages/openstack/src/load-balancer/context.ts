@@ -1,0 +1,28 @@
+import type { Clock } from "@mooring/core";
+import { SharedRead } from "@mooring/core/driver";
+import type { Signal } from "../api/keystone.ts";
+import type { Apis } from "./apis.ts";
+import { Failures } from "./failures.ts";
+import { subnetCache } from "./observe/subnets.ts";
+import type { KnownMember } from "./plan/wanted-members.ts";
+
+/** What the calls of one provider share. */
+export interface Context {
+  readonly apis: Apis;
+  readonly failures: Failures;
+  readonly subnets: ReturnType<typeof subnetCache>;
+  /** By Service UID, while it is being changed: a pool that is made again no longer shows whom to keep. */
+  readonly lastMembers: Map<string, readonly KnownMember[]>;
+  version(signal: Signal): Promise<number>;
+}
+
+export function createContext(apis: Apis, clock: Clock): Context {
+  const version = new SharedRead(apis.octavia.version, clock);
+  return {
+    apis,
+    failures: new Failures(clock),
+    subnets: subnetCache(apis.neutron, clock),
+    lastMembers: new Map(),
+    version: (signal) => version.get(Number.POSITIVE_INFINITY, signal),
+  };
+}

@@ -1,0 +1,77 @@
+import type { Claimant } from "@mooring/core/driver";
+import { neutronWrites, type WireFloatingIP } from "../../api/neutron.ts";
+import type { Goal } from "../goal.ts";
+import {
+  descriptions,
+  GO_FLOATING_IP_TEXT,
+  hasOurShortMark,
+  readShortMark,
+  shortMark,
+  withMark,
+} from "../marks.ts";
+import { change, neutronStep, type OpenStackStep } from "./step.ts";
+
+const writes = neutronWrites.floatingIP;
+const about = (
+  action: "create" | "update" | "delete",
+  { floating_ip_address }: WireFloatingIP,
+  summary: string,
+) => change(action, "floating-ip", floating_ip_address, summary);
+
+/** The Go controller allocated it for this Service. One that the Service names was reserved by the user. */
+export function isInherited(
+  { description, floating_ip_address }: WireFloatingIP,
+  { service }: Claimant,
+  reserved: string | undefined,
+): boolean {
+  return (
+    !readShortMark(description) &&
+    floating_ip_address !== reserved &&
+    description?.includes(`${GO_FLOATING_IP_TEXT} ${service.key} `) === true
+  );
+}
+
+export function release(floatingIP: WireFloatingIP, reason: string): OpenStackStep {
+  return neutronStep(writes.delete(floatingIP.id), about("delete", floatingIP, reason));
+}
+
+export function detach(floatingIP: WireFloatingIP, reason: string): OpenStackStep {
+  return neutronStep(
+    writes.update(floatingIP.id, { port_id: null }, floatingIP.revision_number),
+    about("update", floatingIP, `detach: ${reason}`),
+  );
+}
+
+/** Only what we or the Go controller allocated is ever released. */
+export function takeOff(floatingIP: WireFloatingIP, reason: string, { claimant, spec }: Goal): OpenStackStep {
+  const isOurs =
+    hasOurShortMark(floatingIP.description, claimant) ||
+    isInherited(floatingIP, claimant, spec.service.loadBalancerIP);
+  return isOurs && !spec.annotations["keep-floatingip"]
+    ? release(floatingIP, reason)
+    : detach(floatingIP, reason);
+}
+
+export function mark(floatingIP: WireFloatingIP, claimant: Claimant): OpenStackStep {
+  const description = withMark(floatingIP.description ?? "", shortMark(claimant));
+  return neutronStep(
+    writes.update(floatingIP.id, { description }),
+    about("update", floatingIP, "adopt it: add our mark"),
+  );
+}
+
+/** For an address that stays on a shared balancer, whose last Service would otherwise release it. */
+export function handOver(floatingIP: WireFloatingIP, claimant: Claimant): OpenStackStep {
+  const description = descriptions.keptFloatingIP(claimant);
+  return neutronStep(
+    writes.update(floatingIP.id, { description }),
+    about("update", floatingIP, "note that it is to be kept"),
+  );
+}
+
+export function attach(floatingIP: WireFloatingIP, binding: object): OpenStackStep {
+  return neutronStep(
+    writes.update(floatingIP.id, binding, floatingIP.revision_number),
+    about("update", floatingIP, "attach to the balancer"),
+  );
+}

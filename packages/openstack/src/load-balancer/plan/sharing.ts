@@ -1,0 +1,28 @@
+import { count, invalidService, isOwned, unsupportedService } from "@mooring/core/driver";
+import { whyLacking } from "../features.ts";
+import type { Candidate } from "../find.ts";
+import type { Goal } from "../goal.ts";
+import { wantsFloatingIP } from "./floating-ip.ts";
+
+/** Throws unless the Service may use a balancer that was made for another. */
+export function checkSharing({ balancer, ownership, otherUsers, floatingIPs }: Candidate, goal: Goal): void {
+  const { service, config, internal } = goal.spec;
+  const ownHint = "Remove the load-balancer-id annotation to get a balancer of its own.";
+  const refuse = (problem: string, hint = ownHint) =>
+    invalidService(service, `shares the balancer ${balancer.id}, but ${problem}`, hint);
+  if (!goal.features.tags)
+    throw unsupportedService(
+      service,
+      `shares a balancer, which ${whyLacking("tags", goal.features)}`,
+      ownHint,
+    );
+  if (internal) throw refuse("is internal, and only a balancer's first Service can keep it so");
+  if (isOwned(ownership)) return;
+  if (wantsFloatingIP(goal) && floatingIPs.length === 0)
+    throw refuse("that has no floating IP, and only its first Service can give it one");
+  if (otherUsers >= config.maxSharedLB)
+    throw refuse(
+      `that already serves ${count(otherUsers, "Service")}`,
+      `Raise max-shared-lb in cloud.conf. Or: ${ownHint}`,
+    );
+}

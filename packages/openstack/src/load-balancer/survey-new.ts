@@ -1,0 +1,49 @@
+import type { Backends } from "@mooring/core/driver";
+import type { Signal } from "../api/keystone.ts";
+import type { OpenStackServer } from "../instances/server.ts";
+import type { Context } from "./context.ts";
+import type { Features } from "./features.ts";
+import { goalOf, type Order } from "./goal.ts";
+import { requireCertificate } from "./observe/certificate.ts";
+import { observeFloatingOptions } from "./observe/floating-ips.ts";
+import { observeGroupSituation } from "./observe/groups.ts";
+import { planCreation } from "./plan/create.ts";
+import { planFloatingIP, planSpareRelease } from "./plan/floating-ip.ts";
+import { choosePlacement } from "./plan/placement.ts";
+import { planGroup } from "./plan/security-group.ts";
+import { combine, noting, type Part, postponed } from "./plan/step.ts";
+import { rosterOf } from "./plan/wanted-members.ts";
+
+/** Plans a balancer that does not exist yet, and checks all that it will need before anything is made. */
+export async function surveyNew(
+  context: Context,
+  order: Order,
+  backends: Backends<OpenStackServer>,
+  features: Features,
+  signal: Signal,
+): Promise<Part> {
+  const { apis, subnets } = context;
+  const { spec, service } = order;
+  const draft = rosterOf(backends, [], goalOf(order, features, service.families));
+  const nodeSubnetID = draft.members.find(({ subnetID }) => subnetID)?.subnetID;
+  const subnetID = spec.vip.subnetID ?? nodeSubnetID;
+  const named = subnetID ? [subnetID] : [];
+  // An IPv6 subnet is searched for, so no ID tells whether the cached list lacks it.
+  const known = await subnets(service.families.includes("IPv6") ? "fresh" : named, signal);
+  const placement = choosePlacement(spec, nodeSubnetID, known, features);
+
+  const goal = goalOf(order, features, placement.families);
+  const { members, skipped } = rosterOf(backends, [], goal);
+  const [groups, floating] = await Promise.all([
+    observeGroupSituation(context, members, backends, goal, signal),
+    observeFloatingOptions(apis.neutron, undefined, goal, signal),
+    requireCertificate(apis, undefined, goal, signal),
+  ]);
+  return combine(
+    planSpareRelease(floating, goal),
+    planCreation(placement, members, goal),
+    planGroup(groups, members, backends, goal),
+    postponed(planFloatingIP(undefined, floating, goal)),
+    noting({ skipped, warnings: goal.warnings }),
+  );
+}
