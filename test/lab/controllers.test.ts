@@ -152,7 +152,11 @@ describe("Nodes", () => {
 
     // No router is configured, and the lab's catalog has no key manager.
     const conf = scratchFile("cloud.conf", account.cloudConf().replace(/\[Route\]\n.*\n/, ""));
-    const running = startRun(["--cloud-provider=openstack", `--cloud-config=${conf}`]);
+    const running = startRun([
+      "--cloud-provider=openstack",
+      `--cloud-config=${conf}`,
+      "--node-status-update-frequency=4s",
+    ]);
     await Promise.all(["worker-1", `cp1-${tag}`].map(initialised));
     expect(await node("worker-1")).toMatchObject({
       metadata: { labels: { "topology.kubernetes.io/zone": expect.any(String) } },

@@ -133,6 +133,16 @@ describe("deleting a Node", () => {
     world.cluster.setReady("n0", true);
     await world.pass(10 * MINUTE);
     expect(world.count()).toBe(3);
+    expect(world.reasonsOf("n0")).toEqual([]);
+  });
+
+  it("takes its witness from a list that is read for the second answer", async () => {
+    const world = await running(3);
+    world.lose(0);
+    await world.pass(59 * SECOND);
+    for (const { id } of world.servers.slice(1)) world.cloud.removeServer(id);
+    await world.pass(HOUR);
+    expect(world.count()).toBe(3);
   });
 
   it.each([[1], [4], [27]])("never happens when all %i servers vanish together", async (amount) => {
