@@ -10,7 +10,7 @@ describe.each(Object.keys(CLOUDS))("on %s, a crash before or after any write bre
   it.each(Object.keys(FLOWS))("%s", async (flow) => {
     const { runs, failures } = await cutEverywhere({ cloud, seed: 1, flow }, CRASHES_AT_WRITES);
     expect(failures.map(describeFailure)).toEqual([]);
-    // Hetzner refuses source ranges, and so writes nothing.
-    if (cloud !== "hetzner" || !flow.includes("sources")) expect(runs).toBeGreaterThan(1);
+    // Hetzner has neither source ranges nor reserved addresses, and so writes nothing.
+    if (cloud !== "hetzner" || !/sources|reserved/.test(flow)) expect(runs).toBeGreaterThan(1);
   });
 });

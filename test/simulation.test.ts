@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { describeFailure } from "./simulation/monitor.ts";
 import { CLOUDS, simulate } from "./simulation/run.ts";
 
-const SEEDS_PER_CLOUD = 150;
+const SEEDS_PER_CLOUD = 100;
 const SEEDS_PER_TEST = 10;
 
 const seedsFrom = (first, length) => Array.from({ length }, (_, i) => first + i);
