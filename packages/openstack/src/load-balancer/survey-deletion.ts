@@ -9,6 +9,7 @@ import { type Candidate, findCandidates, refusalOf } from "./find.ts";
 import { observeGroups } from "./observe/groups.ts";
 import { observeSkeleton } from "./observe/tree.ts";
 import { goesWithService, planBalancerRemoval, planLeaving } from "./plan/delete.ts";
+import { ownListeners } from "./plan/listeners.ts";
 import { planGroupRemoval } from "./plan/security-group.ts";
 import { combine, type OpenStackStep } from "./plan/step.ts";
 import { planFloatingIPSweep } from "./plan/sweep.ts";
@@ -39,7 +40,11 @@ export async function surveyDeletion(
     findLeniently(context, claimant, signal),
     observeGroups(neutron, claimant, signal),
   ]);
-  const owned = candidates.filter(({ ownership }) => isOwned(ownership));
+  const owned = await Promise.all(
+    candidates
+      .filter(({ ownership }) => isOwned(ownership))
+      .map((candidate) => countUntaggedUser(apis, candidate, signal)),
+  );
   const busy = owned.find(({ balancer }) => isPending(balancer));
   if (busy) return { steps: [], pending: settling(octavia, busy.balancer.id, false) };
   // After the balancers: the address of one that went in between would seem to be in use by a stranger.
@@ -71,7 +76,10 @@ export async function surveyDeletion(
       !isOwned(ownership) && (ownTags.length > 0 || (isOwner && otherUsers === 0)),
   );
   const stillShares = candidates.some(
-    (candidate) => candidate.balancer.id === annotatedID && !candidate.isOwner && !doomed.includes(candidate),
+    (candidate) =>
+      candidate.balancer.id === annotatedID &&
+      !candidate.isOwner &&
+      !doomed.some(({ balancer }) => balancer === candidate.balancer),
   );
   const plan = combine(
     planFloatingIPSweep(floatingIPs, { claimant, owned, keep, vacantPortID }),
@@ -86,6 +94,15 @@ export async function surveyDeletion(
       ...(!stillShares && { [keyOf("load-balancer-id")]: null }),
     },
   };
+}
+
+/** An old Go release leaves no tag on its balancer, so only its listeners show that a sharer is not the last. */
+async function countUntaggedUser(apis: Apis, candidate: Candidate, signal: Signal): Promise<Candidate> {
+  if (candidate.isOwner || !goesWithService(candidate)) return candidate;
+  const listeners = await apis.octavia.listeners.list({ loadbalancer_id: candidate.balancer.id }, signal);
+  return ownListeners(listeners, candidate, [], true).length < listeners.length
+    ? { ...candidate, otherUsers: 1 }
+    : candidate;
 }
 
 async function isBalancerPort({ octavia, neutron }: Apis, portID: string | undefined, signal: Signal) {

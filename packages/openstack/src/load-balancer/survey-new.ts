@@ -1,4 +1,4 @@
-import type { Backends } from "@mooring/core/driver";
+import { type Backends, invalidService } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import type { Context } from "./context.ts";
@@ -39,6 +39,16 @@ export async function surveyNew(
     observeFloatingOptions(apis.neutron, undefined, goal, signal),
     requireCertificate(apis, undefined, goal, signal),
   ]);
+  const exposing = floating?.existing.find(
+    ({ port_id }) => spec.internal && port_id && port_id === spec.vip.portID,
+  );
+  if (exposing) {
+    throw invalidService(
+      service,
+      `is internal, but its port has the floating IP ${exposing.floating_ip_address}`,
+      "Detach that address, or name another port in port-id.",
+    );
+  }
   return combine(
     planSpareRelease(floating, goal),
     planCreation(placement, members, goal),

@@ -203,6 +203,24 @@ describe("a shared balancer", () => {
     },
   );
 
+  it("outlives a sharer while an old Go release, which leaves no tags, still listens on it", async () => {
+    const { connect, nodes, balancer, all } = await leftByGo();
+    balancer.tags = [];
+    all("listeners")[0].tags = [];
+    const sharer = webService({
+      name: "api",
+      ports: [443],
+      annotations: { "load-balancer-id": balancer.id },
+    });
+    const allowed = (await connect({ adopt: ["default/api"] })).loadBalancer;
+    await allowed.ensure(sharer, nodes);
+    await allowed.delete(sharer);
+    expect([all("listeners"), all("floatingIPs")]).toMatchObject([
+      [{ protocol_port: 80 }],
+      [{ port_id: balancer.vip_port_id }],
+    ]);
+  });
+
   it("that Terraform built is refused until allowed, and then outlives the Service", async () => {
     const { balancers, connect, nodes, balancer, floatingIP, all } = await leftByGo();
     Object.assign(balancer, { name: "terraform", tags: ["team-a"] });

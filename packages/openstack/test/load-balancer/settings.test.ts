@@ -209,6 +209,16 @@ describe("placement", () => {
     expect(await balancers.ensure(edited(service), nodes)).toMatchObject({ changes: [], warnings: [] });
   });
 
+  it("makes no internal balancer on a port that has a floating IP", async () => {
+    const { fake, balancers, nodes, all } = await setUp();
+    const { portIDs } = fake.addServer({ name: "exposed", ports: [{ floatingIP: "203.0.113.99" }] });
+    const service = webService({ annotations: { "port-id": portIDs[0], [INTERNAL]: "true" } });
+    await expect(balancers.ensure(service, nodes)).rejects.toThrow(
+      /its port has the floating IP 203.0.113.99/,
+    );
+    expect(all("loadBalancers")).toEqual([]);
+  });
+
   it("forces internal with internal-lb, and says so", async () => {
     const { balancers, nodes, all } = await withConfig({ internal: true });
     const { warnings } = await balancers.ensure(webService({ annotations: { [INTERNAL]: "false" } }), nodes);
