@@ -1,3 +1,4 @@
+import { isCloudError } from "@mooring/core";
 import { describeIssues } from "@mooring/core/driver";
 import { z } from "zod";
 import type { Evidence } from "../evidence.ts";
@@ -57,11 +58,14 @@ export function collect(evidence: Evidence, value: unknown, origin: Origin, impl
       evidence.otherKinds.add(apiVersions ? `${kind} of ${value.apiVersion}` : kind);
     }
   } catch (error) {
-    if (!(error instanceof z.ZodError)) throw error;
+    if (!isCloudError(error) && !(error instanceof z.ZodError)) throw error;
     const name = String(at(value, "metadata", "name") ?? "");
     const place = origin.locate(name);
+    const problem = isCloudError(error)
+      ? error.message
+      : `${kind} ${name || "without a name"} cannot be read: ${describeIssues(error)}.`;
     evidence.unreadable(place, {
-      message: `${place}: ${kind} ${name || "without a name"} cannot be read: ${describeIssues(error)}.`,
+      message: `${place}: ${problem}`,
       hint: "Give the object as kubectl get prints it.",
     });
   }

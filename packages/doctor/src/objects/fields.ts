@@ -2,7 +2,7 @@ import { z } from "zod";
 
 export const text = z.string().nullish();
 
-/** Unquoted in YAML, a name such as `101` is a number, and a condition's `True` a boolean. */
+/** Unquoted in YAML, a name such as `101` is a number. */
 export const scalar = z.union([z.string(), z.number(), z.boolean()]);
 
 /** Left as it is, since copying every label of every Node would cost more than all checks together. */
@@ -21,19 +21,24 @@ export const metadata = z.object({
   deletionTimestamp: timestamp,
 });
 
+export interface Condition {
+  readonly type?: unknown;
+  readonly status?: unknown;
+  readonly reason?: string | null;
+  readonly message?: string | null;
+  readonly lastHeartbeatTime?: unknown;
+}
+
+const isText = (value: unknown) => typeof (value ?? "") === "string";
+const isCondition = (value: unknown) => isRecord(value) && isText(value.reason) && isText(value.message);
+
+/** Checked in place, as conditions outnumber everything else in a dump. */
 export const conditions = z
-  .array(
-    z.object({
-      type: text,
-      status: scalar.nullish(),
-      reason: text,
-      message: text,
-      lastHeartbeatTime: timestamp,
-    }),
+  .custom<readonly Condition[]>(
+    (value) => Array.isArray(value) && value.every(isCondition),
+    "expected a list of conditions",
   )
   .nullish();
-
-export type Condition = NonNullable<z.output<typeof conditions>>[number];
 
 export function isRecord(value: unknown): value is Readonly<Record<string, unknown>> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -49,8 +54,9 @@ export function isTrue(condition: Condition | undefined): boolean {
 }
 
 /** In milliseconds since 1970. */
-export function timeOf(stamp: z.output<typeof timestamp>): number | undefined {
-  return (stamp && new Date(stamp).getTime()) || undefined;
+export function timeOf(stamp: unknown): number | undefined {
+  if (stamp instanceof Date) return stamp.getTime();
+  return (typeof stamp === "string" && Date.parse(stamp)) || undefined;
 }
 
 /** The name and place of a namespaced object. `key` is `namespace/name`. */

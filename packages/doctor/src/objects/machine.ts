@@ -1,3 +1,4 @@
+import { CloudError } from "@mooring/core";
 import { readMachine } from "@mooring/core/driver";
 import { z } from "zod";
 import { conditions, isTrue, metadata, placeOf, text } from "./fields.ts";
@@ -26,7 +27,8 @@ export type Machine = ReturnType<typeof toMachine>;
 export function toMachine(object: unknown) {
   const { metadata, spec, status } = schema.parse(object);
   const identity = readMachine(object);
-  if ("code" in identity) throw new z.ZodError([{ code: "custom", path: [], message: identity.message }]);
+  if ("code" in identity)
+    throw new CloudError(identity.message, { code: "invalid-argument", hint: identity.hint });
   const { namespace, key } = placeOf(metadata);
   const older = status?.deprecated?.v1beta1;
   const unmet = identity.nodeRef
