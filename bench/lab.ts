@@ -31,7 +31,7 @@ async function bareRequestsMs({ env, ids }, servers): Promise<number> {
   return performance.now() - start;
 }
 
-export async function benchLab(): Promise<{ lab: string; go: string }> {
+export async function* benchLab() {
   if (!existsSync(GO[0]))
     await run("micromamba", [
       "create",
@@ -121,6 +121,7 @@ export async function benchLab(): Promise<{ lab: string; go: string }> {
       "30",
       await step(() => bench.addNode(servers[25], 25).then(() => program.until(bench.areRouted))),
     ]);
+    yield ["lab", table(["Step", "Go controller of 2023, recorded", "Target", "Mooring"], rows)];
     await reset(servers, program);
 
     const goRows = [];
@@ -141,10 +142,7 @@ export async function benchLab(): Promise<{ lab: string; go: string }> {
       goRows.push([name, requests(), seconds(ms)]);
       await reset(servers, rival);
     }
-    return {
-      lab: table(["Step", "Go controller of 2023, recorded", "Target", "Mooring"], rows),
-      go: table(["Program", "Requests", "Time"], goRows),
-    };
+    yield ["go", table(["Program", "Requests", "Time"], goRows)];
   } finally {
     await bench.close();
     proxy.close();

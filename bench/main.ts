@@ -9,12 +9,17 @@ import { benchChurn, benchScale } from "./scale.ts";
 
 const PAGE = new URL("../docs/benchmarks.md", import.meta.url);
 
+const oneTable = (name: string, measure: () => Promise<string>) =>
+  async function* () {
+    yield [name, await measure()];
+  };
+
 const SECTIONS = {
-  requests: async () => ({ requests: await benchRequests() }),
-  clients: async () => ({ clients: await benchClients() }),
-  doctor: async () => ({ doctor: await benchDoctor() }),
-  churn: async () => ({ churn: await benchChurn() }),
-  scale: async () => ({ scale: await benchScale() }),
+  requests: oneTable("requests", benchRequests),
+  clients: oneTable("clients", benchClients),
+  doctor: oneTable("doctor", benchDoctor),
+  churn: oneTable("churn", benchChurn),
+  scale: oneTable("scale", benchScale),
   lab: benchLab,
 };
 
@@ -28,7 +33,7 @@ if (unknown)
 
 for (const section of positionals.length > 0 ? positionals : Object.keys(SECTIONS)) {
   console.error(`Measuring ${section}…`);
-  for (const [name, table] of Object.entries(await SECTIONS[section]())) {
+  for await (const [name, table] of SECTIONS[section]()) {
     console.log(`${table}\n`);
     const block = new RegExp(`(<!-- measured: ${name} -->)[^]*?(<!-- /measured -->)`);
     if (values.write)
