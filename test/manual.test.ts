@@ -44,6 +44,8 @@ it("lists every code that the source gives", () => {
   const codes = new Set(
     [...source.matchAll(/(?:\bcode: |problems\.warn\(\s*)"([a-z-]+)"/g)].map(([, code]) => code),
   );
+  // That one is zod's.
+  codes.delete("custom");
   const manual = PAGES.map(readFromRoot).join("\n");
   expect(codes.size).toBeGreaterThan(50);
   expect([...codes].filter((code) => !manual.includes(`\`${code}\``))).toEqual([]);

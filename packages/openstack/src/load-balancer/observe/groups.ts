@@ -38,9 +38,8 @@ export async function observeGroupSituation(
   const groups = manages || !goal.backendsOnly ? await observeGroups(neutron, goal.claimant, signal) : [];
   // A group cannot be deleted while any port has it, and the servers' ports are not all there are.
   const mustFindEveryPort = groups.length > (manages ? 1 : 0);
-  const ports = mustFindEveryPort
-    ? await neutron.ports.list(neutron.visible, signal)
-    : backends.servers.flatMap((server) => server.ports);
+  const ofServers = groups.length > 0 ? backends.servers.flatMap((server) => server.ports) : [];
+  const ports = mustFindEveryPort ? await neutron.ports.list(neutron.visible, signal) : ofServers;
   const subnetIDs = manages ? members.flatMap(({ subnetID }) => subnetID ?? []) : [];
   return { groups, ports, subnets: await subnets(subnetIDs, signal) };
 }
