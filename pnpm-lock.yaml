@@ -94,19 +94,19 @@ importers:
         specifier: ^1.4.0
         version: 1.4.0(bare-buffer@3.7.4)
       '@mooring/controllers':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../controllers
       '@mooring/core':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../core
       '@mooring/doctor':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../doctor
       '@mooring/hetzner':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../hetzner
       '@mooring/openstack':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../openstack
       cli-table3:
         specifier: ^0.6.5
@@ -127,7 +127,7 @@ importers:
   packages/controllers:
     dependencies:
       '@mooring/core':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../core
       zod:
         specifier: ^4.6.7
@@ -154,7 +154,7 @@ importers:
   packages/doctor:
     dependencies:
       '@mooring/core':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../core
       js-yaml:
         specifier: ^4.3.3
@@ -166,7 +166,7 @@ importers:
   packages/hetzner:
     dependencies:
       '@mooring/core':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../core
       zod:
         specifier: ^4.6.7
@@ -175,7 +175,7 @@ importers:
   packages/openstack:
     dependencies:
       '@mooring/core':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../core
       zod:
         specifier: ^4.6.7

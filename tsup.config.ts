@@ -18,10 +18,12 @@ export const entryPoints: [string, string][] = Object.entries(tsconfig.compilerO
   .filter(([name]) => name.startsWith("@mooring/"))
   .flatMap(([name, files]) => files.map((file): [string, string] => [name.replace("@mooring/", ""), file]));
 
+const published = Object.fromEntries(entryPoints.filter(([name]) => name !== "core/internal"));
+
 // The root package bundles the workspace through tsconfig's paths instead of depending on it,
 // because `workspace:` dependencies cannot be installed from a git URL.
 export default defineConfig({
   ...buildOptions,
-  entry: { ...Object.fromEntries(entryPoints), bin: BIN },
-  dts: { entry: Object.fromEntries(entryPoints) },
+  entry: { ...published, bin: BIN },
+  dts: { entry: published },
 });

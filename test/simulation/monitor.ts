@@ -1,4 +1,4 @@
-import { parseCIDR, rangeContains } from "@mooring/core/driver";
+import { parseCIDR, rangeContains } from "@mooring/core/internal";
 
 /** The five things that must always hold. */
 export const RULES = {

@@ -1,5 +1,5 @@
 import type { Clock } from "@mooring/core";
-import { abortable, withSignals } from "@mooring/core/driver";
+import { abortable, withSignals } from "@mooring/core/internal";
 import { apiError, copy, keyOf, MemoryStore, mergePatch } from "./memory-store.ts";
 
 export { apiError };

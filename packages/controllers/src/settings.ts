@@ -1,5 +1,5 @@
 import type { Clock, CloudProvider, Logger } from "@mooring/core";
-import { parseLabelSelector, quote } from "@mooring/core/driver";
+import { parseLabelSelector, quote } from "@mooring/core/internal";
 import { z } from "zod";
 import { clusterOf } from "./cluster/api-server.ts";
 import type { Cluster, KubeConfigLike } from "./cluster/cluster.ts";

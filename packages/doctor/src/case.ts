@@ -1,5 +1,6 @@
 import { type CloudDefinition, CloudError } from "@mooring/core";
-import { type IPRange, parseCIDR, quote } from "@mooring/core/driver";
+import type { IPRange } from "@mooring/core/driver";
+import { parseCIDR, quote } from "@mooring/core/internal";
 import type { Evidence } from "./evidence.ts";
 import { minorOf } from "./kubelet/releases.ts";
 import { isTemplate } from "./kubelet/settings.ts";

@@ -1,5 +1,5 @@
 import { CloudError } from "@mooring/core";
-import { listSome } from "@mooring/core/driver";
+import { listSome } from "@mooring/core/internal";
 import { type Case, clusterRanges, type DiagnoseOptions, inferCloud, readOptions } from "./case.ts";
 import { checkController } from "./checks/controller.ts";
 import { checkKubelet } from "./checks/kubelet.ts";

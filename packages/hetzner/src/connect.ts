@@ -1,7 +1,6 @@
 import type { CloudProvider, ConnectOptions, MetadataOptions } from "@mooring/core";
+import { type Connection, connectProvider, unlessNotFound } from "@mooring/core/driver";
 import {
-  type Connection,
-  connectProvider,
   didYouMean,
   invalidConfig,
   listSome,
@@ -9,8 +8,7 @@ import {
   quote,
   ReloadingCredentials,
   readOptions,
-  unlessNotFound,
-} from "@mooring/core/driver";
+} from "@mooring/core/internal";
 import { balancersApi } from "./api/balancers.ts";
 import { createCloudClient, type Signal } from "./api/client.ts";
 import { type NetworksApi, networksApi } from "./api/networks.ts";

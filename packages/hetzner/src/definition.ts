@@ -1,5 +1,6 @@
 import type { CloudDefinition, Notice } from "@mooring/core";
-import { checkService, invalidConfig, maskSecrets, readService } from "@mooring/core/driver";
+import { checkService } from "@mooring/core/driver";
+import { invalidConfig, maskSecrets, readService } from "@mooring/core/internal";
 import { loadHetznerConfig } from "./config/load.ts";
 import type { HetznerConfig } from "./config/types.ts";
 import { VARIABLES } from "./config/variables.ts";

@@ -5,15 +5,8 @@ import {
   isCloudError,
   type Notice,
 } from "@mooring/core";
-import {
-  type CloudDriver,
-  type Connection,
-  connectProvider,
-  listSome,
-  ReloadingCredentials,
-  readOptions,
-  toLabelValue,
-} from "@mooring/core/driver";
+import { type CloudDriver, type Connection, connectProvider, toLabelValue } from "@mooring/core/driver";
+import { listSome, ReloadingCredentials, readOptions } from "@mooring/core/internal";
 import type { Signal } from "./api/keystone.ts";
 import { PortEditor } from "./api/rewrite.ts";
 import { openSession, type Session } from "./api/session.ts";

@@ -1,5 +1,6 @@
 import { once } from "node:events";
-import { count, valueTypes } from "@mooring/core/driver";
+import { valueTypes } from "@mooring/core/driver";
+import { count } from "@mooring/core/internal";
 import type { FakeServer } from "@mooring/core/testing";
 import { Argument, InvalidArgumentError } from "commander";
 import { EXIT, outputOption, type Subcommand } from "../command.ts";

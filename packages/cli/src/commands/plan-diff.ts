@@ -1,6 +1,6 @@
 import type { Edit, ObjectPlan } from "@mooring/controllers";
 import type { Notice } from "@mooring/core";
-import { count, groupBy } from "@mooring/core/driver";
+import { count, groupBy } from "@mooring/core/internal";
 
 const SIGNS = { create: "+", update: "~", delete: "-" } as const;
 

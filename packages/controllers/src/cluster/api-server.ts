@@ -1,5 +1,5 @@
 import { CloudError } from "@mooring/core";
-import { describeIssues } from "@mooring/core/driver";
+import { describeIssues } from "@mooring/core/internal";
 import { z } from "zod";
 import type { Cluster, KubeConfigLike, ObjectName } from "./cluster.ts";
 import { type Call, Connection } from "./connection.ts";

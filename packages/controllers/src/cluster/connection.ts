@@ -2,7 +2,7 @@ import http, { type IncomingMessage, type OutgoingHttpHeaders } from "node:http"
 import https, { type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
 import { isCloudError } from "@mooring/core";
-import { abortable, invalidConfig, withSignals } from "@mooring/core/driver";
+import { abortable, invalidConfig, withSignals } from "@mooring/core/internal";
 import type { KubeConfigLike } from "./cluster.ts";
 import { noAnswer, refusal, unreadable, unusableKubeConfig } from "./failures.ts";
 

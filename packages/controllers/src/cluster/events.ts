@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Clock, Logger, Notice } from "@mooring/core";
-import { truncate, unlessNotFound } from "@mooring/core/driver";
+import { unlessNotFound } from "@mooring/core/driver";
+import { truncate } from "@mooring/core/internal";
 import { logFailure } from "../runtime/failure.ts";
 import { WorkQueue } from "../runtime/work-queue.ts";
 import type { Cluster } from "./cluster.ts";

@@ -1,5 +1,5 @@
 import { CloudError, type CloudErrorCode } from "@mooring/core";
-import { truncate } from "@mooring/core/driver";
+import { truncate } from "@mooring/core/internal";
 import { z } from "zod";
 
 const statusSchema = z.object({

@@ -1,5 +1,5 @@
 import { type Clock, CloudError, isCloudError, type Logger } from "@mooring/core";
-import { withSignals } from "@mooring/core/driver";
+import { withSignals } from "@mooring/core/internal";
 import { logFailure } from "../runtime/failure.ts";
 import { backoffMs, pause, startTimer } from "../runtime/time.ts";
 import type { Cache, Watched } from "./cache.ts";

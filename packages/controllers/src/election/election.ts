@@ -1,5 +1,5 @@
 import { CloudError } from "@mooring/core";
-import { abortable, withSignals } from "@mooring/core/driver";
+import { abortable, withSignals } from "@mooring/core/internal";
 import { clusterOf } from "../cluster/api-server.ts";
 import { logFailure } from "../runtime/failure.ts";
 import { readOptions } from "../runtime/options.ts";

@@ -1,5 +1,5 @@
 import type { Notice } from "@mooring/core";
-import { allEnded, Limiter } from "@mooring/core/driver";
+import { allEnded, Limiter } from "@mooring/core/internal";
 import type { Recorder } from "../cluster/events.ts";
 import type { Node } from "../cluster/objects.ts";
 import { differs, hasTaint, identityOf, isManaged, isReady, SHUTDOWN_TAINT } from "../node/facts.ts";

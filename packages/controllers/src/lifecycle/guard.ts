@@ -1,5 +1,5 @@
 import type { Notice } from "@mooring/core";
-import { count, listSome } from "@mooring/core/driver";
+import { count, listSome } from "@mooring/core/internal";
 import { type Node, uidOf } from "../cluster/objects.ts";
 import type { Sighting } from "../node/survey.ts";
 import type { Settings } from "../settings.ts";

@@ -1,5 +1,5 @@
 import type { Instance, Notice } from "@mooring/core";
-import { canonicalIP, familyOf, listSome, quote } from "@mooring/core/driver";
+import { canonicalIP, familyOf, listSome, quote } from "@mooring/core/internal";
 import type { Address, Node } from "../cluster/objects.ts";
 import { PROVIDED_IP } from "./facts.ts";
 

@@ -1,5 +1,5 @@
 import type { Lookup, Notice } from "@mooring/core";
-import { noticeOf } from "@mooring/core/driver";
+import { noticeOf } from "@mooring/core/internal";
 
 export function whyNotFound(lookup: Exclude<Lookup, { kind: "found" }>): Notice {
   if (lookup.kind !== "gone") return noticeOf(lookup);

@@ -1,5 +1,5 @@
 import type { Lookup } from "@mooring/core";
-import { Limiter } from "@mooring/core/driver";
+import { Limiter } from "@mooring/core/internal";
 import type { Cache } from "../cluster/cache.ts";
 import { type Node, uidOf } from "../cluster/objects.ts";
 import type { Settings } from "../settings.ts";

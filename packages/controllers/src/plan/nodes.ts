@@ -1,5 +1,5 @@
 import type { Notice, Routes } from "@mooring/core";
-import { groupBy } from "@mooring/core/driver";
+import { groupBy } from "@mooring/core/internal";
 import type { Node } from "../cluster/objects.ts";
 import { Guard } from "../lifecycle/guard.ts";
 import { hasJustRegistered, isRecent, readHeartbeat } from "../lifecycle/heartbeat.ts";

@@ -1,5 +1,5 @@
 import type { CallOptions, Notice, Plan } from "@mooring/core";
-import { allEnded } from "@mooring/core/driver";
+import { allEnded } from "@mooring/core/internal";
 import { contextOf } from "../controllers.ts";
 import { type ControllerName, type ControllerOptions, readSettings } from "../settings.ts";
 import { planLifecycle, planNodes, planRoutes } from "./nodes.ts";

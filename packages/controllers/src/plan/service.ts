@@ -1,5 +1,5 @@
 import type { Change, LoadBalancer } from "@mooring/core";
-import { allEnded, Limiter } from "@mooring/core/driver";
+import { allEnded, Limiter } from "@mooring/core/internal";
 import { keyOf, type Service } from "../cluster/objects.ts";
 import type { Context } from "../runtime/controller.ts";
 import { BackendNodes } from "../service/backends.ts";

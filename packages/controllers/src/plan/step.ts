@@ -1,5 +1,5 @@
 import { isCloudError } from "@mooring/core";
-import { noticeOf } from "@mooring/core/driver";
+import { noticeOf } from "@mooring/core/internal";
 import type { ControllerName } from "../settings.ts";
 import type { ObjectPlan } from "./plan.ts";
 

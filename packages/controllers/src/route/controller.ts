@@ -1,5 +1,5 @@
 import type { Routes, RoutesResult } from "@mooring/core";
-import { allEnded, Limiter } from "@mooring/core/driver";
+import { allEnded, Limiter } from "@mooring/core/internal";
 import type { Recorder } from "../cluster/events.ts";
 import type { Node } from "../cluster/objects.ts";
 import { differs, identityOf, isManaged, isUninitialized } from "../node/facts.ts";

@@ -1,5 +1,5 @@
 import { isCloudError, type Logger, type Notice } from "@mooring/core";
-import { noticeOf } from "@mooring/core/driver";
+import { noticeOf } from "@mooring/core/internal";
 
 /** Any thrown value, as something to tell a person. */
 export function noticeOfFailure(error: unknown): Notice {

@@ -1,5 +1,5 @@
 import type { Clock, Logger } from "@mooring/core";
-import { systemClock, validate } from "@mooring/core/driver";
+import { systemClock, validate } from "@mooring/core/internal";
 import { z } from "zod";
 import { LONGEST_TIMER_MS } from "./time.ts";
 

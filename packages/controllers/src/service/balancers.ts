@@ -1,5 +1,5 @@
 import type { BalancerOptions, BalancerResult, LoadBalancer, Notice, Plan } from "@mooring/core";
-import { groupBy } from "@mooring/core/driver";
+import { groupBy } from "@mooring/core/internal";
 import type { Recorder } from "../cluster/events.ts";
 import type { Node, Service } from "../cluster/objects.ts";
 import type { Context } from "../runtime/controller.ts";

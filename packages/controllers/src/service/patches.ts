@@ -1,4 +1,4 @@
-import { compareText } from "@mooring/core/driver";
+import { compareText } from "@mooring/core/internal";
 import type { Ingress, Service } from "../cluster/objects.ts";
 
 type AnnotationChanges = Readonly<Record<string, string | null>>;

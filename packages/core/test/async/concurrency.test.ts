@@ -9,7 +9,7 @@ import {
   waitFor,
   whenNotBusy,
   withSignals,
-} from "@mooring/core/driver";
+} from "@mooring/core/internal";
 import { createFakeClock } from "@mooring/core/testing";
 import { expect, it } from "vitest";
 import { systemClock } from "../../src/async/clock.ts";

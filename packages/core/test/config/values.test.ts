@@ -1,11 +1,11 @@
+import { valueTypes } from "@mooring/core/driver";
 import {
   Problems,
   parseGoBoolean,
   parseGoDuration,
   parseYaml,
   parseYamlDocuments,
-  valueTypes,
-} from "@mooring/core/driver";
+} from "@mooring/core/internal";
 import { expect, it } from "vitest";
 
 it.for(

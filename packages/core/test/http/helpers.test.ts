@@ -1,4 +1,5 @@
-import { endpointURL, Pacer, readAllPages, urlPath } from "@mooring/core/driver";
+import { readAllPages, urlPath } from "@mooring/core/driver";
+import { endpointURL, Pacer } from "@mooring/core/internal";
 import { createFakeClock } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
 import { buildURL } from "../../src/http/url.ts";

@@ -1,5 +1,5 @@
 import { matchMachine } from "@mooring/core";
-import { isSameServer } from "@mooring/core/driver";
+import { isSameServer } from "@mooring/core/internal";
 import { hetznerID } from "@mooring/hetzner";
 import { openstackID } from "@mooring/openstack";
 import { describe, expect, it } from "vitest";

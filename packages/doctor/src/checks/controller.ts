@@ -1,4 +1,4 @@
-import { quote } from "@mooring/core/driver";
+import { quote } from "@mooring/core/internal";
 import type { Case } from "../case.ts";
 import type { Evidence } from "../evidence.ts";
 import type { Lease } from "../objects/lease.ts";

@@ -1,4 +1,4 @@
-import { didYouMean, quote } from "@mooring/core/driver";
+import { didYouMean, quote } from "@mooring/core/internal";
 import type { Case } from "../case.ts";
 import type { Evidence } from "../evidence.ts";
 import {

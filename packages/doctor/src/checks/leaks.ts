@@ -1,4 +1,4 @@
-import { quote } from "@mooring/core/driver";
+import { quote } from "@mooring/core/internal";
 import type { Case } from "../case.ts";
 import type { Trouble } from "../report/types.ts";
 

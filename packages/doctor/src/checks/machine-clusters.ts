@@ -1,4 +1,4 @@
-import { didYouMean, groupBy, listSome, quote } from "@mooring/core/driver";
+import { didYouMean, groupBy, listSome, quote } from "@mooring/core/internal";
 import type { Case } from "../case.ts";
 import type { Machine } from "../objects/machine.ts";
 import { SUBJECTS } from "../subjects.ts";

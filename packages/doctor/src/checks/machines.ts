@@ -1,5 +1,5 @@
 import type { MachineMatch } from "@mooring/core";
-import { linkMachine, NodeIndex, truncate } from "@mooring/core/driver";
+import { linkMachine, NodeIndex, truncate } from "@mooring/core/internal";
 import type { Case } from "../case.ts";
 import type { Machine } from "../objects/machine.ts";
 import type { Node } from "../objects/node.ts";

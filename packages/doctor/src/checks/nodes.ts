@@ -1,4 +1,4 @@
-import { familyOf, quote } from "@mooring/core/driver";
+import { familyOf, quote } from "@mooring/core/internal";
 import type { Case } from "../case.ts";
 import type { Node } from "../objects/node.ts";
 import type { Trouble } from "../report/types.ts";

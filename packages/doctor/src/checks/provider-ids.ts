@@ -6,7 +6,7 @@ import {
   listSome,
   quote,
   serverPartOf,
-} from "@mooring/core/driver";
+} from "@mooring/core/internal";
 import { type Case, cloudOfID } from "../case.ts";
 import type { Node } from "../objects/node.ts";
 import type { Trouble } from "../report/types.ts";

@@ -1,4 +1,4 @@
-import { count, listSome, parseCIDR, rangeContains } from "@mooring/core/driver";
+import { count, listSome, parseCIDR, rangeContains } from "@mooring/core/internal";
 import { type Case, routesAreOff } from "../case.ts";
 import type { CloudView } from "../live/cloud.ts";
 import type { Trouble } from "../report/types.ts";

@@ -1,5 +1,5 @@
 import type { Instance, Lookup, Notice } from "@mooring/core";
-import { canonicalIP, count, familyOf, listSome, quote } from "@mooring/core/driver";
+import { canonicalIP, count, familyOf, listSome, quote } from "@mooring/core/internal";
 import { type Case, cloudOfID } from "../case.ts";
 import type { Node } from "../objects/node.ts";
 import type { Trouble } from "../report/types.ts";

@@ -1,5 +1,6 @@
 import { type CloudDefinition, isCloudError, type Notice } from "@mooring/core";
-import { count, type NodeFacts, readNode } from "@mooring/core/driver";
+import type { NodeFacts } from "@mooring/core/driver";
+import { count, readNode } from "@mooring/core/internal";
 import type { Case } from "../case.ts";
 import type { Node } from "../objects/node.ts";
 import type { Service } from "../objects/service.ts";

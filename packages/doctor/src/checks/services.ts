@@ -1,5 +1,5 @@
 import { isCloudError } from "@mooring/core";
-import { count, groupBy, quote, truncate } from "@mooring/core/driver";
+import { count, groupBy, quote, truncate } from "@mooring/core/internal";
 import type { Case } from "../case.ts";
 import type { Event, Service } from "../objects/service.ts";
 import type { Cause, Trouble } from "../report/types.ts";

@@ -1,4 +1,4 @@
-import { count } from "@mooring/core/driver";
+import { count } from "@mooring/core/internal";
 import type { Evidence } from "../evidence.ts";
 import { timeOf } from "../objects/fields.ts";
 

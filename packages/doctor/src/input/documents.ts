@@ -1,5 +1,5 @@
 import { type CloudError, isCloudError } from "@mooring/core";
-import { parseYamlDocuments } from "@mooring/core/driver";
+import { parseYamlDocuments } from "@mooring/core/internal";
 import { CORE_SCHEMA, load } from "js-yaml";
 
 /** A stretch of a file that can be parsed on its own. */

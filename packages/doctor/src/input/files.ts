@@ -1,7 +1,7 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { type CloudDefinition, CloudError, isCloudError } from "@mooring/core";
-import { compareText, decodeText, listSome, readTextFile } from "@mooring/core/driver";
+import { compareText, decodeText, listSome, readTextFile } from "@mooring/core/internal";
 import type { Evidence } from "../evidence.ts";
 import { collectText } from "./text.ts";
 

@@ -1,5 +1,5 @@
 import { isCloudError } from "@mooring/core";
-import { parseYamlDocuments } from "@mooring/core/driver";
+import { parseYamlDocuments } from "@mooring/core/internal";
 import { z } from "zod";
 import type { Evidence } from "../evidence.ts";
 import { at, isRecord, scalar } from "../objects/fields.ts";

@@ -1,4 +1,4 @@
-import { parseGoBoolean } from "@mooring/core/driver";
+import { parseGoBoolean } from "@mooring/core/internal";
 
 /** Where an object came from. */
 export interface Origin {

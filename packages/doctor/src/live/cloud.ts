@@ -7,7 +7,7 @@ import {
   type Plan,
   type Route,
 } from "@mooring/core";
-import { allEnded, Limiter } from "@mooring/core/driver";
+import { allEnded, Limiter } from "@mooring/core/internal";
 import type { Evidence } from "../evidence.ts";
 import { SUBJECTS } from "../subjects.ts";
 

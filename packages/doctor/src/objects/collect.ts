@@ -1,5 +1,5 @@
 import { isCloudError } from "@mooring/core";
-import { describeIssues } from "@mooring/core/driver";
+import { describeIssues } from "@mooring/core/internal";
 import { z } from "zod";
 import type { Evidence } from "../evidence.ts";
 import { collectKubeletObject } from "../kubelet/manifests.ts";

@@ -1,5 +1,5 @@
 import { CloudError } from "@mooring/core";
-import { readMachine } from "@mooring/core/driver";
+import { readMachine } from "@mooring/core/internal";
 import { z } from "zod";
 import { conditions, isTrue, metadata, placeOf, text } from "./fields.ts";
 

@@ -1,5 +1,5 @@
 import type { NodeLike } from "@mooring/core";
-import { addressesSchema, providerIDSchema } from "@mooring/core/driver";
+import { addressesSchema, providerIDSchema } from "@mooring/core/internal";
 import { z } from "zod";
 import { conditions, isTrue, metadata, text, timeOf } from "./fields.ts";
 

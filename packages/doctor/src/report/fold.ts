@@ -1,4 +1,4 @@
-import { groupBy } from "@mooring/core/driver";
+import { groupBy } from "@mooring/core/internal";
 import { CODES } from "./codes.ts";
 import { shellCommand, visible } from "./shell.ts";
 import type { Cause, Finding, Severity, Trouble } from "./types.ts";

@@ -1,5 +1,6 @@
 import { CloudError } from "@mooring/core";
-import { type ApiClient, type Pending, truncate, urlPath } from "@mooring/core/driver";
+import { type ApiClient, type Pending, urlPath } from "@mooring/core/driver";
+import { truncate } from "@mooring/core/internal";
 import { z } from "zod";
 
 const MAX_DETAIL = 300;

@@ -1,14 +1,6 @@
 import type { CloudErrorCode } from "@mooring/core";
-import {
-  ApiClient,
-  type ApiFault,
-  allEnded,
-  type Connection,
-  Pacer,
-  type Query,
-  type ReloadingCredentials,
-  readAllPages,
-} from "@mooring/core/driver";
+import { ApiClient, type ApiFault, type Connection, type Query, readAllPages } from "@mooring/core/driver";
+import { allEnded, Pacer, type ReloadingCredentials } from "@mooring/core/internal";
 import { z } from "zod";
 import type { HetznerConfig } from "../config/types.ts";
 

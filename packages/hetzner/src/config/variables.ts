@@ -1,4 +1,5 @@
-import { type SettingsTable, valueTypes as types, type ValueType } from "@mooring/core/driver";
+import { valueTypes as types, type ValueType } from "@mooring/core/driver";
+import type { SettingsTable } from "@mooring/core/internal";
 import type { HetznerConfig } from "./types.ts";
 
 function variable<T, const Default>(key: string, type: ValueType<T>, fallback: Default, meaning: string) {

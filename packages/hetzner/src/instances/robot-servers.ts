@@ -1,12 +1,6 @@
 import { type Clock, type CloudError, isCloudError } from "@mooring/core";
-import {
-  type Connection,
-  type Doubt,
-  type NodeFacts,
-  type PowerState,
-  quote,
-  SharedRead,
-} from "@mooring/core/driver";
+import type { Connection, Doubt, NodeFacts, PowerState } from "@mooring/core/driver";
+import { quote, SharedRead } from "@mooring/core/internal";
 import type { Signal } from "../api/client.ts";
 import type { RobotApi } from "../api/robot.ts";
 import type { HetznerConfig } from "../config/types.ts";

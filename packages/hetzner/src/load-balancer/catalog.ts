@@ -1,5 +1,6 @@
 import type { Clock, Notice } from "@mooring/core";
-import { didYouMean, invalidService, quote, type ServiceIdentity, SharedRead } from "@mooring/core/driver";
+import { invalidService, type ServiceIdentity } from "@mooring/core/driver";
+import { didYouMean, quote, SharedRead } from "@mooring/core/internal";
 import type { BalancersApi, WireBalancerType, WireLocation } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 

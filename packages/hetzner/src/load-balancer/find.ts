@@ -1,4 +1,5 @@
-import { type Claimant, isOwned, notOwned, type Ownership, quote } from "@mooring/core/driver";
+import { type Claimant, isOwned, notOwned, type Ownership } from "@mooring/core/driver";
+import { quote } from "@mooring/core/internal";
 import type { BalancersApi, WireBalancer } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 import { keyOf } from "./annotations.ts";

@@ -1,5 +1,6 @@
 import type { Notice } from "@mooring/core";
-import { ignoredSetting, type ServiceFacts } from "@mooring/core/driver";
+import type { ServiceFacts } from "@mooring/core/driver";
+import { ignoredSetting } from "@mooring/core/internal";
 import { type AnnotationName, type Annotations, keyOf } from "./annotations.ts";
 import { HTTP_PROBE } from "./health-check.ts";
 

@@ -1,5 +1,6 @@
 import { CloudError } from "@mooring/core";
-import { type BackendSource, type Claimant, type Pending, quote } from "@mooring/core/driver";
+import type { BackendSource, Claimant, Pending } from "@mooring/core/driver";
+import { quote } from "@mooring/core/internal";
 import type { BalancersApi, WireBalancer, WireCertificate } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 import type { HetznerServer } from "../instances/server.ts";

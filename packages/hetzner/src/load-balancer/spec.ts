@@ -1,6 +1,4 @@
 import {
-  cidrContains,
-  ignoredSetting,
   invalidService,
   type LabelSelector,
   readAnnotations,
@@ -8,6 +6,7 @@ import {
   type ServiceIdentity,
   unsupportedService,
 } from "@mooring/core/driver";
+import { cidrContains, ignoredSetting } from "@mooring/core/internal";
 import type { HetznerConfig, LoadBalancersConfig } from "../config/types.ts";
 import { ANNOTATIONS, type Annotations, keyOf } from "./annotations.ts";
 import { unhonouredFields } from "./ignored.ts";

@@ -1,4 +1,5 @@
 import { isCloudError, type MetadataOptions, type Notice } from "@mooring/core";
+import { toLabelValue } from "@mooring/core/driver";
 import {
   checkDocument,
   type MetadataFiles,
@@ -7,8 +8,7 @@ import {
   parseYaml,
   readMetadataService,
   readOptions,
-  toLabelValue,
-} from "@mooring/core/driver";
+} from "@mooring/core/internal";
 import { hetznerID } from "../provider-id.ts";
 import { documentSchema, privateNetworksSchema, SINGLE_KEYS } from "./schemas.ts";
 import type { HetznerMetadata } from "./types.ts";

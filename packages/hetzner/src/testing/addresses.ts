@@ -1,4 +1,5 @@
-import { addressAt, type IPRange, parseCIDR } from "@mooring/core/driver";
+import type { IPRange } from "@mooring/core/driver";
+import { addressAt, parseCIDR } from "@mooring/core/internal";
 import type { FakeAttachment, FakeNetwork } from "./records.ts";
 
 /** The gateway of every server's public interface, which no network may use. */

@@ -1,4 +1,4 @@
-import { didYouMean, endpointURL, invalidConfig, quote } from "@mooring/core/driver";
+import { didYouMean, endpointURL, invalidConfig, quote } from "@mooring/core/internal";
 import type { OpenStackConfig } from "../config/types.ts";
 import type { WireCatalog } from "./keystone.ts";
 

@@ -1,4 +1,5 @@
-import { ApiClient, type HttpRuntime, invalidConfig } from "@mooring/core/driver";
+import { ApiClient } from "@mooring/core/driver";
+import { type HttpRuntime, invalidConfig } from "@mooring/core/internal";
 import { z } from "zod";
 import { usesApplicationCredential } from "../config/check.ts";
 import type { OpenStackAuth } from "../config/types.ts";

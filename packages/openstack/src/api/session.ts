@@ -1,4 +1,5 @@
-import { ApiClient, type Connection, type ReloadingCredentials } from "@mooring/core/driver";
+import { ApiClient, type Connection } from "@mooring/core/driver";
+import type { ReloadingCredentials } from "@mooring/core/internal";
 import type { OpenStackAuth, OpenStackConfig } from "../config/types.ts";
 import { barbicanApi } from "./barbican.ts";
 import { readCatalog } from "./catalog.ts";

@@ -1,10 +1,6 @@
 import { CloudError, isCloudError } from "@mooring/core";
-import {
-  type Connection,
-  type Credentials,
-  type ReloadingCredentials,
-  SharedRead,
-} from "@mooring/core/driver";
+import type { Connection, Credentials } from "@mooring/core/driver";
+import { type ReloadingCredentials, SharedRead } from "@mooring/core/internal";
 import type { OpenStackAuth } from "../config/types.ts";
 import { type Signal, signIn, type Token } from "./keystone.ts";
 

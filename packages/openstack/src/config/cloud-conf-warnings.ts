@@ -1,4 +1,4 @@
-import { didYouMean, nearMatches, type Problems, type Setting } from "@mooring/core/driver";
+import { didYouMean, nearMatches, type Problems, type Setting } from "@mooring/core/internal";
 import type { IniEntry } from "./ini.ts";
 
 /** What a copy from a web page brings along. */

@@ -1,4 +1,4 @@
-import type { Problems } from "@mooring/core/driver";
+import type { Problems } from "@mooring/core/internal";
 
 export interface IniEntry {
   readonly key: string;

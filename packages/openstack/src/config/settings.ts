@@ -1,4 +1,5 @@
-import { type SettingsTable, valueTypes as types, type ValueType } from "@mooring/core/driver";
+import { valueTypes as types, type ValueType } from "@mooring/core/driver";
+import type { SettingsTable } from "@mooring/core/internal";
 import type { LoadBalancerClass, LoadBalancerConfig, OpenStackConfig } from "./types.ts";
 
 /** `key` is the section and key in cloud.conf. */

@@ -1,5 +1,5 @@
 import type { Environment } from "@mooring/core";
-import type { ConfigInput } from "@mooring/core/driver";
+import type { ConfigInput } from "@mooring/core/internal";
 
 /** Where the settings come from. */
 export interface OpenStackSources {

@@ -1,5 +1,6 @@
 import { CloudError, isCloudError } from "@mooring/core";
-import { KeyedLock, type Pending } from "@mooring/core/driver";
+import type { Pending } from "@mooring/core/driver";
+import { KeyedLock } from "@mooring/core/internal";
 import type { Signal } from "../api/keystone.ts";
 import type { WirePort } from "../api/neutron.ts";
 import { createdReply, type OctaviaApi, octaviaWrites } from "../api/octavia.ts";

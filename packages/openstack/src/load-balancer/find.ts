@@ -1,11 +1,5 @@
-import {
-  type Claimant,
-  invalidService,
-  isOwned,
-  notOwned,
-  type Ownership,
-  quote,
-} from "@mooring/core/driver";
+import { type Claimant, invalidService, isOwned, notOwned, type Ownership } from "@mooring/core/driver";
+import { quote } from "@mooring/core/internal";
 import type { Signal } from "../api/keystone.ts";
 import type { WireFloatingIP } from "../api/neutron.ts";
 import type { WireBalancer } from "../api/octavia.ts";

@@ -1,5 +1,6 @@
 import type { Notice } from "@mooring/core";
-import { type Claimant, type EnsureRequest, type IPFamily, ignoredSetting } from "@mooring/core/driver";
+import type { Claimant, EnsureRequest, IPFamily } from "@mooring/core/driver";
+import { ignoredSetting } from "@mooring/core/internal";
 import type { OpenStackServer } from "../instances/server.ts";
 import type { Features } from "./features.ts";
 import { membersTag } from "./marks.ts";

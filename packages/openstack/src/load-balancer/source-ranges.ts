@@ -1,11 +1,6 @@
 import type { Notice } from "@mooring/core";
-import {
-  type IPFamily,
-  ignoredSetting,
-  invalidService,
-  parseCIDR,
-  unsupportedService,
-} from "@mooring/core/driver";
+import { type IPFamily, invalidService, unsupportedService } from "@mooring/core/driver";
+import { ignoredSetting, parseCIDR } from "@mooring/core/internal";
 import { type Features, whyLacking } from "./features.ts";
 import type { BalancerSpec } from "./spec.ts";
 

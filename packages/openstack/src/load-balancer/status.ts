@@ -1,5 +1,5 @@
 import type { LoadBalancerStatus } from "@mooring/core";
-import { canonicalIP } from "@mooring/core/driver";
+import { canonicalIP } from "@mooring/core/internal";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import { type Annotations, keyOf } from "./annotations.ts";
 import type { Candidate } from "./find.ts";

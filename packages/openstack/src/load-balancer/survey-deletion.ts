@@ -1,4 +1,5 @@
-import { type Claimant, isOwned, readAnnotations, type Stage, skippedBy } from "@mooring/core/driver";
+import { type Claimant, isOwned, readAnnotations, type Stage } from "@mooring/core/driver";
+import { skippedBy } from "@mooring/core/internal";
 import type { Signal } from "../api/keystone.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import { ANNOTATIONS, keyOf } from "./annotations.ts";

@@ -1,12 +1,12 @@
 import type { Notice } from "@mooring/core";
 import {
-  familyOf,
   type IPFamily,
   isOwned,
   noBalancerToUpdate,
   type ServiceIdentity,
   type Stage,
 } from "@mooring/core/driver";
+import { familyOf } from "@mooring/core/internal";
 import type { Signal } from "../api/keystone.ts";
 import type { WireBalancer } from "../api/octavia.ts";
 import { keyOf } from "./annotations.ts";

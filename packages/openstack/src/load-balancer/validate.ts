@@ -1,5 +1,6 @@
 import type { ServiceLike } from "@mooring/core";
-import { checkService, Problems, readService, readTable, type ServiceFacts } from "@mooring/core/driver";
+import { checkService, type ServiceFacts } from "@mooring/core/driver";
+import { Problems, readService, readTable } from "@mooring/core/internal";
 import { placementSettings, SETTINGS } from "../config/settings.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import { keyOf } from "./annotations.ts";

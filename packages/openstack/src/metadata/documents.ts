@@ -1,5 +1,6 @@
 import type { MachineIdentity, Notice } from "@mooring/core";
-import { checkDocument, type MetadataFiles, optionalPart, toLabelValue } from "@mooring/core/driver";
+import { toLabelValue } from "@mooring/core/driver";
+import { checkDocument, type MetadataFiles, optionalPart } from "@mooring/core/internal";
 import { z } from "zod";
 import { openstackID } from "../provider-id.ts";
 import { detailsSchema, dynamicVendorDataSchema, identitySchema, networkDataSchema } from "./schemas.ts";

@@ -5,7 +5,7 @@ import {
   noSourceAnswered,
   readMetadataService,
   readOptions,
-} from "@mooring/core/driver";
+} from "@mooring/core/internal";
 import { z } from "zod";
 import type { OpenStackConfig } from "../config/types.ts";
 import { type Origin, readEverything, readIdentity } from "./documents.ts";

@@ -1,12 +1,5 @@
-import {
-  canonicalIP,
-  groupBy,
-  parseCIDR,
-  parseIP,
-  type RouteEntry,
-  rangeContains,
-  type SourceFilter,
-} from "@mooring/core/driver";
+import type { RouteEntry, SourceFilter } from "@mooring/core/driver";
+import { canonicalIP, groupBy, parseCIDR, parseIP, rangeContains } from "@mooring/core/internal";
 import type { Signal } from "../api/keystone.ts";
 import type { WirePort } from "../api/neutron.ts";
 import type { PortEditor } from "../api/rewrite.ts";

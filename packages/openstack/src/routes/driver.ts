@@ -1,12 +1,6 @@
 import { CloudError } from "@mooring/core";
-import {
-  canonicalIP,
-  familyOf,
-  parseIP,
-  quote,
-  type RouteDriver,
-  type RouteEntry,
-} from "@mooring/core/driver";
+import type { RouteDriver, RouteEntry } from "@mooring/core/driver";
+import { canonicalIP, familyOf, parseIP, quote } from "@mooring/core/internal";
 import type { Signal } from "../api/keystone.ts";
 import {
   type NeutronApi,

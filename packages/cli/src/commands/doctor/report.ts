@@ -1,4 +1,4 @@
-import { count, groupBy, listSome } from "@mooring/core/driver";
+import { count, groupBy, listSome } from "@mooring/core/internal";
 import type { Finding, Report, Severity } from "@mooring/doctor";
 import type { Terminal } from "../../terminal.ts";
 

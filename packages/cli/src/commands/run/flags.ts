@@ -1,6 +1,6 @@
 import type { ControllerOptions } from "@mooring/controllers";
 import type { ConfigSources, ConnectOptions, MatchedBy } from "@mooring/core";
-import { invalidConfig } from "@mooring/core/driver";
+import { invalidConfig } from "@mooring/core/internal";
 import type { Command } from "commander";
 import { addCloudFlags, type CloudFlags } from "../../command.ts";
 import { addIgnoredFlags } from "./ignored-flags.ts";

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:https";
-import { invalidConfig, readTextFile } from "@mooring/core/driver";
+import { invalidConfig, readTextFile } from "@mooring/core/internal";
 import type { Answer } from "./endpoints.ts";
 import type { RunFlags } from "./flags.ts";
 

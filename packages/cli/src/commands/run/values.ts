@@ -6,7 +6,7 @@ import {
   parseGoDuration,
   parseLabelSelector,
   quote,
-} from "@mooring/core/driver";
+} from "@mooring/core/internal";
 import { InvalidArgumentError, Option } from "commander";
 
 function reading<T>(read: (text: string) => T | undefined, expected: string): (text: string) => T {

@@ -1,5 +1,6 @@
 import { CloudError, type Notice } from "@mooring/core";
-import { type Claimant, isOwned, quote } from "@mooring/core/driver";
+import { type Claimant, isOwned } from "@mooring/core/driver";
+import { quote } from "@mooring/core/internal";
 import type { WireCertificate } from "../../api/balancers.ts";
 import { markLabels, ownershipOf, readMark } from "../marks.ts";
 import { covers, isIssued, order, relabel, retryIfDue, troubleWith } from "./managed-certificate.ts";

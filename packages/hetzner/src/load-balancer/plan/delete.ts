@@ -1,5 +1,6 @@
 import type { Skipped } from "@mooring/core";
-import { type Claimant, isOwned, quote, type Stage, skippedBy } from "@mooring/core/driver";
+import { type Claimant, isOwned, type Stage } from "@mooring/core/driver";
+import { quote, skippedBy } from "@mooring/core/internal";
 import type { WireBalancer, WireCertificate } from "../../api/balancers.ts";
 import { type Candidate, refusalOf } from "../find.ts";
 import { isOurCertificate, planCertificateRemoval } from "./certificates.ts";

@@ -1,4 +1,5 @@
-import { cidrContains, invalidService, unsupportedService } from "@mooring/core/driver";
+import { invalidService, unsupportedService } from "@mooring/core/driver";
+import { cidrContains } from "@mooring/core/internal";
 import type { WireBalancer } from "../../api/balancers.ts";
 import type { WireNetwork } from "../../api/networks.ts";
 import type { HetznerServer } from "../../instances/server.ts";

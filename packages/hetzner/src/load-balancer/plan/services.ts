@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { count, invalidService } from "@mooring/core/driver";
+import { invalidService } from "@mooring/core/driver";
+import { count } from "@mooring/core/internal";
 import type { WireBalancer, WireBalancerType, WireService } from "../../api/balancers.ts";
 import { entries, type Ledger } from "../ledger.ts";
 import { actionStep, type Goal, type Part } from "./step.ts";

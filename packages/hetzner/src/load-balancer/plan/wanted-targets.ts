@@ -1,13 +1,6 @@
 import type { Skipped } from "@mooring/core";
-import {
-  type Backend,
-  type Backends,
-  canonicalIP,
-  count,
-  familyOf,
-  listSome,
-  type NodeFacts,
-} from "@mooring/core/driver";
+import type { Backend, Backends, NodeFacts } from "@mooring/core/driver";
+import { canonicalIP, count, familyOf, listSome } from "@mooring/core/internal";
 import type { WireBalancerType, WireTarget } from "../../api/balancers.ts";
 import type { HetznerServer } from "../../instances/server.ts";
 import { hetznerID } from "../../provider-id.ts";

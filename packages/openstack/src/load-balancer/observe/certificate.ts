@@ -1,5 +1,6 @@
 import { CloudError } from "@mooring/core";
-import { invalidService, quote, unsupportedService } from "@mooring/core/driver";
+import { invalidService, unsupportedService } from "@mooring/core/driver";
+import { quote } from "@mooring/core/internal";
 import { isBarbicanReference } from "../../api/barbican.ts";
 import type { Signal } from "../../api/keystone.ts";
 import { keyOf } from "../annotations.ts";

@@ -1,4 +1,5 @@
-import { type Backends, type Claimant, compareText } from "@mooring/core/driver";
+import type { Backends, Claimant } from "@mooring/core/driver";
+import { compareText } from "@mooring/core/internal";
 import type { Signal } from "../../api/keystone.ts";
 import type { NeutronApi, WireGroup } from "../../api/neutron.ts";
 import type { OpenStackServer } from "../../instances/server.ts";

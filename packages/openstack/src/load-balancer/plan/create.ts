@@ -1,4 +1,5 @@
-import { count, familyOf, invalidService } from "@mooring/core/driver";
+import { invalidService } from "@mooring/core/driver";
+import { count, familyOf } from "@mooring/core/internal";
 import { octaviaWrites } from "../../api/octavia.ts";
 import { type Goal, membersTagOf } from "../goal.ts";
 import { descriptions, goName, markTag, withMark } from "../marks.ts";

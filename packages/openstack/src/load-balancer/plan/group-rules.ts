@@ -1,5 +1,5 @@
 import type { Skipped } from "@mooring/core";
-import { cidrContains, parseCIDR } from "@mooring/core/driver";
+import { cidrContains, parseCIDR } from "@mooring/core/internal";
 import { neutronWrites, type WireGroup, type WireRule, type WireSubnet } from "../../api/neutron.ts";
 import type { Goal } from "../goal.ts";
 import { EVERYONE } from "../source-ranges.ts";

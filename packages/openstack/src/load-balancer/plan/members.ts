@@ -1,4 +1,4 @@
-import { canonicalIP, count, listSome } from "@mooring/core/driver";
+import { canonicalIP, count, listSome } from "@mooring/core/internal";
 import { octaviaWrites, type WireMember } from "../../api/octavia.ts";
 import type { Goal } from "../goal.ts";
 import { cut } from "../marks.ts";

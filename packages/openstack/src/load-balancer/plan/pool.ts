@@ -1,4 +1,4 @@
-import { count } from "@mooring/core/driver";
+import { count } from "@mooring/core/internal";
 import { octaviaWrites, type WireListener, type WirePool } from "../../api/octavia.ts";
 import type { Goal } from "../goal.ts";
 import { childName, cut } from "../marks.ts";

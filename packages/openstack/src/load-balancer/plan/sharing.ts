@@ -1,4 +1,5 @@
-import { count, invalidService, isOwned, unsupportedService } from "@mooring/core/driver";
+import { invalidService, isOwned, unsupportedService } from "@mooring/core/driver";
+import { count } from "@mooring/core/internal";
 import { whyLacking } from "../features.ts";
 import type { Candidate } from "../find.ts";
 import type { Goal } from "../goal.ts";

@@ -1,5 +1,6 @@
 import type { Skipped } from "@mooring/core";
-import { type Backends, canonicalIP, familyOf, type KeptNode, type NodeFacts } from "@mooring/core/driver";
+import type { Backends, KeptNode, NodeFacts } from "@mooring/core/driver";
+import { canonicalIP, familyOf } from "@mooring/core/internal";
 import type { WirePort } from "../../api/neutron.ts";
 import type { WireMember } from "../../api/octavia.ts";
 import { addressesOfPort } from "../../instances/addresses.ts";
