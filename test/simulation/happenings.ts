@@ -3,8 +3,8 @@ import { HAND_MADE_PORT } from "./monitor.ts";
 import { MISHAPS } from "./network.ts";
 
 const SERVICE_NAMES = ["web", "api", "db"];
-/** More would rightly halt deletion. */
-const MOST_VANISHED = 4;
+/** More Nodes without a server would rightly halt deletion. */
+const MOST_ORPHANS = 5;
 
 const living = ({ machines }) => machines.filter(({ isAlive }) => isAlive);
 /** The first machine is left alone: with no other server to be seen, a deleted one cannot be told from an outage. */
@@ -70,7 +70,8 @@ export const HAPPENINGS = {
     world.register(machine, true);
   }),
   "a server vanishes": toOne(mortal, (machine, world) => {
-    if (world.machines.length - living(world).length < MOST_VANISHED) world.vanish(machine);
+    const lost = [machine, ...world.machines.filter(({ isAlive }) => !isAlive)];
+    if (lost.flatMap(world.nodesOf).length <= MOST_ORPHANS) world.vanish(machine);
   }),
   "a Node is deleted by hand": toOne(mortal, (machine, world) => {
     const [node] = world.nodesOf(machine);

@@ -10,8 +10,8 @@ import { World } from "./world.ts";
 export const CLOUDS = { hetzner: openHetzner, openstack: openOpenStack };
 
 const MINUTE = 60_000;
-/** A lost watch event is made up for within half an hour, and drift within a quarter. */
-const PATIENCE_MS = 75 * MINUTE;
+/** A lost watch event is made up for within half an hour, and a failed certificate is tried again after one. */
+const PATIENCE_MS = 120 * MINUTE;
 
 /** Builds the world of one seed, plays `script` in it, lets it converge, and gives the rules that were broken. */
 export async function play({ cloud: name, seed, ...options }, script: (world: World) => Promise<void>) {
