@@ -23,6 +23,7 @@ import { createBalancerDriver } from "./load-balancer/driver.ts";
 import { identifyMachine } from "./metadata/read.ts";
 import { createRouteDriver } from "./routes/driver.ts";
 
+/** What `connectHetzner` takes. */
 export interface HetznerOptions extends ConnectOptions, HetznerSources {
   /** Where `zones.current` looks for this machine's metadata. */
   readonly metadata?: Omit<MetadataOptions, "signal"> | undefined;

@@ -10,8 +10,10 @@ export interface HetznerID {
 /** `hrobot://321` or `hcloud://bm-321`. */
 export type RobotIDFormat = "hrobot" | "hcloud-bm";
 
+/** Any form of a Hetzner providerID. */
 export type HetznerProviderID = `hcloud://${number}` | `hrobot://${number}` | `hcloud://bm-${number}`;
 
+/** The type of `hetznerID`. */
 export interface HetznerIDCodec extends ProviderIDReader<HetznerID> {
   format(id: { readonly kind: "cloud"; readonly id: number }): `hcloud://${number}`;
   format(id: { readonly kind: "robot"; readonly id: number }, robotFormat?: "hrobot"): `hrobot://${number}`;

@@ -20,6 +20,7 @@ import { identifyMachine, optionsSchema as metadataSchema } from "./metadata/rea
 import type { OpenStackMetadataOptions } from "./metadata/types.ts";
 import { createRouteDriver } from "./routes/driver.ts";
 
+/** What `connectOpenStack` takes. */
 export interface OpenStackOptions extends ConnectOptions, OpenStackSources {
   /** Where `zones.current` looks for this machine's metadata. */
   readonly metadata?: Omit<OpenStackMetadataOptions, "region" | "signal"> | undefined;

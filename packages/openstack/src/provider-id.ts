@@ -7,8 +7,10 @@ export interface OpenStackID {
   region?: string;
 }
 
+/** Either form of an OpenStack providerID. */
 export type OpenStackProviderID = `openstack://${string}/${string}`;
 
+/** The type of `openstackID`. */
 export interface OpenStackIDCodec extends ProviderIDReader<OpenStackID> {
   format(id: { readonly id: string; readonly region?: undefined }): `openstack:///${string}`;
   format(id: { readonly id: string; readonly region?: string | undefined }): OpenStackProviderID;

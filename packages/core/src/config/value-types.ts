@@ -25,6 +25,7 @@ function parseDurationMs(text: string): number | undefined {
   return parseGoDuration(/^\d+$/.test(text) ? `${text}s` : text);
 }
 
+/** The kinds of value that annotations and settings take. */
 export const valueTypes = {
   custom: valueType,
   boolean: valueType("true or false", (text) => parseGoBoolean(text.toLowerCase())),

@@ -1,11 +1,13 @@
 import type { NodeLike } from "./kubernetes.ts";
 import type { CallOptions, Notice } from "./plan.ts";
 
+/** An entry of a Node's `status.addresses`. */
 export interface NodeAddress {
   type: "InternalIP" | "ExternalIP" | "Hostname" | "InternalDNS" | "ExternalDNS";
   address: string;
 }
 
+/** The same five words in every cloud. `cloudState` has the cloud's own. */
 export type InstanceState = "running" | "stopped" | "transitioning" | "error" | "unknown";
 
 /** A server, as Kubernetes needs to know it. */
@@ -38,11 +40,13 @@ export type Lookup =
   /** No match, several matches, an unreadable ID, or its part of the cloud is down. */
   | ({ kind: "unknown" } & Notice);
 
+/** The last argument of the calls that use the cached list of servers. */
 export interface ReadOptions extends CallOptions {
   /** How old the list of servers may be. 0 reads afresh. Default 10 seconds. */
   readonly maxAgeMs?: number | undefined;
 }
 
+/** Ties Nodes to their servers. */
 export interface Instances {
   lookup(node: NodeLike, options?: ReadOptions): Promise<Lookup>;
   /** Answers in the same order. Safer than single lookups: it sees two Nodes that claim one server. */
@@ -51,11 +55,13 @@ export interface Instances {
   list(options?: ReadOptions): Promise<Instance[]>;
 }
 
+/** The values of a Node's topology labels. */
 export interface Zone {
   zone?: string;
   region?: string;
 }
 
+/** Where servers are. */
 export interface Zones {
   /** Where a Node's server is, or `undefined` unless its lookup is `found`. */
   of(node: NodeLike, options?: ReadOptions): Promise<Zone | undefined>;

@@ -6,6 +6,7 @@ export interface LoadBalancerStatus {
   ingress: { ip?: string; hostname?: string; ipMode?: "VIP" | "Proxy" }[];
 }
 
+/** The last argument of the balancer calls. */
 export interface BalancerOptions extends CallOptions {
   /** With `false`, return as soon as the cloud is busy, and be called again until `done`. Default `true`. */
   readonly wait?: boolean | undefined;
@@ -13,6 +14,7 @@ export interface BalancerOptions extends CallOptions {
   readonly allowEmpty?: boolean | undefined;
 }
 
+/** What a balancer call did, and what to write back to the Service. */
 export interface BalancerResult extends Plan {
   /** Only ever `false` with `wait: false`. */
   done: boolean;
@@ -35,6 +37,7 @@ export interface MarkedResource {
   deleteCommand: string[];
 }
 
+/** A cloud's balancers, one for each Service. */
 export interface LoadBalancer {
   /** The status of the Service's balancer, or `undefined` if it has none. */
   get(service: ServiceLike, options?: CallOptions): Promise<LoadBalancerStatus | undefined>;

@@ -25,6 +25,7 @@ export interface Logger {
   warn(fields: object, message: string): void;
 }
 
+/** Variables, such as `process.env`. */
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** What every provider takes, whatever its cloud. */
@@ -58,6 +59,7 @@ export interface RequestReport {
   readonly remaining: number | undefined;
 }
 
+/** Limits on the requests to the cloud. */
 export interface HttpOptions {
   /** The deadline of each attempt, the reply's body included. Default 30 seconds. */
   readonly timeoutMs?: number | undefined;

@@ -1,6 +1,7 @@
 import type { NodeLike } from "./kubernetes.ts";
 import type { CallOptions, Plan } from "./plan.ts";
 
+/** A route of the router or network, ours or not. */
 export interface Route {
   destinationCIDR: string;
   nextHop: string;
@@ -12,16 +13,19 @@ export interface Route {
   managed: boolean;
 }
 
+/** The last argument of `plan` and `sync`. */
 export interface RoutesOptions extends CallOptions {
   /** Lets an empty list of Nodes remove routes. Default `false`. */
   readonly allowEmpty?: boolean | undefined;
 }
 
+/** What `sync` did, and how it left each Node. */
 export interface RoutesResult extends Plan {
   /** In the order given. `skipped` says why a Node failed. */
   nodes: { name: string; state: "routed" | "failed" | "no-cidr" | "foreign" }[];
 }
 
+/** The routes that carry pod traffic to its Nodes. */
 export interface Routes {
   /** How many routes the router or network can hold, where that is known. */
   readonly limit?: number | undefined;

@@ -25,6 +25,7 @@ export {
   readAnnotations,
 } from "../load-balancer/annotations.ts";
 export type { Backend, BackendSource, Backends, KeptNode } from "../load-balancer/backends.ts";
+export { backendIDs } from "../load-balancer/backends.ts";
 export type { BalancerDriver, BalancerJob, EnsureRequest, Stage, Step } from "../load-balancer/driver.ts";
 export {
   type Claimant,

@@ -28,8 +28,10 @@ export const RETRYABLE_BY_CODE = {
   closed: false,
 } as const;
 
+/** Stable, and listed in docs/codes.md. */
 export type CloudErrorCode = keyof typeof RETRYABLE_BY_CODE;
 
+/** What a `CloudError` is made from. Each field becomes the property of that name. */
 export interface CloudErrorDetails {
   readonly code: CloudErrorCode;
   readonly hint: string;

@@ -8,6 +8,7 @@ import { retryDelayMs } from "./retry.ts";
 import type { Method, RawReply, RawRequest, Transport } from "./transport.ts";
 import { buildURL, type Query } from "./url.ts";
 
+/** What signs one request. */
 export interface Credentials {
   readonly headers: Readonly<Record<string, string>>;
   /** Masked wherever the cloud repeats them. */
@@ -30,6 +31,7 @@ export interface ApiDialect {
   onReply?(url: URL, reply: RawReply): void;
 }
 
+/** One call to a JSON API. */
 export interface ApiRequest<T> {
   /** What the request does, such as `list servers`. */
   readonly operation: string;

@@ -13,14 +13,17 @@ export interface Server {
 /** A lookup that neither found a server nor showed it to be deleted. */
 export type Doubt = Extract<Lookup, { kind: "foreign" | "unknown" }>;
 
+/** Whether a server is on. */
 export type PowerState = Pick<Instance, "state" | "cloudState">;
 
+/** One complete reading of a project's servers. */
 export interface Inventory<S extends Server> {
   readonly servers: readonly S[];
   /** Servers that are known only by ID, because their part of the cloud is down. */
   readonly unreachable?: ReadonlyMap<string, Doubt> | undefined;
 }
 
+/** How a cloud reads its servers. Matching and caching are done for it. */
 export interface InstanceDriver<S extends Server = Server> {
   /** This cloud's providerID schemes, in lower case. A Node with any other is `foreign`. */
   readonly schemes: readonly string[];

@@ -39,7 +39,6 @@ export {
   ignoredSetting,
   needsNewBalancer,
 } from "../load-balancer/annotations.ts";
-export { backendIDs } from "../load-balancer/backends.ts";
 export { linkMachine } from "../machines/link.ts";
 export { addressesSchema, type MachineIdentity, providerIDSchema, readMachine } from "../machines/machine.ts";
 export { type NodeIdentity, NodeIndex } from "../machines/node-index.ts";

@@ -20,6 +20,7 @@ export interface ServiceIdentity {
   readonly loadBalancerIP: string | undefined;
 }
 
+/** A port of a Service, with its defaults filled in. */
 export interface ServicePort {
   readonly protocol: "TCP" | "UDP" | "SCTP";
   readonly port: number;

@@ -10,6 +10,7 @@ import {
 import { quote } from "../text/format.ts";
 import { didYouMean } from "../text/similar.ts";
 
+/** One annotation: how it is read, and its row of the reference page. */
 export interface AnnotationRow<T = unknown> {
   readonly type: ValueType<T>;
   readonly meaning: string;
@@ -21,6 +22,7 @@ export interface AnnotationRow<T = unknown> {
 
 type Rows = Readonly<Record<string, AnnotationRow>>;
 
+/** The parsed annotations of a Service, by their names in the table. */
 export type AnnotationValues<Table extends Rows> = {
   readonly [Name in keyof Table]?: Table[Name] extends AnnotationRow<infer T> ? T : never;
 };

@@ -6,6 +6,7 @@ import type { NodeFacts } from "../kubernetes/node.ts";
 import type { LabelSelector } from "../kubernetes/selector.ts";
 import { compareText } from "../text/similar.ts";
 
+/** An eligible Node, and its server. */
 export interface Backend<S> {
   readonly node: NodeFacts;
   readonly server: S;
@@ -20,6 +21,7 @@ export interface KeptNode<S> {
   readonly suspects: readonly S[];
 }
 
+/** The eligible Nodes of one Service, sorted by what may be done for them. */
 export interface Backends<S> {
   /** By Node name, so that a choice among them is stable. */
   readonly found: readonly Backend<S>[];

@@ -36,6 +36,7 @@ export interface BalancerJob<T extends Step = Step> {
   apply(step: T, signal: AbortSignal | undefined): Promise<Pending | undefined>;
 }
 
+/** What `ensure`, `update` and `plan` ask of a driver. */
 export interface EnsureRequest<S extends Server> extends Claimant {
   readonly service: ServiceFacts;
   readonly backends: BackendSource<S>;
@@ -43,6 +44,7 @@ export interface EnsureRequest<S extends Server> extends Claimant {
   readonly backendsOnly: boolean;
 }
 
+/** How a cloud finds, plans and writes its balancers. Waiting, locking and retrying are done for it. */
 export interface BalancerDriver<S extends Server = Server> {
   get(claimant: Claimant, signal: AbortSignal | undefined): Promise<LoadBalancerStatus | undefined>;
   /** Throws at once if the Service asks for something invalid. */

@@ -30,6 +30,7 @@ export interface OwnershipEvidence {
   readonly addresses: readonly string[];
 }
 
+/** The verdict on whose a balancer is. */
 export type Ownership =
   /** It has our mark. */
   | "ours"
@@ -44,6 +45,7 @@ export type Ownership =
   /** Marked for another Service or cluster. */
   | "other";
 
+/** The mark to record on a Service's resources. */
 export function markOf({ clusterID = "", service: { namespace, name, uid } }: Claimant): Mark {
   return { clusterID, namespace, name, uid };
 }
@@ -92,6 +94,7 @@ export function notOwned(balancer: string, ownership: Ownership, { service }: Cl
   );
 }
 
+/** The error for an `update` of a Service that has no balancer. */
 export function noBalancerToUpdate({ service }: Claimant): CloudError {
   return new CloudError(`Service ${service.key} has no balancer whose backends could be updated.`, {
     code: "not-found",

@@ -1,6 +1,7 @@
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 
+/** As Kubernetes spells it. */
 export type IPFamily = "IPv4" | "IPv6";
 
 /** A range of addresses. A single address is a range of one. */

@@ -1,6 +1,7 @@
 import { type CloudError, isCloudError } from "../errors/cloud-error.ts";
 import { requireProviderID } from "./parse.ts";
 
+/** An ID, or why the text is none. */
 export type SafeParseResult<ID> = { ok: true; value: ID } | { ok: false; error: CloudError };
 
 /** Reads one cloud's providerIDs. Each method accepts `undefined`, as `spec.providerID` often is. */

@@ -51,6 +51,7 @@ export function requireProviderID(text: unknown): string {
   return text;
 }
 
+/** The error for a codec to throw. `reason` continues "Cannot read the providerID …:". */
 export function invalidProviderID(text: string, reason: string, hint: string): CloudError {
   return new CloudError(`Cannot read the providerID ${quote(text)}: ${reason}.`, {
     code: "invalid-provider-id",

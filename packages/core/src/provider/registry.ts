@@ -16,6 +16,7 @@ export interface ConfigSources {
   readonly env?: Environment | undefined;
 }
 
+/** Settings that can be used, and what is doubtful in them. */
 export interface LoadedConfig<Config> {
   config: Config;
   warnings: Notice[];
@@ -44,6 +45,7 @@ export interface CloudDefinition<Config = unknown, ID = unknown> {
   connect(options?: ConnectOptions & ConfigSources): Promise<CloudProvider>;
 }
 
+/** A set of clouds to choose from at run time. */
 export interface Registry {
   register(cloud: CloudDefinition): void;
   names(): string[];

@@ -7,6 +7,7 @@ export interface RouteEntry {
   readonly nextHop: string;
 }
 
+/** How a cloud reads and writes its routes. Planning is done for it. */
 export interface RouteDriver<S extends Server = Server> {
   /** How many routes the router or network can hold, where that is known. */
   readonly limit?: number | undefined;

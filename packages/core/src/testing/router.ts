@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 
+/** A request as a fake's handler gets it. */
 export interface FakeRequest {
   readonly method: string;
   readonly path: string;
@@ -9,6 +10,7 @@ export interface FakeRequest {
   readonly body: unknown;
 }
 
+/** A fake's answer. */
 export interface FakeReply {
   readonly status: number;
   /** A string is sent as it is, anything else as JSON. */

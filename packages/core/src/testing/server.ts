@@ -38,6 +38,7 @@ export interface FakeServer {
   close(): Promise<void>;
 }
 
+/** What sets one fake cloud apart from the next. */
 export interface FakeBehaviour {
   readonly clock: FakeClock;
   /** Answers a request, or throws a `Refusal`. */

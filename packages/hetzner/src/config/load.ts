@@ -14,6 +14,7 @@ import {
 import type { HetznerConfig, HetznerConfigInput } from "./types.ts";
 import { FILE_VARIABLES, VARIABLES } from "./variables.ts";
 
+/** Where Hetzner's settings come from. */
 export interface HetznerSources {
   /** Default `process.env`. */
   readonly env?: Environment | undefined;
