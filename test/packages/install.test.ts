@@ -18,7 +18,8 @@ const tool = (name: string) => join(ROOT, "node_modules/.bin", name);
 // Under `npm run`, these would point the inner installs back at the checkout.
 const env = Object.fromEntries(
   Object.entries(process.env).filter(
-    ([key]) => !/^(npm_(package|lifecycle|config_(local_)?prefix)|INIT_CWD|NODE_PATH)/.test(key),
+    ([key]) =>
+      !/^(npm_(package|lifecycle|config_(local_prefix|prefix|loglevel))|INIT_CWD|NODE_PATH)/.test(key),
   ),
 );
 
@@ -163,10 +164,14 @@ describe("the root package from a git URL", () => {
   });
 
   it("works with pnpm", async () => {
-    await expectUsable(
-      await project("git-pnpm", "pnpm", dependencies, { onlyBuiltDependencies: ["mooring"] }),
-      "mooring",
-      [],
+    // pnpm builds a git dependency only if that very commit is allowed to.
+    const url = `${dependencies.mooring}#${(await succeed(ROOT, "git", "rev-parse", "HEAD")).trim()}`;
+    const folder = await project(
+      "git-pnpm",
+      "pnpm",
+      { ...dependencies, mooring: url },
+      { onlyBuiltDependencies: [`mooring@${url}`] },
     );
+    await expectUsable(folder, "mooring", []);
   });
 });
