@@ -12,10 +12,10 @@ export async function probeNova(probe: Probe) {
     server: { name, imageRef: target.imageID, flavorRef: "1", networks: [{ uuid: ids.network }] },
   });
   const path = `/servers/${server.id}`;
-  const reach = (status) =>
+  const reach = (status, isSettled = (_server) => true) =>
     wait(`${name} to be ${status}`, async () => {
       const { server: now } = await nova.read(path);
-      return now.status === status && now["OS-EXT-STS:task_state"] === null && now;
+      return now.status === status && now["OS-EXT-STS:task_state"] === null && isSettled(now) && now;
     });
   try {
     await reach("ACTIVE");
@@ -100,10 +100,11 @@ async function probeActions({ nova, fact }: Probe, path: string, reach) {
   await nova("stopped server", '200 "stopped"', `GET ${path}`);
   await act("stop a stopped server", 409, "os-stop");
   await act("shelve", 202, "shelve");
-  const shelved = await reach("SHELVED_OFFLOADED");
+  // Nova saves the status first, and takes the server off its host afterwards.
+  const shelved = await reach("SHELVED_OFFLOADED", ({ hostId }) => hostId === "");
   fact(
     "shelved server",
-    [shelved.hostId, shelved["OS-EXT-AZ:availability_zone"], Object.keys(shelved.addresses)],
-    ["", "", ["parity"]],
+    [shelved["OS-EXT-AZ:availability_zone"], Object.keys(shelved.addresses)],
+    ["", ["parity"]],
   );
 }
