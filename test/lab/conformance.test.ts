@@ -3,12 +3,10 @@ import { connectOpenStack } from "@mooring/openstack";
 import { afterAll, beforeAll, describe, it } from "vitest";
 import { faultyDispatcher } from "../conformance/faulty-dispatcher.ts";
 import { openStackViews } from "../conformance/harnesses.ts";
-import { openLabAccount } from "../support/lab.ts";
+import { openLabAccount, RUNS_SLOW_TESTS } from "../support/lab.ts";
 import { type Account, until } from "../support/openstack-account.ts";
 
-/** A balancer takes the lab up to half a minute, so most of its checks run only with `CONFORMANCE=all`. */
-const isDue = (title) =>
-  /^(creates a balancer|writes nothing)/.test(title) || process.env.CONFORMANCE === "all";
+const isDue = (title) => /^(creates a balancer|writes nothing)/.test(title) || RUNS_SLOW_TESTS;
 
 /** `servers` holds them by name. One serves every check, until a check stops or deletes it. */
 function start(account: Account, servers) {

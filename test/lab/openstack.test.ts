@@ -3,7 +3,7 @@ import { balancerHarness } from "../openstack/balancer-harness.ts";
 import { describeLiveService } from "../openstack/live-service.ts";
 import { describePlacement } from "../openstack/placement.ts";
 import { describeRouting } from "../openstack/routing.ts";
-import { openLabAccount } from "../support/lab.ts";
+import { openLabAccount, RUNS_SLOW_TESTS } from "../support/lab.ts";
 
 let harness: ReturnType<typeof balancerHarness>;
 
@@ -19,4 +19,4 @@ afterAll(async () => {
 
 describeRouting(() => harness);
 describeLiveService(() => harness);
-describePlacement(() => harness);
+if (RUNS_SLOW_TESTS) describePlacement(() => harness);

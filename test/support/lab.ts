@@ -2,6 +2,9 @@ import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { type Account, openAccount } from "./openstack-account.ts";
 
+/** A balancer takes the lab up to half a minute, so CI leaves out some of the tests that need a new one. */
+export const RUNS_SLOW_TESTS = process.env.LAB_TESTS === "all";
+
 export const labScript = (name: "openstack" | "kubernetes") =>
   fileURLToPath(new URL(`../../lab/${name}.sh`, import.meta.url));
 
