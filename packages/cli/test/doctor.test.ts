@@ -3,7 +3,6 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { PassThrough } from "node:stream";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { dumpOf } from "../../../bench/doctor-dump.ts";
 import { clusterOf, example, lease, node, TAINT } from "../../doctor/test/support.ts";
@@ -116,11 +115,12 @@ it.each([
 ])("shows progress only after a second (terminal: %s)", (isTTY, expected) => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
-  const stderr = Object.assign(new PassThrough(), { isTTY });
+  const written = [];
+  const stderr = { isTTY, write: (text) => written.push(text) };
   const progress = startProgress({ stderr, env: {} });
   for (const step of ["Leases", "Nodes"]) progress.show(step);
   vi.advanceTimersByTime(1_000);
   progress.show("Pods");
   progress.stop();
-  expect(String(stderr.read())).toBe(expected);
+  expect(written.join("")).toBe(expected);
 });
