@@ -19,6 +19,8 @@ export default defineConfig({
           name: "unit",
           include: ["packages/*/test/**/*.test.ts", "test/*.test.ts"],
           testTimeout: 60_000,
+          // Loading the packages anew for each file would take longer than most files' tests.
+          isolate: false,
         },
       },
       {

@@ -1,22 +1,24 @@
-import { afterAll, beforeAll } from "vitest";
+import { afterAll, beforeAll, describe } from "vitest";
 import { balancerHarness } from "../openstack/balancer-harness.ts";
 import { describeLiveService } from "../openstack/live-service.ts";
 import { describePlacement } from "../openstack/placement.ts";
 import { describeRouting } from "../openstack/routing.ts";
 import { openLabAccount, RUNS_SLOW_TESTS } from "../support/lab.ts";
 
-let harness: ReturnType<typeof balancerHarness>;
+describe.runIf(RUNS_SLOW_TESTS)("on the lab", () => {
+  let harness: ReturnType<typeof balancerHarness>;
 
-beforeAll(async () => {
-  const account = await openLabAccount();
-  harness = balancerHarness(account, await Promise.all(["node-a", "node-b"].map(account.addServer)));
+  beforeAll(async () => {
+    const account = await openLabAccount();
+    harness = balancerHarness(account, await Promise.all(["node-a", "node-b"].map(account.addServer)));
+  });
+
+  afterAll(async () => {
+    await harness.close();
+    await harness.account.close();
+  });
+
+  describeRouting(() => harness);
+  describeLiveService(() => harness);
+  describePlacement(() => harness);
 });
-
-afterAll(async () => {
-  await harness.close();
-  await harness.account.close();
-});
-
-describeRouting(() => harness);
-describeLiveService(() => harness);
-if (RUNS_SLOW_TESTS) describePlacement(() => harness);
