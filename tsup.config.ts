@@ -1,15 +1,18 @@
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { defineConfig, type Options } from "tsup";
 import tsconfig from "./tsconfig.json" with { type: "json" };
 
 export const buildOptions = {
   format: ["esm", "cjs"],
   target: "node20",
-  dts: true,
   // Entry points share chunks, so that a program loads one copy of each class.
   splitting: true,
   clean: true,
   silent: true,
 } satisfies Options;
+
+const TYPES = fileURLToPath(new URL(".types", import.meta.url));
 
 export const BIN = "./packages/cli/src/bin.ts";
 
@@ -18,12 +21,25 @@ export const entryPoints: [string, string][] = Object.entries(tsconfig.compilerO
   .filter(([name]) => name.startsWith("@mooring/"))
   .flatMap(([name, files]) => files.map((file): [string, string] => [name.replace("@mooring/", ""), file]));
 
-const published = Object.fromEntries(entryPoints.filter(([name]) => name !== "core/internal"));
+const declarationOf = (file: string) => join(TYPES, file.replace(/\.ts$/, ".d.ts"));
+
+/**
+ * Bundles the declarations that `tsc -p tsconfig.types.json` has written.
+ * Given the sources, tsup would load the compiler once for each entry point, which is much slower.
+ */
+export const typesOf = (entries: [string, string][]) => ({
+  entry: Object.fromEntries(entries.map(([name, file]) => [name, declarationOf(file)])),
+  compilerOptions: {
+    paths: Object.fromEntries(entryPoints.map(([name, file]) => [`@mooring/${name}`, [declarationOf(file)]])),
+  },
+});
+
+const published = entryPoints.filter(([name]) => name !== "core/internal");
 
 // The root package bundles the workspace through tsconfig's paths instead of depending on it,
 // because `workspace:` dependencies cannot be installed from a git URL.
 export default defineConfig({
   ...buildOptions,
-  entry: { ...published, bin: BIN },
-  dts: { entry: published },
+  entry: { ...Object.fromEntries(published), bin: BIN },
+  dts: typesOf(published),
 });
