@@ -32,6 +32,29 @@ function spied(cloud, change = (_operation, call) => call()) {
 }
 
 describe("the service controller", () => {
+  it("shares a list of Nodes while they join in a burst, and ends with all of them in every balancer", async () => {
+    const world = createWorld({ cacheMs: 0 });
+    const lists = new Set();
+    const { loadBalancer } = world.cloud;
+    const ensure = (service, nodes, options) => {
+      lists.add(nodes);
+      return loadBalancer.ensure(service, nodes, options);
+    };
+    await world.startOn(
+      { ...world.cloud, loadBalancer: { ...loadBalancer, ensure } },
+      { controllers: ["service"] },
+    );
+    for (let i = 0; i < 5; i++) {
+      world.addNode(`n${i}`);
+      await world.pass(100);
+      world.addService({ name: `web-${i}` });
+      await world.pass(50);
+    }
+    await world.pass(SECOND);
+    expect(lists.size).toBe(1);
+    expect(world.cloud.state.balancers.map(({ backends }) => backends.length)).toEqual([5, 5, 5, 5, 5]);
+  });
+
   it("adds the finalizer before the cloud is asked, then writes annotations and status, in one call", async () => {
     const world = createWorld();
     world.addNodes(2);

@@ -15,3 +15,8 @@ it("sees a change inside a list that is frozen only on the outside", () => {
   labels.tier = "new";
   expect(readNodes(nodes)[0].labels).toEqual({ tier: "new" });
 });
+
+it("reads a deeply frozen Node once, whichever list brings it", () => {
+  const node = freeze({ metadata: freeze({ name: "a" }) });
+  expect(readNodes([node, null])[0]).toBe(readNodes([{}, node])[1]);
+});

@@ -16,22 +16,38 @@ const viewOf = (node: Node) => [
 export class BackendNodes {
   readonly #context: Context;
   #list: readonly Node[] | undefined;
+  #listedAt = 0;
+  #isOutdated = false;
 
   constructor(context: Context) {
     this.#context = context;
   }
 
-  /** The same frozen list until something changes, so that the provider reads it once and not for each Service. */
+  /**
+   * The same frozen list until something changes, so that the provider reads it once and not for each Service.
+   * While many Nodes change, a list stands for one batch. The update that ends the batch brings the rest.
+   */
   list(): readonly Node[] {
-    this.#list ??= deepFreeze(this.#context.survey.managedNodes());
+    const { clock, batchMs, survey } = this.#context;
+    const hasStood = Math.abs(clock.now() - this.#listedAt) >= batchMs;
+    if (!this.#list || (this.#isOutdated && hasStood)) {
+      this.#list = deepFreeze(survey.managedNodes());
+      this.#listedAt = clock.now();
+      this.#isOutdated = false;
+    }
     return this.#list;
+  }
+
+  /** Makes the next list show every change so far. */
+  endBatch(): void {
+    if (this.#isOutdated) this.#list = undefined;
   }
 
   /** A new Node changes several times while it is initialised, and only the last of these is announced. */
   onChange(listener: () => void): void {
     this.#context.nodes.onChange((before, after) => {
       if (!differs(before, after, viewOf, this.#context)) return;
-      this.#list = undefined;
+      this.#isOutdated = true;
       if (!after || !isUninitialized(after)) listener();
     });
   }

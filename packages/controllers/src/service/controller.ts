@@ -67,6 +67,7 @@ export class ServiceController implements Controller {
     this.#isBatching = true;
     await pause(this.#context.clock, this.#context.batchMs, signal);
     this.#isBatching = false;
+    this.#backends.endBatch();
     for (const key of this.#reconciler.owe("update")) this.queue.add(key, { background: true });
   }
 

@@ -90,9 +90,10 @@ export function readNode(node: unknown): NodeFacts {
   };
 }
 
-const readEach = onceIfFrozen((nodes: unknown[]) => Array.from(nodes, readNode));
+const readOne = onceIfFrozen(readNode);
+const readEach = onceIfFrozen((nodes: unknown[]) => Array.from(nodes, readOne));
 
-/** A deeply frozen list is read only once, since a controller passes the same one for every Service. */
+/** A deeply frozen Node or list is read only once, since a controller passes the same ones for every Service. */
 export function readNodes(nodes: unknown): NodeFacts[] {
   if (Array.isArray(nodes)) return readEach(nodes);
   throw new CloudError("Expected an array of Nodes.", {
