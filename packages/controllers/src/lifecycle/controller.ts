@@ -75,9 +75,11 @@ export class LifecycleController implements Controller {
       throw error;
     });
     // Deletion goes first, while its evidence is fresh. Its failure must not keep the taints back.
-    await this.#reaper
-      .act(sightings, due, signal)
-      .finally(() => allEnded(sightings.map((sighting) => this.#followPower(sighting, signal))));
+    try {
+      await this.#reaper.act(sightings, due, signal);
+    } finally {
+      await allEnded(sightings.map((sighting) => this.#followPower(sighting, signal)));
+    }
     return { requeueAfterMs: Math.min(intervalMs(passes), this.#reaper.nextCheckAt - clock.now()) };
   }
 
