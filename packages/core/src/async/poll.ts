@@ -15,11 +15,11 @@ export interface Patience {
 }
 
 const FIRST_POLL_MS = 500;
-const SLOWEST_POLL_MS = 5_000;
+const SLOWEST_POLL_MS = 10_000;
 
 /** Short work is noticed soon, and long work costs few requests. */
 export function pollDelayMs(pollsSoFar: number): number {
-  return Math.min(SLOWEST_POLL_MS, Math.round(FIRST_POLL_MS * 1.5 ** pollsSoFar));
+  return Math.min(SLOWEST_POLL_MS, FIRST_POLL_MS * 2 ** pollsSoFar);
 }
 
 export function waitedTooLong(subject: string, waitTimeoutMs: number): CloudError {

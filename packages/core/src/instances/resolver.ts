@@ -35,9 +35,10 @@ export class Resolver<S extends Server> {
     );
   }
 
-  async index({ maxAgeMs, signal }: ReadOptions): Promise<ServerIndex<S>> {
+  /** `usualMs` is the age allowed where neither the caller nor the driver's settings give one. */
+  async index({ maxAgeMs, signal }: ReadOptions, usualMs = DEFAULT_MAX_AGE_MS): Promise<ServerIndex<S>> {
     this.#closed.signal.throwIfAborted();
-    return this.#inventory.get(maxAgeMs ?? this.#driver.defaultMaxAgeMs ?? DEFAULT_MAX_AGE_MS, signal);
+    return this.#inventory.get(maxAgeMs ?? this.#driver.defaultMaxAgeMs ?? usualMs, signal);
   }
 
   /** The server that a Node's providerID names, without asking the cloud. */

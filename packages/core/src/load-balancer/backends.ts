@@ -6,6 +6,9 @@ import type { NodeFacts } from "../kubernetes/node.ts";
 import type { LabelSelector } from "../kubernetes/selector.ts";
 import { compareText } from "../text/similar.ts";
 
+/** A call looks at its balancer again after each wait. Its Nodes are still the same, so an older list will do. */
+const LATER_LOOK_MAX_AGE_MS = 60_000;
+
 /** An eligible Node, and its server. */
 export interface Backend<S> {
   readonly node: NodeFacts;
@@ -38,6 +41,7 @@ export class BackendSource<S extends Server> {
   readonly #nodes: readonly NodeFacts[];
   readonly #resolver: Resolver<S>;
   readonly #allowEmpty: boolean;
+  #hasLooked = false;
 
   constructor(nodes: readonly NodeFacts[], resolver: Resolver<S>, allowEmpty: boolean) {
     this.#nodes = nodes;
@@ -62,7 +66,8 @@ export class BackendSource<S extends Server> {
 
   async resolve(selector: LabelSelector | undefined, signal: AbortSignal | undefined): Promise<Backends<S>> {
     const resolver = this.#resolver;
-    const index = await resolver.index({ signal });
+    const index = await resolver.index({ signal }, this.#hasLooked ? LATER_LOOK_MAX_AGE_MS : undefined);
+    this.#hasLooked = true;
     // All Nodes are resolved, because one that is not eligible can still hold a server that another claims.
     const eligible = (await resolver.resolveOnce(this.#nodes, index, signal))
       .filter(({ node }) => isEligible(node, selector))

@@ -73,7 +73,7 @@ it("polls ever more slowly, and gives up after waitTimeoutMs", async () => {
   await expect(waitFor(pending, { clock, waitTimeoutMs: 4_000 })).rejects.toThrow(
     "4 s of waiting for the action",
   );
-  expect(asked).toEqual([500, 1250, 2375, 4063]);
+  expect(asked).toEqual([500, 1500, 3500, 7500]);
 });
 
 it("repeats a write only while the cloud is busy", async () => {

@@ -58,7 +58,7 @@ describe("waiting", () => {
     const start = clock.now();
     const early = [await ensure({ wait: false }), await ensure({ wait: false })];
     const unfinished = { changes: [], skipped: [], warnings: [], annotations: {}, done: false };
-    expect(early).toEqual([500, 750].map((retryAfterMs) => ({ ...unfinished, retryAfterMs })));
+    expect(early).toEqual([500, 1000].map((retryAfterMs) => ({ ...unfinished, retryAfterMs })));
     expect(clock.now()).toBe(start);
     clock.advance(10_000);
     expect(await ensure({ wait: false })).toMatchObject({
