@@ -91,10 +91,7 @@ function serviceProblems(service, view, nodes, serving, world) {
     !ingress.some(({ ip }) => ip === address) && "is not in its Service's status",
     new Set(extras.map(({ kind }) => kind)).size < extras.length && "has a part twice",
     pinnedIP && address !== pinnedIP && "does not have the reserved address",
-    !spec.http &&
-      !service.mayKeepCertificate &&
-      extras.some(({ kind }) => kind === "certificate") &&
-      "has left a certificate behind",
+    !spec.http && extras.some(({ kind }) => kind === "certificate") && "has left a certificate behind",
     (spec.internal || pinnedIP) &&
       extras.some(({ kind }) => kind === "floating IP") &&
       "has left a floating IP behind",

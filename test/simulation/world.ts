@@ -116,9 +116,6 @@ export class World {
   /** With `wanted: false`, the Service becomes a NodePort. */
   changeService(service, changes) {
     const { name, versions } = service;
-    const isPublished = this.objectOf(service).status?.loadBalancer?.ingress?.length > 0;
-    // A known gap: a certificate ordered for a balancer that never came up stays until the Service goes.
-    service.mayKeepCertificate ||= versions.at(-1).http && !isPublished;
     versions.push({ ...versions.at(-1), ...changes });
     const { metadata, spec } = this.manifestOf(name, versions.at(-1));
     this.cluster.patch("services", `default/${name}`, {

@@ -24,7 +24,7 @@ describe("requests, counted at the server", () => {
     const { cloud, nodes, requestsOf, targets, ports } = await startCluster({ size: 25 });
     expect(await requestsOf(() => cloud.loadBalancer.ensure(twoPorts(), nodes))).toEqual([
       "GET /load_balancers",
-      "GET /load_balancers",
+      "GET /certificates",
       "GET /servers",
       "POST /load_balancers",
       "GET /actions/N",

@@ -24,16 +24,18 @@ export async function findCandidates(
   signal: Signal,
 ): Promise<Candidate[]> {
   const { service } = claimant;
-  const labelled = rank(
-    await balancers.list({ label_selector: `${GO_LABEL}=${service.uid}` }, signal),
-    claimant,
-  );
-  if (labelled.length > 0) return labelled;
+  // Most projects fit on one page, which then answers every question. For a new Service it is read first.
+  const isNew = service.publishedIPs.length === 0 && !service.publishesHostname;
+  const early = isNew ? await balancers.readPage({}, signal) : undefined;
+  const labelled =
+    early && early.next === undefined
+      ? early.items.filter(({ labels }) => labels[GO_LABEL] === service.uid)
+      : await balancers.list({ label_selector: `${GO_LABEL}=${service.uid}` }, signal);
+  if (labelled.length > 0) return rank(labelled, claimant);
 
   // Read from the raw text, so that a Service with a bad annotation can still be deleted.
   const name = service.annotations[keyOf("name")]?.trim() || defaultName(service);
-  // Most projects fit on one page, which then answers both questions.
-  const page = await balancers.readPage({}, signal);
+  const page = early ?? (await balancers.readPage({}, signal));
   const queries = [{ name }, { label_selector: namesakeSelector(claimant) }];
   const seen =
     page.next === undefined

@@ -58,7 +58,7 @@ export function listCertificatesOf({ certificates }: BalancersApi, { service }: 
   return certificates.list({ label_selector: `${GO_LABEL}=${service.uid}` }, signal);
 }
 
-/** Costs nothing for a Service that has never had a managed certificate and names none by name. */
+/** Costs nothing for a balancer that has no managed certificate and names none by name. */
 export async function observeCertificates(
   api: BalancersApi,
   candidate: Candidate | undefined,
@@ -81,12 +81,9 @@ export async function observeCertificates(
   }
 
   const wanted = spec.managedCertificate;
-  // A balancer that was deleted by hand took its record with it, but its address is still in the status.
-  const { publishedIPs, publishesHostname } = request.service;
-  const hadManaged = candidate
-    ? ledgerOf(candidate).has(entries.setting("cert"))
-    : publishedIPs.length > 0 || publishesHostname;
-  const labelled = wanted || hadManaged ? await listCertificatesOf(api, request, signal) : [];
+  // The record is kept on the balancer, and a certificate can be older than that or outlive it.
+  const mayHaveManaged = !candidate || ledgerOf(candidate).has(entries.setting("cert"));
+  const labelled = wanted || mayHaveManaged ? await listCertificatesOf(api, request, signal) : [];
   const namesake =
     wanted && !labelled.some(({ name }) => name === wanted.name) ? await named(wanted.name) : undefined;
   const uploaded = await Promise.all(spec.uploadedCertificates.map(uploadedID));

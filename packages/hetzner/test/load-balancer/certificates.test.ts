@@ -36,13 +36,16 @@ describe("a managed certificate", () => {
     expect(requests).toEqual(["GET /load_balancers", "GET /certificates"]);
   });
 
-  it("goes when its balancer is deleted by hand and the Service no longer wants it", async () => {
-    const { fake, ensure, certificates } = await start();
-    const { status } = await ensure(managed());
-    fake.state.loadBalancers.clear();
-    await ensure({ ...web(), status: { loadBalancer: status } });
-    expect([fake.state.loadBalancers.size, certificates()]).toEqual([1, []]);
-  });
+  it.each([true, false])(
+    "goes when its balancer is gone and the Service no longer wants it (has an address: %s)",
+    async (hasAddress) => {
+      const { fake, ensure, certificates } = await start();
+      const { status } = await ensure(managed());
+      fake.state.loadBalancers.clear();
+      await ensure({ ...web(), status: { loadBalancer: hasAddress ? status : {} } });
+      expect([fake.state.loadBalancers.size, certificates()]).toEqual([1, []]);
+    },
+  );
 
   it("serves until its successor for new domains is issued", async () => {
     const { cloud, fake, nodes, ensure, ensureIssued, served, certificates } = await start();
