@@ -23,8 +23,8 @@ export function createLoadBalancer<S extends Server>(
 ): LoadBalancer {
   const { clusterName, clusterID, clock, logger } = settings;
   const lock = new KeyedLock();
-  /** By Service UID: work that a call with `wait: false` has left for the next one. */
-  const unfinished = new Map<string, { operation: Operation; progress: Progress; leftAt: number }>();
+  /** By Service UID: what a call has left for the next one. Only `wait: false` leaves an `operation` to resume. */
+  const unfinished = new Map<string, { operation?: Operation; progress: Progress; leftAt: number }>();
 
   function claimantOf(service: ServiceIdentity): Claimant {
     return { service, clusterName, clusterID, mayAdopt: settings.adopt.includes(service.key) };
@@ -42,7 +42,7 @@ export function createLoadBalancer<S extends Server>(
     }
     const left = unfinished.get(uid);
     unfinished.delete(uid);
-    if (left?.operation !== operation) return new Progress(settings);
+    if (left?.operation !== operation) return new Progress(settings, left?.progress);
     left.progress.lookAgain();
     return left.progress;
   }
@@ -58,14 +58,19 @@ export function createLoadBalancer<S extends Server>(
           logger.info({ service: service.key, ...change }, describeChange(change));
         }
       };
-      while (true) {
-        const pauseMs = await progress.advance(job, signal).finally(collect);
-        if (pauseMs === undefined) return resultOf(progress, changes, undefined);
-        if (!wait) {
-          unfinished.set(service.uid, { operation, progress, leftAt: clock.now() });
-          return resultOf(progress, changes, pauseMs);
+      try {
+        while (true) {
+          const pauseMs = await progress.advance(job, signal).finally(collect);
+          if (pauseMs === undefined) return resultOf(progress, changes, undefined);
+          if (!wait) {
+            unfinished.set(service.uid, { operation, progress, leftAt: clock.now() });
+            return resultOf(progress, changes, pauseMs);
+          }
+          await clock.sleep(pauseMs, signal);
         }
-        await clock.sleep(pauseMs, signal);
+      } catch (error) {
+        unfinished.set(service.uid, { progress, leftAt: clock.now() });
+        throw error;
       }
     };
     return lock.run(service.uid, work, signal);

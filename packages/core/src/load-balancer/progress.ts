@@ -33,11 +33,13 @@ export class Progress {
   #unanswered: Step | undefined;
   #setbacks = 0;
   /** No look is taken before this time, however soon the caller comes back. */
-  #settledAt = 0;
+  #settledAt: number;
   #waiting: { since: number; polls: number } | undefined;
 
-  constructor(patience: Patience) {
+  /** A write that `predecessor` got no answer to is given time to show, whatever the goal is now. */
+  constructor(patience: Patience, predecessor?: Progress) {
     this.#patience = patience;
+    this.#settledAt = predecessor ? predecessor.#settledAt : 0;
   }
 
   get refusals(): Skipped[] {
@@ -110,14 +112,13 @@ export class Progress {
       this.lookAgain();
       return this.#pause(`the cloud to accept "${describeChange(step.change)}"`);
     }
-    if ((error.mayHaveApplied || error.code === "conflict") && ++this.#setbacks < MAX_SETBACKS) {
-      if (error.mayHaveApplied) this.#unanswered = step;
-      this.lookAgain();
-      const pauseMs = Math.max(error.retryAfterMs ?? 0, SETTLE_MS * this.#setbacks);
-      this.#settledAt = this.#patience.clock.now() + pauseMs;
-      return pauseMs;
-    }
-    return void this.#skipOrThrow(step, error);
+    if (!error.mayHaveApplied && error.code !== "conflict") return void this.#skipOrThrow(step, error);
+    const pauseMs = Math.max(error.retryAfterMs ?? 0, SETTLE_MS * ++this.#setbacks);
+    this.#settledAt = this.#patience.clock.now() + pauseMs;
+    if (this.#setbacks >= MAX_SETBACKS) return void this.#skipOrThrow(step, error);
+    if (error.mayHaveApplied) this.#unanswered = step;
+    this.lookAgain();
+    return pauseMs;
   }
 
   async #isAwaitedDone(signal: AbortSignal | undefined): Promise<boolean> {

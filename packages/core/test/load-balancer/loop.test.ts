@@ -101,6 +101,14 @@ describe("a lost answer", () => {
     expect([(await ensure({ wait: false })).done, sent]).toEqual([true, ["a"]]);
   });
 
+  it.each([false, true])("is given time to show before a deletion looks for it (wait: %s)", async (wait) => {
+    const { ensure, loadBalancer, sent } = arrange(["a"], lost);
+    await Promise.allSettled([ensure({ wait })]);
+    sent.length = 0;
+    const { done, retryAfterMs } = await loadBalancer.delete(service, { wait: false });
+    expect([done, retryAfterMs, sent]).toEqual([false, wait ? 6_000 : 2_000, []]);
+  });
+
   it("is an error the third time in a row", async () => {
     const { ensure, sent } = arrange(["a"], lost);
     await expect(ensure()).rejects.toMatchObject({ code: "timeout" });
