@@ -96,10 +96,9 @@ export async function createBalancerDriver(
     },
     delete: (claimant): BalancerJob<HetznerStep> => ({
       async survey(signal) {
-        const [candidates, certificates] = await Promise.all([
-          findCandidates(api, claimant, signal),
-          listCertificatesOf(api, claimant, signal),
-        ]);
+        // In this order, or a balancer deleted in between would seem to be someone else's that uses the certificate.
+        const candidates = await findCandidates(api, claimant, signal);
+        const certificates = await listCertificatesOf(api, claimant, signal);
         return planDeletion(candidates, certificates, claimant);
       },
       apply,

@@ -1,4 +1,6 @@
+import { setImmediate } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
+import { checkedDispatcher } from "../support/api-document.ts";
 import { codesOf, startCluster, web } from "../support/cluster.ts";
 
 const MINUTE = 60_000;
@@ -117,6 +119,25 @@ describe("a managed certificate", () => {
     await ensureIssued();
     fake.state.loadBalancers.clear();
     await cloud.loadBalancer.delete(managed());
+    expect(certificates()).toEqual([]);
+  });
+
+  it("is swept up when the balancer is deleted by hand while the deletion reads", async () => {
+    const { connect, fake, ensureIssued, certificates } = await start();
+    await ensureIssued();
+    const direct = checkedDispatcher();
+    let readingCertificates;
+    async function request(options) {
+      if (options.path.includes("/load_balancers")) {
+        await setImmediate();
+        await readingCertificates;
+        fake.state.loadBalancers.clear();
+      }
+      const reply = direct.request(options);
+      if (options.path.includes("/certificates")) readingCertificates = reply;
+      return reply;
+    }
+    await (await connect({ dispatcher: { request } })).loadBalancer.delete(managed());
     expect(certificates()).toEqual([]);
   });
 
