@@ -95,7 +95,10 @@ export const HAPPENINGS = {
   }),
 
   "the cloud has an outage": (world) => outage(world, world.random.pick(MISHAPS)),
-  "the cloud denies all servers": (world) => outage(world, "finds no server"),
+  "the cloud denies all servers": (world) => {
+    world.hasDeniedServers = true;
+    outage(world, "finds no server");
+  },
   "the cloud has trouble": toOne(mortal, (machine, { cloud, random, note }) => {
     const [title, cause] = random.pick(Object.entries(cloud.troubles));
     note(`  ${title}`);

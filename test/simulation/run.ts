@@ -48,6 +48,17 @@ export async function converge(world: World) {
     calm = work.length === 0 ? calm + 1 : 0;
     if (calm === 0 && clock.now() > deadline) return monitor.fail("convergence", work.join("; "));
     if (calm === 0) monitor.excuse(() => cloud.repair(machines.filter(({ isAlive }) => isAlive)));
+    if (calm === 0 && world.hasDeniedServers) allowHaltedDeletions(world);
+  }
+}
+
+/** A server that vanished while the cloud denied them all keeps its Node, until the operator follows the Event's hint. */
+function allowHaltedDeletions(world: World) {
+  const { cluster, machines } = world;
+  const annotation = "mooring.allow-deletion";
+  for (const { metadata } of machines.filter(({ isAlive }) => !isAlive).flatMap(world.nodesOf)) {
+    if (cluster.eventsOf(metadata.name).some(({ message }) => message.includes(annotation)))
+      cluster.patch("nodes", metadata.name, { metadata: { annotations: { [annotation]: "true" } } });
   }
 }
 

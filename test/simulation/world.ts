@@ -31,6 +31,7 @@ export class World {
   readonly monitor = new Monitor(this);
   readonly network = new Network(this);
   readonly controller = new ControllerProcess(this);
+  hasDeniedServers = false;
   readonly clock;
   readonly random;
   readonly cloud;
