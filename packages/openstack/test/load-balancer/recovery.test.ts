@@ -40,6 +40,23 @@ describe("nothing is doubled or leaked", () => {
     expect([all("loadBalancers").length, all("floatingIPs")]).toEqual([1, []]);
   });
 
+  it("when the balancer is deleted by hand, and the answer to attaching a reserved address is lost", async () => {
+    const { fake, balancers, nodes, all } = await setUp();
+    const service = webService();
+    await balancers.ensure(service, nodes);
+    await deleteByHand(fake, all("loadBalancers")[0].id);
+    const { floatingip } = await (await signIn(fake.env)).call("network", "POST", "/floatingips", {
+      floatingip: { floating_network_id: fake.ids.externalNetwork },
+    });
+    const pinned = { ...service, spec: { ...service.spec, loadBalancerIP: floatingip.floating_ip_address } };
+    fake.failNext({ method: "PUT", path: /floatingips/, when: "after", status: 403 });
+    await expect(balancers.ensure(pinned, nodes)).rejects.toMatchObject({ code: "forbidden" });
+    await balancers.ensure(pinned, nodes);
+    expect(all("floatingIPs")).toMatchObject([
+      { id: floatingip.id, port_id: all("loadBalancers")[0].vip_port_id },
+    ]);
+  });
+
   it("when the balancer is deleted by hand while its Service's deletion is looking", async () => {
     const { fake, balancers, nodes, all, connect } = await setUp();
     const service = webService();

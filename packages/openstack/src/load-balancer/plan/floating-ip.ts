@@ -4,7 +4,7 @@ import type { Candidate } from "../find.ts";
 import type { Goal } from "../goal.ts";
 import { descriptions, hasOurShortMark } from "../marks.ts";
 import { attach, isInherited, mark, release, takeOff } from "./floating-ip-steps.ts";
-import { change, combine, NOTHING, type OpenStackStep, type Part } from "./step.ts";
+import { change, NOTHING, type OpenStackStep, type Part } from "./step.ts";
 
 /** Read only when the balancer does not have the floating IP it should. */
 export interface FloatingOptions {
@@ -74,19 +74,18 @@ export function planFloatingIP(
     port_id: candidate?.balancer.vip_port_id,
     fixed_ip_address: candidate?.balancer.vip_address,
   };
-  // The old address comes off only once the new one is known to be there.
-  if (!chosen) return allocate(options.source, attached ? {} : binding, goal);
   const surplus = spec.annotations["keep-floatingip"] ? [] : spares.filter((item) => item !== chosen);
-  return combine(
-    { steps: attached ? [takeOff(attached, "loadBalancerIP names another", goal)] : [] },
-    {
-      steps: [
-        attach(chosen, binding),
-        ...surplus.map((item) => release(item, "is a second one for the same Service")),
-      ],
-      later: [],
-    },
-  );
+  // Old addresses go only once the new one is known to be there.
+  if (!chosen) return allocate(options.source, attached || surplus.length > 0 ? {} : binding, goal);
+  // Attaching comes last, because nothing looks for spares once the balancer has the right address.
+  return {
+    steps: [
+      ...surplus.map((item) => release(item, "is a second one for the same Service")),
+      ...(attached ? [takeOff(attached, "loadBalancerIP names another", goal)] : []),
+      attach(chosen, binding),
+    ],
+    later: [],
+  };
 }
 
 /** The one that the Service names, or else one that came off an earlier balancer, the published one first. */
