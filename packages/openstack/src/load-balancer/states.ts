@@ -17,7 +17,7 @@ export function settling(octavia: OctaviaApi, id: string, strict: boolean): Pend
     subject: `the balancer ${id} to settle`,
     async isDone(signal) {
       const balancer = await octavia.balancers.get(id, signal);
-      if (strict && balancer?.provisioning_status === "ERROR") throw inError(balancer);
+      if (strict && balancer && isBroken(balancer)) throw inError(balancer);
       return !balancer || !isPending(balancer);
     },
   };
