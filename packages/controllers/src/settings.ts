@@ -52,6 +52,8 @@ export interface ControllerOptions {
   readonly stuckAfterMs?: number | undefined;
   /** Told of each finished job, for metrics. */
   readonly onJob?: ((job: JobReport) => void) | undefined;
+  /** Rewrites the text of each Event, as `mooring run` does to name its flags in place of options. */
+  readonly reword?: ((text: string) => string) | undefined;
   readonly logger?: Logger | undefined;
   readonly clock?: Clock | undefined;
 }
@@ -86,6 +88,7 @@ const schema = z.strictObject({
   serviceConcurrency: z.int().positive().default(8),
   stuckAfterMs: durationOption.default(1_200_000),
   onJob: functionOption<(job: JobReport) => void>().optional(),
+  reword: functionOption<(text: string) => string>().optional(),
   logger: loggerOption,
   clock: clockOption,
 });

@@ -13,6 +13,14 @@ const MAX_REMEMBERED = 10_000;
 const MAX_MESSAGE_LENGTH = 1_024;
 
 type EventType = "Normal" | "Warning";
+type Reword = (text: string) => string;
+
+interface EventSettings {
+  readonly cluster: Cluster;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly reword?: Reword | undefined;
+}
 
 /** Writes Events about one kind of object, in the name of one controller. It never waits and never throws. */
 export interface Recorder {
@@ -37,13 +45,15 @@ export class Events {
   readonly #cluster: Cluster;
   readonly #clock: Clock;
   readonly #logger: Logger;
+  readonly #reword: Reword;
   /** The least recently repeated first. */
   readonly #series = new Map<string, Series>();
 
-  constructor({ cluster, clock, logger }: { cluster: Cluster; clock: Clock; logger: Logger }) {
+  constructor({ cluster, clock, logger, reword = (text) => text }: EventSettings) {
     this.#cluster = cluster;
     this.#clock = clock;
     this.#logger = logger;
+    this.#reword = reword;
     this.queue = new WorkQueue({
       clock,
       concurrency: 2,
@@ -82,12 +92,10 @@ export class Events {
       reportedAt: Number.NEGATIVE_INFINITY,
       exists: false,
     };
-    const isNews = typeof what === "string" || messageOf(what) !== series.message;
+    const message = messageOf(what, this.#reword);
+    const isNews = typeof what === "string" || message !== series.message;
     this.#series.delete(key);
-    this.#series.set(
-      key,
-      Object.assign(series, { message: messageOf(what), count: series.count + 1, lastAt: now }),
-    );
+    this.#series.set(key, Object.assign(series, { message, count: series.count + 1, lastAt: now }));
     const [oldest = key] = this.#series.size > MAX_REMEMBERED ? this.#series.keys() : [];
     if (oldest !== key) this.#series.delete(oldest);
 
@@ -122,8 +130,8 @@ function eventName(objectName: string): string {
 }
 
 /** The hint is what people act on, so a long message is cut before it. */
-function messageOf(what: string | Notice): string {
+function messageOf(what: string | Notice, reword: Reword): string {
   if (typeof what === "string") return truncate(what, MAX_MESSAGE_LENGTH);
-  const tail = truncate(` ${what.hint} (${what.code})`, MAX_MESSAGE_LENGTH / 2);
-  return truncate(what.message, MAX_MESSAGE_LENGTH - tail.length) + tail;
+  const tail = truncate(` ${reword(what.hint)} (${what.code})`, MAX_MESSAGE_LENGTH / 2);
+  return truncate(reword(what.message), MAX_MESSAGE_LENGTH - tail.length) + tail;
 }
