@@ -1,3 +1,4 @@
+import type { LabelSelector } from "../kubernetes/selector.ts";
 import type { NodeLike, ServiceLike } from "./kubernetes.ts";
 import type { CallOptions, Plan } from "./plan.ts";
 
@@ -33,6 +34,10 @@ export interface MarkedResource {
   name: string;
   /** The Services that it is marked for. A shared balancer has several. */
   serviceUIDs: string[];
+  /** The same Services as `namespace/name`, as far as the marks say. A restore keeps these and changes the UIDs. */
+  serviceKeys?: string[];
+  /** The public or published addresses that would be lost with it. */
+  addresses?: string[];
   /** The words of a command that deletes it with the cloud's own tool. */
   deleteCommand: string[];
 }
@@ -49,7 +54,7 @@ export interface LoadBalancer {
     nodes: readonly NodeLike[],
     options?: BalancerOptions,
   ): Promise<BalancerResult>;
-  /** Changes only the backends of an existing balancer. */
+  /** Changes only the backends of an existing balancer. It also works while `ensure` refuses the Service. */
   update(
     service: ServiceLike,
     nodes: readonly NodeLike[],
@@ -57,6 +62,11 @@ export interface LoadBalancer {
   ): Promise<BalancerResult>;
   /** Removes everything that carries the Service's mark, also when the balancer is already gone. */
   delete(service: ServiceLike, options?: BalancerOptions): Promise<BalancerResult>;
+  /**
+   * The labels by which the Service picks its backends, or `undefined` if it takes every Node. Asks nothing of
+   * the cloud, and throws if the selector cannot be read. Without this method, any label may matter.
+   */
+  nodeSelectorOf?(service: ServiceLike): LabelSelector | undefined;
   /** Everything marked with this provider's `clusterID`, to find leaks. Absent if the cloud cannot list it. */
   listMarked?(options?: CallOptions): Promise<MarkedResource[]>;
 }

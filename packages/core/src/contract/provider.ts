@@ -42,6 +42,10 @@ export interface ProviderOptions {
   readonly trustScope?: boolean | undefined;
   /** Services, as `namespace/name`, that may adopt a balancer that only partly matches them. */
   readonly adopt?: readonly string[] | undefined;
+  /** After a restore from a backup: the earlier `clusterID`. Each Service takes over its namesake's balancer. */
+  readonly restoredFrom?: string | undefined;
+  /** Services, as `namespace/name` or `*` for all, whose balancers get the changes that a takeover held back. */
+  readonly applyHeld?: readonly string[] | undefined;
   /** How long to wait for one change in the cloud to finish. Default 10 minutes. */
   readonly waitTimeoutMs?: number | undefined;
   readonly logger?: Logger | undefined;

@@ -25,10 +25,12 @@ export {
   readAnnotations,
 } from "../load-balancer/annotations.ts";
 export type { Backend, BackendSource, Backends, KeptNode } from "../load-balancer/backends.ts";
-export { backendIDs } from "../load-balancer/backends.ts";
+export { backendIDs, likePresent } from "../load-balancer/backends.ts";
 export type { BalancerDriver, BalancerJob, EnsureRequest, Stage, Step } from "../load-balancer/driver.ts";
+export { type Difference, type Holds, judgeHolds } from "../load-balancer/holds.ts";
 export {
   type Claimant,
+  isNamesake,
   isOwned,
   judgeOwnership,
   type Mark,

@@ -109,6 +109,11 @@ export function readServiceIdentity(service: unknown): ServiceIdentity {
   };
 }
 
+type Spec = z.output<typeof specSchema>["spec"];
+
+/** Told of each port or source range that cannot be used. If it returns, that one is left out. */
+type OnProblem = (problem: string, hint: string) => void;
+
 export function readService(service: unknown): ServiceFacts {
   const identity = readServiceIdentity(service);
   const { spec } = validate(specSchema, service, {
@@ -116,42 +121,60 @@ export function readService(service: unknown): ServiceFacts {
     code: "invalid-service",
     hint: "Correct the named field. If the Service should no longer have a balancer, call delete instead.",
   });
+  return factsOf(identity, spec, (problem, hint) => {
+    throw invalidService(identity, problem, hint);
+  });
+}
+
+/** As much of a Service as can be read, for a call that changes only backends. */
+export function readServiceLeniently(service: unknown): ServiceFacts {
+  const identity = readServiceIdentity(service);
+  const spec = Object(Object(service).spec);
+  const fields = Object.entries(specSchema.shape.spec.shape);
+  const readable = fields.map(([name, schema]) => [name, schema.safeParse(spec[name]).data]);
+  return factsOf(identity, Object.fromEntries(readable), () => {});
+}
+
+function factsOf(identity: ServiceIdentity, spec: Partial<Spec>, onProblem: OnProblem): ServiceFacts {
   const [family = "IPv4", ...otherFamilies] = spec.ipFamilies ?? [];
   return {
     ...identity,
-    ports: readPorts(identity, spec.ports),
+    ports: readPorts(spec.ports ?? [], onProblem),
     families: [family, ...otherFamilies],
-    sourceRanges: readSourceRanges(identity, spec.loadBalancerSourceRanges ?? []),
+    sourceRanges: readSourceRanges(identity, spec.loadBalancerSourceRanges ?? [], onProblem),
     clientAffinity: spec.sessionAffinity === "ClientIP",
     healthCheckNodePort: (spec.externalTrafficPolicy === "Local" && spec.healthCheckNodePort) || undefined,
   };
 }
 
-function readPorts(
-  service: ServiceIdentity,
-  ports: z.output<typeof specSchema>["spec"]["ports"],
-): ServicePort[] {
-  const seen = new Set<string>();
-  return ports.map(({ port, nodePort, ...rest }) => {
+function readPorts(listed: Spec["ports"], onProblem: OnProblem): ServicePort[] {
+  const ports = new Map<string, ServicePort>();
+  for (const { port, nodePort, ...rest } of listed) {
     const protocol = rest.protocol ?? "TCP";
     const name = `${port}/${protocol}`;
-    if (seen.has(name)) throw invalidService(service, `lists port ${name} twice`, "List each port once.");
-    seen.add(name);
-    if (nodePort) return { protocol, port, nodePort };
-    const hint =
-      "The balancer sends traffic to node ports. Set nodePort, or allocateLoadBalancerNodePorts: true.";
-    throw invalidService(service, `has no nodePort for port ${name}`, hint);
-  });
+    if (ports.has(name)) onProblem(`lists port ${name} twice`, "List each port once.");
+    else if (nodePort) ports.set(name, { protocol, port, nodePort });
+    else {
+      const hint =
+        "The balancer sends traffic to node ports. Set nodePort, or allocateLoadBalancerNodePorts: true.";
+      onProblem(`has no nodePort for port ${name}`, hint);
+    }
+  }
+  return [...ports.values()];
 }
 
-function readSourceRanges(service: ServiceIdentity, inSpec: readonly string[]): IPRange[] {
+function readSourceRanges(
+  service: ServiceIdentity,
+  inSpec: readonly string[],
+  onProblem: OnProblem,
+): IPRange[] {
   const annotated = service.annotations[SOURCE_RANGES]?.trim();
   const texts = inSpec.length > 0 || !annotated ? inSpec : annotated.split(",");
-  return texts.map((text) => {
+  return texts.flatMap((text) => {
     const range = parseCIDR(text.trim());
-    if (range) return range;
     const hint = "Write each source range as a CIDR, such as 192.0.2.0/24, or 192.0.2.7/32 for one address.";
-    throw invalidService(service, `has the source range ${quote(text)}, which is not a CIDR`, hint);
+    if (!range) onProblem(`has the source range ${quote(text)}, which is not a CIDR`, hint);
+    return range ?? [];
   });
 }
 

@@ -47,14 +47,15 @@ export function annotationKey({ prefix }: Pick<AnnotationTable, "prefix">, name:
 
 /**
  * Reads a Service's annotations. All bad values are reported together, in one error.
- * `lenient` skips them instead, since a Service with a bad value must still be found and deleted.
+ * `lenient` lists them in `unreadable` instead, since such a Service must still get its backends, and be deleted.
  */
 export function readAnnotations<Table extends Rows>(
   table: AnnotationTable<Table>,
   service: ServiceIdentity,
   mode?: "lenient",
-): { values: AnnotationValues<Table>; warnings: Notice[] } {
+): { values: AnnotationValues<Table>; warnings: Notice[]; unreadable: (keyof Table)[] } {
   const values: Record<string, unknown> = {};
+  const unreadable: string[] = [];
   const problems: string[] = [];
   for (const [name, { type, keepsEmpty }] of Object.entries(table.rows)) {
     const key = annotationKey(table, name);
@@ -62,13 +63,18 @@ export function readAnnotations<Table extends Rows>(
     if (text === undefined || (text === "" && !keepsEmpty)) continue;
     const value = type.parse(text);
     if (value !== undefined) values[name] = value;
-    else if (mode !== "lenient") problems.push(`${key} is ${quote(text)}, but takes ${type.accepts}`);
+    else if (mode === "lenient") unreadable.push(name);
+    else problems.push(`${key} is ${quote(text)}, but takes ${type.accepts}`);
   }
   if (problems.length > 0) {
     const hint = "Correct the value, or remove the annotation to get the default.";
     throw invalidService(service, `has a bad annotation: ${problems.join("; ")}`, hint);
   }
-  return { values: values as AnnotationValues<Table>, warnings: unknownAnnotations(table, service) };
+  return {
+    values: values as AnnotationValues<Table>,
+    warnings: unknownAnnotations(table, service),
+    unreadable,
+  };
 }
 
 function unknownAnnotations(

@@ -115,6 +115,24 @@ export function backendIDs({ found, kept, freeze }: Backends<Server>, present: r
   return [...new Set([...found.map(({ server }) => server.instance.id), ...staying])].sort();
 }
 
+/**
+ * Stands in for a node selector that cannot be read, given `backends` that were resolved without one.
+ * Whatever selected a present backend also selects a Node with the same labels. Once none is left, any Node will do.
+ */
+export function likePresent<S>(
+  backends: Backends<S>,
+  isPresent: (backend: Backend<S>) => boolean,
+): Backends<S> {
+  const present = new Set(backends.found.filter(isPresent).map(labelsOf));
+  if (present.size === 0) return backends;
+  return { ...backends, found: backends.found.filter((backend) => present.has(labelsOf(backend))) };
+}
+
+function labelsOf({ node }: Backend<unknown>): string {
+  const shared = Object.entries(node.labels).filter(([key]) => key !== "kubernetes.io/hostname");
+  return JSON.stringify(shared.sort(([a], [b]) => compareText(a, b)));
+}
+
 function isEligible(node: NodeFacts, selector: LabelSelector | undefined): boolean {
   return node.problem !== undefined || (!node.excludedFromBalancers && (selector?.(node.labels) ?? true));
 }

@@ -2,7 +2,8 @@ import type { Pending } from "../async/poll.ts";
 import type { LoadBalancerStatus, MarkedResource } from "../contract/load-balancer.ts";
 import type { Change, Notice, Skipped } from "../contract/plan.ts";
 import type { Server } from "../instances/driver.ts";
-import type { ServiceFacts } from "../kubernetes/service.ts";
+import type { LabelSelector } from "../kubernetes/selector.ts";
+import type { ServiceFacts, ServiceIdentity } from "../kubernetes/service.ts";
 import type { BackendSource } from "./backends.ts";
 import type { Claimant } from "./ownership.ts";
 
@@ -40,15 +41,20 @@ export interface BalancerJob<T extends Step = Step> {
 export interface EnsureRequest<S extends Server> extends Claimant {
   readonly service: ServiceFacts;
   readonly backends: BackendSource<S>;
-  /** Set for `update`: the balancer must exist, and nothing but its backends may change. */
+  /**
+   * Set for `update`: the balancer must exist, and nothing but its backends may change. The Service may be one that
+   * `ensure` refuses, and lacks the fields that cannot be read. So refuse nothing, and go by what the balancer has.
+   */
   readonly backendsOnly: boolean;
 }
 
 /** How a cloud finds, plans and writes its balancers. Waiting, locking and retrying are done for it. */
 export interface BalancerDriver<S extends Server = Server> {
   get(claimant: Claimant, signal: AbortSignal | undefined): Promise<LoadBalancerStatus | undefined>;
-  /** Throws at once if the Service asks for something invalid. */
+  /** Throws at once if the Service asks for something invalid, unless the request is `backendsOnly`. */
   ensure(request: EnsureRequest<S>): BalancerJob;
   delete(claimant: Claimant): BalancerJob;
+  /** The selector that `ensure` resolves the backends with. Throws only if that itself cannot be read. */
+  nodeSelectorOf?(service: ServiceIdentity): LabelSelector | undefined;
   listMarked?(clusterID: string, signal: AbortSignal | undefined): Promise<MarkedResource[]>;
 }

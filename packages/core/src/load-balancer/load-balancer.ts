@@ -5,7 +5,12 @@ import { CloudError } from "../errors/cloud-error.ts";
 import type { Server } from "../instances/driver.ts";
 import type { Resolver } from "../instances/resolver.ts";
 import { readNodes } from "../kubernetes/node.ts";
-import { readService, readServiceIdentity, type ServiceIdentity } from "../kubernetes/service.ts";
+import {
+  readService,
+  readServiceIdentity,
+  readServiceLeniently,
+  type ServiceIdentity,
+} from "../kubernetes/service.ts";
 import { readCallOptions } from "../provider/call-options.ts";
 import type { ProviderSettings } from "../provider/settings.ts";
 import { BackendSource } from "./backends.ts";
@@ -27,11 +32,20 @@ export function createLoadBalancer<S extends Server>(
   const unfinished = new Map<string, { operation?: Operation; progress: Progress; leftAt: number }>();
 
   function claimantOf(service: ServiceIdentity): Claimant {
-    return { service, clusterName, clusterID, mayAdopt: settings.adopt.includes(service.key) };
+    const { adopt, applyHeld, restoredFrom } = settings;
+    const appliesHeld = applyHeld.includes("*") || applyHeld.includes(service.key);
+    return {
+      service,
+      clusterName,
+      clusterID,
+      mayAdopt: adopt.includes(service.key),
+      restoredFrom,
+      appliesHeld,
+    };
   }
 
   function ensureJob(input: unknown, nodes: unknown, { allowEmpty }: Options, backendsOnly: boolean) {
-    const service = readService(input);
+    const service = backendsOnly ? readServiceLeniently(input) : readService(input);
     const backends = new BackendSource(readNodes(nodes), resolver, allowEmpty);
     return { service, job: driver.ensure({ ...claimantOf(service), service, backends, backendsOnly }) };
   }
@@ -102,6 +116,9 @@ export function createLoadBalancer<S extends Server>(
       const service = readServiceIdentity(input);
       return run("delete", service, driver.delete(claimantOf(service)), readCallOptions(options));
     },
+    ...(driver.nodeSelectorOf && {
+      nodeSelectorOf: (service) => driver.nodeSelectorOf?.(readServiceIdentity(service)),
+    }),
     ...(driver.listMarked && {
       async listMarked(options) {
         const { signal } = readCallOptions(options);

@@ -1,6 +1,7 @@
 import { CloudError } from "../errors/cloud-error.ts";
 import type { ServiceIdentity } from "../kubernetes/service.ts";
 import { canonicalIP } from "../net/ip.ts";
+import { listSome } from "../text/format.ts";
 
 /** The Service of one cluster on whose behalf a call is made. */
 export interface Claimant {
@@ -10,6 +11,10 @@ export interface Claimant {
   readonly clusterID: string | undefined;
   /** The operator lets this Service take a balancer that only partly matches it. */
   readonly mayAdopt: boolean;
+  /** The `clusterID` of the cluster from whose backup this one was restored. */
+  readonly restoredFrom?: string | undefined;
+  /** The operator allows the changes that a takeover holds back. */
+  readonly appliesHeld?: boolean | undefined;
 }
 
 /** What Mooring records on a cloud resource. */
@@ -36,7 +41,7 @@ export type Ownership =
   | "ours"
   /** A Go controller provably made it for this Service. */
   | "inherited"
-  /** A partial match that the operator has allowed. */
+  /** A partial match, or a predecessor's, that the operator has allowed. */
   | "allowed"
   /** It may be this Service's, so making another could be a duplicate. */
   | "partial"
@@ -50,6 +55,15 @@ export function markOf({ clusterID = "", service: { namespace, name, uid } }: Cl
   return { clusterID, namespace, name, uid };
 }
 
+/** Whether a mark is of a Service with this one's namespace and name, in any cluster and with any UID. */
+export function isNamesake({ namespace, name }: Mark, { service }: Claimant): boolean {
+  return namespace === service.namespace && name === service.name;
+}
+
+function isRestoredFrom(mark: Mark, claimant: Claimant): boolean {
+  return mark.clusterID === claimant.restoredFrom && isNamesake(mark, claimant);
+}
+
 /** Judges a balancer that a search by mark, name or ID has turned up. */
 export function judgeOwnership(evidence: OwnershipEvidence, claimant: Claimant): Ownership {
   const { service, clusterID } = claimant;
@@ -57,8 +71,9 @@ export function judgeOwnership(evidence: OwnershipEvidence, claimant: Claimant):
   if (evidence.marks.length > 0) {
     const ofCluster = evidence.marks.filter((mark) => mark.clusterID === (clusterID ?? mark.clusterID));
     if (ofCluster.some(({ uid }) => uid === service.uid)) return "ours";
+    if (evidence.marks.some((mark) => isRestoredFrom(mark, claimant))) return "allowed";
     if (evidence.marks.some(({ uid }) => uid === service.uid)) return "disputed";
-    const hadThisName = ofCluster.some(({ namespace, name }) => `${namespace}/${name}` === service.key);
+    const hadThisName = ofCluster.some((mark) => isNamesake(mark, claimant));
     return hadThisName && clusterID !== undefined ? partial : "other";
   }
   const isPublished = evidence.addresses.some((address) =>
@@ -72,25 +87,54 @@ export function isOwned(ownership: Ownership): boolean {
   return ownership === "ours" || ownership === "inherited";
 }
 
-/** Says why `balancer`, a phrase such as `The balancer "web" (4711)`, cannot be used. */
-export function notOwned(balancer: string, ownership: Ownership, { service }: Claimant): CloudError {
+/**
+ * Says why `balancer`, a phrase such as `The balancer "web" (4711)`, cannot be used.
+ * Given its `marks`, the refusal names the cluster that it comes from, and the way to get it back.
+ */
+export function notOwned(
+  balancer: string,
+  ownership: Ownership,
+  claimant: Claimant,
+  marks: readonly Mark[] = [],
+): CloudError {
+  const { service, clusterID } = claimant;
   const refuse = (problem: string, hint: string) =>
     new CloudError(`${balancer} ${problem}.`, { code: "not-owned", hint });
+  const adopt = `adopt: ["${service.key}"]`;
+  const earlier = marks.find((mark) => isNamesake(mark, claimant))?.clusterID;
+  const restore = `If this cluster was restored from a backup, set restoredFrom: "${earlier}", and every Service gets its balancer back.`;
+  if (earlier !== undefined && earlier === clusterID) {
+    return refuse(
+      `is marked for an earlier Service ${service.key} of this cluster (${earlier}), which had another UID`,
+      `${restore} For this Service alone, set ${adopt}.`,
+    );
+  }
   if (ownership === "disputed") {
     return refuse(
-      `is marked for Service ${service.key} of a cluster with another clusterID`,
-      "If that is this cluster, connect with the clusterID in the mark. Otherwise stop the other cluster and remove its mark.",
+      `is marked for Service ${service.key} of a cluster with another clusterID${earlier ? ` (${earlier})` : ""}`,
+      earlier
+        ? `If that is this cluster, set clusterID: "${earlier}". ${restore} Stop the earlier cluster's controller first.`
+        : "If that is this cluster, set clusterID to the one in the mark. If it was restored from that one, set restoredFrom to it.",
+    );
+  }
+  if (earlier !== undefined) {
+    return refuse(
+      `is marked for Service ${service.key} of the cluster ${earlier}`,
+      `${restore} Only if that cluster goes on and this Service is a copy, make the copy name no balancer, so that it gets one of its own.`,
     );
   }
   if (ownership === "other") {
+    const owners = listSome(
+      marks.map((mark) => `Service ${mark.namespace}/${mark.name} of the cluster ${mark.clusterID}`),
+    );
     return refuse(
-      `is marked for another Service or cluster, so Service ${service.key} cannot have it`,
-      "Correct the annotation that names it, or remove the annotation to get a new balancer.",
+      `is marked for ${owners || "another Service or cluster"}, so Service ${service.key} cannot have it`,
+      "Correct the annotation that names it.",
     );
   }
   return refuse(
     `may belong to Service ${service.key}, but nothing proves it`,
-    `To take it over, connect with adopt: ["${service.key}"], and call plan to see what would change. If it is someone else's, give the Service or its balancer another name.`,
+    `To take it over, set ${adopt}, and check the plan first. Only if it is someone else's, give the Service or its balancer another name.`,
   );
 }
 

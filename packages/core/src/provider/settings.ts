@@ -20,21 +20,24 @@ export const cidrSchema = z.string().transform((text, context) => {
   return range ?? z.NEVER;
 });
 
+const clusterIDSchema = z
+  .string()
+  .regex(
+    LABEL_VALUE,
+    "expected 1 to 63 letters, digits, '-', '_' or '.', starting and ending with a letter or digit",
+  );
+
 export const settingsSchema = z.object({
   clusterName: z.string().min(1).default("kubernetes"),
-  clusterID: z
-    .string()
-    .regex(
-      LABEL_VALUE,
-      "expected 1 to 63 letters, digits, '-', '_' or '.', starting and ending with a letter or digit",
-    )
-    .optional(),
+  clusterID: clusterIDSchema.optional(),
   clusterCIDRs: z.array(cidrSchema).default([]),
   matchBy: z
     .array(z.enum(["providerID", "systemUUID", "name", "hostname", "address"]))
     .default(["systemUUID", "name", "hostname"]),
   trustScope: z.boolean().default(false),
   adopt: z.array(z.string().regex(/^[^/\s]+\/[^/\s]+$/, "expected namespace/name")).default([]),
+  restoredFrom: clusterIDSchema.optional(),
+  applyHeld: z.array(z.string().regex(/^(\*|[^/\s]+\/[^/\s]+)$/, "expected namespace/name or *")).default([]),
   waitTimeoutMs: z.number().positive().default(600_000),
   logger: objectWith<Logger>("debug", "info", "warn").default(SILENT),
   clock: objectWith<Clock>("now", "sleep").default(systemClock),
