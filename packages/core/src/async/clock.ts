@@ -1,4 +1,4 @@
-import { abortable } from "./abort.ts";
+import { abortable, withSignals } from "./abort.ts";
 
 /** The source of time for caches, retries and polling. Tests pass a fake's clock, and wait for nothing. */
 export interface Clock {
@@ -6,6 +6,8 @@ export interface Clock {
   now(): number;
   /** Resolves after `ms`, or rejects with the signal's reason. */
   sleep(ms: number, signal?: AbortSignal): Promise<void>;
+  /** Like `sleep`, for a limit on work that runs meanwhile. Only a clock whose `sleep` skips ahead needs it. */
+  timeout?: Clock["sleep"] | undefined;
 }
 
 export const systemClock: Clock = {
@@ -18,3 +20,18 @@ export const systemClock: Clock = {
     await abortable(elapsed, signal).finally(() => clearTimeout(timer));
   },
 };
+
+/** Waits up to `ms` for `work`, and gives `undefined` after that. The work goes on, for a later caller to use. */
+export function within<T>(
+  clock: Clock,
+  ms: number,
+  work: Promise<T>,
+  signal?: AbortSignal,
+): Promise<T | undefined> {
+  // Nobody may be left to hear of its failure.
+  work.catch(() => {});
+  return withSignals([signal], (limit) => {
+    const elapsed = clock.timeout?.(ms, limit.signal) ?? clock.sleep(ms, limit.signal);
+    return Promise.race([work, elapsed.then(() => undefined)]).finally(() => limit.abort("settled"));
+  });
+}

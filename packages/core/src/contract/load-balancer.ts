@@ -9,15 +9,18 @@ export interface LoadBalancerStatus {
 
 /** The last argument of the balancer calls. */
 export interface BalancerOptions extends CallOptions {
-  /** With `false`, return as soon as the cloud is busy, and be called again until `done`. Default `true`. */
-  readonly wait?: boolean | undefined;
+  /**
+   * With `false`, return as soon as the cloud is busy, and be called again until `done`. A function is asked
+   * before each pause. Default `true`.
+   */
+  readonly wait?: boolean | (() => boolean) | undefined;
   /** Lets a list without any eligible Node remove every backend. Default `false`. */
   readonly allowEmpty?: boolean | undefined;
 }
 
 /** What a balancer call did, and what to write back to the Service. */
 export interface BalancerResult extends Plan {
-  /** Only ever `false` with `wait: false`. */
+  /** Only ever `false` if the call was told not to wait. */
   done: boolean;
   /** When to call again, if not `done`. */
   retryAfterMs?: number;

@@ -69,7 +69,7 @@ export interface HttpOptions {
   readonly timeoutMs?: number | undefined;
   /** Attempts for each request, the first included. Default 4. */
   readonly maxAttempts?: number | undefined;
-  /** Requests in flight at once. Default 8. */
+  /** Requests in flight at once to each of the cloud's APIs. Default 8. */
   readonly maxConcurrency?: number | undefined;
   /** The largest reply that is read. Default 64 MiB. */
   readonly maxReplyBytes?: number | undefined;

@@ -101,7 +101,7 @@ export class ApiClient {
     const dialect = this.#dialect;
     const raw = this.#encode(request, credentials);
     await dialect.beforeSend?.(raw.url, request.signal);
-    const reply = await transport.send(raw, request.signal);
+    const reply = await transport.send(dialect.service, raw, request.signal);
     dialect.onReply?.(raw.url, reply);
     logger.debug({ method: raw.method, path: raw.url.pathname, status: reply.status }, raw.label);
 

@@ -14,38 +14,42 @@ const RESERVE = 0.2;
 /** Inside the reserve we take only this share of the refill, so that the budget recovers. */
 const REFILL_SHARE = 0.5;
 
-/** Lets requests through at once while the budget is ample, and spaces them out when it is not. */
+interface Spending {
+  readonly limit: number;
+  readonly queue: Limiter;
+  remaining: number;
+  refillMs: number;
+  at: number;
+}
+
+/** Lets requests through at once while their budget is ample, and spaces them out when it is not. */
 export class Pacer {
   readonly #clock: Clock;
-  readonly #queue = new Limiter(1);
-  /** Requests are sorted into lanes by the caller. Lanes that report one limit share one budget. */
-  readonly #limitByLane = new Map<string, number>();
-  readonly #budgetByLimit = new Map<number, { remaining: number; refillMs: number; at: number }>();
+  /** Requests are sorted into lanes by the caller. Lanes that report one limit share one budget, and its queue. */
+  readonly #byLane = new Map<string, Spending>();
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
   observe(lane: string, { limit, remaining, windowMs }: Budget): void {
-    this.#limitByLane.set(lane, limit);
-    this.#budgetByLimit.set(limit, { remaining, refillMs: windowMs / limit, at: this.#clock.now() });
+    const known = [...this.#byLane.values()].find((budget) => budget.limit === limit);
+    const latest = { remaining, refillMs: windowMs / limit, at: this.#clock.now() };
+    this.#byLane.set(lane, Object.assign(known ?? { limit, queue: new Limiter(1) }, latest));
   }
 
   /** Resolves when the next request of this lane may go. */
-  turn(lane: string, signal: AbortSignal | undefined): Promise<void> {
-    return this.#queue.run(async () => {
-      const limit = this.#limitByLane.get(lane) ?? 0;
-      const budget = this.#budgetByLimit.get(limit);
-      if (!budget) return;
-      if (budget.remaining <= limit * RESERVE) {
+  async turn(lane: string, signal: AbortSignal | undefined): Promise<void> {
+    const budget = this.#byLane.get(lane);
+    await budget?.queue.run(async () => {
+      if (budget.remaining <= budget.limit * RESERVE) {
         const gapMs = budget.refillMs / REFILL_SHARE;
         const waitMs = Math.min(gapMs, budget.at + gapMs - this.#clock.now());
         if (waitMs > 0) await this.#clock.sleep(waitMs, signal);
       }
       // Counted now, because a burst is sent before any of its answers arrives.
-      const latest = this.#budgetByLimit.get(limit) ?? budget;
-      latest.remaining -= 1;
-      latest.at = this.#clock.now();
+      budget.remaining -= 1;
+      budget.at = this.#clock.now();
     }, signal);
   }
 }

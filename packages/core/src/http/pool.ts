@@ -22,7 +22,9 @@ export interface Sender {
   request(options: Dispatcher.RequestOptions): Promise<Dispatcher.ResponseData>;
 }
 
-export interface Pool extends Sender {
+export interface Pool {
+  /** APIs behind one host get connections of their own. */
+  senderFor(api: string): Sender;
   destroy(): Promise<void>;
 }
 
@@ -44,38 +46,41 @@ export async function createPool({ tls = NO_TLS, env, connections, warn }: PoolO
   const { Agent, ProxyAgent } = await import("undici");
   // `Transport` sets one deadline for the whole exchange.
   const limits = { connections, headersTimeout: 0, bodyTimeout: 0 };
-  const agents = new Map<URL | undefined, Dispatcher>();
+  const agents = new Map<string, Dispatcher>();
   let active = await settings.current();
 
-  function agentFor(proxy: URL | undefined, connect: TlsSettings): Dispatcher {
+  function agentFor(api: string, proxy: URL | undefined, connect: TlsSettings): Dispatcher {
     if (connect !== active) {
       // Closing lets the requests in flight finish.
       for (const agent of agents.values()) agent.close().catch(() => undefined);
       agents.clear();
       active = connect;
     }
+    const key = `${api} ${proxy?.href}`;
     const agent =
-      agents.get(proxy) ??
+      agents.get(key) ??
       (proxy
         ? new ProxyAgent({ ...limits, uri: proxy.href, requestTls: connect, proxyTunnel: false })
         : new Agent({ ...limits, connect }));
-    agents.set(proxy, agent);
+    agents.set(key, agent);
     return agent;
   }
 
   return {
-    async request(options) {
-      const origin = String(options.origin);
-      const proxy = proxyFor(new URL(origin));
-      const connect = await settings.current();
-      // The provider may have been closed meanwhile, and a new agent would outlive it.
-      if (options.signal instanceof AbortSignal) options.signal.throwIfAborted();
-      try {
-        return await agentFor(proxy, connect).request(options);
-      } catch (error) {
-        throw (proxy && proxyFailure(proxy, origin, error)) ?? error;
-      }
-    },
+    senderFor: (api) => ({
+      async request(options) {
+        const origin = String(options.origin);
+        const proxy = proxyFor(new URL(origin));
+        const connect = await settings.current();
+        // The provider may have been closed meanwhile, and a new agent would outlive it.
+        if (options.signal instanceof AbortSignal) options.signal.throwIfAborted();
+        try {
+          return await agentFor(api, proxy, connect).request(options);
+        } catch (error) {
+          throw (proxy && proxyFailure(proxy, origin, error)) ?? error;
+        }
+      },
+    }),
     async destroy() {
       await Promise.all([...agents.values()].map((agent) => agent.destroy()));
     },

@@ -3,7 +3,7 @@ import { type CloudError, isCloudError } from "../errors/cloud-error.ts";
 const FIRST_DELAY_MS = 500;
 const LONGEST_BACKOFF_MS = 8_000;
 /** A longer `Retry-After` is handed to the caller, who may have better things to do than wait. */
-const LONGEST_RETRY_AFTER_MS = 60_000;
+export const LONGEST_RETRY_AFTER_MS = 60_000;
 
 /** How long to wait before sending a failed request again, or `undefined` if it must not be sent again. */
 export function retryDelayMs(error: CloudError, failures: number, repeatable: boolean): number | undefined {

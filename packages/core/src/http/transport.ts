@@ -28,34 +28,41 @@ export interface TransportLimits extends Pick<HttpOptions, "onRequest"> {
   readonly maxReplyBytes: number;
 }
 
-/** Makes single attempts: a bounded number at once, each with a deadline and a cap on the reply's size. */
+/**
+ * Makes single attempts, each with a deadline and a cap on the reply's size. Each API has its own bound on
+ * attempts at once, and its own connections, so that one which hangs takes nothing from the others.
+ */
 export class Transport {
-  readonly #dispatcher: Sender;
+  readonly #senderFor: (api: string) => Sender;
   readonly #limits: TransportLimits;
-  readonly #limiter: Limiter;
+  readonly #apis = new Map<string, { sender: Sender; limiter: Limiter }>();
   readonly #closed: AbortSignal;
 
-  constructor(dispatcher: Sender, limits: TransportLimits, closed: AbortSignal) {
-    this.#dispatcher = dispatcher;
+  constructor(senderFor: (api: string) => Sender, limits: TransportLimits, closed: AbortSignal) {
+    this.#senderFor = senderFor;
     this.#limits = limits;
-    this.#limiter = new Limiter(limits.maxConcurrency);
     this.#closed = closed;
   }
 
-  send(request: RawRequest, signal: AbortSignal | undefined): Promise<RawReply> {
+  send(name: string, request: RawRequest, signal: AbortSignal | undefined): Promise<RawReply> {
+    const api = this.#apis.get(name) ?? {
+      sender: this.#senderFor(name),
+      limiter: new Limiter(this.#limits.maxConcurrency),
+    };
+    this.#apis.set(name, api);
     return withSignals([signal, this.#closed], (controller) =>
-      this.#limiter.run(() => this.#withDeadline(request, controller), controller.signal),
+      api.limiter.run(() => this.#withDeadline(api.sender, request, controller), controller.signal),
     );
   }
 
-  async #withDeadline(request: RawRequest, controller: AbortController): Promise<RawReply> {
+  async #withDeadline(sender: Sender, request: RawRequest, controller: AbortController): Promise<RawReply> {
     const { timeoutMs } = this.#limits;
     const timer = setTimeout(() => controller.abort(timedOut(request, timeoutMs)), timeoutMs);
     const startedAt = performance.now();
     let reply: RawReply | undefined;
     try {
       // undici notices an abort only once it has connected.
-      reply = await abortable(this.#exchange(request, controller.signal), controller.signal);
+      reply = await abortable(this.#exchange(sender, request, controller.signal), controller.signal);
       return reply;
     } catch (error) {
       throw controller.signal.aborted || isCloudError(error) ? error : networkFailure(request, error);
@@ -71,10 +78,10 @@ export class Transport {
     }
   }
 
-  async #exchange(request: RawRequest, signal: AbortSignal): Promise<RawReply> {
+  async #exchange(sender: Sender, request: RawRequest, signal: AbortSignal): Promise<RawReply> {
     const { url, method, headers, body } = request;
     const path = url.pathname + url.search;
-    const reply = await this.#dispatcher.request({ origin: url.origin, path, method, headers, body, signal });
+    const reply = await sender.request({ origin: url.origin, path, method, headers, body, signal });
     const chunks: Buffer[] = [];
     let size = 0;
     for await (const chunk of reply.body as AsyncIterable<Buffer>) {

@@ -1,6 +1,6 @@
 // Shared by Mooring's own packages, which pin this one's exact version. Nothing here is a promise to users.
 export { abortable, withSignals } from "../async/abort.ts";
-export { systemClock } from "../async/clock.ts";
+export { systemClock, within } from "../async/clock.ts";
 export { allEnded, KeyedLock, Limiter } from "../async/limiter.ts";
 export { type Patience, waitFor, whenNotBusy } from "../async/poll.ts";
 export { SharedRead } from "../async/shared-read.ts";
@@ -27,6 +27,7 @@ export { groupBy } from "../group-by.ts";
 export type { HttpRuntime } from "../http/client.ts";
 export { Pacer } from "../http/pacer.ts";
 export type { TlsSettings } from "../http/pool.ts";
+export { LONGEST_RETRY_AFTER_MS } from "../http/retry.ts";
 export type { RawReply } from "../http/transport.ts";
 export { endpointURL } from "../http/url.ts";
 export { distributionNotice } from "../instances/identify.ts";

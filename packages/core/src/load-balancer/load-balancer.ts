@@ -28,7 +28,7 @@ export function createLoadBalancer<S extends Server>(
 ): LoadBalancer {
   const { clusterName, clusterID, clock, logger } = settings;
   const lock = new KeyedLock();
-  /** By Service UID: what a call has left for the next one. Only `wait: false` leaves an `operation` to resume. */
+  /** By Service UID: what a call has left for the next one. Only one that did not wait leaves an `operation` to resume. */
   const unfinished = new Map<string, { operation?: Operation; progress: Progress; leftAt: number }>();
 
   function claimantOf(service: ServiceIdentity): Claimant {
@@ -76,13 +76,14 @@ export function createLoadBalancer<S extends Server>(
         while (true) {
           const pauseMs = await progress.advance(job, signal).finally(collect);
           if (pauseMs === undefined) return resultOf(progress, changes, undefined);
-          if (!wait) {
+          if (!(typeof wait === "function" ? wait() : wait)) {
             unfinished.set(service.uid, { operation, progress, leftAt: clock.now() });
             return resultOf(progress, changes, pauseMs);
           }
           await clock.sleep(pauseMs, signal);
         }
       } catch (error) {
+        progress.giveUp();
         unfinished.set(service.uid, { progress, leftAt: clock.now() });
         throw error;
       }

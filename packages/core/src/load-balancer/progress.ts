@@ -1,6 +1,7 @@
 import { type Patience, type Pending, pollDelayMs, waitedTooLong } from "../async/poll.ts";
 import type { Change, Skipped } from "../contract/plan.ts";
 import { CloudError, isCloudError, isRefusal, skippedBy } from "../errors/cloud-error.ts";
+import { LONGEST_RETRY_AFTER_MS } from "../http/retry.ts";
 import type { BalancerJob, Stage, Step } from "./driver.ts";
 
 /** A change that is asked for again after this many successes is being undone, or has no effect. */
@@ -36,10 +37,14 @@ export class Progress {
   #settledAt: number;
   #waiting: { since: number; polls: number } | undefined;
 
-  /** A write that `predecessor` got no answer to is given time to show, whatever the goal is now. */
+  /**
+   * A write that `predecessor` got no answer to is given time to show, whatever the goal is now. Its wait goes on
+   * too, so that calls which take turns at a stuck balancer still reach their deadline.
+   */
   constructor(patience: Patience, predecessor?: Progress) {
     this.#patience = patience;
     this.#settledAt = predecessor ? predecessor.#settledAt : 0;
+    this.#waiting = predecessor ? predecessor.#waiting : undefined;
   }
 
   get refusals(): Skipped[] {
@@ -54,6 +59,11 @@ export class Progress {
   /** Forgets the planned steps, as the next call may bring another Service spec or other Nodes. */
   lookAgain(): void {
     this.#queue = undefined;
+  }
+
+  /** The call has failed, so the next one has all its patience again. */
+  giveUp(): void {
+    this.#waiting = undefined;
   }
 
   /** Goes on until done (`undefined`) or until the cloud needs time (the milliseconds to pause). */
@@ -113,9 +123,11 @@ export class Progress {
       return this.#pause(`the cloud to accept "${describeChange(step.change)}"`);
     }
     if (!error.mayHaveApplied && error.code !== "conflict") return void this.#skipOrThrow(step, error);
-    const pauseMs = Math.max(error.retryAfterMs ?? 0, SETTLE_MS * ++this.#setbacks);
+    const { retryAfterMs = 0 } = error;
+    const asksTooMuch = retryAfterMs > LONGEST_RETRY_AFTER_MS;
+    const pauseMs = Math.max(asksTooMuch ? 0 : retryAfterMs, SETTLE_MS * ++this.#setbacks);
     this.#settledAt = this.#patience.clock.now() + pauseMs;
-    if (this.#setbacks >= MAX_SETBACKS) return void this.#skipOrThrow(step, error);
+    if (asksTooMuch || this.#setbacks >= MAX_SETBACKS) return void this.#skipOrThrow(step, error);
     if (error.mayHaveApplied) this.#unanswered = step;
     this.lookAgain();
     return pauseMs;

@@ -5,7 +5,12 @@ const schema = z
   .object({
     signal: z.instanceof(AbortSignal).optional(),
     maxAgeMs: z.union([z.number().nonnegative(), z.literal(Number.POSITIVE_INFINITY)]).optional(),
-    wait: z.boolean().default(true),
+    wait: z
+      .custom<boolean | (() => boolean)>(
+        (value) => ["boolean", "function"].includes(typeof value),
+        "expected boolean or function",
+      )
+      .default(true),
     allowEmpty: z.boolean().default(false),
   })
   .prefault({});

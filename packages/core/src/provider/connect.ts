@@ -66,17 +66,18 @@ export async function connectProvider<S extends Server>(
   const clock = endingWith(closed.signal, settings.clock);
   const warn = ({ code, message, hint }: Notice) => settings.logger.warn({ code, hint }, message);
   const { env = process.env } = options;
-  const pool =
-    dispatcher ?? (await createPool({ tls: setup.tls, env, connections: http.maxConcurrency, warn }));
+  const pool = dispatcher
+    ? { senderFor: () => dispatcher, destroy: async () => {} }
+    : await createPool({ tls: setup.tls, env, connections: http.maxConcurrency, warn });
   const timeoutMs = http.timeoutMs ?? Math.min(setup.timeoutMs ?? DEFAULT_TIMEOUT_MS, LONGEST_TIMER_MS);
   async function close() {
     closed.abort(closedError());
-    if (!dispatcher) await pool.destroy();
+    await pool.destroy();
   }
 
   setup.warnings.forEach(warn);
   try {
-    const transport = new Transport(pool, { ...http, timeoutMs }, closed.signal);
+    const transport = new Transport(pool.senderFor, { ...http, timeoutMs }, closed.signal);
     const driver = await setup.open({ ...settings, clock, transport, maxAttempts: http.maxAttempts, warn });
     return createProvider({ ...driver, close }, { ...options, clock });
   } catch (error) {
@@ -89,6 +90,7 @@ function endingWith(closed: AbortSignal, clock: Clock): Clock {
   return {
     now: () => clock.now(),
     sleep: (ms, signal) => withSignals([signal, closed], (either) => clock.sleep(ms, either.signal)),
+    timeout: clock.timeout?.bind(clock),
   };
 }
 

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Clock } from "../async/clock.ts";
+import { type Clock, systemClock } from "../async/clock.ts";
 
 /** A clock that a test can move. Sleeping on it moves it too, so nothing really waits. */
 export interface FakeClock extends Clock {
@@ -23,6 +23,7 @@ export function createFakeClock({ realTime = true }: { realTime?: boolean | unde
       signal?.throwIfAborted();
       offsetMs += Math.max(0, until - now());
     },
+    timeout: systemClock.sleep,
   };
 }
 
@@ -32,6 +33,7 @@ export function movable(base: Clock): FakeClock {
   return {
     now: () => base.now() + offsetMs,
     sleep: (ms, signal) => base.sleep(ms, signal),
+    timeout: base.timeout?.bind(base),
     advance(ms) {
       offsetMs += ms;
     },

@@ -14,6 +14,8 @@ const HOUR_MS = 3_600_000;
 const DEFAULT_PAUSE_MS = 300_000;
 /** After an outage, lookups do not each wait for a time-out of their own. */
 const OUTAGE_PAUSE_MS = 20_000;
+/** Cloud Nodes are looked up together with dedicated ones, and must not wait longer than this for Robot. */
+export const ROBOT_WAIT_MS = 5_000;
 
 const serverReply = z.object({
   server: z.object({
@@ -83,6 +85,9 @@ export function robotApi(
   const queue = new Limiter(1);
   const refusedLogins = new WeakMap<RobotLogin, CloudError>();
   let pause: { until: number; reason: CloudError } | undefined;
+  /** When the request that is under way was sent. */
+  let sentAt: number | undefined;
+  const isSlow = () => sentAt !== undefined && clock.now() - sentAt >= ROBOT_WAIT_MS;
 
   function clientFor({ user, password = "" }: RobotLogin): ApiClient {
     const basic = Buffer.from(`${user}:${password}`).toString("base64");
@@ -120,26 +125,41 @@ export function robotApi(
         refusedLogins.get(login) ?? (pause && clock.now() < pause.until ? pause.reason : undefined);
       if (obstacle) throw obstacle;
       ration.take();
+      sentAt = clock.now();
       try {
         return await unlessNotFound(clientFor(login).request({ operation, path, schema, signal }));
       } catch (error) {
         if (isCloudError(error)) learnFrom(error, login);
         throw error;
+      } finally {
+        sentAt = undefined;
       }
     };
-    return (path: string, signal: Signal) => queue.run(() => send(path, signal), signal);
+    return async (path: string, signal: Signal) => {
+      if (isSlow()) throw stillWaiting();
+      return queue.run(() => send(path, signal), signal);
+    };
   }
 
   const list = endpoint("list servers", 200, z.array(serverReply));
   const get = endpoint("get server", 200, serverReply);
   const reset = endpoint("get power state", 500, resetReply);
   return {
+    /** Whether a request has been unanswered for long. No other is taken until it ends. */
+    isSlow,
     // An account without servers answers 404.
     list: async (signal: Signal) => (await list("/server", signal))?.map(({ server }) => server) ?? [],
     get: async (number: number, signal: Signal) => (await get(urlPath`/server/${number}`, signal))?.server,
     operatingStatus: async (number: number, signal: Signal) =>
       (await reset(urlPath`/reset/${number}`, signal))?.reset.operating_status ?? "not supported",
   };
+}
+
+function stillWaiting(): CloudError {
+  return new CloudError("Hetzner Robot has not answered an earlier request yet, so this one was not sent.", {
+    code: "busy",
+    hint: "Robot is slow or down. It is asked again shortly.",
+  });
 }
 
 export type RobotApi = ReturnType<typeof robotApi>;

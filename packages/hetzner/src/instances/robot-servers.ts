@@ -1,8 +1,8 @@
 import { type Clock, type CloudError, isCloudError } from "@mooring/core";
 import type { Connection, Doubt, NodeFacts, PowerState } from "@mooring/core/driver";
-import { quote, SharedRead } from "@mooring/core/internal";
+import { quote, SharedRead, within } from "@mooring/core/internal";
 import type { Signal } from "../api/client.ts";
-import type { RobotApi } from "../api/robot.ts";
+import { ROBOT_WAIT_MS, type RobotApi } from "../api/robot.ts";
 import type { HetznerConfig } from "../config/types.ts";
 import { fromRobot, type HetznerServer } from "./server.ts";
 
@@ -12,14 +12,23 @@ const POWER_STATES = new Map<string, PowerState["state"]>([
   ["shut off", "stopped"],
 ]);
 
-/** Dedicated servers. When Robot fails, only their Nodes are in doubt, and Cloud Nodes go on. */
+interface Power {
+  readonly reading: SharedRead<void>;
+  last?: string;
+}
+
+/**
+ * Dedicated servers. When Robot fails, only their Nodes are in doubt, and Cloud Nodes go on.
+ * When it is slow, its last answers stand, and the new ones serve a later lookup.
+ */
 export class RobotServers {
   readonly #api: RobotApi;
   readonly #config: HetznerConfig;
   readonly #clock: Clock;
   readonly #warn: Connection["warn"];
   readonly #list: SharedRead<HetznerServer[]>;
-  readonly #power = new Map<number, { reading: SharedRead<string>; last?: string }>();
+  #lastList: HetznerServer[] = [];
+  readonly #power = new Map<number, Power>();
   #lastFailure: CloudError | undefined;
 
   constructor(api: RobotApi, config: HetznerConfig, { clock, warn }: Connection) {
@@ -27,14 +36,15 @@ export class RobotServers {
     this.#config = config;
     this.#clock = clock;
     this.#warn = warn;
-    this.#list = new SharedRead(
-      async (signal) => (await api.list(signal)).map((wire) => fromRobot(wire, config)),
-      clock,
-    );
+    this.#list = new SharedRead(async (signal) => {
+      this.#lastList = (await api.list(signal)).map((wire) => fromRobot(wire, config));
+      return this.#lastList;
+    }, clock);
   }
 
   async list(signal: Signal): Promise<HetznerServer[]> {
-    const servers = await this.#attempt(this.#list.get(this.#config.robot.cacheTimeoutMs, signal));
+    const servers = await this.#briefly(this.#list.get(this.#config.robot.cacheTimeoutMs), signal);
+    if (servers === undefined) return this.#lastList;
     return Array.isArray(servers) ? servers : [];
   }
 
@@ -61,14 +71,20 @@ export class RobotServers {
       this.#power.delete(id);
       return { state: "running", cloudState: "running" };
     }
-    const power = this.#power.get(id) ?? {
-      reading: new SharedRead((stop) => this.#api.operatingStatus(id, stop), this.#clock),
+    const power: Power = this.#power.get(id) ?? {
+      reading: new SharedRead(async (stop) => {
+        power.last = await this.#api.operatingStatus(id, stop);
+      }, this.#clock),
     };
     this.#power.set(id, power);
-    const status = await this.#attempt(power.reading.get(POWER_MAX_AGE_MS, signal));
-    if (typeof status === "string") power.last = status;
+    await this.#briefly(power.reading.get(POWER_MAX_AGE_MS), signal);
     const cloudState = power.last ?? "unknown";
     return { state: POWER_STATES.get(cloudState) ?? "unknown", cloudState };
+  }
+
+  /** Gives `undefined` if the answer is late. */
+  #briefly<T>(work: Promise<T>, signal: Signal): Promise<T | Doubt | undefined> {
+    return within(this.#clock, this.#api.isSlow() ? 0 : ROBOT_WAIT_MS, this.#attempt(work), signal);
   }
 
   async #attempt<T>(work: Promise<T>): Promise<T | Doubt> {
@@ -76,6 +92,8 @@ export class RobotServers {
       return await work;
     } catch (error) {
       if (!isCloudError(error) || error.code === "closed") throw error;
+      // The list then goes first, so that it is the one to find out whether Robot still hangs.
+      if (error.code === "timeout" || error.code === "unreachable") this.#list.discard(this.#lastList);
       const hint =
         error.code === "unauthorized"
           ? "Correct ROBOT_USER and ROBOT_PASSWORD. A failed login is not tried again, because three block this address for ten minutes."

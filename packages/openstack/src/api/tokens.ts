@@ -1,11 +1,13 @@
 import { CloudError, isCloudError } from "@mooring/core";
 import type { Connection, Credentials } from "@mooring/core/driver";
-import { type ReloadingCredentials, SharedRead } from "@mooring/core/internal";
+import { abortable, type ReloadingCredentials, SharedRead, within } from "@mooring/core/internal";
 import type { OpenStackAuth } from "../config/types.ts";
 import { type Signal, signIn, type Token } from "./keystone.ts";
 
 /** While Keystone is down and the token still holds, renewal is tried this often. */
 const RETRY_RENEWAL_MS = 30_000;
+/** While the token still holds, a request waits no longer than this for its renewal. */
+const RENEWAL_WAIT_MS = 5_000;
 
 /** Keeps one valid token. Callers that need a new one at the same time share one sign-in. */
 export class Tokens {
@@ -23,7 +25,12 @@ export class Tokens {
   }
 
   async current(signal: Signal): Promise<Token> {
-    return (await this.#usable()) ?? this.#renewal.get(0, signal);
+    const usable = await this.#usable();
+    if (usable) return usable;
+    if (!this.#unexpired()) return this.#renewal.get(0, signal);
+    const renewal = this.#renewal.get(0);
+    const renewed = await within(this.#connection.clock, RENEWAL_WAIT_MS, renewal, signal);
+    return renewed ?? this.#keepFor(await this.#logins.current()) ?? abortable(renewal, signal);
   }
 
   async credentials(signal: Signal): Promise<Credentials> {
@@ -54,12 +61,24 @@ export class Tokens {
       const isTheirFault = !error.retryable || auth.url !== this.#workingURL;
       if (isTheirFault && this.#logins.refused(auth))
         return (await this.#usable()) ?? this.#signIn(await this.#logins.current(), signal);
-      const [held, now] = [this.#held, this.#connection.clock.now()];
-      if (!held || now >= held.token.expiresAt) throw error;
-      const renewAt = Math.min(now + RETRY_RENEWAL_MS, held.token.expiresAt);
-      this.#held = { auth, token: { ...held.token, renewAt } };
-      return held.token;
+      const kept = this.#keepFor(auth);
+      if (!kept) throw error;
+      return kept;
     }
+  }
+
+  #unexpired(): Token | undefined {
+    const token = this.#held?.token;
+    return token && this.#connection.clock.now() < token.expiresAt ? token : undefined;
+  }
+
+  /** Goes on with the token that we have, if it still holds, and puts its renewal off. */
+  #keepFor(auth: OpenStackAuth): Token | undefined {
+    const token = this.#unexpired();
+    if (!token) return undefined;
+    const renewAt = Math.min(this.#connection.clock.now() + RETRY_RENEWAL_MS, token.expiresAt);
+    this.#held = { auth, token: { ...token, renewAt } };
+    return token;
   }
 
   async #signIn(auth: OpenStackAuth, signal: Signal): Promise<Token> {

@@ -42,6 +42,7 @@ export class Balancers {
     });
 
     return {
+      nodeSelectorOf: () => undefined,
       get: async (claimant, signal) => statusOf(await find(claimant, signal)),
       ensure: (request): BalancerJob<BalancerStep> => ({
         apply: applyFor(request),
