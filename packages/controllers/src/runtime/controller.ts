@@ -25,11 +25,16 @@ export const ALL_NODES = "nodes";
 /** Writes to the API server that one controller has in flight. */
 export const CONCURRENT_WRITES = 8;
 
+/** A job that schedules its own retries gives its failure here, in place of throwing it. */
+export interface Report extends JobResult {
+  readonly failure?: unknown;
+}
+
 /** A queue whose jobs are timed and whose failures are logged. */
 export function queueFor(
   controller: ControllerName,
   { clock, logger, onJob }: Settings,
-  work: (key: string, signal: AbortSignal) => Promise<JobResult>,
+  work: (key: string, signal: AbortSignal) => Promise<Report>,
   limits: Pick<WorkQueueOptions<string>, "backoff" | "concurrency">,
 ): WorkQueue {
   async function handle(key: string, signal: AbortSignal): Promise<JobResult> {
@@ -37,7 +42,8 @@ export function queueFor(
     let failed = true;
     try {
       const result = await work(key, signal);
-      failed = false;
+      failed = "failure" in result;
+      if (failed) onError(result.failure, key);
       return result;
     } finally {
       if (!signal.aborted) onJob?.({ controller, durationMs: clock.now() - startedAt, failed });

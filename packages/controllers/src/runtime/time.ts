@@ -1,4 +1,5 @@
 import { type Clock, isCloudError } from "@mooring/core";
+import { LONGEST_RETRY_AFTER_MS } from "@mooring/core/internal";
 
 /** A delay that doubles from `firstMs` up to `maxMs`. */
 export interface Backoff {
@@ -10,9 +11,13 @@ export interface Backoff {
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The delay after this many failures in a row, or longer if the last one asked for longer. */
-export function backoffMs(failures: number, { firstMs, maxMs }: Backoff, error?: unknown): number {
-  const askedMs = (isCloudError(error) && error.retryAfterMs) || 0;
-  return Math.max(askedMs, Math.min(maxMs, firstMs * 2 ** (failures - 1)));
+export function backoffMs(failures: number, backoff: Backoff, error?: unknown): number {
+  return Math.max(askedMs(error, backoff), Math.min(backoff.maxMs, backoff.firstMs * 2 ** (failures - 1)));
+}
+
+/** An error's `Retry-After`, within bounds: a maintenance page may ask for an hour and be gone in a second. */
+export function askedMs(error: unknown, { maxMs }: Backoff): number {
+  return Math.min((isCloudError(error) && error.retryAfterMs) || 0, Math.max(maxMs, LONGEST_RETRY_AFTER_MS));
 }
 
 /** Sleeps, but only until the signal aborts. */

@@ -15,12 +15,24 @@ export interface WorkQueueOptions<Key> {
   handle(key: Key, signal: AbortSignal): Promise<JobResult | void>;
   /** Jobs at once. Default 1. */
   readonly concurrency?: number | undefined;
-  /** Default: from 1 second to 5 minutes. A `CloudError`'s `retryAfterMs` can lengthen it. */
+  /** Default: from 1 second to 5 minutes. A `CloudError`'s `retryAfterMs` can lengthen it, up to `maxMs` or a minute. */
   readonly backoff?: Backoff | undefined;
   /** Told of each job that throws. */
   onError?(error: unknown, key: Key): void;
   readonly clock?: Clock | undefined;
 }
+
+/** When a job is wanted, and before what. Without either flag it has normal priority. */
+export interface AddOptions {
+  readonly delayMs?: number | undefined;
+  /** Goes before normal work, which still gets every fifth turn. */
+  readonly urgent?: boolean | undefined;
+  /** Lets all other work go first. */
+  readonly background?: boolean | undefined;
+}
+
+/** Urgent jobs in a row after which a normal one goes first, so that no flood of them starves it. */
+const URGENT_IN_A_ROW = 4;
 
 const schema = z.strictObject({
   handle: functionOption(),
@@ -36,11 +48,12 @@ const schema = z.strictObject({
 export class WorkQueue<Key = string> {
   readonly #options: WorkQueueOptions<Key>;
   readonly #settings: z.output<typeof schema>;
-  /** Keys that are due, in order. The second line is served only when the first has nothing to start. */
-  readonly #lines = [new Set<Key>(), new Set<Key>()] as const;
+  /** Keys that are due, in the order they came: urgent, normal and background ones. */
+  readonly #lines = [new Set<Key>(), new Set<Key>(), new Set<Key>()] as const;
   readonly #delayed = new Map<Key, { at: number; cancel(): void }>();
   readonly #running = new Map<Key, { since: number; ended: Promise<void> }>();
   readonly #failures = new Map<Key, number>();
+  #urgentInARow = 0;
   #signal: AbortSignal | undefined;
 
   constructor(options: WorkQueueOptions<Key>) {
@@ -50,7 +63,12 @@ export class WorkQueue<Key = string> {
 
   /** How many keys are due and not yet started. */
   get size(): number {
-    return this.#lines[0].size + this.#lines[1].size;
+    return this.#lines.reduce((sum, line) => sum + line.size, 0);
+  }
+
+  /** Whether an urgent job waits for a worker. */
+  get hasUrgent(): boolean {
+    return this.#firstIn(this.#lines[0]) !== undefined;
   }
 
   /** How long the oldest running job has taken so far, or 0 if none runs. */
@@ -59,17 +77,19 @@ export class WorkQueue<Key = string> {
     return oldest ? this.#settings.clock.now() - oldest.since : 0;
   }
 
-  /** Asks for a job within `delayMs`. The earliest wish wins, and `background` work lets all other work go first. */
-  add(key: Key, { delayMs = 0, background = false }: { delayMs?: number; background?: boolean } = {}): void {
+  /** Asks for a job within `delayMs`. The earliest time and the highest priority win, and a key keeps its place. */
+  add(key: Key, options: AddOptions = {}): void {
     if (this.#signal?.aborted) return;
-    const [first, second] = this.#lines;
-    if (first.has(key)) return;
+    const { delayMs = 0, urgent, background } = options;
+    const wanted = urgent ? 0 : background ? 2 : 1;
+    const present = this.#lines.findIndex((line) => line.has(key));
+    if (present >= 0 && present <= wanted) return;
     if (delayMs > 0) {
-      this.#delay(key, delayMs);
+      this.#delay(key, delayMs, () => this.add(key, { urgent, background }));
       return;
     }
-    second.delete(key);
-    (background ? second : first).add(key);
+    this.#lines[present]?.delete(key);
+    this.#lines[wanted].add(key);
     // Not at once, so that the keys of one burst of changes are all in before any job reads the state.
     queueMicrotask(() => this.#startJobs());
   }
@@ -89,31 +109,46 @@ export class WorkQueue<Key = string> {
     await Promise.all([...this.#running.values()].map(({ ended }) => ended));
   }
 
-  #delay(key: Key, delayMs: number): void {
+  #delay(key: Key, delayMs: number, enqueue: () => void): void {
     const { clock } = this.#settings;
     const [at, earlier] = [clock.now() + delayMs, this.#delayed.get(key)];
     if (earlier && earlier.at <= at) return;
     earlier?.cancel();
-    this.#delayed.set(key, { at, cancel: startTimer(clock, delayMs, () => this.add(key)) });
+    this.#delayed.set(key, { at, cancel: startTimer(clock, delayMs, enqueue) });
   }
 
   #startJobs(): void {
     const signal = this.#signal;
     if (!signal || signal.aborted) return;
-    for (const line of this.#lines) {
-      for (const key of line) {
-        if (this.#running.size >= this.#settings.concurrency) return;
-        if (this.#running.has(key)) continue;
-        line.delete(key);
-        this.#delayed.get(key)?.cancel();
-        this.#delayed.delete(key);
-        const ended = this.#work(key, signal).finally(() => {
-          this.#running.delete(key);
-          this.#startJobs();
-        });
-        this.#running.set(key, { since: this.#settings.clock.now(), ended });
-      }
+    while (this.#running.size < this.#settings.concurrency) {
+      const next = this.#takeNext();
+      if (!next) return;
+      const { key } = next;
+      this.#delayed.get(key)?.cancel();
+      this.#delayed.delete(key);
+      const ended = this.#work(key, signal).finally(() => {
+        this.#running.delete(key);
+        this.#startJobs();
+      });
+      this.#running.set(key, { since: this.#settings.clock.now(), ended });
     }
+  }
+
+  #takeNext(): { key: Key } | undefined {
+    const [urgent, normal, background] = this.#lines;
+    for (const line of this.#urgentInARow < URGENT_IN_A_ROW ? this.#lines : [normal, urgent, background]) {
+      const next = this.#firstIn(line);
+      if (!next) continue;
+      line.delete(next.key);
+      this.#urgentInARow = line === urgent ? this.#urgentInARow + 1 : 0;
+      return next;
+    }
+    return undefined;
+  }
+
+  #firstIn(line: ReadonlySet<Key>): { key: Key } | undefined {
+    for (const key of line) if (!this.#running.has(key)) return { key };
+    return undefined;
   }
 
   async #work(key: Key, signal: AbortSignal): Promise<void> {

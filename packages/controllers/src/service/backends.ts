@@ -1,16 +1,66 @@
-import type { Node } from "../cluster/objects.ts";
-import { differs, hasTaint, identityOf, isUninitialized } from "../node/facts.ts";
+import type { LabelSelector } from "@mooring/core/driver";
+import { type Node, uidOf } from "../cluster/objects.ts";
+import { differs, hasTaint, identityOf, isReady, isUninitialized } from "../node/facts.ts";
 import type { Context } from "../runtime/controller.ts";
 
-/** All labels count, because a Service can select its backends by any. */
-const viewOf = (node: Node) => [
+const EXCLUDE_LABEL = "node.kubernetes.io/exclude-from-external-load-balancers";
+
+const labelsOf = (node: Node) => node.metadata.labels ?? {};
+const isLeaving = (node: Node) =>
+  Boolean(node.metadata.deletionTimestamp) || hasTaint(node, "ToBeDeletedByClusterAutoscaler");
+
+/** What decides a Node's backend, for every Service that selects it. */
+const backendOf = (node: Node) => [
   identityOf(node),
   node.status.addresses,
-  node.metadata.labels,
-  node.metadata.deletionTimestamp,
-  hasTaint(node, "ToBeDeletedByClusterAutoscaler"),
+  labelsOf(node)[EXCLUDE_LABEL],
+  isLeaving(node),
   isUninitialized(node),
 ];
+
+const viewOf = (node: Node) => [backendOf(node), labelsOf(node), isReady(node)];
+const canServe = (node: Node) => isReady(node) && !isLeaving(node) && !(EXCLUDE_LABEL in labelsOf(node));
+const isSame = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+
+/** The Nodes that a Service picks: by a selector, all of them, or by labels that the provider does not tell. */
+export type Selection = LabelSelector | "all" | "unknown";
+
+/** How two lists of Nodes differ, as far as balancers are concerned. */
+export class NodeChanges {
+  readonly #after: readonly Node[];
+  /** Each Node's two versions. One is missing if it came or went, and a changed backend does both. */
+  readonly #changes: [before: Node | undefined, after: Node | undefined][] = [];
+
+  constructor(before: readonly Node[], after: readonly Node[]) {
+    this.#after = after;
+    const earlier = new Map(before.map((node) => [uidOf(node), node]));
+    for (const node of after) {
+      const old = earlier.get(uidOf(node));
+      const isSameBackend = old && (old === node || isSame(backendOf(old), backendOf(node)));
+      if (isSameBackend) earlier.delete(uidOf(node));
+      if (!isSameBackend) this.#changes.push([undefined, node]);
+      else if (old !== node && !isSame(labelsOf(old), labelsOf(node))) this.#changes.push([old, node]);
+    }
+    for (const node of earlier.values()) this.#changes.push([node, undefined]);
+  }
+
+  affect(selection: Selection): boolean {
+    if (selection === "unknown") return this.#changes.length > 0;
+    return this.#changes.some(([before, after]) => picks(selection, before) !== picks(selection, after));
+  }
+
+  /** Whether a balancer with the earlier backends lacks at least half of those that could serve now. */
+  leaveShort(selection: Selection): boolean {
+    const isWanted = (node: Node | undefined) =>
+      node !== undefined && picks(selection, node) && canServe(node);
+    const lacking = this.#changes.filter(([before, after]) => !picks(selection, before) && isWanted(after));
+    return lacking.length > 0 && lacking.length * 2 >= this.#after.filter(isWanted).length;
+  }
+}
+
+function picks(selection: Selection, node: Node | undefined): boolean {
+  return node !== undefined && (typeof selection !== "function" || selection(labelsOf(node)));
+}
 
 /** The Nodes that every Service picks its backends from. */
 export class BackendNodes {
@@ -18,6 +68,8 @@ export class BackendNodes {
   #list: readonly Node[] | undefined;
   #listedAt = 0;
   #isOutdated = false;
+  /** From each earlier list to the present one. Most Services ask about the same. */
+  #changesSince = new WeakMap<readonly Node[], NodeChanges>();
 
   constructor(context: Context) {
     this.#context = context;
@@ -32,10 +84,18 @@ export class BackendNodes {
     const hasStood = Math.abs(clock.now() - this.#listedAt) >= batchMs;
     if (!this.#list || (this.#isOutdated && hasStood)) {
       this.#list = deepFreeze(survey.managedNodes());
+      this.#changesSince = new WeakMap();
       this.#listedAt = clock.now();
       this.#isOutdated = false;
     }
     return this.#list;
+  }
+
+  changesSince(earlier: readonly Node[]): NodeChanges {
+    const present = this.list();
+    const changes = this.#changesSince.get(earlier) ?? new NodeChanges(earlier, present);
+    this.#changesSince.set(earlier, changes);
+    return changes;
   }
 
   /** Makes the next list show every change so far. */

@@ -5,6 +5,7 @@ import type { Node, Service } from "../cluster/objects.ts";
 import type { Context } from "../runtime/controller.ts";
 import type { Claim } from "./claim.ts";
 import { annotationsPatch, fingerprintOf, statusPatch } from "./patches.ts";
+import type { Operation } from "./schedule.ts";
 
 const NO_NODES: Notice = {
   code: "no-nodes",
@@ -12,8 +13,12 @@ const NO_NODES: Notice = {
   hint: "Add a Node, or widen the controller's node selector.",
 };
 
-/** A call's result, and once it is done, the fingerprint of the Service that the balancer now serves. */
-export type Outcome = BalancerResult & { readonly serves?: string };
+/** How one call may use its worker. */
+export interface Turn {
+  readonly signal: AbortSignal;
+  /** Asked before each pause, since other work may have become more pressing. */
+  mayWait(): boolean;
+}
 
 /** Makes one call to the cloud for a Service, and writes what came of it to Kubernetes. */
 export class Balancers {
@@ -31,53 +36,60 @@ export class Balancers {
   }
 
   async converge(
-    operation: "ensure" | "update",
+    operation: Operation,
     service: Service,
     nodes: readonly Node[],
-    signal: AbortSignal,
-  ): Promise<Outcome> {
-    const { services } = this.#context;
+    turn: Turn,
+  ): Promise<BalancerResult> {
     if (nodes.length === 0) this.#events.warn(service, "UnAvailableLoadBalancer", NO_NODES);
-    const result = await this.#call((options) => this.#cloud[operation](service, nodes, options), signal);
-    if (!result.done) return result;
-    this.#report(service, result);
+    const result = await this.#call((options) => this.#cloud[operation](service, nodes, options), turn);
+    if (result.done) this.#report(service, result);
+    return result;
+  }
 
-    const { annotations, status } = result;
+  /** Writes a finished call's annotations and status, and gives the fingerprint of the Service that is now served. */
+  async publish(
+    service: Service,
+    { annotations, status }: BalancerResult,
+    signal: AbortSignal,
+  ): Promise<string> {
+    const { services } = this.#context;
     await services.edit(service, (now) => annotationsPatch(now, annotations), signal);
     const publish = (now: Service) =>
       status && this.#claim.wantsBalancer(now) ? statusPatch(now, status.ingress) : undefined;
     const written = (await services.edit(service, publish, signal)) ?? service;
     // Built on what the cloud was shown, so that an edit made meanwhile still counts as a change.
-    return { ...result, serves: fingerprintOf({ ...service, status: written.status }, annotations) };
+    return fingerprintOf({ ...service, status: written.status }, annotations);
   }
 
   /** The cloud is asked even if it shows no balancer, because an address or a group can outlive one. */
-  async remove(service: Service, signal: AbortSignal): Promise<Outcome> {
-    const { services } = this.#context;
-    const result = await this.#call((options) => this.#cloud.delete(service, options), signal);
-    if (!result.done) return result;
-    this.#report(service, result);
-    if (result.skipped.some(({ retryable }) => retryable)) return result;
+  async remove(service: Service, turn: Turn): Promise<BalancerResult> {
+    const result = await this.#call((options) => this.#cloud.delete(service, options), turn);
+    if (result.done) this.#report(service, result);
+    return result;
+  }
 
+  /** Takes off the Service all that stood for its balancer, the finalizer last. */
+  async release(service: Service, result: BalancerResult, signal: AbortSignal): Promise<void> {
+    const { services } = this.#context;
     // Once it is a balancer of another class, its status is that controller's.
     const isRivals = ({ spec }: Service) =>
       spec.type === "LoadBalancer" && spec.loadBalancerClass !== this.#context.loadBalancerClass;
     await services.edit(service, (now) => annotationsPatch(now, result.annotations), signal);
     await services.edit(service, (now) => (isRivals(now) ? undefined : statusPatch(now, [])), signal);
     await services.edit(service, (now) => this.#claim.removeFinalizer(now), signal);
-    return { ...result, serves: "" };
   }
 
   /**
    * Waiting inside the call is cheapest, as coming back means reading the balancer again. But only half of
    * the workers may wait, so that slow balancers never hold up the rest.
    */
-  async #call(call: (options: BalancerOptions) => Promise<BalancerResult>, signal: AbortSignal) {
+  async #call(call: (options: BalancerOptions) => Promise<BalancerResult>, { mayWait, signal }: Turn) {
     if (this.#waiting >= Math.floor(this.#context.serviceConcurrency / 2))
       return call({ wait: false, signal });
     this.#waiting += 1;
     try {
-      return await call({ wait: true, signal });
+      return await call({ wait: mayWait, signal });
     } finally {
       this.#waiting -= 1;
     }

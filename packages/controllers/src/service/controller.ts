@@ -1,12 +1,12 @@
 import type { LoadBalancer } from "@mooring/core";
 import { keyOf, type Service, uidOf } from "../cluster/objects.ts";
-import { type Context, type Controller, queueFor } from "../runtime/controller.ts";
+import { type Context, type Controller, queueFor, type Report } from "../runtime/controller.ts";
 import { pause } from "../runtime/time.ts";
 import type { WorkQueue } from "../runtime/work-queue.ts";
 import { BackendNodes } from "./backends.ts";
 import { Claim } from "./claim.ts";
 import { fingerprintOf } from "./patches.ts";
-import { FIRST_RETRY_MS, Reconciler } from "./reconciler.ts";
+import { Reconciler } from "./reconciler.ts";
 
 /** Gives each LoadBalancer Service its balancer, keeps that in line with the Nodes, and removes it at the end. */
 export class ServiceController implements Controller {
@@ -24,16 +24,9 @@ export class ServiceController implements Controller {
     this.#claim = new Claim(context.loadBalancerClass);
     this.#backends = new BackendNodes(context);
     this.#reconciler = new Reconciler(context, cloud, this.#claim, this.#backends);
-    const isHeld = (service: Service) => this.#claim.holds(service) && !this.#rivals.has(uidOf(service));
-    this.queue = queueFor(
-      "service",
-      context,
-      (key, signal) => this.#reconciler.reconcile(key, isHeld, signal),
-      {
-        concurrency: context.serviceConcurrency,
-        backoff: { firstMs: FIRST_RETRY_MS, maxMs: 300_000 },
-      },
-    );
+    this.queue = queueFor("service", context, (key, signal) => this.#work(key, signal), {
+      concurrency: context.serviceConcurrency,
+    });
   }
 
   start(signal: AbortSignal): void {
@@ -44,6 +37,21 @@ export class ServiceController implements Controller {
       if (!this.#isBatching) void this.#updateBackendsSoon(signal);
     });
     void this.#repairDrift(signal);
+  }
+
+  async #work(key: string, signal: AbortSignal): Promise<Report> {
+    const isHeld = (service: Service) => this.#claim.holds(service) && !this.#rivals.has(uidOf(service));
+    const report = await this.#reconciler.reconcile(key, isHeld, {
+      signal,
+      mayWait: () => !this.queue.hasUrgent,
+    });
+    this.#enqueue(key);
+    return report;
+  }
+
+  #enqueue(key: string): void {
+    const next = this.#reconciler.nextJob(key);
+    if (next) this.queue.add(key, next);
   }
 
   #onService(before: Service | undefined, after: Service | undefined): void {
@@ -68,14 +76,15 @@ export class ServiceController implements Controller {
     await pause(this.#context.clock, this.#context.batchMs, signal);
     this.#isBatching = false;
     this.#backends.endBatch();
-    for (const key of this.#reconciler.owe("update")) this.queue.add(key, { background: true });
+    for (const key of this.#reconciler.followNodes()) this.#enqueue(key);
   }
 
   /** All at once, so that they share one list of servers. */
   async #repairDrift(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       await pause(this.#context.clock, this.#context.serviceResyncMs, signal);
-      for (const key of this.#reconciler.owe("ensure")) this.queue.add(key, { background: true });
+      // One that has waited a whole round for its turn is no longer put off.
+      for (const { key, isLate } of this.#reconciler.checkAll()) this.queue.add(key, { background: !isLate });
     }
   }
 }

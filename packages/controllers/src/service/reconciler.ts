@@ -1,32 +1,39 @@
-import type { LoadBalancer } from "@mooring/core";
+import { type BalancerResult, isCloudError, type LoadBalancer } from "@mooring/core";
 import type { Recorder } from "../cluster/events.ts";
-import { keyOf, type Service, uidOf } from "../cluster/objects.ts";
-import type { Context } from "../runtime/controller.ts";
+import { keyOf, type Node, type Service, uidOf } from "../cluster/objects.ts";
+import type { Context, Report } from "../runtime/controller.ts";
 import { noticeOfFailure } from "../runtime/failure.ts";
 import { backoffMs } from "../runtime/time.ts";
-import type { JobResult } from "../runtime/work-queue.ts";
-import type { BackendNodes } from "./backends.ts";
-import { Balancers, type Outcome } from "./balancers.ts";
+import type { AddOptions } from "../runtime/work-queue.ts";
+import type { BackendNodes, Selection } from "./backends.ts";
+import { Balancers, type Turn } from "./balancers.ts";
 import type { Claim } from "./claim.ts";
-import { fingerprintOf } from "./patches.ts";
-
-export const FIRST_RETRY_MS = 5_000;
+import { fingerprintOf, ingressOf } from "./patches.ts";
+import { type Operation, RETRY, Schedule } from "./schedule.ts";
 
 /** What is remembered of a Service for as long as it may have a balancer. */
 interface Tracked {
   /** As last seen. If it vanishes in spite of the finalizer, this is all there is to delete by. */
   service: Service;
-  /** The fingerprint that its balancer was last brought in line with. Unset after a failure. */
-  serves?: string | undefined;
-  /** What has to be done even though the Service is unchanged. */
-  owed?: "ensure" | "update" | undefined;
-  /** Calls in a row that skipped something which may work later. */
-  retries: number;
+  readonly schedule: Schedule;
+  /** Of the Service as the last `ensure` saw or left it. */
+  fingerprint?: string | undefined;
+  /** Whether that `ensure` brought the balancer in line with it. */
+  isCurrent?: boolean;
+  selection: Selection;
+  /** The Nodes that the latest call was given or is owed for, and those of the latest call that finished. */
+  offered?: readonly Node[];
+  served?: readonly Node[];
+  /** Set while its balancer is being removed. */
+  removal?: { retries: number; hasDeleted: boolean } | undefined;
 }
+
+const isServing = ({ service }: Tracked) => ingressOf(service).length > 0;
 
 /** Decides what one Service needs now, if anything, and does it. */
 export class Reconciler {
   readonly #context: Context;
+  readonly #cloud: LoadBalancer;
   readonly #claim: Claim;
   readonly #events: Recorder;
   readonly #backends: BackendNodes;
@@ -35,6 +42,7 @@ export class Reconciler {
 
   constructor(context: Context, cloud: LoadBalancer, claim: Claim, backends: BackendNodes) {
     this.#context = context;
+    this.#cloud = cloud;
     this.#claim = claim;
     this.#backends = backends;
     this.#events = context.events.recorder("Service", "service-controller");
@@ -45,91 +53,162 @@ export class Reconciler {
     return this.#tracked.has(key);
   }
 
-  /** Notes that every balancer needs this call, and gives the keys of their Services. */
-  owe(operation: "ensure" | "update"): string[] {
-    for (const tracked of this.#tracked.values()) {
-      if (tracked.owed !== "ensure") tracked.owed = operation;
+  /** Notes which balancers the changes to the Nodes concern, and gives the keys of all that lag behind them. */
+  followNodes(): string[] {
+    const nodes = this.#backends.list();
+    const lagging: string[] = [];
+    for (const [key, tracked] of this.#tracked) {
+      const { offered, schedule, selection, isCurrent } = tracked;
+      if (!offered || tracked.removal) continue;
+      const isAffected = this.#backends.changesSince(offered).affect(selection);
+      // A Node may be all that a Service without a balancer was waiting for.
+      if (isAffected) schedule.owe(isCurrent || isServing(tracked) ? "update" : "ensure");
+      else if (tracked.served === offered) tracked.served = nodes;
+      tracked.offered = nodes;
+      if (isAffected || schedule.owes("update")) lagging.push(key);
     }
-    return [...this.#tracked.keys()];
+    return lagging;
+  }
+
+  /** Notes that every balancer is to be checked for drift. `isLate` says that the last check is still owed. */
+  checkAll(): { key: string; isLate: boolean }[] {
+    return [...this.#tracked].map(([key, { schedule }]) => {
+      const isLate = schedule.owes("ensure");
+      schedule.owe("ensure");
+      return { key, isLate };
+    });
+  }
+
+  /** When the Service next needs a job, and how pressing that is. */
+  nextJob(key: string): AddOptions | undefined {
+    const tracked = this.#tracked.get(key);
+    if (!tracked || tracked.removal) return undefined;
+    const urgent = this.#isShort(tracked);
+    const next = tracked.schedule.next(urgent);
+    return next && { delayMs: next.delayMs, urgent };
   }
 
   /** `isHeld` says whether the Service's finalizer is ours to act on. */
-  async reconcile(
-    key: string,
-    isHeld: (service: Service) => boolean,
-    signal: AbortSignal,
-  ): Promise<JobResult> {
+  async reconcile(key: string, isHeld: (service: Service) => boolean, turn: Turn): Promise<Report> {
     const service = this.#context.services.get(key);
     const known = this.#tracked.get(key);
     if (known && (!service || uidOf(service) !== uidOf(known.service))) {
       // A successor under the same name is queued again once its predecessor's balancer is gone.
-      const { requeueAfterMs = 0 } = await this.#cleanUp(known, "DeleteLoadBalancerFailed", signal);
-      return { requeueAfterMs };
+      return { requeueAfterMs: 0, ...(await this.#cleanUp(known, "DeleteLoadBalancerFailed", turn)) };
     }
     if (!service || !(known || this.#claim.wantsBalancer(service) || isHeld(service))) return {};
-    const tracked = Object.assign(known ?? { retries: 0 }, { service });
+    const { clock, serviceResyncMs } = this.#context;
+    const tracked = known ?? {
+      service,
+      schedule: new Schedule(clock, serviceResyncMs),
+      selection: "unknown",
+    };
+    tracked.service = service;
     this.#tracked.set(key, tracked);
-    if (this.#claim.wantsBalancer(service)) return this.#converge(tracked, signal);
-    return this.#cleanUp(tracked, "SyncLoadBalancerFailed", signal);
+    if (this.#claim.wantsBalancer(service)) return this.#converge(tracked, turn);
+    return this.#cleanUp(tracked, "SyncLoadBalancerFailed", turn);
   }
 
-  async #converge(tracked: Tracked, signal: AbortSignal): Promise<JobResult> {
-    const isCurrent =
-      tracked.serves === fingerprintOf(tracked.service) && this.#claim.hasFinalizer(tracked.service);
-    const operation = isCurrent ? tracked.owed : "ensure";
-    if (!operation) return {};
-    tracked.owed = undefined;
+  /** Whether the balancer is short of live backends. One that no call has finished with yet may well be. */
+  #isShort({ schedule, served, selection }: Tracked): boolean {
+    return schedule.owes("update") && (!served || this.#backends.changesSince(served).leaveShort(selection));
+  }
+
+  async #converge(tracked: Tracked, { signal, mayWait }: Turn): Promise<Report> {
+    const { schedule, service } = tracked;
+    tracked.removal = undefined;
+    const fingerprint = fingerprintOf(service);
+    if (fingerprint !== tracked.fingerprint || (tracked.isCurrent && !this.#claim.hasFinalizer(service))) {
+      Object.assign(tracked, { fingerprint, isCurrent: false });
+      schedule.owe("ensure");
+    }
+    const next = schedule.next(this.#isShort(tracked));
+    if (!next || next.delayMs > 0) return {};
+
+    const { operation } = next;
+    const turn = { signal, mayWait: () => mayWait() && !schedule.isTurnOver(operation) };
+    schedule.begin(operation);
     try {
-      const service = await this.#context.services.edit(
-        tracked.service,
-        (now) => this.#claim.addFinalizer(now),
-        signal,
-      );
-      if (!service || !this.#claim.wantsBalancer(service)) return { requeueAfterMs: 0 };
-      if (!isCurrent) this.#events.normal(service, "EnsuringLoadBalancer", "Ensuring load balancer");
-      const outcome = await this.#balancers.converge(operation, service, this.#backends.list(), signal);
-      if (outcome.done) this.#announce(service, operation, !isCurrent || outcome.changes.length > 0);
-      // A half-changed balancer serves no version of the Service, not even the last one.
-      tracked.serves = outcome.serves ?? (isCurrent ? tracked.serves : undefined);
-      const next = this.#next(tracked, outcome);
-      if (next.requeueAfterMs !== undefined && (operation === "ensure" || !tracked.owed))
-        tracked.owed = operation;
-      return next;
-    } catch (error) {
-      tracked.serves = undefined;
+      const result = await this.#call(operation, tracked, turn);
+      if (result) schedule.finish(operation, result);
+      else schedule.owe(operation);
+      return {};
+    } catch (failure) {
+      signal.throwIfAborted();
+      if (operation === "ensure") tracked.isCurrent = false;
+      schedule.fail(operation, failure, isServing(tracked));
       const reason = operation === "update" ? "UpdateLoadBalancerFailed" : "SyncLoadBalancerFailed";
-      if (!signal.aborted) this.#events.warn(tracked.service, reason, noticeOfFailure(error));
+      this.#events.warn(service, reason, noticeOfFailure(failure));
+      return { failure };
+    }
+  }
+
+  /** Gives `undefined` if the Service turns out to want no balancer any more. */
+  async #call(operation: Operation, tracked: Tracked, turn: Turn): Promise<BalancerResult | undefined> {
+    const isEnsure = operation === "ensure";
+    const claim = (now: Service) => (isEnsure ? this.#claim.addFinalizer(now) : undefined);
+    const service = await this.#context.services.edit(tracked.service, claim, turn.signal);
+    if (!service || !this.#claim.wantsBalancer(service)) return undefined;
+    const isNews = isEnsure && !tracked.isCurrent;
+    if (isNews) this.#events.normal(service, "EnsuringLoadBalancer", "Ensuring load balancer");
+
+    const nodes = this.#backends.list();
+    Object.assign(tracked, { offered: nodes, selection: this.#selectionOf(service) });
+    const result = await this.#balancers.converge(operation, service, nodes, turn);
+    if (!result.done) return result;
+    tracked.served = nodes;
+    // While an edit is refused, a status made from it would describe a balancer that does not exist.
+    if (isEnsure || tracked.isCurrent) {
+      tracked.fingerprint = await this.#balancers.publish(service, result, turn.signal);
+      tracked.isCurrent = true;
+    }
+    if (isNews || result.changes.length > 0) {
+      if (isEnsure) this.#events.normal(service, "EnsuredLoadBalancer", "Ensured load balancer");
+      else this.#events.normal(service, "UpdatedLoadBalancer", "Updated load balancer with new hosts");
+    }
+    return result;
+  }
+
+  #selectionOf(service: Service): Selection {
+    try {
+      return this.#cloud.nodeSelectorOf ? (this.#cloud.nodeSelectorOf(service) ?? "all") : "unknown";
+    } catch (error) {
+      // Its `ensure` reports that.
+      if (isCloudError(error)) return "unknown";
       throw error;
     }
   }
 
-  #announce(service: Service, operation: "ensure" | "update", isNews: boolean): void {
-    if (!isNews) return;
-    if (operation === "ensure") this.#events.normal(service, "EnsuredLoadBalancer", "Ensured load balancer");
-    else this.#events.normal(service, "UpdatedLoadBalancer", "Updated load balancer with new hosts");
-  }
-
-  async #cleanUp(tracked: Tracked, failureReason: string, signal: AbortSignal): Promise<JobResult> {
+  async #cleanUp(tracked: Tracked, failureReason: string, turn: Turn): Promise<Report> {
     const { service } = tracked;
-    tracked.serves = undefined;
+    const removal = tracked.removal ?? { retries: 0, hasDeleted: false };
+    Object.assign(tracked, { removal, fingerprint: undefined });
     this.#events.normal(service, "DeletingLoadBalancer", "Deleting load balancer");
     try {
-      const outcome = await this.#balancers.remove(service, signal);
-      if (outcome.serves === undefined) return this.#next(tracked, outcome);
+      const result = await this.#balancers.remove(service, turn);
+      const { done, retryAfterMs = RETRY.firstMs, changes, skipped } = result;
+      removal.hasDeleted ||= changes.some(
+        ({ action, resource }) => action === "delete" && resource === "load-balancer",
+      );
+      if (!done) return { requeueAfterMs: retryAfterMs };
+      if (skipped.some(({ retryable }) => retryable))
+        return { requeueAfterMs: backoffMs(++removal.retries, RETRY) };
+      await this.#balancers.release(service, result, turn.signal);
       this.#tracked.delete(keyOf(service));
-      this.#events.normal(service, "DeletedLoadBalancer", "Deleted load balancer");
+      // A balancer stays if it is shared, protected or not provably ours.
+      if (removal.hasDeleted && skipped.length === 0)
+        this.#events.normal(service, "DeletedLoadBalancer", "Deleted load balancer");
+      else
+        this.#events.normal(
+          service,
+          "ReleasedLoadBalancer",
+          "Released the Service. A load balancer that remains is not managed for it any more",
+        );
       return {};
-    } catch (error) {
-      if (!signal.aborted) this.#events.warn(service, failureReason, noticeOfFailure(error));
-      throw error;
+    } catch (failure) {
+      turn.signal.throwIfAborted();
+      this.#events.warn(service, failureReason, noticeOfFailure(failure));
+      return { failure, requeueAfterMs: backoffMs(++removal.retries, RETRY, failure) };
     }
-  }
-
-  #next(tracked: Tracked, { done, retryAfterMs, skipped }: Outcome): JobResult {
-    if (!done) return { requeueAfterMs: retryAfterMs ?? FIRST_RETRY_MS };
-    tracked.retries = skipped.some(({ retryable }) => retryable) ? tracked.retries + 1 : 0;
-    if (tracked.retries === 0) return {};
-    const backoff = { firstMs: FIRST_RETRY_MS, maxMs: this.#context.serviceResyncMs };
-    return { requeueAfterMs: backoffMs(tracked.retries, backoff) };
   }
 }
