@@ -14,6 +14,9 @@ rules:
   - { apiGroups: [""], resources: [events], verbs: [create, patch] }
   # Its UID is the default of --cluster-id.
   - { apiGroups: [""], resources: [namespaces], resourceNames: [kube-system], verbs: [get] }
+  # To ask who is reading /metrics, and whether they may. With --secure-port=0, both can go.
+  - { apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create] }
+  - { apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -51,3 +54,26 @@ kind: RoleBinding
 metadata: { name: mooring-heartbeats, namespace: kube-node-lease }
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: mooring-heartbeats }
 subjects: [{ kind: ServiceAccount, name: mooring, namespace: kube-system }]
+---
+# This ConfigMap has the authorities of the cluster's client certificates, with which a scraper may sign in.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: { name: mooring-client-ca, namespace: kube-system }
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [extension-apiserver-authentication]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: { name: mooring-client-ca, namespace: kube-system }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: mooring-client-ca }
+subjects: [{ kind: ServiceAccount, name: mooring, namespace: kube-system }]
+---
+# Not for Mooring itself: bind your scraper's account to it, with a ClusterRoleBinding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: { name: mooring-metrics-reader }
+rules:
+  - { nonResourceURLs: [/metrics], verbs: [get] }

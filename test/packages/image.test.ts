@@ -52,7 +52,9 @@ it("builds, by the Dockerfile's steps, a program that has all its dependencies",
     "--bind-address=127.0.0.1",
     "--secure-port=26504",
   ];
-  const [program, ...args] = [...entrypoint, "run", "--cloud-provider=hcloud", ...flags];
-  const { code, stderr } = await run(program, args, { cwd: workdir, env: { PATH: process.env.PATH } });
-  expect([code, JSON.parse(stderr).code]).toEqual([1, "unreachable"]);
+  for (const first of ["run", "/bin/hcloud-cloud-controller-manager"]) {
+    const [program, ...args] = [...entrypoint, first, "--cloud-provider=hcloud", ...flags];
+    const { code, stderr } = await run(program, args, { cwd: workdir, env: { PATH: process.env.PATH } });
+    expect([code, JSON.parse(stderr).code]).toEqual([1, "unreachable"]);
+  }
 });

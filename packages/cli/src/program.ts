@@ -3,6 +3,8 @@ import { Command, CommanderError } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { EXIT, type ExitCode } from "./command.ts";
 import { SUBCOMMANDS } from "./commands/index.ts";
+import { withCommand } from "./commands/run/go-program.ts";
+import { reword } from "./reword.ts";
 import { printable, type Terminal } from "./terminal.ts";
 
 /** Runs `mooring` with these arguments, and gives its exit code. */
@@ -24,13 +26,15 @@ export async function runCommandLine(args: readonly string[], terminal: Terminal
     });
     subcommand.define(command);
   }
+  // Set last, since a command inherits it. A Go manifest's flags end up here when `run` is missing before them.
+  program.showHelpAfterError("Name a command first, as in mooring run. Add --help to see the usage.");
   try {
-    await program.parseAsync(args, { from: "user" });
+    await program.parseAsync(withCommand(args), { from: "user" });
     return code;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.fine : EXIT.usage;
     if (!isCloudError(error)) throw error;
-    terminal.stderr.write(printable(`error: ${error.message}\nhint: ${error.hint}\n`));
+    terminal.stderr.write(printable(`error: ${reword(error.message)}\nhint: ${reword(error.hint)}\n`));
     return isCloudError(error, "invalid-argument", "invalid-config") ? EXIT.usage : EXIT.problems;
   }
 }

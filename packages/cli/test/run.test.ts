@@ -1,9 +1,6 @@
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { get } from "node:https";
 import { createServer } from "node:net";
 import { delimiter } from "node:path";
-import { text } from "node:stream/consumers";
 import { buildNode, buildService } from "@mooring/core/testing";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { Command } from "commander";
@@ -11,15 +8,13 @@ import { generate } from "selfsigned";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { docPath } from "../../../test/support/docs.ts";
 import { failureOf, listen, scratchFile, serve } from "../../../test/support/scratch.ts";
-import { endpoints } from "../src/commands/run/endpoints.ts";
 import { addRunFlags, controllerOptionsOf } from "../src/commands/run/flags.ts";
+import { endpoints } from "../src/commands/run/port/endpoints.ts";
 import { loadKubeConfig } from "../src/kubeconfig.ts";
 import { runCli, startCli } from "./run-cli.ts";
+import { fetchFrom, freePort, kubeconfigOf } from "./support.ts";
 
 const eventually = (check) => vi.waitFor(check, { timeout: 50_000 });
-
-const kubeconfigOf = (server, name = "c") =>
-  `current-context: ${name}\nclusters: [{ name: ${name}, cluster: { server: "${server}", insecure-skip-tls-verify: true } }]\ncontexts: [{ name: ${name}, context: { cluster: ${name}, user: u } }]\nusers: [{ name: u, user: { token: kube-secret } }]\n`;
 
 /** A fake Hetzner, and an API server that lists these objects and then stays silent. */
 async function setUp(objects = () => ({})) {
@@ -34,19 +29,6 @@ async function setUp(objects = () => ({})) {
   });
   const args = ["--cloud-provider=hcloud", `--kubeconfig=${scratchFile("kubeconfig", kubeconfigOf(url))}`];
   return { fake, args, env: { ...fake.env, HCLOUD_LOAD_BALANCERS_LOCATION: "fsn1" } };
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
-
-async function fetchFrom(port, path, tls = { rejectUnauthorized: false }) {
-  const [reply] = await once(get({ host: "127.0.0.1", port, path, agent: false, ...tls }), "response");
-  return `${reply.statusCode} ${await text(reply)}`;
 }
 
 async function startRun(more) {
@@ -87,9 +69,24 @@ describe("mooring run", () => {
     for (const secret of ["kube-secret", cli.fake.env.HCLOUD_TOKEN]) expect(stderr).not.toContain(secret);
   });
 
+  const OPENSTACK =
+    "/bin/openstack-cloud-controller-manager --v=1 --cluster-name=kubernetes --bind-address=127.0.0.1";
+  it.each([
+    `${OPENSTACK} --use-service-account-credentials=true`,
+    `run ${OPENSTACK} --use-service-account-credentials=false --controllers=cloud-node,cloud-node-lifecycle,route,service`,
+    "run /bin/hcloud-cloud-controller-manager --allow-untagged-cloud --route-reconciliation-period=30s --webhook-secure-port=0 --allocate-node-cidrs=true --feature-gates=CloudControllerManagerWatchBasedRoutesReconciliation=true",
+  ])("starts with the arguments of a Go manifest or chart: %s", async (line) => {
+    const { args, env } = await setUp();
+    const local = ["--leader-elect=false", "--bind-address=127.0.0.1", `--secure-port=${await freePort()}`];
+    const cli = startCli([...line.split(" "), ...args, ...local], { env });
+    await eventually(() => expect(cli.output.stderr).toContain("The controllers have started."));
+    cli.interrupt();
+    expect((await cli.finished).code).toBe(0);
+  });
+
   it("serves health and metrics over HTTPS, and frees the port at the end", async () => {
     const port = await freePort();
-    const cli = await startRun([`--secure-port=${port}`]);
+    const cli = await startRun([`--secure-port=${port}`, "--authorization-always-allow-paths=/*"]);
     expect([await fetchFrom(port, "/healthz?verbose"), await fetchFrom(port, "/readyz")]).toEqual([
       "200 ok\n",
       "200 ok\n",
@@ -113,7 +110,7 @@ describe("mooring run", () => {
     await expect(fetchFrom(port, "/healthz")).rejects.toThrow();
   });
 
-  it("uses the given certificate, and serves only the allowed paths", async () => {
+  it("uses the given certificate, and keeps metrics from strangers", async () => {
     const { cert, private: key } = await generate([{ name: "commonName", value: "mooring.test" }], {
       keyType: "ec",
       algorithm: "sha256",
@@ -123,11 +120,7 @@ describe("mooring run", () => {
       `--tls-private-key-file=${scratchFile("key", key)}`,
     ];
     const port = await freePort();
-    await startRun([
-      `--secure-port=${port}`,
-      ...files,
-      "--authorization-always-allow-paths=/health*,/readyz",
-    ]);
+    await startRun([`--secure-port=${port}`, ...files]);
     const tls = { ca: cert, servername: "mooring.test" };
     expect([await fetchFrom(port, "/healthz", tls), await fetchFrom(port, "/metrics", tls)]).toMatchObject([
       "200 ok\n",
@@ -144,7 +137,7 @@ describe("mooring run", () => {
     "with the status %j and leading %j, is healthy %i and ready %i",
     async (status, isLeading, ...expected) => {
       const answer = endpoints({ controllers: status && { status: () => status }, isLeading }, undefined);
-      expect([(await answer("/healthz")).status, (await answer("/readyz")).status]).toEqual(expected);
+      expect([answer.get("/healthz")().status, answer.get("/readyz")().status]).toEqual(expected);
     },
   );
 
@@ -175,6 +168,12 @@ describe("mooring run", () => {
     ["--controllers=-route", /leaves no controller/],
     ["--node-selector=a b", /label selector/],
     ["--secure-port=70000", /0 to 65535/],
+    ["--tls-min-version=1.3", /Expected VersionTLS12 or VersionTLS13/],
+    ["--tls-cipher-suites=TLS_AES_128_GCM_SHA255", /no cipher suite.*TLS_AES_128_GCM_SHA256/],
+    ["--tls-sni-cert-key=a.crt,a.key", /Only one certificate is served/],
+    ["--authorization-always-allow-paths=/*/x", /can only end a path/],
+    ["cloud.conf", /'cloud.conf' is invalid.*Expected a flag/],
+    ["/etc/cloud-controller-manager/cloud.conf", /Expected a flag/],
     ["--leader-elekt", /Did you mean --leader-elect/],
     ["--kubeconfig=/nonexistent", /no such file/],
     ["--master=127.0.0.1:1", /no kubeconfig/],
@@ -237,7 +236,7 @@ describe("mooring plan", () => {
         services: [buildService({ sourceRanges: ["all"] })],
       };
     });
-    const { code, stdout } = await runCli(["plan", ...args], { env });
+    const { code, stdout } = await runCli(["plan", "/bin/hcloud-cloud-controller-manager", ...args], { env });
     expect(code).toBe(1);
     expect(stdout).toContain("Node/a\n  + providerID: hcloud://7\n");
     expect(stdout).toContain("  ~ label node.kubernetes.io/instance-type: cx11 -> cx23\n");

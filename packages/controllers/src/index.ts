@@ -1,5 +1,6 @@
 export { clusterIDOf } from "./cluster/api-server.ts";
 export type { Cluster, KubeConfigLike } from "./cluster/cluster.ts";
+export { type AccessReviews, createAccessReviews, type UserInfo } from "./cluster/reviews.ts";
 export { type Controllers, type ControllersStatus, createControllers } from "./controllers.ts";
 export { runAsLeader } from "./election/election.ts";
 export type { ElectionOptions } from "./election/options.ts";

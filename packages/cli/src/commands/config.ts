@@ -1,5 +1,6 @@
 import { addCloudFlags, type CloudFlags, clouds, EXIT, outputOption, type Subcommand } from "../command.ts";
 import { printFields } from "../fields.ts";
+import { rewordAll } from "../reword.ts";
 import { printable, printJSON } from "../terminal.ts";
 
 interface Flags extends CloudFlags {
@@ -16,8 +17,9 @@ export const config: Subcommand = {
   async run(command, terminal) {
     const { cloudProvider, cloudConfig, output } = command.opts<Flags>();
     const cloud = clouds.get(cloudProvider);
-    const { config: loaded, warnings } = await cloud.loadConfig({ cloudConfig, env: terminal.env });
-    const masked = cloud.maskConfig?.(loaded);
+    const loaded = await cloud.loadConfig({ cloudConfig, env: terminal.env });
+    const masked = cloud.maskConfig?.(loaded.config);
+    const warnings = rewordAll(loaded.warnings);
     if (output === "json") {
       printJSON(terminal, { config: masked, warnings });
     } else {

@@ -9,12 +9,14 @@ import {
   outputOption,
   type Subcommand,
 } from "../command.ts";
+import { addProviderFlags, type ProviderFlags, providerOptionsOf } from "../provider-flags.ts";
+import { rewordAll } from "../reword.ts";
 import { printJSON } from "../terminal.ts";
 import { openCluster } from "./doctor/cluster.ts";
 import { startProgress } from "./doctor/progress.ts";
 import { formatReport, wantsColour } from "./doctor/report.ts";
 
-interface Flags extends CloudFlags {
+interface Flags extends CloudFlags, ProviderFlags {
   readonly filename?: string[];
   readonly kubeconfig?: string;
   readonly context?: string;
@@ -45,7 +47,7 @@ export const doctor: Subcommand = {
       .option("--cluster-cidr <ranges>", "the controller's --cluster-cidr, if its Pod does not show it")
       .option("--cluster-name <name>", "the controller's --cluster-name, if its Pod does not show it")
       .option("--cluster-id <id>", "the ID in the marks, if it is not the UID of kube-system");
-    addCloudFlags(command, { required: false }).addOption(outputOption());
+    addProviderFlags(addCloudFlags(command, { required: false })).addOption(outputOption());
   },
   async run(command, terminal) {
     const flags = command.opts<Flags>();
@@ -68,16 +70,19 @@ export const doctor: Subcommand = {
       machineCluster: flags.machineCluster,
     };
     const progress = startProgress(terminal);
-    const report = await examine({ ...options, onProgress: progress.show }).finally(progress.stop);
+    const report = rewordAll(await examine({ ...options, onProgress: progress.show }).finally(progress.stop));
     if (flags.output === "json") printJSON(terminal, report);
     else terminal.stdout.write(formatReport(report, wantsColour(terminal)));
     return exitCodeOf(report);
   },
 };
 
-function cloudOf({ cloudProvider, cloudConfig, clusterName, clusterId }: Flags, env: NodeJS.ProcessEnv) {
-  if (cloudProvider)
-    return { definition: clouds.get(cloudProvider), cloudConfig, env, clusterName, clusterID: clusterId };
+function cloudOf(flags: Flags, env: NodeJS.ProcessEnv) {
+  const { cloudProvider, cloudConfig, clusterName, clusterId: clusterID } = flags;
+  if (cloudProvider) {
+    const definition = clouds.get(cloudProvider);
+    return { ...providerOptionsOf(flags), definition, cloudConfig, env, clusterName, clusterID };
+  }
   if (cloudConfig === undefined) return undefined;
   throw new CloudError("--cloud-config needs --cloud-provider.", {
     code: "invalid-argument",

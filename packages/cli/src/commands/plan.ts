@@ -1,5 +1,6 @@
 import type { Logger } from "@mooring/core";
 import { EXIT, outputOption, type Subcommand } from "../command.ts";
+import { rewordAll, rewordingLogger } from "../reword.ts";
 import { printable, printJSON } from "../terminal.ts";
 import { formatPlan } from "./plan-diff.ts";
 import { addRunFlags, controllerOptionsOf, type RunFlags } from "./run/flags.ts";
@@ -25,9 +26,11 @@ export const plan: Subcommand = {
     const kubernetes = await loadKubeConfig(flags, terminal.env);
     const cloud = await connectCloud(flags, kubernetes, {
       env: terminal.env,
-      logger: { debug() {}, info() {}, warn },
+      logger: rewordingLogger({ debug() {}, info() {}, warn }),
     });
-    const objects = await planControllers({ ...options, cloud, kubernetes }).finally(() => cloud.close());
+    const objects = rewordAll(
+      await planControllers({ ...options, cloud, kubernetes }).finally(() => cloud.close()),
+    );
     if (flags.output === "json") printJSON(terminal, { objects });
     else terminal.stdout.write(printable(formatPlan(objects)));
     return objects.some(({ error }) => error) ? EXIT.problems : EXIT.fine;

@@ -9,5 +9,7 @@ export async function connectCloud(
   options: ConnectOptions,
 ): Promise<CloudProvider> {
   const clusterID = flags.clusterId || (await clusterIDOf(kubernetes, options));
-  return clouds.connect(flags.cloudProvider, { ...connectOptionsOf(flags), ...options, clusterID });
+  const given = connectOptionsOf(flags);
+  const http = { ...given.http, ...options.http };
+  return clouds.connect(flags.cloudProvider, { ...given, ...options, http, clusterID });
 }

@@ -1,22 +1,24 @@
 import type { ControllerOptions } from "@mooring/controllers";
-import type { ConfigSources, ConnectOptions, MatchedBy } from "@mooring/core";
+import type { ConfigSources, ConnectOptions } from "@mooring/core";
 import { invalidConfig } from "@mooring/core/internal";
 import type { Command } from "commander";
 import { addCloudFlags, type CloudFlags } from "../../command.ts";
-import { addIgnoredFlags } from "./ignored-flags.ts";
+import { addProviderFlags, type ProviderFlags, providerOptionsOf } from "../../provider-flags.ts";
 import {
   chosenControllers,
   cidrs,
   controllerList,
   duration,
   integer,
-  list,
   selector,
   toggle,
-} from "./values.ts";
+} from "../../values.ts";
+import { goProgramArgument } from "./go-program.ts";
+import { addIgnoredFlags } from "./ignored-flags.ts";
+import { addPortFlags, type PortFlags } from "./port/flags.ts";
 
 /** Durations are in milliseconds. A flag that is not given leaves the default to the packages. */
-export interface RunFlags extends CloudFlags {
+export interface RunFlags extends CloudFlags, ProviderFlags, PortFlags {
   readonly cloudProvider: string;
   readonly kubeconfig?: string;
   readonly master?: string;
@@ -27,9 +29,6 @@ export interface RunFlags extends CloudFlags {
   readonly configureCloudRoutes?: boolean;
   readonly nodeSelector?: string;
   readonly loadBalancerClass?: string;
-  readonly matchBy?: MatchedBy[];
-  readonly adopt?: string[];
-  readonly trustScope?: boolean;
   readonly deleteNodes?: boolean;
   readonly maxGoneNodes?: number;
   readonly deletionGracePeriod?: number;
@@ -44,17 +43,13 @@ export interface RunFlags extends CloudFlags {
   readonly leaderElectLeaseDuration?: number;
   readonly leaderElectRenewDeadline?: number;
   readonly leaderElectRetryPeriod?: number;
-  readonly bindAddress: string;
-  readonly securePort: number;
-  readonly tlsCertFile?: string;
-  readonly tlsPrivateKeyFile?: string;
-  readonly authorizationAlwaysAllowPaths?: string[];
   readonly v?: number;
 }
 
 /** `plan` takes them all too, so that it can be given the very arguments that `run` will get. */
 export function addRunFlags(command: Command): void {
   addCloudFlags(command, { required: true })
+    .addArgument(goProgramArgument())
     .option("--kubeconfig <file>", "default: KUBECONFIG, the pod's service account, then ~/.kube/config")
     .option("--master <url>", "the API server, in place of the kubeconfig's")
     .option("--cluster-name <name>", "part of resource names; keep the Go controller's (default: kubernetes)")
@@ -67,14 +62,8 @@ export function addRunFlags(command: Command): void {
     )
     .addOption(toggle("--configure-cloud-routes", "run the route controller (default: true)"))
     .option("--node-selector <selector>", "manage only the Nodes with these labels", selector)
-    .option("--load-balancer-class <class>", "serve the Services of this class, and not those without one")
-    .option(
-      "--match-by <evidence>",
-      "of systemUUID, name, hostname and address (default: the first three)",
-      list,
-    )
-    .option("--adopt <namespace/name>", "let these Services adopt a balancer that partly matches", list)
-    .addOption(toggle("--trust-scope", "believe that a server is gone even if no other Node's shows"))
+    .option("--load-balancer-class <class>", "serve the Services of this class, and not those without one");
+  addProviderFlags(command)
     .addOption(toggle("--delete-nodes", "delete the Nodes whose servers are gone (default: true)"))
     .option(
       "--max-gone-nodes <number>",
@@ -121,22 +110,18 @@ export function addRunFlags(command: Command): void {
       duration,
     )
     .option("--leader-elect-retry-period <duration>", "between attempts (default: 2s)", duration)
-    .option("--bind-address <ip>", "where health and metrics are served", "0.0.0.0")
-    .option("--secure-port <port>", "their HTTPS port; 0 serves nothing", integer(0, 65_535), 10_258)
-    .option("--tls-cert-file <file>", "their certificate (default: a self-signed one)")
-    .option("--tls-private-key-file <file>", "its key")
-    .option("--authorization-always-allow-paths <paths>", "serve only these paths (default: all)", list)
     // Go also takes -v=2, of which commander leaves "=2".
     .option("-v, --v <level>", "from 4 up, log each request to the cloud", (text) =>
       integer(0)(text.replace(/^=/, "")),
     );
+  addPortFlags(command);
   addIgnoredFlags(command);
 }
 
 export function connectOptionsOf(flags: RunFlags): ConnectOptions & ConfigSources {
-  const { cloudConfig, clusterName, clusterCidr: clusterCIDRs, matchBy, adopt, trustScope } = flags;
+  const { cloudConfig, clusterName, clusterCidr: clusterCIDRs } = flags;
   // Charts write `--cloud-config=` when they have no file.
-  return { cloudConfig: cloudConfig || undefined, clusterName, clusterCIDRs, matchBy, adopt, trustScope };
+  return { ...providerOptionsOf(flags), cloudConfig: cloudConfig || undefined, clusterName, clusterCIDRs };
 }
 
 export function controllerOptionsOf(flags: RunFlags): Omit<ControllerOptions, "cloud" | "kubernetes"> {

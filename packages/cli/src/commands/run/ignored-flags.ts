@@ -1,20 +1,20 @@
 import type { Notice } from "@mooring/core";
 import { type Command, Option } from "commander";
 
-/** Flags of the Go cloud-controller-manager that mean nothing here. Manifests that have them still work. */
+/**
+ * Flags of the Go cloud-controller-manager that mean nothing here. Manifests that have them still work.
+ * One that restricts access belongs here only if what it restricts does not exist: docs/run.md goes through those.
+ */
 export const IGNORED_FLAGS = `
   add-dir-header allocate-node-cidrs allow-metric-labels allow-metric-labels-manifest allow-untagged-cloud
-  alsologtostderr authentication-kubeconfig authentication-skip-lookup authentication-token-webhook-cache-ttl
-  authentication-tolerate-lookup-failure authorization-kubeconfig authorization-webhook-cache-authorized-ttl
-  authorization-webhook-cache-unauthorized-ttl cert-dir cidr-allocator-type client-ca-file
-  concurrent-node-status-updates concurrent-node-syncs contention-profiling controller-start-interval
-  disable-http2-serving disabled-metrics emulated-version enable-leader-migration external-cloud-volume-plugin
-  feature-gates http2-max-streams-per-connection kube-api-burst kube-api-content-type kube-api-qps
-  leader-elect-resource-lock leader-migration-config log-flush-frequency logging-format logtostderr
-  min-resync-period node-sync-period permit-address-sharing permit-port-sharing profiling
-  requestheader-allowed-names requestheader-client-ca-file requestheader-extra-headers-prefix
-  requestheader-group-headers requestheader-uid-headers requestheader-username-headers
-  show-hidden-metrics-for-version stderrthreshold tls-cipher-suites tls-min-version tls-sni-cert-key
+  alsologtostderr cidr-allocator-type concurrent-node-status-updates concurrent-node-syncs
+  contention-profiling controller-start-interval disable-http2-serving emulated-version
+  enable-leader-migration external-cloud-volume-plugin feature-gates http2-max-streams-per-connection
+  kube-api-burst kube-api-content-type kube-api-qps leader-elect-resource-lock leader-migration-config
+  log-flush-frequency logging-format logtostderr min-resync-period node-sync-period permit-address-sharing
+  permit-port-sharing profiling requestheader-allowed-names requestheader-client-ca-file
+  requestheader-extra-headers-prefix requestheader-group-headers requestheader-uid-headers
+  requestheader-username-headers show-hidden-metrics-for-version stderrthreshold
   use-service-account-credentials user-agent vmodule webhook-bind-address webhook-cert-dir webhook-secure-port
   webhook-tls-cert-file webhook-tls-private-key-file webhooks`
   .trim()

@@ -1,14 +1,16 @@
 import { createControllers, runAsLeader } from "@mooring/controllers";
 import { isCloudError, type Notice } from "@mooring/core";
+import { abortable } from "@mooring/core/internal";
 import { pino } from "pino";
 import { EXIT, type ExitCode } from "../../command.ts";
 import { loadKubeConfig } from "../../kubeconfig.ts";
+import { reword, rewordingLogger } from "../../reword.ts";
 import type { Terminal } from "../../terminal.ts";
 import { connectCloud } from "./connect.ts";
-import { endpoints, type Progress } from "./endpoints.ts";
 import { controllerOptionsOf, electionOptionsOf, type RunFlags } from "./flags.ts";
 import { createMetrics } from "./metrics.ts";
-import { serve } from "./server.ts";
+import { endpoints, type Progress } from "./port/endpoints.ts";
+import { serve } from "./port/server.ts";
 
 const NO_CLUSTER_CIDR: Notice = {
   code: "no-cluster-cidr",
@@ -29,20 +31,21 @@ export async function manage(
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (name: string) => ({ level: name }) },
   };
-  const logger = pino({ level, ...format }, terminal.stderr);
+  const log = pino({ level, ...format }, terminal.stderr);
+  const logger = rewordingLogger(log);
   const warn = ({ message, ...fields }: Notice) => logger.warn(fields, message);
   if (notice) warn(notice);
 
-  const options = controllerOptionsOf(flags);
+  const options = { ...controllerOptionsOf(flags), reword };
   const kubernetes = await loadKubeConfig(flags, terminal.env);
-  const metrics = createMetrics();
+  const metrics = createMetrics(flags.disabledMetrics);
   const progress: Progress = { isLeading: false };
-  const answer = endpoints(progress, metrics, flags.authorizationAlwaysAllowPaths);
-  const stopServing = flags.securePort === 0 ? undefined : await serve(flags, answer);
+  const { env } = terminal;
+  const ended = new AbortController();
 
   async function work(): Promise<void> {
     const http = { onRequest: metrics.onRequest };
-    const cloud = await connectCloud(flags, kubernetes, { env: terminal.env, logger, signal, http });
+    const cloud = await connectCloud(flags, kubernetes, { env, logger, signal, http });
     try {
       if (cloud.routes && options.controllers?.includes("route") && !flags.clusterCidr?.length)
         warn(NO_CLUSTER_CIDR);
@@ -60,16 +63,25 @@ export async function manage(
   }
 
   try {
+    if (flags.securePort !== 0) {
+      const serving = serve(flags, endpoints(progress, metrics), {
+        kubernetes,
+        env,
+        logger,
+        signal: ended.signal,
+      });
+      await abortable(serving, signal);
+    }
     await work();
   } catch (error) {
     if (isCloudError(error) && !["invalid-config", "invalid-argument"].includes(error.code)) {
-      logger.error({ code: error.code, hint: error.hint }, error.message);
+      log.error({ code: error.code, hint: reword(error.hint) }, reword(error.message));
       return EXIT.problems;
     }
     if (error !== signal.reason) throw error;
   } finally {
-    stopServing?.();
+    ended.abort();
   }
-  logger.info("Stopped.");
+  log.info("Stopped.");
   return EXIT.fine;
 }

@@ -6,7 +6,7 @@ const SECONDS = [0.05, 0.25, 1, 5, 30, 120, 600];
 
 export type Metrics = ReturnType<typeof createMetrics>;
 
-export function createMetrics() {
+export function createMetrics(disabled: readonly string[] = []) {
   const registry = new Registry();
   const about = <Label extends string>(name: string, help: string, ...labelNames: Label[]) => ({
     name,
@@ -48,6 +48,7 @@ export function createMetrics() {
   );
   const leader = new Gauge(about("mooring_leader", "1 while this process runs the controllers."));
   collectDefaultMetrics({ register: registry });
+  for (const name of disabled) registry.removeSingleMetric(name);
 
   return {
     registry,

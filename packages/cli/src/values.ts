@@ -22,6 +22,11 @@ export const duration = reading((text) => {
   return ms > 0 ? ms : undefined;
 }, "a positive duration such as 30s or 5m");
 
+export const durationOrZero = reading((text) => {
+  const ms = parseGoDuration(text) ?? -1;
+  return ms >= 0 ? ms : undefined;
+}, "a duration such as 10s, or 0");
+
 export const integer = (least: number, most = Number.MAX_SAFE_INTEGER) =>
   reading(
     (text) =>
