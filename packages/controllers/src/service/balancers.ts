@@ -16,6 +16,7 @@ const NO_NODES: Notice = {
 /** How one call may use its worker. */
 export interface Turn {
   readonly signal: AbortSignal;
+  readonly urgent?: boolean;
   /** Asked before each pause, since other work may have become more pressing. */
   mayWait(): boolean;
 }
@@ -84,12 +85,12 @@ export class Balancers {
    * Waiting inside the call is cheapest, as coming back means reading the balancer again. But only half of
    * the workers may wait, so that slow balancers never hold up the rest.
    */
-  async #call(call: (options: BalancerOptions) => Promise<BalancerResult>, { mayWait, signal }: Turn) {
+  async #call(call: (options: BalancerOptions) => Promise<BalancerResult>, { mayWait, ...options }: Turn) {
     if (this.#waiting >= Math.floor(this.#context.serviceConcurrency / 2))
-      return call({ wait: false, signal });
+      return call({ ...options, wait: false });
     this.#waiting += 1;
     try {
-      return await call({ wait: mayWait, signal });
+      return await call({ ...options, wait: mayWait });
     } finally {
       this.#waiting -= 1;
     }

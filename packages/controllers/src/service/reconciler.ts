@@ -53,10 +53,10 @@ export class Reconciler {
     return this.#tracked.has(key);
   }
 
-  /** Notes which balancers the changes to the Nodes concern, and gives the keys of all that lag behind them. */
+  /** Notes which balancers the changes to the Nodes concern, and gives all that lag behind, the longest first. */
   followNodes(): string[] {
     const nodes = this.#backends.list();
-    const lagging: string[] = [];
+    const lagging: { key: string; since: number }[] = [];
     for (const [key, tracked] of this.#tracked) {
       const { offered, schedule, selection, isCurrent } = tracked;
       if (!offered || tracked.removal) continue;
@@ -65,9 +65,9 @@ export class Reconciler {
       if (isAffected) schedule.owe(isCurrent || isServing(tracked) ? "update" : "ensure");
       else if (tracked.served === offered) tracked.served = nodes;
       tracked.offered = nodes;
-      if (isAffected || schedule.owes("update")) lagging.push(key);
+      if (isAffected || schedule.owes("update")) lagging.push({ key, since: schedule.dueAt("update") });
     }
-    return lagging;
+    return lagging.sort((a, b) => a.since - b.since).map(({ key }) => key);
   }
 
   /** Notes that every balancer is to be checked for drift. `isLate` says that the last check is still owed. */
@@ -122,11 +122,12 @@ export class Reconciler {
       Object.assign(tracked, { fingerprint, isCurrent: false });
       schedule.owe("ensure");
     }
-    const next = schedule.next(this.#isShort(tracked));
+    const urgent = this.#isShort(tracked);
+    const next = schedule.next(urgent);
     if (!next || next.delayMs > 0) return {};
 
     const { operation } = next;
-    const turn = { signal, mayWait: () => mayWait() && !schedule.isTurnOver(operation) };
+    const turn = { signal, urgent, mayWait: () => mayWait() && !schedule.isTurnOver(operation) };
     schedule.begin(operation);
     try {
       const result = await this.#call(operation, tracked, turn);

@@ -45,8 +45,12 @@ export class Schedule {
     this.#isOutdated ||= operation === "update";
   }
 
+  dueAt(operation: Operation): number {
+    return this.#calls[operation].dueAt;
+  }
+
   owes(operation: Operation): boolean {
-    return this.#calls[operation].dueAt !== NEVER;
+    return this.dueAt(operation) !== NEVER;
   }
 
   /** The call that has been due longest. One for a balancer that is short of backends need not be the oldest. */

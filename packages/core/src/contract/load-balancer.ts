@@ -14,6 +14,8 @@ export interface BalancerOptions extends CallOptions {
    * before each pause. Default `true`.
    */
   readonly wait?: boolean | (() => boolean) | undefined;
+  /** The balancer is running out of live backends, so the call may spend requests that are otherwise left to others. */
+  readonly urgent?: boolean | undefined;
   /** Lets a list without any eligible Node remove every backend. Default `false`. */
   readonly allowEmpty?: boolean | undefined;
 }

@@ -1,3 +1,4 @@
+import { withSignals } from "../async/abort.ts";
 import type { Clock } from "../async/clock.ts";
 import { Limiter } from "../async/limiter.ts";
 
@@ -13,6 +14,21 @@ export interface Budget {
 const RESERVE = 0.2;
 /** Inside the reserve we take only this share of the refill, so that the budget recovers. */
 const REFILL_SHARE = 0.5;
+/** Work that prevents an outage may spend the reserve down to this. */
+const FLOOR = 0.05;
+
+const urgentSignals = new WeakSet<AbortSignal>();
+
+/** Runs `work` with a signal whose requests may draw on the reserve. A signal is all that reaches each of them. */
+export function urgently<T>(
+  signal: AbortSignal | undefined,
+  work: (urgent: AbortSignal) => Promise<T>,
+): Promise<T> {
+  return withSignals([signal], (own) => {
+    urgentSignals.add(own.signal);
+    return work(own.signal);
+  });
+}
 
 interface Spending {
   readonly limit: number;
@@ -41,6 +57,10 @@ export class Pacer {
   /** Resolves when the next request of this lane may go. */
   async turn(lane: string, signal: AbortSignal | undefined): Promise<void> {
     const budget = this.#byLane.get(lane);
+    if (budget && signal && urgentSignals.has(signal) && budget.remaining > budget.limit * FLOOR) {
+      budget.remaining -= 1;
+      return;
+    }
     await budget?.queue.run(async () => {
       if (budget.remaining <= budget.limit * RESERVE) {
         const gapMs = budget.refillMs / REFILL_SHARE;

@@ -2,6 +2,7 @@ import { KeyedLock } from "../async/limiter.ts";
 import type { BalancerResult, LoadBalancer } from "../contract/load-balancer.ts";
 import type { Change } from "../contract/plan.ts";
 import { CloudError } from "../errors/cloud-error.ts";
+import { urgently } from "../http/pacer.ts";
 import type { Server } from "../instances/driver.ts";
 import type { Resolver } from "../instances/resolver.ts";
 import { readNodes } from "../kubernetes/node.ts";
@@ -61,9 +62,10 @@ export function createLoadBalancer<S extends Server>(
     return left.progress;
   }
 
-  function run(operation: Operation, service: ServiceIdentity, job: BalancerJob, { wait, signal }: Options) {
+  function run(operation: Operation, service: ServiceIdentity, job: BalancerJob, options: Options) {
     if (clusterID === undefined) throw noClusterID("A balancer cannot be written");
-    const work = async (): Promise<BalancerResult> => {
+    const { wait, urgent } = options;
+    const work = async (signal: AbortSignal | undefined): Promise<BalancerResult> => {
       const progress = resume(service.uid, operation);
       const changes: Change[] = [];
       const collect = () => {
@@ -88,7 +90,8 @@ export function createLoadBalancer<S extends Server>(
         throw error;
       }
     };
-    return lock.run(service.uid, work, signal);
+    const start = () => (urgent ? urgently(options.signal, work) : work(options.signal));
+    return lock.run(service.uid, start, options.signal);
   }
 
   const converge =

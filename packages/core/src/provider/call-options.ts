@@ -11,6 +11,7 @@ const schema = z
         "expected boolean or function",
       )
       .default(true),
+    urgent: z.boolean().default(false),
     allowEmpty: z.boolean().default(false),
   })
   .prefault({});
