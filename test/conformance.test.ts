@@ -64,6 +64,14 @@ describe("the suite catches a provider that", () => {
     expect(failed).toEqual(["enforces source ranges, or exposes nothing"]);
   });
 
+  it("freezes the backends of a Service that it refuses", async () => {
+    const failed = await failedChecks(({ loadBalancer, ...provider }) => {
+      const update = (...args) => loadBalancer.plan(...args).then(() => loadBalancer.update(...args));
+      return { ...provider, loadBalancer: { ...loadBalancer, update } };
+    });
+    expect(failed).toEqual(["follows the Nodes in update while ensure refuses the Service"]);
+  });
+
   it("shows its token", async () => {
     const failed = await failedChecks((provider, { secrets }) => ({ ...provider, token: secrets[0] }));
     expect(failed).toEqual(["shows no secret in an error, a log line or util.inspect"]);
@@ -77,7 +85,7 @@ describe("the suite catches a provider that", () => {
 });
 
 it.each([
-  ["third-cloud/conformance.ts", 28],
+  ["third-cloud/conformance.ts", 29],
   ["integration-test/suite.ts", 2],
 ])("passes examples/%s under node:test", async (file, tests) => {
   const command = ["--import", "tsx", "--test-reporter=tap", `examples/${file}`];

@@ -107,7 +107,19 @@ async function reconcileService(
     // One Service's trouble does not stop the others.
     if (!isCloudError(error)) throw error;
     process.exitCode = 1;
-    return [object, error.message, `failed. ${error.hint}`];
+    const isServing = wanted && service.status?.loadBalancer?.ingress?.length;
+    const backends = isServing ? `\nIts backends: ${await followNodes(balancers, service, nodes)}` : "";
+    return [object, error.message, `failed. ${error.hint}${backends}`];
+  }
+}
+
+/** A balancer goes dark when its Nodes are replaced, unless it gets the new ones whatever else is refused. */
+async function followNodes(balancers: LoadBalancer, service: V1Service, nodes: V1Node[]): Promise<string> {
+  try {
+    return describe(await balancers.update(service, nodes));
+  } catch (error) {
+    if (!isCloudError(error)) throw error;
+    return error.message;
   }
 }
 

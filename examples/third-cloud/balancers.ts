@@ -44,8 +44,10 @@ export function balancerDriver(api: Api): core.BalancerDriver {
 
   return {
     get: async (claimant, signal) => (await find(claimant, signal))?.status,
+    nodeSelectorOf: () => undefined,
     ensure(request): core.BalancerJob<Step> {
-      if (request.service.sourceRanges.length === 0)
+      // The backends must follow the Nodes even while the rest of the Service is refused.
+      if (request.backendsOnly || request.service.sourceRanges.length === 0)
         return { survey: (signal) => survey(request, signal), apply };
       throw core.unsupportedService(request.service, "has source ranges", "Puddle cannot enforce them.");
     },

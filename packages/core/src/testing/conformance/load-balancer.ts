@@ -67,6 +67,16 @@ export const balancerChecks: Checks = {
     ]);
   },
 
+  async "follows the Nodes in update while ensure refuses the Service"(bench) {
+    const { a, b, balancer, cloudHas } = await arrange(bench);
+    const service = serviceOf();
+    await balancer.ensure(service, [nodeOf(a)]);
+    const refused = serviceOf({ uid: service.metadata.uid, ports: [80, { port: 81, nodePort: 0 }] });
+    await rejectsWith("invalid-service", balancer.ensure(refused, [nodeOf(a)]));
+    await balancer.update(refused, [nodeOf(b)]);
+    await cloudHas([[80], [b]]);
+  },
+
   async "keeps the backends of a doubtful Node, in an outage and for an empty list"(bench) {
     const { a, b, balancer, cloudHas } = await arrange(bench);
     const service = serviceOf();
