@@ -1,52 +1,6 @@
-import { buildNode } from "@mooring/core/testing";
-import { connectHetzner } from "@mooring/hetzner";
-import { startFakeHetzner } from "@mooring/hetzner/testing";
-import { connectOpenStack } from "@mooring/openstack";
-import { startFakeOpenStack } from "@mooring/openstack/testing";
-import { expect, it, onTestFinished } from "vitest";
-import { inProcess } from "../../../test/support/virtual-clock.ts";
-import { configFor } from "../../openstack/test/setup.ts";
-import { createStage, HOUR, MINUTE, UNINITIALIZED } from "./world.ts";
-
-/** The real provider and the controllers, against an HTTP fake that counts the requests. */
-async function stageOn(starting, connect) {
-  const stage = createStage();
-  const fake = await starting;
-  onTestFinished(fake.close);
-  stage.clock.drive(fake);
-  const common = {
-    clock: stage.clock,
-    dispatcher: inProcess(fake),
-    clusterID: "c",
-    clusterCIDRs: ["10.244.0.0/14"],
-  };
-  let joined = 0;
-  return {
-    ...stage,
-    fake,
-    start: async () => stage.startOn(await connect(fake, common)),
-    join(amount) {
-      for (const end = joined + amount; joined < end; joined++) {
-        const { name } = fake.addServer({ name: `n${joined}` });
-        const podCIDRs = [`10.${244 + (joined >> 8)}.${joined & 255}.0/24`];
-        stage.cluster.create("nodes", buildNode({ name, podCIDRs, taints: [UNINITIALIZED] }));
-      }
-    },
-    async cost(action, ms) {
-      fake.requests.length = 0;
-      await action();
-      await stage.pass(ms);
-      return fake.requests.length;
-    },
-    warnings: () => stage.logs.filter(({ level }) => level === "warn"),
-  };
-}
-
-const onOpenStack = () =>
-  stageOn(startFakeOpenStack({ realTime: false, maxRoutes: 2_000 }), (fake, common) => {
-    const loadBalancer = { createMonitor: true, manageSecurityGroups: true };
-    return connectOpenStack({ ...common, env: {}, config: configFor(fake, { loadBalancer }) });
-  });
+import { expect, it } from "vitest";
+import { onHetzner, onOpenStack } from "./clouds.ts";
+import { HOUR, MINUTE } from "./world.ts";
 
 const idle = () => {};
 
@@ -92,12 +46,7 @@ it("OpenStack, 1,000 Nodes: an idle hour takes at most 100 requests", async () =
 });
 
 it("Hetzner, 100 Nodes of which one is not Ready, and 20 Services: an idle hour takes at most 150 requests", async () => {
-  const world = await stageOn(startFakeHetzner({ realTime: false }), (fake, common) =>
-    connectHetzner({
-      ...common,
-      env: { ...fake.env, HCLOUD_LOAD_BALANCERS_LOCATION: "fsn1", HCLOUD_LOAD_BALANCERS_TYPE: "lb31" },
-    }),
-  );
+  const world = await onHetzner(() => ({ HCLOUD_LOAD_BALANCERS_TYPE: "lb31" }));
   world.join(100);
   for (let i = 0; i < 20; i++) world.addService({ name: `s${i}` });
   await world.cost(world.start, 10 * MINUTE);

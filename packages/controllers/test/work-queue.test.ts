@@ -82,3 +82,33 @@ it("cancels its jobs and timers when stopped", async () => {
 it("names a bad option", () => {
   expect(() => new WorkQueue({ handle: async () => {}, concurrency: 0 })).toThrow(/concurrency/);
 });
+
+it("lets a key that is added again keep its place", async () => {
+  const { clock, queue, starts } = queueOf(takesTenSeconds);
+  for (let round = 0; round < 4; round++) {
+    for (const key of "abc") queue.add(key, { background: true });
+    await clock.advance(round === 0 ? 5_000 : 10_000);
+  }
+  expect(starts).toEqual(["a@0", "b@10", "c@20", "a@30"]);
+});
+
+it("serves urgent work first, and normal work at every fifth turn", async () => {
+  const { clock, queue, starts } = queueOf(takesTenSeconds);
+  queue.add("z", { background: true });
+  for (const key of "xy") queue.add(key);
+  for (const key of "abcdef") queue.add(key, { urgent: true });
+  await clock.advance(1_000);
+  expect(queue.hasUrgent).toBe(true);
+  await clock.advance(600_000);
+  expect([starts.map(([key]) => key).join(""), queue.hasUrgent]).toEqual(["abcdxefyz", false]);
+});
+
+it("waits no longer than its limit, or a minute, when the cloud asks for an hour", async () => {
+  const error = new CloudError("no", { code: "unavailable", hint: "", retryAfterMs: 3_600_000 });
+  const { clock, queue, starts } = queueOf(() => Promise.reject(error), {
+    backoff: { firstMs: 1, maxMs: 2 },
+  });
+  queue.add("a");
+  await clock.advance(130_000);
+  expect(starts).toEqual(["a@0", "a@60", "a@120"]);
+});

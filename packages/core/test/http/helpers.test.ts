@@ -2,6 +2,7 @@ import { readAllPages, urlPath } from "@mooring/core/driver";
 import { endpointURL, Pacer } from "@mooring/core/internal";
 import { createFakeClock } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
+import { urgently } from "../../src/http/pacer.ts";
 import { buildURL } from "../../src/http/url.ts";
 
 describe("URLs", () => {
@@ -55,4 +56,22 @@ describe("Pacer", () => {
   it("slows a burst from where it reaches the reserve", async () =>
     expect(await timeForTen(726)).toBe(8_000));
   it("leaves another lane alone", async () => expect(await timeForTen(0, "actions")).toBe(0));
+
+  it("lets urgent work spend the reserve, down to a twentieth", async () => {
+    const clock = createFakeClock({ realTime: false });
+    const [pacer, start] = [new Pacer(clock), clock.now()];
+    pacer.observe("main", { limit: 3600, remaining: 187, windowMs: 3_600_000 });
+    await urgently(undefined, (signal) =>
+      Promise.all(Array.from({ length: 10 }, () => pacer.turn("main", signal))),
+    );
+    expect(clock.now() - start).toBe(6_000);
+  });
+
+  it("keeps no request behind those that wait for another budget", async () => {
+    const pacer = new Pacer({ now: () => 0, sleep: () => new Promise(() => {}) });
+    pacer.observe("actions", { limit: 1000, remaining: 0, windowMs: 3_600_000 });
+    pacer.observe("main", { limit: 3600, remaining: 3000, windowMs: 3_600_000 });
+    const turns = ["actions", "main"].map((lane) => pacer.turn(lane, undefined).then(() => lane));
+    expect(await Promise.race(turns)).toBe("main");
+  });
 });

@@ -21,14 +21,16 @@ export async function serve(handle, { dialect = {}, ...options } = {}) {
   const clock = { now: () => Date.UTC(2030, 0), sleep: async (ms) => void seen.sleeps.push(ms) };
   const opened = {};
   async function open(connection) {
-    opened.client = new ApiClient(connection, {
-      service: "Test",
-      baseURL: url,
-      requestIDHeader: "x-request-id",
-      credentials: async () => ({ headers: { "x-token": TOKEN }, secrets: [TOKEN] }),
-      readFault: (body) => body?.fault && { cloudCode: "Fault", message: body.fault },
-      ...dialect,
-    });
+    opened.clientOf = (service) =>
+      new ApiClient(connection, {
+        service,
+        baseURL: url,
+        requestIDHeader: "x-request-id",
+        credentials: async () => ({ headers: { "x-token": TOKEN }, secrets: [TOKEN] }),
+        readFault: (body) => body?.fault && { cloudCode: "Fault", message: body.fault },
+        ...dialect,
+      });
+    opened.client = opened.clientOf("Test");
     return { name: "test", instances: { schemes: [] } };
   }
   const logger = { debug: log, info: log, warn: log };
@@ -43,5 +45,5 @@ export async function serve(handle, { dialect = {}, ...options } = {}) {
       () => Promise.reject(new Error("The request succeeded.")),
       (error) => error,
     );
-  return { seen, url, send, failure, provider, client: opened.client, stop };
+  return { seen, url, send, failure, provider, ...opened, stop };
 }

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { describe, expect, it } from "vitest";
+import { z } from "zod";
 import { json, serve } from "./loopback.ts";
 
 const never = () => {};
@@ -23,6 +24,15 @@ describe("connections", () => {
     }
     await all;
     expect([sizes, seen.connections]).toEqual([[3, 3, 3], 3]);
+  });
+
+  it("are each API's own, so that one which hangs blocks no other on its host", async () => {
+    const answer = (request, response) => request.url === "/other" && json(response, 200, { ok: true });
+    const { failure, clientOf, seen } = await serve(answer, { http: { maxConcurrency: 2 } });
+    for (let i = 0; i < 4; i++) void failure();
+    await expect.poll(() => seen.requests).toHaveLength(2);
+    const request = { operation: "work", path: "/other", schema: z.unknown() };
+    expect(await clientOf("Other").request(request)).toEqual({ ok: true });
   });
 
   it("go through the proxy that the given env names", async () => {

@@ -74,6 +74,33 @@ describe("waiting", () => {
     await expect(ensure()).rejects.toThrow("30 s of waiting for the part");
   });
 
+  it("asks a wait function before each pause, and hands back when it says no", async () => {
+    const { ensure } = arrange(["a"], taking(10_000));
+    const answers = [true, true, false];
+    expect(await ensure({ wait: () => answers.shift() })).toMatchObject({ done: false, retryAfterMs: 2_000 });
+  });
+
+  it("reaches its deadline when ensure and update take turns at a stuck balancer", async () => {
+    const busy = () => raise(failure("busy"));
+    const { loadBalancer, clock } = arrange(["a"], busy, { waitTimeoutMs: 30_000 });
+    const turn = (operation) => {
+      clock.advance(20_000);
+      return loadBalancer[operation](service, [], { wait: false });
+    };
+    await turn("ensure");
+    await turn("update");
+    await expect(turn("ensure")).rejects.toMatchObject({ code: "timeout" });
+    expect((await turn("update")).done).toBe(false);
+  });
+
+  it("hands a long Retry-After to the caller, whose next call does not wait it out", async () => {
+    const maintenance = failure("unavailable", { mayHaveApplied: true, retryAfterMs: 3_600_000 });
+    const { ensure, clock } = arrange(["a"], (_, n, make) => (n === 1 ? raise(maintenance) : make()));
+    const start = clock.now();
+    await expect(ensure()).rejects.toBe(maintenance);
+    expect([namesOf(await ensure()), clock.now() - start]).toEqual([["a"], 2_000]);
+  });
+
   it("waits out a busy cloud", async () => {
     const { ensure, sent } = arrange(["a"], (_, n, make) => (n < 6 ? raise(failure("busy")) : make()));
     expect([namesOf(await ensure()), sent.length]).toEqual([["a"], 6]);

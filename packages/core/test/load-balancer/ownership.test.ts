@@ -1,4 +1,4 @@
-import { judgeOwnership } from "@mooring/core/driver";
+import { judgeHolds, judgeOwnership, likePresent, notOwned } from "@mooring/core/driver";
 import { buildNode, buildService, createFakeProvider } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
 import { readServiceIdentity } from "../../src/kubernetes/service.ts";
@@ -76,4 +76,61 @@ describe("backends", () => {
   ])("when a Node %s are %s", async (_, expected, change) => {
     expect(await backendsAfter(change)).toBe(expected);
   });
+});
+
+describe("after a restore", () => {
+  const claimant = { service, clusterName: "kubernetes", clusterID: "ours", mayAdopt: false };
+  const judge = (changes, restoredFrom) =>
+    judgeOwnership({ ...NONE, marks: [mark(changes)] }, { ...claimant, restoredFrom });
+
+  it.each([
+    ["its namesake's in the earlier cluster", { clusterID: "old", uid: "2" }, "old", "allowed"],
+    ["its own in the earlier cluster", { clusterID: "old" }, "old", "allowed"],
+    ["its namesake's, if the cluster kept its ID", { uid: "2" }, "ours", "allowed"],
+    ["another Service's", { clusterID: "old", uid: "2", name: "api" }, "old", "other"],
+    ["a third cluster's", { clusterID: "third", uid: "2" }, "old", "other"],
+  ])("a Service finds that a balancer is %s", (_, changes, restoredFrom, verdict) => {
+    expect(judge(changes, restoredFrom)).toBe(verdict);
+  });
+
+  it.each([{ clusterID: "old", uid: "2" }, { clusterID: "old" }, { uid: "2" }])(
+    "the refusal of %j names the option that ends it",
+    (changes) => {
+      const { message, hint } = notOwned("The balancer", judge(changes), claimant, [mark(changes)]);
+      const [, earlier] = /restoredFrom: "(\w+)"/.exec(hint);
+      expect([message.includes(earlier), judge(changes, earlier)]).toEqual([true, "allowed"]);
+    },
+  );
+});
+
+describe("a difference that a takeover finds", () => {
+  const claimant = { service, clusterName: "kubernetes", clusterID: "ours", mayAdopt: false };
+  const internal = (asked) => ({
+    setting: "internal",
+    asked,
+    effect: "release its address",
+    source: "internal",
+  });
+  const { entries } = judgeHolds([internal("True")], { isTakeover: true, recorded: [] }, claimant);
+  const heldLater = (differences, more = {}) => [
+    ...judgeHolds(differences, { isTakeover: false, recorded: entries }, { ...claimant, ...more }).settings,
+  ];
+
+  it("is recorded in a form that later releases must keep", () => expect(entries).toEqual(["6d85a72c"]));
+  it("stays held, and holds no other", () =>
+    expect(heldLater([internal("True"), { ...internal("True"), setting: "proxy" }])).toEqual(["internal"]));
+  it("is applied once the author respells it", () => expect(heldLater([internal("true")])).toEqual([]));
+  it("is applied once the operator allows it", () =>
+    expect(heldLater([internal("True")], { appliesHeld: true })).toEqual([]));
+});
+
+describe("in place of a selector that cannot be read", () => {
+  const found = Object.entries({ a: "edge", b: "edge", c: "database" }).map(([name, pool]) => ({
+    node: { name, labels: { "kubernetes.io/hostname": name, pool } },
+  }));
+  const chosen = (present) =>
+    likePresent({ found }, ({ node }) => node.name === present).found.map(({ node }) => node.name);
+
+  it("Nodes with a present backend's labels are chosen", () => expect(chosen("a")).toEqual(["a", "b"]));
+  it("every Node is chosen once no backend is left", () => expect(chosen("gone")).toEqual(["a", "b", "c"]));
 });
