@@ -1,12 +1,13 @@
 import type { CloudDefinition, ConfigSources } from "@mooring/core";
-import { invalidConfig, maskSecrets } from "@mooring/core/internal";
+import { invalidConfig, maskSecrets, readService } from "@mooring/core/internal";
 import { loadOpenStackConfig } from "./config/load.ts";
 import { SETTINGS } from "./config/settings.ts";
 import { loadCloudConfText } from "./config/text.ts";
 import type { OpenStackConfig } from "./config/types.ts";
 import { connectOpenStack, NAME } from "./connect.ts";
 import { SCHEMES } from "./instances/driver.ts";
-import { nodeSelectorOf, validateService } from "./load-balancer/validate.ts";
+import { nodeSelectorOf } from "./load-balancer/spec.ts";
+import { validateService } from "./load-balancer/validate.ts";
 import { identifyMachine } from "./metadata/read.ts";
 import { type OpenStackID, openstackID } from "./provider-id.ts";
 
@@ -19,7 +20,7 @@ export const openstack: CloudDefinition<OpenStackConfig, OpenStackID> = {
   schemes: SCHEMES,
   providerID: openstackID,
   validateService: (service, config) => validateService(service, config?.loadBalancer),
-  nodeSelectorOf: (service, config) => nodeSelectorOf(service, config?.loadBalancer),
+  nodeSelectorOf: (service, config) => nodeSelectorOf(readService(service), config?.loadBalancer),
   readConfigText: loadCloudConfText,
   loadConfig,
   maskConfig: (config) => maskSecrets(config, SETTINGS),

@@ -1,19 +1,20 @@
 import { CloudError, isCloudError } from "@mooring/core";
 import type { Pending } from "@mooring/core/driver";
-import { KeyedLock } from "@mooring/core/internal";
+import { isRefusal, KeyedLock } from "@mooring/core/internal";
 import type { Signal } from "../api/keystone.ts";
 import type { WirePort } from "../api/neutron.ts";
 import { createdReply, type OctaviaApi, octaviaWrites } from "../api/octavia.ts";
 import type { Write } from "../api/resources.ts";
-import type { Apis } from "./apis.ts";
+import type { Context } from "./context.ts";
 import { GO_PREFIX } from "./marks.ts";
 import type { OpenStackStep } from "./plan/step.ts";
 import { isPending, settling } from "./states.ts";
 
-const busy = (id: string) =>
-  new CloudError(`The balancer ${id} is being changed.`, { code: "busy", hint: "Try again shortly." });
+/** A step that ends as `busy` is followed by another look. */
+const lookAgain = (message: string) => new CloudError(message, { code: "busy", hint: "Try again shortly." });
+const busy = (id: string) => lookAgain(`The balancer ${id} is being changed.`);
 
-export function createApplier({ octavia, neutron, editor }: Apis) {
+export function createApplier({ apis: { octavia, neutron, editor }, refusals }: Context) {
   const tagLock = new KeyedLock();
 
   async function retag(
@@ -32,7 +33,7 @@ export function createApplier({ octavia, neutron, editor }: Apis) {
     await octavia.send(octaviaWrites.balancer.update(balancerID, { tags }), signal);
   }
 
-  return async (step: OpenStackStep, signal: Signal): Promise<Pending | undefined> => {
+  async function send(step: OpenStackStep, signal: Signal): Promise<Pending | undefined> {
     switch (step.kind) {
       case "octavia": {
         const reply = await sendFirstAccepted(
@@ -56,7 +57,28 @@ export function createApplier({ octavia, neutron, editor }: Apis) {
         await editor[step.attach ? "edit" : "takeOff"](step.port, (port) => withGroup(port, step), signal);
         return undefined;
     }
+  }
+
+  return async (step: OpenStackStep, signal: Signal): Promise<Pending | undefined> => {
+    try {
+      return await send(step, signal);
+    } catch (error) {
+      if (!isDeclined(error)) throw error;
+      const { attempt, node, change } = step;
+      if (attempt && (!attempt.onlyForQuota || error.code === "quota-exceeded")) {
+        refusals.record(attempt.subject, error);
+        throw lookAgain(`The cloud has refused to ${change.action} the ${change.resource} ${change.name}.`);
+      }
+      // A policy that forbids the write for one Node's port says nothing about the other Nodes.
+      const isAboutNode = error.code === "forbidden" && node !== undefined;
+      throw isAboutNode ? new CloudError(error.message, { ...error, code: "rejected" }) : error;
+    }
   };
+}
+
+/** The cloud has answered, and asking again would change nothing. */
+function isDeclined(error: unknown): error is CloudError {
+  return isCloudError(error, "forbidden", "unsupported") || (isRefusal(error) && !error.retryable);
 }
 
 function withGroup(

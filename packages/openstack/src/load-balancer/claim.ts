@@ -1,7 +1,16 @@
 import { type Claimant, isOwned, judgeOwnership, type Mark, type Ownership } from "@mooring/core/driver";
 import type { WireBalancer } from "../api/octavia.ts";
 import { keyOf } from "./annotations.ts";
-import { adoptionTag, GO_PREFIX, goName, isMembersTag, legacyName, readMarks } from "./marks.ts";
+import {
+  adoptionTag,
+  GO_PREFIX,
+  goName,
+  isMembersTag,
+  legacyName,
+  type MembersRecord,
+  readMarks,
+  readMembersTag,
+} from "./marks.ts";
 
 const ADOPTIONS = ["inherited", "allowed"] as const;
 
@@ -18,6 +27,7 @@ export interface Claim {
   /** All of the balancer's tags that are this Service's. */
   readonly ownTags: readonly string[];
   readonly otherUsers: number;
+  readonly record: MembersRecord | undefined;
 }
 
 export function claimOn(
@@ -66,6 +76,7 @@ export function claimOn(
     ),
     isOwner: name === today || isLegacy || wasRenamed,
     goTags,
+    record: readMembersTag(tags.find((tag) => isMembersTag(tag, service)) ?? ""),
     ownTags: tags.filter(isOwnTag),
     otherUsers: Math.max(otherGoTags.length, marks.filter((mark) => !isAboutService(mark)).length),
   };

@@ -5,11 +5,13 @@ import type { Apis } from "./apis.ts";
 import { Failures } from "./failures.ts";
 import { subnetCache } from "./observe/subnets.ts";
 import type { KnownMember } from "./plan/wanted-members.ts";
+import { Refusals } from "./refusals.ts";
 
 /** What the calls of one provider share. */
 export interface Context {
   readonly apis: Apis;
   readonly failures: Failures;
+  readonly refusals: Refusals;
   readonly subnets: ReturnType<typeof subnetCache>;
   /** By Service UID, while it is being changed: a pool that is made again no longer shows whom to keep. */
   readonly lastMembers: Map<string, readonly KnownMember[]>;
@@ -21,6 +23,7 @@ export function createContext(apis: Apis, clock: Clock): Context {
   return {
     apis,
     failures: new Failures(clock),
+    refusals: new Refusals(clock),
     subnets: subnetCache(apis.neutron, clock),
     lastMembers: new Map(),
     version: (signal) => version.get(Number.POSITIVE_INFINITY, signal),

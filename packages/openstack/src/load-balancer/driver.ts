@@ -6,14 +6,16 @@ import type { OpenStackServer } from "../instances/server.ts";
 import type { Apis } from "./apis.ts";
 import { createApplier } from "./apply.ts";
 import { createContext } from "./context.ts";
+import { findLeniently } from "./find.ts";
 import { listMarked } from "./marked.ts";
 import type { OpenStackStep } from "./plan/step.ts";
 import { asKnown } from "./plan/wanted-members.ts";
-import { parseBalancerSpec } from "./spec.ts";
+import { nodeSelectorOf, parseBalancerSpec } from "./spec.ts";
 import { isBeingDeleted } from "./states.ts";
 import { statusOf } from "./status.ts";
 import { type Look, survey } from "./survey.ts";
-import { findLeniently, surveyDeletion } from "./survey-deletion.ts";
+import { surveyBackends } from "./survey-backends.ts";
+import { surveyDeletion } from "./survey-deletion.ts";
 
 export async function createBalancerDriver(
   apis: Apis,
@@ -23,7 +25,7 @@ export async function createBalancerDriver(
 ): Promise<BalancerDriver<OpenStackServer>> {
   const context = createContext(apis, clock);
   const { failures, lastMembers } = context;
-  const apply = createApplier(apis);
+  const apply = createApplier(context);
   // An Octavia that is down must not keep Nodes from being served. The first balancer call asks again.
   await Promise.all([context.version(connecting), context.subnets([], connecting)]).catch((error) => {
     if (!isCloudError(error)) throw error;
@@ -31,6 +33,7 @@ export async function createBalancerDriver(
 
   return {
     listMarked: (clusterID, signal) => listMarked(apis, clusterID, signal),
+    nodeSelectorOf: (service) => nodeSelectorOf(service, config),
     async get(claimant, signal) {
       const { annotations, candidates } = await findLeniently(context, claimant, signal);
       const own = candidates.find(
@@ -39,7 +42,13 @@ export async function createBalancerDriver(
       return own && statusOf(own, annotations, config);
     },
     ensure(request): BalancerJob<OpenStackStep> {
-      const order = { ...request, spec: parseBalancerSpec(request.service, config) };
+      if (request.backendsOnly)
+        return { survey: (signal) => surveyBackends(context, request, config, signal), apply };
+      const order = {
+        ...request,
+        refusals: context.refusals,
+        spec: parseBalancerSpec(request.service, config),
+      };
       let latest: Look | undefined;
       return {
         async survey(signal) {

@@ -1,11 +1,23 @@
-import { type Claimant, invalidService, isOwned, notOwned, type Ownership } from "@mooring/core/driver";
-import { quote } from "@mooring/core/internal";
+import { isCloudError } from "@mooring/core";
+import {
+  type Claimant,
+  type IPFamily,
+  invalidService,
+  isOwned,
+  notOwned,
+  type Ownership,
+  readAnnotations,
+  type ServiceFacts,
+} from "@mooring/core/driver";
+import { familyOf, quote } from "@mooring/core/internal";
 import type { Signal } from "../api/keystone.ts";
 import type { WireFloatingIP } from "../api/neutron.ts";
 import type { WireBalancer } from "../api/octavia.ts";
-import { keyOf } from "./annotations.ts";
+import { ANNOTATIONS, keyOf } from "./annotations.ts";
 import type { Apis } from "./apis.ts";
 import { type Claim, claimOn, mayUse } from "./claim.ts";
+import type { Context } from "./context.ts";
+import { featuresOf } from "./features.ts";
 import { goName, legacyName, markTag } from "./marks.ts";
 import { isBeingDeleted } from "./states.ts";
 
@@ -20,7 +32,11 @@ const RANKING: readonly Ownership[] = ["ours", "inherited", "allowed", "disputed
 export async function findCandidates(
   { octavia, neutron }: Apis,
   claimant: Claimant,
-  { annotatedID, hasTags }: { annotatedID: string | undefined; hasTags: boolean },
+  {
+    annotatedID,
+    hasTags,
+    isLenient,
+  }: { annotatedID: string | undefined; hasTags: boolean; isLenient?: boolean },
   signal: Signal,
 ): Promise<Candidate[]> {
   const search = async (filter: { tags: string } | { name: string }) => {
@@ -55,7 +71,13 @@ export async function findCandidates(
 
   const marked = hasTags && claimant.clusterID ? await search({ tags: markTag(claimant) }) : [];
   const needsID = annotatedID !== undefined && !marked.some(({ id }) => id === annotatedID);
-  const annotated = needsID ? await octavia.balancers.get(annotatedID, signal) : undefined;
+  // Octavia answers 403 for the balancer of another project.
+  const unlessForeign = (error: unknown) => {
+    if (!isLenient || !isCloudError(error, "forbidden")) throw error;
+  };
+  const annotated = needsID
+    ? await octavia.balancers.get(annotatedID, signal).catch(unlessForeign)
+    : undefined;
   const names = marked.length > 0 ? [] : [goName(claimant), legacyName(claimant.service)];
   const named = await Promise.all(names.map((name) => search({ name })));
   const candidates = await judge([...marked, ...(annotated ? [annotated] : []), ...named.flat()]);
@@ -78,6 +100,25 @@ export async function findCandidates(
         (!isBeingDeleted(balancer) && (ownership !== "other" || balancer.id === annotatedID)),
     )
     .sort((a, b) => `${rankOf(a)}${a.balancer.id}`.localeCompare(`${rankOf(b)}${b.balancer.id}`, "en"));
+}
+
+/** Finds a Service's balancers however broken its annotations are. */
+export async function findLeniently({ apis, version }: Context, claimant: Claimant, signal: Signal) {
+  const { values: annotations } = readAnnotations(ANNOTATIONS, claimant.service, "lenient");
+  const annotatedID = annotations["load-balancer-id"]?.toLowerCase();
+  const hasTags = featuresOf(await version(signal), undefined).tags;
+  const candidates = await findCandidates(apis, claimant, { annotatedID, hasTags, isLenient: true }, signal);
+  return { annotations, annotatedID, candidates };
+}
+
+/** The families of a balancer's addresses, the main one first. */
+export function familiesOf(
+  { vip_address, additional_vips }: WireBalancer,
+  service: ServiceFacts,
+): [IPFamily, ...IPFamily[]] {
+  const main = familyOf(vip_address ?? "") ?? service.families[0];
+  const others = additional_vips?.flatMap(({ ip_address }) => familyOf(ip_address ?? "") ?? []) ?? [];
+  return [main, ...new Set(others.filter((family) => family !== main))];
 }
 
 export function refusalOf({ balancer, ownership }: Claim, claimant: Claimant) {

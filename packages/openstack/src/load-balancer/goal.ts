@@ -3,7 +3,8 @@ import type { Claimant, EnsureRequest, IPFamily } from "@mooring/core/driver";
 import { ignoredSetting } from "@mooring/core/internal";
 import type { OpenStackServer } from "../instances/server.ts";
 import type { Features } from "./features.ts";
-import { membersTag } from "./marks.ts";
+import { type MembersRecord, membersTag } from "./marks.ts";
+import type { RefusalLog } from "./refusals.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 import type { BalancerSpec } from "./spec.ts";
 
@@ -15,21 +16,22 @@ export interface Goal {
   readonly features: Features;
   /** The family of the balancer's main address, and so of its members. */
   readonly family: IPFamily;
-  readonly backendsOnly: boolean;
+  readonly refusals: RefusalLog;
   readonly warnings: readonly Notice[];
 }
 
-/** One `ensure`, `update` or `plan`, with its Service parsed. */
+/** One `ensure` or `plan`, with its Service parsed. */
 export interface Order extends EnsureRequest<OpenStackServer> {
   readonly spec: BalancerSpec;
+  readonly refusals: RefusalLog;
 }
 
 /** `families` are those of the balancer's addresses, the main one first. */
 export function goalOf(order: Order, features: Features, families: readonly [IPFamily, ...IPFamily[]]): Goal {
-  const { spec, backendsOnly } = order;
+  const { spec, refusals } = order;
   const shape = shapeOf(spec, features, families);
   const warnings = [...spec.warnings, ...shape.warnings, ...singleStackWarnings(spec, families)];
-  return { claimant: order, spec, shape, features, family: families[0], backendsOnly, warnings };
+  return { claimant: order, spec, shape, features, family: families[0], refusals, warnings };
 }
 
 function singleStackWarnings({ service }: BalancerSpec, families: readonly IPFamily[]) {
@@ -41,9 +43,11 @@ function singleStackWarnings({ service }: BalancerSpec, families: readonly IPFam
     : [];
 }
 
-export const membersTagOf = ({ spec, shape }: Goal) =>
-  membersTag(
-    spec.service,
-    spec.memberSubnetID,
-    shape.ports.find(({ monitorPort }) => monitorPort)?.monitorPort,
-  );
+export const placingOf = ({ family, spec }: Goal) => ({ family, subnetID: spec.memberSubnetID });
+
+export const recordOf = ({ spec, shape }: Goal): MembersRecord => ({
+  subnetID: spec.memberSubnetID,
+  monitorPort: shape.ports.find(({ monitorPort }) => monitorPort)?.monitorPort,
+});
+
+export const membersTagOf = (goal: Goal) => membersTag(goal.spec.service, recordOf(goal));

@@ -91,12 +91,20 @@ const membersPrefix = ({ uid }: ServiceIdentity) => `mooring-members:${uid}:`;
  * Records the subnet and the monitor port that a Service's members were last given. The status tree shows
  * neither, and without this record each pool's members would need a request of their own.
  */
-export function membersTag(
-  service: ServiceIdentity,
-  subnetID: string | undefined,
-  monitorPort: number | undefined,
-): string {
+export function membersTag(service: ServiceIdentity, { subnetID, monitorPort }: MembersRecord): string {
   return cut(`${membersPrefix(service)}${subnetID ?? ""}:${monitorPort ?? ""}`);
+}
+
+export interface MembersRecord {
+  readonly subnetID: string | undefined;
+  readonly monitorPort: number | undefined;
+}
+
+export function readMembersTag(tag: string): MembersRecord | undefined {
+  const [whole, subnetID, monitorPort] = /^mooring-members:[^:]+:(.*):(\d*)$/.exec(tag) ?? [];
+  return whole
+    ? { subnetID: subnetID || undefined, monitorPort: Number(monitorPort) || undefined }
+    : undefined;
 }
 
 /** Stands in for the members' tag until an adoption is finished, so that a later call goes on in the same way. */

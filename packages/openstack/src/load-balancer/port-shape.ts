@@ -80,6 +80,9 @@ export function portShape(
   };
 }
 
+export const canProbeKubeProxy = (protocol: ServicePort["protocol"], features: Features) =>
+  !features.ovn && (protocol === "TCP" || features.httpMonitorOnUDP);
+
 function monitorOf(
   { protocol }: ServicePort,
   { annotations, config, service }: BalancerSpec,
@@ -95,8 +98,7 @@ function monitorOf(
     max_retries: annotations["health-monitor-max-retries"] ?? config.monitorMaxRetries,
     max_retries_down: annotations["health-monitor-max-retries-down"] ?? config.monitorMaxRetriesDown,
   };
-  const asksKubeProxy = isLocal && !features.ovn && (protocol === "TCP" || features.httpMonitorOnUDP);
-  if (asksKubeProxy)
+  if (isLocal && canProbeKubeProxy(protocol, features))
     return { type: "HTTP", ...timing, http_method: "GET", url_path: "/healthz", expected_codes: "200" };
   return { type: protocol === "UDP" ? "UDP-CONNECT" : protocol, ...timing };
 }

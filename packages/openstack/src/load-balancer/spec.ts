@@ -89,7 +89,7 @@ export function parseBalancerSpec(service: ServiceFacts, config: LoadBalancerCon
     availabilityZone: (annotations["availability-zone"] ?? config.availabilityZone) || undefined,
     tlsReference: (annotations["default-tls-container-ref"] ?? config.defaultTLSContainerRef) || undefined,
     proxy: proxyOf(annotations),
-    nodeSelector: parseNodeSelector(service, annotations["node-selector"] ?? config.nodeSelector),
+    nodeSelector: nodeSelectorOf(service, config),
     warnings,
   };
 }
@@ -143,7 +143,13 @@ function floatingSource(service: ServiceIdentity, sources: readonly Placement[])
   };
 }
 
-function parseNodeSelector(service: ServiceIdentity, text: string | undefined): LabelSelector | undefined {
+/** Reads nothing else of the Service, so it throws only if the selector itself is wrong. */
+export function nodeSelectorOf(
+  service: ServiceIdentity,
+  config: Pick<LoadBalancerConfig, "nodeSelector"> | undefined,
+): LabelSelector | undefined {
+  const table = { ...ANNOTATIONS, rows: { "node-selector": ANNOTATIONS.rows["node-selector"] } };
+  const text = readAnnotations(table, service).values["node-selector"] ?? config?.nodeSelector;
   if (!text) return undefined;
   // In the Go controller, `key=` tests for the key and not for an empty value.
   const selector = valueTypes.labelSelector.parse(

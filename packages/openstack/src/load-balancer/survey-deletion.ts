@@ -1,12 +1,11 @@
-import { type Claimant, isOwned, readAnnotations, type Stage } from "@mooring/core/driver";
+import { type Claimant, isOwned, type Stage } from "@mooring/core/driver";
 import { skippedBy } from "@mooring/core/internal";
 import type { Signal } from "../api/keystone.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
-import { ANNOTATIONS, keyOf } from "./annotations.ts";
+import { keyOf } from "./annotations.ts";
 import type { Apis } from "./apis.ts";
 import type { Context } from "./context.ts";
-import { featuresOf } from "./features.ts";
-import { type Candidate, findCandidates, refusalOf } from "./find.ts";
+import { type Candidate, findLeniently, refusalOf } from "./find.ts";
 import { observeGroups } from "./observe/groups.ts";
 import { observeSkeleton } from "./observe/tree.ts";
 import { goesWithService, planBalancerRemoval, planLeaving } from "./plan/delete.ts";
@@ -15,18 +14,6 @@ import { planGroupRemoval } from "./plan/security-group.ts";
 import { combine, type OpenStackStep } from "./plan/step.ts";
 import { planFloatingIPSweep } from "./plan/sweep.ts";
 import { inError, isBroken, isPending, settling } from "./states.ts";
-
-/** Finds a Service's balancers however broken its annotations are. */
-export async function findLeniently({ apis, version }: Context, claimant: Claimant, signal: Signal) {
-  const { values: annotations } = readAnnotations(ANNOTATIONS, claimant.service, "lenient");
-  const annotatedID = annotations["load-balancer-id"]?.toLowerCase();
-  const hasTags = featuresOf(await version(signal), undefined).tags;
-  return {
-    annotations,
-    annotatedID,
-    candidates: await findCandidates(apis, claimant, { annotatedID, hasTags }, signal),
-  };
-}
 
 export async function surveyDeletion(
   context: Context,

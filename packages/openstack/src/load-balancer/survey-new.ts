@@ -3,7 +3,7 @@ import type { Signal } from "../api/keystone.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import type { Context } from "./context.ts";
 import type { Features } from "./features.ts";
-import { goalOf, type Order } from "./goal.ts";
+import { goalOf, type Order, placingOf } from "./goal.ts";
 import { requireCertificate } from "./observe/certificate.ts";
 import { observeFloatingOptions } from "./observe/floating-ips.ts";
 import { observeGroupSituation } from "./observe/groups.ts";
@@ -24,7 +24,7 @@ export async function surveyNew(
 ): Promise<Part> {
   const { apis, subnets } = context;
   const { spec, service } = order;
-  const draft = rosterOf(backends, [], goalOf(order, features, service.families));
+  const draft = rosterOf(backends, [], placingOf(goalOf(order, features, service.families)));
   const nodeSubnetID = draft.members.find(({ subnetID }) => subnetID)?.subnetID;
   const subnetID = spec.vip.subnetID ?? nodeSubnetID;
   const named = subnetID ? [subnetID] : [];
@@ -33,7 +33,7 @@ export async function surveyNew(
   const placement = choosePlacement(spec, nodeSubnetID, known, features);
 
   const goal = goalOf(order, features, placement.families);
-  const { members, skipped } = rosterOf(backends, [], goal);
+  const { members, skipped } = rosterOf(backends, [], placingOf(goal));
   const [groups, floating] = await Promise.all([
     observeGroupSituation(context, members, backends, goal, signal),
     observeFloatingOptions(apis.neutron, undefined, goal, signal),

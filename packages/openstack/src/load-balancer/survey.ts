@@ -1,24 +1,15 @@
 import type { Notice } from "@mooring/core";
-import {
-  type IPFamily,
-  isOwned,
-  noBalancerToUpdate,
-  type ServiceIdentity,
-  type Stage,
-} from "@mooring/core/driver";
-import { familyOf } from "@mooring/core/internal";
+import type { ServiceIdentity, Stage } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
-import type { WireBalancer } from "../api/octavia.ts";
 import { keyOf } from "./annotations.ts";
 import type { Context } from "./context.ts";
 import { featuresOf } from "./features.ts";
-import { type Candidate, chooseBalancer, findCandidates } from "./find.ts";
+import { type Candidate, chooseBalancer, familiesOf, findCandidates } from "./find.ts";
 import { goalOf, type Order } from "./goal.ts";
 import { goesWithService, planBalancerRemoval } from "./plan/delete.ts";
 import { planReplacement } from "./plan/replace.ts";
 import { combine, noting, type OpenStackStep, type Part } from "./plan/step.ts";
 import type { WantedMember } from "./plan/wanted-members.ts";
-import type { BalancerSpec } from "./spec.ts";
 import { isBeingDeleted, isBroken, isPending, settling } from "./states.ts";
 import { annotationsOf, statusOf } from "./status.ts";
 import { surveyLive } from "./survey-live.ts";
@@ -29,7 +20,7 @@ export interface Look extends Stage<OpenStackStep> {
   readonly members?: readonly WantedMember[];
 }
 
-/** Reads the cloud once for `ensure`, `update` or `plan`, and says what to do next. */
+/** Reads the cloud once for `ensure` or `plan`, and says what to do next. */
 export async function survey(context: Context, order: Order, signal: Signal): Promise<Look> {
   const { apis, failures } = context;
   const { spec, service } = order;
@@ -42,7 +33,6 @@ export async function survey(context: Context, order: Order, signal: Signal): Pr
   ]);
   const candidate = chooseBalancer(candidates, annotatedID, order);
   const isLive = candidate && !isBeingDeleted(candidate.balancer);
-  if (order.backendsOnly && !(isLive && isOwned(candidate.ownership))) throw noBalancerToUpdate(order);
 
   const pending =
     candidate && isPending(candidate.balancer)
@@ -63,12 +53,12 @@ export async function survey(context: Context, order: Order, signal: Signal): Pr
   const goal = goalOf(
     order,
     featuresOf(version, candidate.balancer.provider),
-    familiesOf(candidate.balancer, spec),
+    familiesOf(candidate.balancer, service),
   );
   if (isBroken(candidate.balancer)) return planReplacement(candidate, backends, goal);
   if (!pending) failures.forget(service.uid);
   const { update, members } = await surveyLive(context, candidate, backends, goal, signal);
-  const others = order.backendsOnly ? [] : candidates.filter((other) => other !== candidate);
+  const others = candidates.filter((other) => other !== candidate);
   return {
     ...combine(replaced, update, planTwinRemoval(others)),
     pending,
@@ -93,13 +83,4 @@ function balancerReplaced(id: string, service: ServiceIdentity): Notice {
     message: `The balancer ${id}, which ${keyOf("load-balancer-id")} of Service ${service.key} names, does not exist, so a new one is made.`,
     hint: "If the Service was meant to share a balancer, delete it and create it again with the right ID.",
   };
-}
-
-function familiesOf(
-  { vip_address, additional_vips }: WireBalancer,
-  { service }: BalancerSpec,
-): [IPFamily, ...IPFamily[]] {
-  const main = familyOf(vip_address ?? "") ?? service.families[0];
-  const others = additional_vips?.flatMap(({ ip_address }) => familyOf(ip_address ?? "") ?? []) ?? [];
-  return [main, ...new Set(others.filter((family) => family !== main))];
 }

@@ -1,6 +1,6 @@
 import type { ServiceLike } from "@mooring/core";
 import { checkService, type ServiceFacts } from "@mooring/core/driver";
-import { Problems, readService, readTable } from "@mooring/core/internal";
+import { Problems, readTable } from "@mooring/core/internal";
 import { placementSettings, SETTINGS } from "../config/settings.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import { keyOf } from "./annotations.ts";
@@ -16,11 +16,6 @@ export function validateService(service: ServiceLike, config: LoadBalancerConfig
     const shape = shapeOf(spec, featuresOf(Number.POSITIVE_INFINITY, settings.provider), facts.families);
     return { warnings: [...spec.warnings, ...shape.warnings] };
   });
-}
-
-export function nodeSelectorOf(service: ServiceLike, config: LoadBalancerConfig | undefined) {
-  const facts = readService(service);
-  return parseBalancerSpec(facts, config ?? defaultsFor(facts)).nodeSelector;
 }
 
 function defaultsFor({ annotations }: ServiceFacts): LoadBalancerConfig {

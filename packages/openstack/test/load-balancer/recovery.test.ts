@@ -258,7 +258,7 @@ describe("requests", () => {
       annotations: { "lb-method": "SOURCE_IP" },
     });
     const { changes } = await balancers.update(edited, [...nodes, nodeOf(fake.addServer({ name: "new" }))]);
-    expect(changes.map(({ resource }) => resource)).toEqual(["port"]);
+    expect(changes.map(({ resource }) => resource)).toEqual(["port", "members"]);
     expect(changesOf(await balancers.update(service, nodes.slice(1)))).toContain("update members 80/TCP");
   });
 });

@@ -26,3 +26,12 @@ export async function leftByGo(options = {}, serviceOptions = {}) {
   };
   return { ...world, balancer, floatingIP, service, published };
 }
+
+export const groupsIn = (all) => all("securityGroups").filter(({ name }) => name.startsWith("lb-sg-"));
+
+/** The rules of the managed groups, as `port source`. */
+export const rulesOf = (all) =>
+  groupsIn(all)
+    .flatMap(({ security_group_rules }) => security_group_rules)
+    .map(({ port_range_min, remote_ip_prefix }) => `${port_range_min} ${remote_ip_prefix}`)
+    .sort();

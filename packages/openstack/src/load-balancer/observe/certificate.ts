@@ -12,12 +12,12 @@ import type { Tree } from "./tree.ts";
 export async function requireCertificate(
   { barbican }: Apis,
   tree: Tree | undefined,
-  { spec, backendsOnly }: Goal,
+  { spec }: Goal,
   signal: Signal,
 ): Promise<void> {
   const { tlsReference: reference, service, config } = spec;
   const isInUse = tree?.listeners.some((listener) => listener.default_tls_container_ref === reference);
-  if (!reference || backendsOnly || isInUse || config.containerStore !== "barbican") return;
+  if (!reference || isInUse || config.containerStore !== "barbican") return;
   const otherStore = "If the certificate is kept elsewhere, set container-store = external in cloud.conf.";
   if (!barbican)
     throw unsupportedService(

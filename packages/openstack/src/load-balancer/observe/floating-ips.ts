@@ -13,7 +13,7 @@ export async function observeFloatingOptions(
   goal: Goal,
   signal: Signal,
 ): Promise<FloatingOptions | undefined> {
-  if (goal.backendsOnly || candidate?.isOwner === false) return undefined;
+  if (candidate?.isOwner === false) return undefined;
   const listAll = () => neutron.floatingIPs.list({ project_id: neutron.projectID }, signal);
   if (goal.spec.internal) {
     // One that came off with a deleted balancer can be left, until the Service shows the internal address.

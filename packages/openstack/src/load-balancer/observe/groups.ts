@@ -36,7 +36,7 @@ export async function observeGroupSituation(
   signal: Signal,
 ): Promise<GroupSituation> {
   const manages = goal.spec.config.manageSecurityGroups;
-  const groups = manages || !goal.backendsOnly ? await observeGroups(neutron, goal.claimant, signal) : [];
+  const groups = await observeGroups(neutron, goal.claimant, signal);
   // A group cannot be deleted while any port has it, and the servers' ports are not all there are.
   const mustFindEveryPort = groups.length > (manages ? 1 : 0);
   const ofServers = groups.length > 0 ? backends.servers.flatMap((server) => server.ports) : [];

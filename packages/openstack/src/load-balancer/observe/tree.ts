@@ -1,21 +1,24 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Signal } from "../../api/keystone.ts";
 import type { WireListener, WireMember, WireMonitor, WirePool } from "../../api/octavia.ts";
 import type { Apis } from "../apis.ts";
+import type { Features } from "../features.ts";
 import type { Candidate } from "../find.ts";
-import { type Goal, membersTagOf } from "../goal.ts";
-import { isMembersTag } from "../marks.ts";
+import type { MembersRecord } from "../marks.ts";
 import { ownListeners } from "../plan/listeners.ts";
-import { portName } from "../plan/members.ts";
 
 /** What hangs below one balancer. */
 export interface Tree {
   readonly balancerID: string;
   readonly listeners: readonly WireListener[];
+  /** Those of the listeners that are the Service's. */
+  readonly own: readonly WireListener[];
   readonly pools: ReadonlyMap<string, WirePool>;
   readonly monitors: ReadonlyMap<string, WireMonitor>;
   /** By pool. */
   readonly members: ReadonlyMap<string, readonly WireMember[]>;
-  readonly enforcesSubnet: boolean;
+  /** What the members were last given, if they come from the status tree, which does not show that. */
+  readonly record: MembersRecord | undefined;
 }
 
 const byID = <T extends { id: string }>(items: readonly T[]) => new Map(items.map((item) => [item.id, item]));
@@ -30,32 +33,41 @@ export async function observeSkeleton({ octavia }: Apis, balancerID: string, sig
   return {
     balancerID,
     listeners,
+    own: [],
     pools: byID(pools),
     monitors: new Map(),
     members: new Map(),
-    enforcesSubnet: false,
+    record: undefined,
   };
+}
+
+export interface TreeQuery {
+  /** The Service's ports. */
+  readonly slots: readonly string[];
+  readonly features: Features;
+  /** Leaves out the monitors. */
+  readonly forBackends?: boolean;
+  /** If the members were last given other settings than these, they are read in full. */
+  readonly expected?: MembersRecord;
 }
 
 /** At most four requests, however many ports and members there are, while the members' settings stay the same. */
 export async function observeTree(
   apis: Apis,
   candidate: Candidate,
-  goal: Goal,
+  { slots, features, forBackends, expected }: TreeQuery,
   signal: Signal,
 ): Promise<Tree> {
   const { octavia, neutron } = apis;
   const skeleton = await observeSkeleton(apis, candidate.balancer.id, signal);
-  const own = ownListeners(skeleton.listeners, candidate, goal.shape.ports.map(portName), goal.features.tags);
+  const own = ownListeners(skeleton.listeners, candidate, slots, features.tags);
   const pools = own.flatMap(({ default_pool_id }) => skeleton.pools.get(default_pool_id ?? "") ?? []);
-  const monitorIDs = goal.backendsOnly ? [] : pools.flatMap(({ healthmonitor_id }) => healthmonitor_id || []);
-  const record = candidate.ownTags.find((tag) => isMembersTag(tag, goal.claimant.service));
+  const monitorIDs = forBackends ? [] : pools.flatMap(({ healthmonitor_id }) => healthmonitor_id || []);
+  const record = expected && !isDeepStrictEqual(candidate.record, expected) ? undefined : candidate.record;
 
   async function readMembers() {
     const fromTree =
-      record === membersTagOf(goal) && pools.length > 0
-        ? await octavia.membersByPool(candidate.balancer.id, signal)
-        : undefined;
+      record && pools.length > 0 ? await octavia.membersByPool(candidate.balancer.id, signal) : undefined;
     return new Map(
       await Promise.all(
         pools.map(
@@ -72,7 +84,5 @@ export async function observeTree(
     );
   }
   const [members, monitors] = await Promise.all([readMembers(), readMonitors()]);
-  // The Go controller chooses a member's subnet in two ways, so on adoption only an explicit one is enforced.
-  const enforcesSubnet = !goal.backendsOnly && (goal.spec.memberSubnetIsExplicit || !candidate.adoption);
-  return { ...skeleton, members, monitors: byID(monitors), enforcesSubnet };
+  return { ...skeleton, own, members, monitors: byID(monitors), record };
 }

@@ -37,7 +37,7 @@ export function planDetachments(
   group: WireGroup,
   ports: readonly WirePort[],
   members: readonly WantedMember[],
-  { kept }: Backends<OpenStackServer>,
+  { kept, servers }: Backends<OpenStackServer>,
 ): Part {
   const suspectPorts = kept.flatMap(({ suspects }) => suspects).flatMap((server) => server.ports);
   const memberPorts = filteredPorts(members).map(({ port }) => port);
@@ -46,5 +46,6 @@ export function planDetachments(
   const isStale = (port: WirePort) =>
     !keptIDs.has(port.id) && !port.fixed_ips.some(({ ip_address }) => addresses.has(ip_address));
   const stale = ports.filter((port) => hasGroup(port, group) && isStale(port));
-  return { steps: stale.map((port) => portStep(port, group, false)) };
+  const serverOf = ({ device_id }: WirePort) => servers.find(({ instance }) => instance.id === device_id);
+  return { steps: stale.map((port) => portStep(port, group, false, serverOf(port)?.instance.name)) };
 }

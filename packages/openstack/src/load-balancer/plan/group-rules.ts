@@ -1,9 +1,12 @@
 import type { Skipped } from "@mooring/core";
+import type { ServiceFacts } from "@mooring/core/driver";
 import { cidrContains, parseCIDR } from "@mooring/core/internal";
 import { neutronWrites, type WireGroup, type WireRule, type WireSubnet } from "../../api/neutron.ts";
+import type { Features } from "../features.ts";
 import type { Goal } from "../goal.ts";
 import { EVERYONE } from "../source-ranges.ts";
-import { change, combine, neutronStep, noting, type Part } from "./step.ts";
+import type { ServedPort } from "./backends.ts";
+import { change, combine, neutronStep, noting, type OpenStackStep, type Part } from "./step.ts";
 import type { WantedMember } from "./wanted-members.ts";
 
 type Rule = Omit<WireRule, "id">;
@@ -15,21 +18,24 @@ export function planGroupRules(
   goal: Goal,
 ): Part {
   const wanted = wantedRules(memberRangesOf(members, subnets, group), goal);
-  const unknown = members.filter(({ subnetID }) => subnetID && !subnets.has(subnetID));
-  return combine(
-    goal.backendsOnly ? planRulesForNewSubnets(group, wanted) : planRules(group, wanted),
-    noting({ skipped: unknown.map(unknownSubnet) }),
-  );
+  return combine(planRules(group, wanted), noteUnknownSubnets(members, subnets));
 }
 
-function unknownSubnet({ name, subnetID }: WantedMember): Skipped {
-  return {
-    code: "backend-unreachable",
-    message: `The node ports of Node ${name} are not opened, because Neutron does not show the subnet ${subnetID}.`,
-    hint: "A new subnet shows within seconds. Otherwise check member-subnet-id, and that the project can see that subnet.",
-    node: name,
-    retryable: true,
-  };
+function noteUnknownSubnets(
+  members: readonly WantedMember[],
+  subnets: ReadonlyMap<string, WireSubnet>,
+): Part {
+  const unknown = members.filter(({ subnetID }) => subnetID && !subnets.has(subnetID));
+  const skipped = unknown.map(
+    ({ name, subnetID }): Skipped => ({
+      code: "backend-unreachable",
+      message: `The node ports of Node ${name} are not opened, because Neutron does not show the subnet ${subnetID}.`,
+      hint: "A new subnet shows within seconds. Otherwise check member-subnet-id, and that the project can see that subnet.",
+      node: name,
+      retryable: true,
+    }),
+  );
+  return noting({ skipped });
 }
 
 /** The subnet of a member that is only kept can be unknown. It is then the one that the group already opens. */
@@ -46,19 +52,20 @@ function memberRangesOf(
   return [...new Set(ranges)];
 }
 
+const rule =
+  (protocol: string, port: number) =>
+  (cidr: string): Rule => ({
+    direction: "ingress",
+    ethertype: parseCIDR(cidr)?.family ?? "IPv4",
+    protocol: protocol.toLowerCase(),
+    port_range_min: port,
+    port_range_max: port,
+    remote_ip_prefix: cidr,
+  });
+
 function wantedRules(memberRanges: readonly string[], { shape, features, family, spec }: Goal): Rule[] {
   // OVN keeps the client's address. An amphora connects from the members' subnet.
   const clients = shape.sourceRanges.length > 0 ? shape.sourceRanges : [EVERYONE[family]];
-  const rule =
-    (protocol: string, port: number) =>
-    (cidr: string): Rule => ({
-      direction: "ingress",
-      ethertype: parseCIDR(cidr)?.family ?? family,
-      protocol: protocol.toLowerCase(),
-      port_range_min: port,
-      port_range_max: port,
-      remote_ip_prefix: cidr,
-    });
   const { healthCheckNodePort } = spec.service;
   return shape.ports
     .flatMap(({ protocol, nodePort, monitor }) =>
@@ -69,39 +76,89 @@ function wantedRules(memberRanges: readonly string[], { shape, features, family,
     .concat(healthCheckNodePort ? memberRanges.map(rule("tcp", healthCheckNodePort)) : []);
 }
 
-function ruleKey(rule: Rule): string {
-  const source =
-    rule.remote_group_id ??
-    parseCIDR(rule.remote_ip_prefix ?? "")?.cidr ??
-    EVERYONE[rule.ethertype === "IPv6" ? "IPv6" : "IPv4"];
-  return `${rule.direction} ${rule.protocol ?? "any"} ${rule.port_range_min ?? ""}-${rule.port_range_max ?? ""} ${source}`;
+const sourceOf = ({ remote_group_id, remote_ip_prefix, ethertype }: Rule) =>
+  remote_group_id ??
+  parseCIDR(remote_ip_prefix ?? "")?.cidr ??
+  EVERYONE[ethertype === "IPv6" ? "IPv6" : "IPv4"];
+
+const ruleKey = (rule: Rule) =>
+  `${rule.direction} ${rule.protocol ?? "any"} ${rule.port_range_min ?? ""}-${rule.port_range_max ?? ""} ${sourceOf(rule)}`;
+
+/** The ranges from which the group lets traffic reach one port. */
+function sourcesOf(group: WireGroup, port: number): string[] {
+  return group.security_group_rules
+    .filter((rule) => rule.direction === "ingress" && rule.port_range_min === port && !rule.remote_group_id)
+    .map(sourceOf);
 }
 
-/** A new Node can bring a new subnet. The ports stay as `ensure` left them. */
-function planRulesForNewSubnets(group: WireGroup, wanted: readonly Rule[]): Part {
-  const present = group.security_group_rules;
-  const isOpen = (rule: Rule) => present.some(({ port_range_min }) => port_range_min === rule.port_range_min);
-  return planRules(group, [...present, ...wanted.filter(isOpen)]);
+export const isOpenToEveryone = (group: WireGroup, port: number) =>
+  sourcesOf(group, port).some((cidr) => Object.values(EVERYONE).includes(cidr));
+
+/** Opens what new members and new node ports need. No client gets in that the group does not let in already. */
+export function planRulesForBackends(
+  group: WireGroup,
+  {
+    ports,
+    members,
+    subnets,
+    features,
+    service,
+  }: {
+    ports: readonly ServedPort[];
+    members: readonly WantedMember[];
+    subnets: ReadonlyMap<string, WireSubnet>;
+    features: Features;
+    service: ServiceFacts;
+  },
+): Part {
+  const checked = [service.healthCheckNodePort ?? []]
+    .flat()
+    .filter((port) => sourcesOf(group, port).length > 0);
+  const probed = [...checked, ...ports.flatMap(({ monitorPort }) => monitorPort ?? [])];
+  const moved = ports.flatMap(({ protocol, nodePort, formerNodePort }) =>
+    sourcesOf(group, nodePort).length > 0
+      ? []
+      : sourcesOf(group, formerNodePort).map(rule(protocol, nodePort)),
+  );
+  const reached = ports.filter(({ isMonitored }) => isMonitored || !features.ovn);
+  const open: Rule[] = [...group.security_group_rules];
+  // One request for each subnet, so that a refusal concerns only the Nodes in it.
+  const steps = [...new Map(members.map((member) => [member.subnetID, member])).values()].flatMap(
+    (member) => {
+      const needed = memberRangesOf([member], subnets, group).flatMap((cidr) => [
+        ...reached.map(({ protocol, nodePort }) => rule(protocol, nodePort)(cidr)),
+        ...probed.map((port) => rule("tcp", port)(cidr)),
+      ]);
+      const additions = planAdditions(group, [...moved, ...needed], open);
+      open.push(...moved, ...needed);
+      return additions.map((step) => ({ ...step, node: member.name }));
+    },
+  );
+  return combine({ steps }, noteUnknownSubnets(members, subnets));
+}
+
+function planAdditions(group: WireGroup, wanted: readonly Rule[], open: readonly Rule[]): OpenStackStep[] {
+  const present = new Set(open.map(ruleKey));
+  const missing = [...new Map(wanted.map((rule) => [ruleKey(rule), rule]))].filter(
+    ([key]) => !present.has(key),
+  );
+  if (missing.length === 0) return [];
+  const write = neutronWrites.createRules(
+    missing.map(([, rule]) => ({ ...rule, security_group_id: group.id })),
+  );
+  const summary = missing.map(([key]) => key).join(", ");
+  return [neutronStep(write, change("create", "security-group-rule", group.name, summary))];
 }
 
 function planRules(group: WireGroup, wanted: readonly Rule[]): Part {
-  const wantedByKey = new Map(wanted.map((rule) => [ruleKey(rule), rule]));
-  const present = new Set(group.security_group_rules.map(ruleKey));
-  const missing = [...wantedByKey].filter(([key]) => !present.has(key));
+  const wantedByKey = new Set(wanted.map(ruleKey));
   // With no member's subnet known, nothing says which ingress rules are stale.
   const mayBeNeeded = (rule: Rule) => rule.direction === "ingress" && wanted.length === 0;
   // Neutron's default egress rules go too: on the Nodes' ports they would widen what other groups allow.
   const surplus = group.security_group_rules.filter(
     (rule) => !wantedByKey.has(ruleKey(rule)) && !mayBeNeeded(rule),
   );
-  const create = neutronWrites.createRules(
-    missing.map(([, rule]) => ({ ...rule, security_group_id: group.id })),
-  );
-  const summary = missing.map(([key]) => key).join(", ");
-  const additions =
-    missing.length > 0
-      ? [neutronStep(create, change("create", "security-group-rule", group.name, summary))]
-      : [];
+  const additions = planAdditions(group, wanted, group.security_group_rules);
   const removals = surplus.map((rule) =>
     neutronStep(
       neutronWrites.rule.delete(rule.id),

@@ -8,18 +8,10 @@ import type { Tree } from "../observe/tree.ts";
 import type { PortShape } from "../port-shape.ts";
 import { isBroken } from "../states.ts";
 import { listenerBody, listenerChanges } from "./listener-fields.ts";
-import { portName } from "./members.ts";
+import { portName, slotOf } from "./members.ts";
 import { planPool, planPoolRemoval, planStrayPools, poolContents } from "./pool.ts";
 import { change, combine, NOTHING, noting, octaviaStep, type Part, planFieldUpdate } from "./step.ts";
 import type { WantedMember } from "./wanted-members.ts";
-
-/** `443/TCP`, also for an HTTP listener: Octavia allows one listener for each port and transport. */
-function slotOf({ protocol, protocol_port }: WireListener): string {
-  return portName({
-    port: protocol_port,
-    protocol: protocol === "UDP" || protocol === "SCTP" ? protocol : "TCP",
-  });
-}
 
 /**
  * Ours by its tag. Old Go releases and old Octavias leave none, so on its own balancer a Service also has
@@ -73,7 +65,6 @@ export function planListeners(tree: Tree, claim: Claim, members: readonly Wanted
       goal,
     ),
   );
-  if (goal.backendsOnly) return combine(...ports);
 
   const surplus = own.filter((listener) => !slots.includes(slotOf(listener)));
   const handMade = others.filter(
@@ -101,11 +92,10 @@ function planPort(
   goal: Goal,
 ): Part {
   const name = portName(port);
-  if (goal.backendsOnly) return listener ? planPool(tree, listener, members, port, goal) : NOTHING;
   if (listener && listener.protocol === port.listenerProtocol && !isBroken(listener)) {
     const fields = listenerChanges(listener, claim, port, goal);
     const update = planFieldUpdate(tree.balancerID, "listener", { id: listener.id, name }, fields);
-    return combine(update, planPool(tree, listener, members, port, goal));
+    return combine(update, planPool(tree, listener, claim, members, port, goal));
   }
   // The old one must go first, because it holds the port.
   const reason = listener && isBroken(listener) ? "is in ERROR" : "has another protocol";

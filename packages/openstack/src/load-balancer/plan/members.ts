@@ -1,22 +1,43 @@
-import { canonicalIP, count, listSome } from "@mooring/core/internal";
-import { octaviaWrites, type WireMember } from "../../api/octavia.ts";
-import type { Goal } from "../goal.ts";
+import type { ServicePort } from "@mooring/core/driver";
+import { canonicalIP, listSome } from "@mooring/core/internal";
+import { octaviaWrites, type WireListener, type WireMember } from "../../api/octavia.ts";
 import { cut } from "../marks.ts";
-import type { PortShape } from "../port-shape.ts";
-import { change, NOTHING, octaviaStep, type Part } from "./step.ts";
+import type { Tree } from "../observe/tree.ts";
+import type { RefusalLog } from "../refusals.ts";
+import { change, NOTHING, type OpenStackStep, octaviaStep, type Part, postponed } from "./step.ts";
 import type { WantedMember } from "./wanted-members.ts";
 
-export interface PoolMembers {
-  readonly balancerID: string;
-  readonly poolID: string;
-  readonly present: readonly WireMember[];
-  /** Whether a member in another subnet than the wanted one must be moved. */
-  readonly enforcesSubnet: boolean;
+/** Where a pool's members take traffic and probes. */
+export interface MemberPort extends ServicePort {
+  readonly monitorPort: number | undefined;
 }
 
-export const portName = ({ port, protocol }: Pick<PortShape, "port" | "protocol">) => `${port}/${protocol}`;
+export interface MemberOptions {
+  readonly serialAPICalls: boolean;
+  readonly refusals: RefusalLog;
+  /** A batch that is refused is tried again member by member, and does not fail the call. */
+  readonly skipsRefused?: boolean;
+}
 
-export function memberBody({ name, address, subnetID }: WantedMember, { nodePort, monitorPort }: PortShape) {
+interface Diff {
+  readonly add: readonly WantedMember[];
+  readonly update: readonly WireMember[];
+  readonly remove: readonly WireMember[];
+}
+
+type Port = Pick<ServicePort, "port" | "protocol">;
+
+export const portName = ({ port, protocol }: Port) => `${port}/${protocol}`;
+
+/** TCP also for an HTTP listener: Octavia allows one listener for each port and transport. */
+export const portOf = ({ protocol, protocol_port }: WireListener): Port => ({
+  port: protocol_port,
+  protocol: protocol === "UDP" || protocol === "SCTP" ? protocol : "TCP",
+});
+
+export const slotOf = (listener: WireListener) => portName(portOf(listener));
+
+export function memberBody({ name, address, subnetID }: WantedMember, { nodePort, monitorPort }: MemberPort) {
   return {
     name: cut(name),
     address,
@@ -27,118 +48,90 @@ export function memberBody({ name, address, subnetID }: WantedMember, { nodePort
 }
 
 export function planMembers(
-  pool: PoolMembers,
+  { balancerID, members }: Tree,
+  poolID: string,
   wanted: readonly WantedMember[],
-  asked: PortShape,
-  goal: Goal,
+  port: MemberPort,
+  { serialAPICalls, refusals, skipsRefused }: MemberOptions,
 ): Part {
-  const port = goal.backendsOnly ? withPresentMonitorPort(asked, pool.present) : asked;
+  const present = members.get(poolID) ?? [];
   const keyOf = (address: string, nodePort: number) => `${canonicalIP(address)} ${nodePort}`;
-  const existing = new Map(
-    pool.present.map((member) => [keyOf(member.address, member.protocol_port), member]),
-  );
+  const existing = new Map(present.map((member) => [keyOf(member.address, member.protocol_port), member]));
   const pairs = wanted.map((member) => ({
     member,
     actual: existing.get(keyOf(member.address, port.nodePort)),
   }));
   const matched = new Set(pairs.map(({ actual }) => actual));
-  const isMisplaced = ({ member, actual }: (typeof pairs)[number]) =>
-    pool.enforcesSubnet &&
-    member.port &&
-    member.subnetID &&
-    actual?.subnet_id !== undefined &&
-    actual.subnet_id !== member.subnetID;
-  // A member's subnet cannot be changed. Half are taken out at a time, and the next look puts them back.
-  const misplaced = pairs.filter(isMisplaced);
-  const moving = misplaced.slice(0, Math.max(1, Math.floor(misplaced.length / 2)));
-  const staying = pairs.filter((pair) => !moving.includes(pair));
   const diff = {
-    add: staying.filter(({ actual }) => !actual).map(({ member }) => member),
-    update: staying.flatMap(({ actual }) => (actual && needsUpdate(actual, port) ? [actual] : [])),
-    remove: [
-      ...pool.present.filter((member) => !matched.has(member)),
-      ...moving.flatMap(({ actual }) => actual ?? []),
-    ],
+    add: pairs.filter(({ actual }) => !actual).map(({ member }) => member),
+    update: pairs.flatMap(({ actual }) => (actual && needsUpdate(actual, port) ? [actual] : [])),
+    remove: present.filter((member) => !matched.has(member)),
   };
   if (diff.add.length + diff.update.length + diff.remove.length === 0) return NOTHING;
-  const later =
-    moving.length > 0
-      ? [
-          change(
-            "update",
-            "members",
-            portName(port),
-            `put ${count(misplaced.length, "member")} in the new subnet`,
-          ),
-        ]
-      : undefined;
-  if (goal.spec.config.serialAPICalls) return { steps: oneByOne(pool, diff, port), later };
 
+  const batch = `members of ${poolID}`;
+  const refusal = skipsRefused ? refusals.get(batch) : undefined;
+  if (serialAPICalls || refusal) {
+    const steps = oneByOne(balancerID, poolID, diff, port);
+    const addition = `a member of ${poolID}`;
+    const isFull = [refusal, refusals.get(addition)].some((error) => error?.code === "quota-exceeded");
+    return inSafeOrder(steps, { addition, isFull, keepsOne: diff.remove.length < present.length });
+  }
   const summary = Object.entries(diff)
-    .filter(([, members]) => members.length > 0)
-    .map(([verb, members]) => `${verb} ${listSome(members.map(({ name, address }) => name || address))}`)
+    .filter(([, listed]) => listed.length > 0)
+    .map(([verb, listed]) => `${verb} ${listSome(listed.map(({ name, address }) => name || address))}`)
     .join("; ");
-  const bodies = staying.map(({ member, actual }) => ({
+  const bodies = pairs.map(({ member, actual }) => ({
     ...memberBody(member, port),
     // Left out, a monitor port would stay as it is. A member that is there keeps its subnet.
     ...(actual && { monitor_port: port.monitorPort ?? null, subnet_id: actual.subnet_id ?? member.subnetID }),
   }));
-  return {
-    steps: [
-      octaviaStep(
-        pool.balancerID,
-        octaviaWrites.setMembers(pool.poolID, bodies),
-        change("update", "members", portName(port), summary),
-      ),
-    ],
-    later,
-  };
-}
-
-/** `update` leaves the monitor as it is, so the port that it probes must stay too. */
-function withPresentMonitorPort(port: PortShape, [member]: readonly WireMember[]): PortShape {
-  return member?.monitor_port === undefined
-    ? port
-    : { ...port, monitorPort: member.monitor_port ?? undefined };
+  const write = octaviaWrites.setMembers(poolID, bodies);
+  const step = octaviaStep(balancerID, write, change("update", "members", portName(port), summary));
+  return { steps: [skipsRefused ? { ...step, attempt: { subject: batch } } : step] };
 }
 
 /** From the status tree, `monitor_port` is `undefined`, and known to be right. */
-function needsUpdate({ monitor_port }: WireMember, { monitorPort }: PortShape): boolean {
+function needsUpdate({ monitor_port }: WireMember, { monitorPort }: MemberPort): boolean {
   return monitor_port !== undefined && (monitor_port ?? undefined) !== monitorPort;
 }
 
-function oneByOne(
-  { balancerID, poolID }: PoolMembers,
-  diff: { add: WantedMember[]; update: WireMember[]; remove: WireMember[] },
-  port: PortShape,
-) {
+function oneByOne(balancerID: string, poolID: string, diff: Diff, port: MemberPort) {
   const writes = octaviaWrites.member(poolID);
   const about = (action: "create" | "update" | "delete", address: string, summary: string) =>
     change(action, "member", `${address} of ${portName(port)}`, summary);
-  return [
-    ...diff.add.map((member) => {
-      const body = memberBody(
-        { ...member, name: `member_${member.name}_${member.address}_${port.nodePort}` },
-        port,
-      );
-      return {
-        ...octaviaStep(
-          balancerID,
-          writes.create(body),
-          about("create", member.address, `for Node ${member.name}`),
-        ),
-        node: member.name,
-      };
+  return {
+    add: diff.add.map((member) => {
+      const name = `member_${member.name}_${member.address}_${port.nodePort}`;
+      const write = writes.create(memberBody({ ...member, name }, port));
+      const what = about("create", member.address, `for Node ${member.name}`);
+      return { ...octaviaStep(balancerID, write, what), node: member.name };
     }),
-    ...diff.update.map(({ id, address }) =>
+    update: diff.update.map(({ id, address }) =>
       octaviaStep(
         balancerID,
         writes.update(id, { monitor_port: port.monitorPort ?? null }),
         about("update", address, "change its monitor port"),
       ),
     ),
-    ...diff.remove.map(({ id, address }) =>
-      octaviaStep(balancerID, writes.delete(id), about("delete", address, "is not wanted as it is")),
-    ),
-  ];
+    remove: diff.remove.map(({ id, name, address }) => ({
+      ...octaviaStep(balancerID, writes.delete(id), about("delete", address, "is not wanted as it is")),
+      node: name || address,
+    })),
+  };
+}
+
+/** New members go in before old ones go out, unless the quota is full: then each removal makes room for one. */
+function inSafeOrder(
+  { add, update, remove }: Record<keyof Diff, readonly OpenStackStep[]>,
+  { addition, isFull, keepsOne }: { addition: string; isFull: boolean; keepsOne: boolean },
+): Part {
+  if (add.length === 0 || remove.length === 0) return { steps: [...add, ...update, ...remove] };
+  if (isFull) {
+    const swaps = add.flatMap((step, index) => [...remove.slice(index, index + 1), step]);
+    return { steps: [...swaps, ...update, ...remove.slice(add.length)] };
+  }
+  const additions = add.map((step) => ({ ...step, attempt: { subject: addition, onlyForQuota: true } }));
+  if (keepsOne) return { steps: [...additions, ...update, ...remove] };
+  return { ...postponed({ steps: remove }), steps: additions };
 }

@@ -1,5 +1,6 @@
 import { count } from "@mooring/core/internal";
 import { octaviaWrites, type WireListener, type WirePool } from "../../api/octavia.ts";
+import type { Claim } from "../claim.ts";
 import type { Goal } from "../goal.ts";
 import { childName, cut } from "../marks.ts";
 import type { Tree } from "../observe/tree.ts";
@@ -72,21 +73,14 @@ export function planStrayPools(tree: Tree, goTags: readonly string[], cascades: 
 export function planPool(
   tree: Tree,
   listener: WireListener,
+  claim: Claim,
   members: readonly WantedMember[],
   port: PortShape,
   goal: Goal,
 ): Part {
-  const { balancerID, enforcesSubnet } = tree;
+  const { balancerID } = tree;
   const pool = tree.pools.get(listener.default_pool_id ?? "");
   const name = portName(port);
-  const planMembersOf = ({ id }: WirePool) =>
-    planMembers(
-      { balancerID, poolID: id, present: tree.members.get(id) ?? [], enforcesSubnet },
-      members,
-      port,
-      goal,
-    );
-  if (goal.backendsOnly) return pool ? planMembersOf(pool) : NOTHING;
 
   if (!pool || isBroken(pool) || pool.protocol !== port.pool.protocol) {
     const reason = pool && isBroken(pool) ? "is in ERROR" : "has another protocol";
@@ -97,7 +91,24 @@ export function planPool(
     });
   }
   const update = planFieldUpdate(balancerID, "pool", { id: pool.id, name }, changedFields(pool, port.pool));
-  const membership = planMembersOf(pool);
+  // The Go controller chooses a member's subnet in two ways, so on adoption only an explicit one is enforced.
+  const enforcesSubnet = goal.spec.memberSubnetIsExplicit || !claim.adoption;
+  const isMisplaced = ({ address, port, subnetID }: WantedMember) =>
+    enforcesSubnet &&
+    port &&
+    subnetID &&
+    tree.members
+      .get(pool.id)
+      ?.some((actual) => actual.address === address && (actual.subnet_id ?? subnetID) !== subnetID);
+  // A member's subnet cannot be changed. Half are taken out at a time, and the next look puts them back.
+  const misplaced = members.filter(isMisplaced);
+  const moving = misplaced.slice(0, Math.max(1, Math.floor(misplaced.length / 2)));
+  const staying = members.filter((member) => !moving.includes(member));
+  const options = { serialAPICalls: goal.spec.config.serialAPICalls, refusals: goal.refusals };
+  const membership = combine(
+    planMembers(tree, pool.id, staying, port, options),
+    moving.length > 0 ? { steps: [], later: [] } : NOTHING,
+  );
   const { outgoing, incoming } = planMonitor(tree, pool, port, goal);
   // A monitor of one type must never probe the port that the members have for another.
   return combine(update, outgoing, membership, membership.later ? postponed(incoming) : incoming);

@@ -47,14 +47,14 @@ export function planGroup(
   backends: Backends<OpenStackServer>,
   goal: Goal,
 ): Part {
-  const { claimant, spec, backendsOnly } = goal;
+  const { claimant, spec } = goal;
   if (!spec.config.manageSecurityGroups)
-    return backendsOnly ? NOTHING : planGroupRemoval(groups, ports, "manage-security-groups is off");
+    return planGroupRemoval(groups, ports, "manage-security-groups is off");
   refuseUnfilteredMembers(members, goal);
   const [group, ...twins] = groups;
-  if (!group) return backendsOnly ? NOTHING : planGroupCreation(members, claimant);
+  if (!group) return planGroupCreation(members, claimant);
   return combine(
-    backendsOnly ? NOTHING : planGroupMark(group, claimant),
+    planGroupMark(group, claimant),
     planGroupRules(group, members, subnets, goal),
     planAttachments(group, members),
     backends.freeze ? NOTHING : planDetachments(group, ports, members, backends),

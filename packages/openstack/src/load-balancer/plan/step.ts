@@ -35,7 +35,11 @@ type Action =
       readonly attach: boolean;
     };
 
-export type OpenStackStep = Step & Action;
+export type OpenStackStep = Step &
+  Action & {
+    /** If the cloud refuses the step, that is noted in `Refusals`, and there is another look. */
+    readonly attempt?: { readonly subject: string; readonly onlyForQuota?: boolean };
+  };
 
 /** What one planner adds to the whole. */
 export interface Part {

@@ -32,7 +32,6 @@ export function planUpdate(
   goal: Goal,
 ): Part {
   const listeners = planListeners(tree, candidate, members, goal);
-  if (goal.backendsOnly) return combine(group, listeners);
   if (!candidate.isOwner) checkSharing(candidate, goal);
   const forOwner = (plan: () => Part) => (candidate.isOwner ? plan() : NOTHING);
   const exposure = forOwner(() => planFloatingIP(candidate, floating, goal));

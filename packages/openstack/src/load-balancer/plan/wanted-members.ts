@@ -1,11 +1,11 @@
 import type { Skipped } from "@mooring/core";
-import type { Backends, KeptNode, NodeFacts } from "@mooring/core/driver";
-import { canonicalIP, familyOf } from "@mooring/core/internal";
-import type { WirePort } from "../../api/neutron.ts";
+import type { Backends, IPFamily, KeptNode, NodeFacts } from "@mooring/core/driver";
+import { canonicalIP, cidrContains, familyOf } from "@mooring/core/internal";
+import type { WirePort, WireSubnet } from "../../api/neutron.ts";
 import type { WireMember } from "../../api/octavia.ts";
 import { addressesOfPort } from "../../instances/addresses.ts";
 import { type OpenStackServer, portHolding } from "../../instances/server.ts";
-import type { Goal } from "../goal.ts";
+import type { Tree } from "../observe/tree.ts";
 
 export interface WantedMember {
   readonly name: string;
@@ -24,6 +24,26 @@ export const asKnown = ({ name, address, subnetID }: WantedMember): KnownMember 
   subnet_id: subnetID,
 });
 
+/** How a Node becomes a member. */
+export interface Placing {
+  readonly family: IPFamily;
+  /** The subnet through which all members are reached. Without it, each is reached in its own. */
+  readonly subnetID: string | undefined;
+}
+
+/** The `subnetID` by which the present members were placed. */
+export function presentSubnetRule(
+  { record, members }: Tree,
+  subnets: ReadonlyMap<string, WireSubnet>,
+): string | undefined {
+  if (record) return record.subnetID;
+  const present = [...members.values()].flat();
+  const subnet = subnets.get(present[0]?.subnet_id ?? "");
+  if (!subnet || present.some(({ subnet_id }) => subnet_id !== subnet.id)) return undefined;
+  // If all live in that subnet, both rules fit, and a Node's own subnet is the one that is sure to reach it.
+  return present.every(({ address }) => cidrContains(subnet.cidr, address)) ? undefined : subnet.id;
+}
+
 export interface Roster {
   readonly members: readonly WantedMember[];
   readonly skipped: readonly Skipped[];
@@ -33,12 +53,12 @@ export interface Roster {
 export function rosterOf(
   backends: Backends<OpenStackServer>,
   present: readonly KnownMember[],
-  goal: Goal,
+  placing: Placing,
 ): Roster {
   const placed = backends.found.map(({ node, server }) => ({
     node,
     server,
-    member: memberFor(node, server, goal),
+    member: memberFor(node, server, placing),
   }));
   const unplaced = placed.filter(({ member }) => !member);
   const members = new Map(
@@ -59,13 +79,13 @@ export function rosterOf(
     members.set(address, {
       name: name ?? "",
       address,
-      subnetID: subnet_id ?? goal.spec.memberSubnetID,
+      subnetID: subnet_id ?? placing.subnetID,
       port: undefined,
     });
   }
   const skipped = [
     ...backends.skipped,
-    ...unplaced.map(({ node }) => noAddress(node, goal)),
+    ...unplaced.map(({ node }) => noAddress(node, placing)),
     ...(frozen && backends.freeze ? [backends.freeze] : []),
   ];
   return { members: [...members.values()], skipped };
@@ -80,7 +100,7 @@ const cluesOf = ({ node, suspects }: KeptNode<OpenStackServer>) =>
 function memberFor(
   node: NodeFacts,
   server: OpenStackServer,
-  { family, spec }: Goal,
+  { family, subnetID }: Placing,
 ): WantedMember | undefined {
   const ofServer = (type: string) =>
     server.instance.addresses.filter((item) => item.type === type).map(({ address }) => address);
@@ -92,12 +112,12 @@ function memberFor(
   return {
     name: node.name || server.instance.name,
     address,
-    subnetID: spec.memberSubnetID ?? ownSubnet,
+    subnetID: subnetID ?? ownSubnet,
     port,
   };
 }
 
-function noAddress(node: NodeFacts, { family }: Goal): Skipped {
+function noAddress(node: NodeFacts, { family }: Placing): Skipped {
   return {
     code: "backend-unreachable",
     message: `Node ${node.name} cannot be a member: it has no ${family} address.`,

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type Cloud, isAtQuota, type Scope } from "../cloud.ts";
+import { type Cloud, isAtQuota, type Scope, where } from "../cloud.ts";
 import type { QuotaResource } from "../types.ts";
 import { forbidden, octaviaError } from "./errors.ts";
 import type * as Records from "./records.ts";
@@ -63,7 +63,15 @@ export const without = (references: readonly { id: string }[], { id }: { id: str
 
 /** Refuses when the quota has no room for it. */
 export function newRecord(scope: Scope, kind: Kind<Records.FakeOctaviaRecord>): Records.FakeOctaviaRecord {
-  if (isAtQuota(scope, kind.one, kind.records(scope.cloud).values()))
+  const isLeaving = ({ provisioning_status }: Records.FakeOctaviaRecord) =>
+    kind === MEMBER && provisioning_status === "PENDING_DELETE";
+  if (
+    isAtQuota(
+      scope,
+      kind.one,
+      where(kind.records(scope.cloud), (item) => !isLeaving(item)),
+    )
+  )
     throw octaviaError(403, `Quota has been met for resources: ${kind.title}`);
   return {
     id: randomUUID(),

@@ -101,8 +101,9 @@ function setMembers(job: Job, pool: FakePool, wanted: readonly MemberFields[], k
     if (member) updateMember(job, member, { ...DEFAULTS, ...fields, subnet_id: member.subnet_id });
     unmatched.delete(keyOf(fields));
   }
-  addMembers(job, pool, missing);
+  // The quota is checked against what the batch leaves.
   if (!keepsOthers) removeMembers(job, pool, [...unmatched.values()]);
+  addMembers(job, pool, missing);
 }
 
 function findMember(call: Call, poolID: string, id: string): FakeMember {
