@@ -1,5 +1,5 @@
 import { connectOpenStack } from "@mooring/openstack";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { changesOf, codesOf, nodeOf } from "../support/objects.ts";
 
 /** The lab and the fake must both pass this. */
@@ -67,6 +67,39 @@ export function describeRouting(harness) {
       expect([await table(), await pairs(b)]).toEqual([theirs.sort(), []]);
       await account.call("network", "DELETE", `/ports/${appliance.id}`);
       await cloud.close();
+    });
+
+    it("are known by the router's tags after a restart, so that a range passes to a new Node", async () => {
+      const { account, servers } = harness();
+      const [a, b] = servers;
+      const path = `/routers/${account.ids.router}`;
+      const pairs = async ({ portID }) =>
+        (await account.list("network", `/ports/${portID}`)).allowed_address_pairs;
+      async function sync(clusterID, nodes) {
+        const options = { config: account.config(), env: {}, clusterID, clusterCIDRs: ["10.244.0.0/16"] };
+        const cloud = await connectOpenStack(options);
+        onTestFinished(() => cloud.close());
+        const planned = await cloud.routes.plan(nodes, { allowEmpty: true });
+        const result = await cloud.routes.sync(nodes, { allowEmpty: true });
+        expect(result.changes).toEqual(planned.changes);
+        return result;
+      }
+      await account.call("network", "PUT", path, { router: { routes: [] } });
+      await account.call("network", "PUT", `${path}/tags`, { tags: ["by hand"] });
+      await sync("ours", [nodeOf(a, { podCIDR: "10.244.5.0/24" })]);
+
+      const heir = [nodeOf(b, { podCIDR: "10.244.5.0/24" })];
+      expect(codesOf((await sync("theirs", heir)).skipped)).toEqual(["route-conflict", "route-kept"]);
+      expect(changesOf(await sync("ours", heir))).toEqual([
+        "delete address-pair 10.244.5.0/24",
+        "delete route 10.244.5.0/24",
+        "create route 10.244.5.0/24",
+        "create address-pair 10.244.5.0/24",
+      ]);
+      expect(await pairs(a)).not.toContainEqual(expect.objectContaining({ ip_address: "10.244.5.0/24" }));
+
+      await sync("ours", []);
+      expect(await account.list("network", path)).toMatchObject({ routes: [], tags: ["by hand"] });
     });
   });
 }

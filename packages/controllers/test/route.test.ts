@@ -80,6 +80,20 @@ describe("the route controller", () => {
     ]);
   });
 
+  it("routes a waiting Node as soon as a gone one stops being Ready, though it is never deleted", async () => {
+    const world = createWorld({ maxRoutes: 2 });
+    const { id } = world.addNode("a", pods(1));
+    world.addNode("b", pods(2));
+    await world.start(alone);
+    world.cloud.removeServer(id);
+    world.addNode("c", pods(3));
+    await world.pass(HOUR);
+    expect(conditionOf(world.node("c")).status).toBe("True");
+    world.cluster.setReady("a", false);
+    await world.pass(2 * SECOND);
+    expect(conditionOf(world.node("c")).status).toBe("False");
+  });
+
   it("reports a failed pass on the waiting Nodes, and retries within seconds", async () => {
     const world = createWorld();
     world.addNode("a", pods(1));

@@ -51,13 +51,18 @@ describe("routes", () => {
   });
 
   it("keep that of a server which is renamed, or slips out of the list", async () => {
-    const { cloud, fake, servers, nodes, network } = await startCluster();
+    const { cloud, connect, fake, servers, nodes, network } = await startCluster();
     await cloud.routes.sync(nodes);
     fake.updateServer(servers[0].id, { name: "renamed" });
     await cloud.routes.sync(nodes);
     const body = { servers: [], meta: { pagination: { next_page: null } } };
-    fake.failNext({ path: /servers$/, status: 200, body });
-    await cloud.routes.sync([nodes[0]]);
+    const hideServers = () => fake.failNext({ path: /servers$/, status: 200, body });
+    hideServers();
+    await cloud.routes.sync(nodes);
+    network.labels = {};
+    const stranger = await connect({ clusterID: "cluster-b" });
+    hideServers();
+    await stranger.routes.sync([nodes[0]]);
     expect(table(network)).toEqual(BOTH);
   });
 
@@ -95,7 +100,8 @@ describe("routes", () => {
   ])("look before sending again, when the connection drops %s the change", async (when, sent) => {
     const { cloud, fake, nodes, network, writesOf } = await startCluster({ fake: { actionMs: 5000 } });
     fake.failNext({ method: "POST", connection: "drop", when });
-    expect(await writesOf(() => cloud.routes.sync(nodes))).toHaveLength(sent);
+    const writes = await writesOf(() => cloud.routes.sync(nodes));
+    expect(writes).toEqual(["PUT /networks/N", ...Array(sent).fill("POST /networks/N/actions/add_route")]);
     expect(table(network)).toEqual(BOTH);
   });
 
@@ -107,7 +113,46 @@ describe("routes", () => {
     });
     expect(network.routes).toHaveLength(100);
     expect(codesOf(result.skipped)).toEqual(Array(100).fill("quota-exceeded"));
-    expect(requests.filter((request) => request === "GET /networks/N")).toHaveLength(1);
+    expect(requests.filter((request) => request === "GET /networks/N")).toHaveLength(3);
+    expect(requests.filter((request) => request === "PUT /networks/N")).toHaveLength(1);
     expect(requests.filter((request) => request.startsWith("POST"))).toHaveLength(101);
+  });
+
+  it("go on past one whose action never ends", async () => {
+    const { cloud, fake, nodes } = await startCluster();
+    const action = {
+      id: 1,
+      command: "add_route",
+      status: "running",
+      progress: 0,
+      resources: [],
+      error: null,
+    };
+    const body = { action: { ...action, started: "2025-01-01T00:00:00Z", finished: null } };
+    fake.failNext({ path: "/v1/actions/", status: 200, body, times: 10 });
+    const start = fake.clock.now();
+    expect(await cloud.routes.sync(nodes)).toMatchObject({
+      nodes: [{ state: "failed" }, { state: "routed" }],
+      skipped: [{ code: "timeout", retryable: true }],
+    });
+    expect(fake.clock.now() - start).toBeLessThan(90_000);
+  });
+
+  it("are made outside the network's range, with a warning that servers will not use them", async () => {
+    const { cloud, nodes, network } = await startCluster();
+    network.ip_range = "10.0.0.0/16";
+    const [plan, result] = [await cloud.routes.plan(nodes), await cloud.routes.sync(nodes)];
+    expect(table(network)).toEqual(BOTH);
+    expect(result.warnings).toMatchObject([
+      { code: "pod-cidr-outside-network", message: expect.stringContaining("10.0.0.0/16") },
+    ]);
+    expect(plan.warnings).toEqual(result.warnings);
+  });
+
+  it("are marked in labels of a fixed format, beside the network's others", async () => {
+    const { cloud, nodes, network } = await startCluster();
+    network.labels = { team: "a" };
+    await cloud.routes.sync(nodes);
+    expect(network.labels).toEqual({ team: "a", "mooring.routes.1": "34ab3e1c-7f7a9d637a8cc8ec" });
   });
 });

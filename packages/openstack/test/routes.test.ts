@@ -14,11 +14,11 @@ const WITHOUT_ATOMIC = {
   ],
 };
 
-it("routes 200 new Nodes with one write to the router, in N + 5 requests", async () => {
+it("routes 200 new Nodes with one write for the routes and one for their marks, in N + 8 requests", async () => {
   const { fake, cloud, nodes, writes } = await setUp({ servers: 200, fake: { maxRoutes: 200 } });
   expect(new Set(statesOf(await cloud.routes.sync(nodes)))).toEqual(new Set(["routed"]));
   expect([fake.requests.length, writes().filter(({ path }) => path.includes("/routers/")).length]).toEqual([
-    205, 1,
+    208, 2,
   ]);
   fake.requests.length = 0;
   await cloud.routes.sync(nodes);
@@ -42,8 +42,9 @@ it("lists the route of a deleted server as a blackhole, keeps it while the Node 
 });
 
 it("leaves another cluster's routes, though they lie in the same range", async () => {
-  const { fake, cloud, nodes } = await setUp();
-  await cloud.routes.sync(nodes);
+  const { fake, cloud, connect, nodes } = await setUp();
+  await (await connect({ clusterID: "cluster-2" })).routes.sync(nodes.slice(0, 1));
+  await cloud.routes.sync(nodes.slice(1));
   expect(await cloud.routes.sync(nodes.slice(1))).toMatchObject({
     changes: [],
     skipped: [{ code: "route-kept" }],
@@ -64,9 +65,9 @@ it("leaves a route to an address outside the allocation pool, which Neutron cann
 
 it("loses nobody's write where routes are not atomic", async () => {
   const { fake, connect, nodes } = await setUp({ servers: 4, fake: WITHOUT_ATOMIC });
-  const clouds = await Promise.all(nodes.map(() => connect()));
+  const clouds = await Promise.all(nodes.map((_, i) => connect({ clusterID: `cluster-${i}` })));
   await Promise.all(clouds.map((cloud, i) => cloud.routes.sync([nodes[i]])));
-  expect(routerOf(fake).routes).toHaveLength(4);
+  expect([routerOf(fake).routes.length, routerOf(fake).tags.length]).toEqual([4, 4]);
   expect(fake.requests.some(({ status }) => status === 412)).toBe(true);
 });
 
@@ -117,4 +118,65 @@ it("names the setting when the router does not exist", async () => {
     code: "not-found",
     hint: expect.stringContaining("router-id"),
   });
+});
+
+const pairsOf = (fake, { address }) =>
+  [...fake.state.ports.values()]
+    .find(({ fixed_ips }) => fixed_ips[0].ip_address === address)
+    .allowed_address_pairs.map(({ ip_address }) => ip_address);
+
+/** Nova forgets the server, and Neutron keeps its port. */
+function removeServerOnly(fake, { id }, device_id) {
+  const port = [...fake.state.ports.values()].find((each) => each.device_id === id);
+  fake.removeServer(id);
+  fake.state.ports.set(port.id, { ...port, device_id });
+}
+
+it("marks routes in tags of a fixed format, beside the router's others", async () => {
+  const { fake, cloud, nodes } = await setUp();
+  routerOf(fake).tags = ["team-a"];
+  await cloud.routes.sync(nodes);
+  expect(routerOf(fake).tags).toEqual(["team-a", "mooring-routes:4afb32cc-a9e51a2d49c9c877"]);
+});
+
+it("changes one tag for one Node, however large the cluster", async () => {
+  const { fake, cloud, nodes, writes } = await setUp({ servers: 100, fake: { maxRoutes: 100 } });
+  await cloud.routes.sync(nodes);
+  fake.requests.length = 0;
+  await cloud.routes.sync(nodes.slice(1));
+  const tagging = writes().filter(({ path }) => path.includes("/tags"));
+  expect(tagging.map(({ method }) => method)).toEqual(["PUT", "DELETE"]);
+});
+
+it("routes every Node on a router that has no room for a tag, and says so without asking", async () => {
+  const { fake, cloud, nodes, writes } = await setUp();
+  routerOf(fake).tags = Array.from({ length: 50 }, (_, i) => `tag-${i}`);
+  const result = await cloud.routes.sync(nodes);
+  expect([statesOf(result), codesOf(result.skipped)]).toEqual([["routed", "routed"], ["routes-unmarked"]]);
+  expect(writes().filter(({ path }) => path.includes("/tags"))).toEqual([]);
+});
+
+it("takes the address pair off a port that outlives its server", async () => {
+  const { fake, cloud, nodes, servers } = await setUp();
+  await cloud.routes.sync(nodes);
+  removeServerOnly(fake, servers[0], "");
+  await cloud.routes.sync(nodes.slice(1));
+  expect([routerOf(fake).routes.length, pairsOf(fake, servers[0])]).toEqual([1, []]);
+});
+
+it("lets a narrower range through a port whose wider pair it takes off", async () => {
+  const { fake, cloud, servers } = await setUp();
+  await cloud.routes.sync([nodeOf(servers[0], { podCIDR: "10.244.0.0/23" })]);
+  await cloud.routes.sync([nodeOf(servers[0], { podCIDR: "10.244.1.0/24" })]);
+  expect(pairsOf(fake, servers[0])).toEqual(["10.244.1.0/24"]);
+});
+
+it.each([
+  ["keeps the route while Neutron has a port of that server", true, "failed"],
+  ["makes room once its port is detached", false, "routed"],
+])("when Nova calls a server deleted, %s", async (_, isAttached, state) => {
+  const { fake, cloud, nodes, servers } = await setUp({ servers: 3, fake: { maxRoutes: 2 } });
+  await cloud.routes.sync(nodes.slice(0, 2));
+  removeServerOnly(fake, servers[0], isAttached ? servers[0].id : "");
+  expect(statesOf(await cloud.routes.sync(nodes))[2]).toBe(state);
 });

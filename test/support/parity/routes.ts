@@ -38,6 +38,15 @@ export async function probeRoutes({ neutron, ids, fact }: Probe) {
   const { revision_number } = await replace("quoted revision", 200, [route(7)], { "if-match": '"1"' });
   await replace("current revision", 200, [route(8)], { "if-match": `revision_number=${revision_number}` });
 
+  const tags = `PUT ${path}/tags`;
+  const tagged = (await neutron("router before tags", 200, `GET ${path}`)).router;
+  const current = { "if-match": `revision_number=${tagged.revision_number}` };
+  await neutron("tags with a precondition", 500, tags, { tags: ["a"] }, current);
+  await neutron("duplicate tag", 400, tags, { tags: ["a", "a"] });
+  await neutron("longest tag", 200, tags, { tags: ["a".repeat(255)] });
+  await neutron("too long a tag", 400, tags, { tags: ["a".repeat(256)] });
+  await neutron("no tags", 200, tags, { tags: [] });
+
   const subnet = { subnet_id: ids.subnet };
   await neutron("interface again", 400, `PUT ${path}/add_router_interface`, subnet);
   await neutron(

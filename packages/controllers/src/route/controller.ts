@@ -2,7 +2,7 @@ import type { Routes, RoutesResult } from "@mooring/core";
 import { allEnded, Limiter } from "@mooring/core/internal";
 import type { Recorder } from "../cluster/events.ts";
 import type { Node } from "../cluster/objects.ts";
-import { differs, identityOf, isManaged, isUninitialized } from "../node/facts.ts";
+import { differs, identityOf, isManaged, isReady, isUninitialized } from "../node/facts.ts";
 import {
   ALL_NODES,
   CONCURRENT_WRITES,
@@ -51,7 +51,9 @@ export class RouteController implements Controller {
   start(): void {
     const { nodes, batchMs } = this.#context;
     nodes.onChange((before, after) => {
-      if (!differs(before, after, viewOf, this.#context)) return;
+      // A Node whose server is gone gives up its range and its room only once it is not Ready.
+      const mayGiveWay = this.#retries > 0 && before && after && isReady(before) && !isReady(after);
+      if (!mayGiveWay && !differs(before, after, viewOf, this.#context)) return;
       this.#retries = 0;
       this.queue.add(ALL_NODES, {
         delayMs: batchMs + (after && isUninitialized(after) ? INITIALIZATION_MS : 0),

@@ -33,7 +33,7 @@ export interface Routes {
   list(options?: CallOptions): Promise<Route[]>;
   /** What `sync` would change. Writes nothing. */
   plan(nodes: readonly NodeLike[], options?: RoutesOptions): Promise<Plan>;
-  /** Routes every Node's pod ranges and removes our stale routes. `nodes` is the whole cluster. */
+  /** Routes every Node's pod ranges, marks those routes as ours, and removes our stale ones. `nodes` is the whole cluster. */
   sync(nodes: readonly NodeLike[], options?: RoutesOptions): Promise<RoutesResult>;
   /** Routes one range to one Node, and touches no other destination. */
   create(node: NodeLike, destinationCIDR: string, options?: CallOptions): Promise<void>;

@@ -45,4 +45,11 @@ export { type Connection, connectProvider } from "../provider/connect.ts";
 export { type CloudDriver, createProvider } from "../provider/create-provider.ts";
 export { createProviderIDReader } from "../provider-id/codec.ts";
 export { invalidProviderID } from "../provider-id/parse.ts";
-export type { RouteDriver, RouteEntry, RouteTable, SourceFilter } from "../routes/driver.ts";
+export type {
+  MarkStore,
+  RouteDriver,
+  RouteEntry,
+  RouteTable,
+  SourceFilter,
+  StoredMarks,
+} from "../routes/driver.ts";

@@ -1,29 +1,27 @@
-import { allEnded } from "../async/limiter.ts";
-import type { Change, Skipped } from "../contract/plan.ts";
-import { type CloudError, isCloudError, isRefusal, skippedBy } from "../errors/cloud-error.ts";
+import type { Change } from "../contract/plan.ts";
+import type { CloudError } from "../errors/cloud-error.ts";
 import { groupBy } from "../group-by.ts";
 import type { Server } from "../instances/driver.ts";
-import type { NodeFacts } from "../kubernetes/node.ts";
-import { parseCIDR } from "../net/ip.ts";
-import { changesOf } from "./changes.ts";
+import { filterChanged, routeAdded, routeRemoved } from "./changes.ts";
 import type { RouteEntry, RouteTable } from "./driver.ts";
-import type { RoutePlan } from "./plan.ts";
+import { type Addition, newAmong, type RoutePlan } from "./plan.ts";
+import type { Removal } from "./removals.ts";
+import { type Failures, RouteWriter } from "./writer.ts";
 
-interface Item {
-  readonly route: RouteEntry;
-  readonly node?: NodeFacts;
-}
-
-type Refusals = Map<Item, CloudError>;
-
-export interface RouteOutcome {
+export interface RouteOutcome<S> {
   readonly changes: Change[];
-  readonly skipped: Skipped[];
-  readonly failed: Set<NodeFacts>;
+  readonly added: Addition<S>[];
+  readonly removed: Removal<S>[];
+  /** Routes that were not made, or that their server's source filter still blocks. */
+  readonly unrouted: Failures<Addition<S>>;
+  /** Routes that are still there, or whose entry in a source filter is. */
+  readonly unremoved: Failures<Removal<S>>;
+  /** The routes whose writes met a fault, and so may yet take effect. */
+  readonly faults: ReadonlyMap<RouteEntry, CloudError>;
 }
 
 /**
- * Applies a plan. A route that the cloud refuses is skipped, and the rest go on.
+ * Applies a plan. A route that fails is skipped, and the rest go on.
  *
  * A filter entry is added after its route and removed before it. However a run is cut off, the next
  * one can then tell from the routes which entries are ours.
@@ -32,98 +30,97 @@ export async function applyRoutes<S extends Server>(
   plan: RoutePlan<S>,
   table: RouteTable<S>,
   signal: AbortSignal | undefined,
-): Promise<RouteOutcome> {
-  const { sourceFilter: filter, batches = false } = table;
-  const unrevoked = await writeByServer(
-    groupBy(plan.remove, ({ revokeOn }) => [revokeOn]),
-    async (server, routes) => filter?.revoke(server, routes, signal),
-  );
-  const removable = plan.remove.filter((item) => !unrevoked.has(item));
-  const unremoved = await writeRoutes(removable, batches, (routes) => table.remove(routes, signal));
-  const blocked = blockedBy(new Map([...unrevoked, ...unremoved]), plan.add);
-  const addable = plan.add.filter((item) => !blocked.has(item));
-  const refused = await writeRoutes(addable, batches, (routes) => table.add(routes, signal));
-  const unadded = new Map([...blocked, ...refused]);
-  const allowable = plan.allow.filter((item) => !unadded.has(item));
-  const unallowed = await writeByServer(
-    groupBy(allowable, ({ server }) => [server]),
-    async (server, routes) => filter?.allow(server, routes, signal),
-  );
-
-  const refusals = [...unrevoked, ...unremoved, ...unadded, ...unallowed];
-  const applied = {
-    ...plan,
-    remove: removable.filter((item) => !unremoved.has(item)),
-    add: plan.add.filter((item) => !unadded.has(item)),
-    allow: allowable.filter((item) => !unallowed.has(item)),
+): Promise<RouteOutcome<S>> {
+  const outcome: Omit<RouteOutcome<S>, "faults"> = {
+    changes: [],
+    added: [],
+    removed: [],
+    unrouted: new Map(),
+    unremoved: new Map(),
   };
-  return {
-    changes: changesOf(applied, filter),
-    skipped: [...plan.skipped, ...refusals.map(([{ node }, error]) => skippedBy(error, node?.name))],
-    failed: new Set([...plan.failed, ...refusals.flatMap(([{ node }]) => node ?? [])]),
-  };
-}
+  const { changes, added, removed, unrouted, unremoved } = outcome;
+  const { sourceFilter: filter } = table;
+  const writer = new RouteWriter(table, signal);
 
-/** A second route beside one that could not be removed would send half of the traffic astray. */
-function blockedBy(unremoved: Refusals, additions: readonly Item[]): Refusals {
-  const destinationOf = ({ route }: Item) => parseCIDR(route.destinationCIDR)?.cidr;
-  const errors = new Map([...unremoved].map(([item, error]) => [destinationOf(item), error]));
-  return new Map(
-    additions.flatMap((item): [Item, CloudError][] => {
-      const error = errors.get(destinationOf(item));
-      return error ? [[item, error]] : [];
-    }),
-  );
-}
-
-/** A refused batch is halved until the routes at fault are found. */
-async function writeRoutes(
-  items: readonly Item[],
-  batches: boolean,
-  write: (routes: RouteEntry[]) => Promise<void>,
-): Promise<Refusals> {
-  const refusals: Refusals = new Map();
-  let tableFull: CloudError | undefined;
-
-  async function attempt(batch: readonly Item[]): Promise<void> {
-    const refusal = tableFull ?? (await refusalOf(write(batch.map(({ route }) => route))));
-    if (!refusal) return;
-    if (batch.length > 1 && !tableFull && refusal.code !== "conflict") {
-      const half = Math.ceil(batch.length / 2);
-      await attempt(batch.slice(0, half));
-      return attempt(batch.slice(half));
+  async function revoke(removals: readonly Removal<S>[]): Promise<Removal<S>[]> {
+    if (!filter) return [...removals];
+    const failures = await writer.toEach(
+      groupBy(removals, ({ revokeOn, isDetached }) => [isDetached ? "detached" : revokeOn] as const),
+      async (server, routes) =>
+        server === "detached"
+          ? filter.revokeDetached?.(routes, signal)
+          : filter.revoke(server, routes, signal),
+    );
+    const revoked = settle(removals, failures, unremoved);
+    for (const { revokeOn, entry } of revoked) {
+      if (revokeOn) changes.push(filterChanged("delete", filter, revokeOn, entry));
     }
-    if (refusal.code === "quota-exceeded") tableFull = refusal;
-    for (const item of batch) refusals.set(item, refusal);
+    return revoked;
   }
 
-  for (const batch of batches ? [items] : items.map((item) => [item])) {
-    if (batch.length > 0) await attempt(batch);
+  async function remove(removals: readonly Removal<S>[]): Promise<void> {
+    const done = settle(
+      removals,
+      await writer.toTable(removals, (routes) => table.remove(routes, signal)),
+      unremoved,
+    );
+    removed.push(...done);
+    changes.push(...done.map(routeRemoved));
   }
-  return refusals;
+
+  async function add(additions: readonly Addition<S>[]): Promise<void> {
+    for (const addition of additions) {
+      // A second route beside one that could not be removed would send half of the traffic astray.
+      const clash = addition.clashes.find((removal) => !removed.includes(removal));
+      const error = clash && unremoved.get(clash);
+      if (error) unrouted.set(addition, error);
+      else unrouted.delete(addition);
+    }
+    const isOnCourse = (addition: Addition<S>) => !unrouted.has(addition);
+    const missing = newAmong(additions).filter(isOnCourse);
+    const done = settle(
+      missing,
+      await writer.toTable(missing, (routes) => table.add(routes, signal)),
+      unrouted,
+    );
+    added.push(...done);
+    changes.push(...done.map(routeAdded));
+    if (!filter) return;
+    const blocked = additions.filter((addition) => addition.needsAllowing && isOnCourse(addition));
+    const failures = await writer.toEach(
+      groupBy(blocked, ({ server }) => [server]),
+      (server, routes) => filter.allow(server, routes, signal),
+    );
+    for (const { server, entry } of settle(blocked, failures, unrouted)) {
+      changes.push(filterChanged("create", filter, server, entry));
+    }
+  }
+
+  /** A Node is waiting, so these routes go even if their filter entries cannot. */
+  async function replace(removals: readonly Removal<S>[], additions: readonly Addition<S>[]): Promise<void> {
+    await revoke(removals);
+    await remove(removals);
+    await add(additions);
+  }
+
+  const withoutRoom = () =>
+    newAmong([...unrouted.keys()]).filter(
+      (addition) => unrouted.get(addition)?.code === "quota-exceeded" && !added.includes(addition),
+    );
+
+  await add(plan.first.add);
+  await replace(plan.replace.remove, plan.replace.add);
+  const expendable = [...plan.cleanUp.remove, ...plan.reserve];
+  for (let waiting = withoutRoom(); waiting.length > 0 && expendable.length > 0; waiting = withoutRoom()) {
+    await replace(expendable.splice(0, waiting.length), waiting);
+  }
+  await remove(await revoke(expendable.filter(({ when }) => when === "stale")));
+
+  return { ...outcome, faults: writer.faults };
 }
 
-async function writeByServer<S>(
-  groups: ReadonlyMap<S, readonly Item[]>,
-  write: (server: S, routes: RouteEntry[]) => Promise<void>,
-): Promise<Refusals> {
-  const refused = await allEnded(
-    [...groups].map(async ([server, items]) => {
-      const routes = items.map(({ route }) => route);
-      const refusal = await refusalOf(write(server, routes));
-      return refusal ? items.map((item): [Item, CloudError] => [item, refusal]) : [];
-    }),
-  );
-  return new Map(refused.flat());
-}
-
-async function refusalOf(write: Promise<void>): Promise<CloudError | undefined> {
-  try {
-    await write;
-    return undefined;
-  } catch (error) {
-    // A policy can forbid one port, such as one on another project's network, and allow the rest.
-    if (isRefusal(error) || isCloudError(error, "forbidden")) return error;
-    throw error;
-  }
+/** Adds `failures` to `all`, and gives the items that succeeded. */
+function settle<T>(items: readonly T[], failures: Failures<T>, all: Failures<T>): T[] {
+  for (const [item, error] of failures) all.set(item, error);
+  return items.filter((item) => !failures.has(item));
 }

@@ -20,11 +20,19 @@ export interface RouteTable<S extends Server = Server> {
   readonly routes: readonly RouteEntry[];
   /** Default: both. */
   readonly families?: readonly IPFamily[];
+  /** The range that servers send to this table. A pod range outside it gets its route, and a warning. */
+  readonly reach?: string | undefined;
+  /** How many routes to plan for, where the driver's `limit` is not known for certain. */
+  readonly likelyLimit?: number | undefined;
   /** The cloud refuses a route that overlaps another, the default route aside. */
   readonly forbidsOverlap?: boolean;
   /** `add` and `remove` take many routes, and apply all or none. Otherwise they get one at a time. */
   readonly batches?: boolean;
+  /** Sending `add` or `remove` twice does no harm, so a batch that ends in a server error may be tried in parts. */
+  readonly repeatable?: boolean;
   readonly sourceFilter?: SourceFilter<S> | undefined;
+  /** Without this, only the running process knows which routes are ours. */
+  readonly marks?: MarkStore | undefined;
   /** The addresses at which this table can reach a server, the usual one first. */
   nextHopsOf(server: S): readonly string[];
   /** Which of these addresses, held by none of `servers`, are certainly held by nothing else either. */
@@ -33,8 +41,34 @@ export interface RouteTable<S extends Server = Server> {
     servers: readonly S[],
     signal: AbortSignal | undefined,
   ): Promise<readonly string[]>;
+  /** Which of these addresses are certainly held by nothing of the deleted server that had them. Default: `unused`. */
+  vacated?(
+    serverIDByNextHop: ReadonlyMap<string, string>,
+    signal: AbortSignal | undefined,
+  ): Promise<readonly string[]>;
   add(routes: readonly RouteEntry[], signal: AbortSignal | undefined): Promise<void>;
   remove(routes: readonly RouteEntry[], signal: AbortSignal | undefined): Promise<void>;
+}
+
+/** The marks that say which routes are whose, of every cluster. Each is made of hex digits and one dash. */
+export interface StoredMarks {
+  readonly values: readonly string[];
+  /** The longest mark that can be stored. At least 17. */
+  readonly maxLength: number;
+  /** How many can be stored. Default: any number. */
+  readonly maxCount?: number | undefined;
+}
+
+/** Keeps marks on the router or network, for example in its tags. */
+export interface MarkStore extends StoredMarks {
+  /**
+   * Stores what `edit` makes of the present marks, unless that is `undefined`. Routes wait for it, so send
+   * each request once. Where a write replaces what others have stored, read again first.
+   */
+  update(
+    edit: (stored: StoredMarks) => readonly string[] | undefined,
+    signal: AbortSignal | undefined,
+  ): Promise<void>;
 }
 
 /** For a cloud that drops packets from addresses that a server has not been allowed to use. */
@@ -45,4 +79,6 @@ export interface SourceFilter<S extends Server> {
   check(server: S, route: RouteEntry): "listed" | "passes" | "blocked";
   allow(server: S, routes: readonly RouteEntry[], signal: AbortSignal | undefined): Promise<void>;
   revoke(server: S, routes: readonly RouteEntry[], signal: AbortSignal | undefined): Promise<void>;
+  /** For routes through no server, where an entry can outlive its server, as on a port that was made beforehand. */
+  revokeDetached?(routes: readonly RouteEntry[], signal: AbortSignal | undefined): Promise<void>;
 }

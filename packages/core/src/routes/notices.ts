@@ -1,4 +1,5 @@
 import type { Notice, Skipped } from "../contract/plan.ts";
+import type { CloudError } from "../errors/cloud-error.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
 import type { IPFamily, IPRange } from "../net/ip.ts";
 import { count, listSome, quote } from "../text/format.ts";
@@ -64,8 +65,37 @@ export function routesUnmanaged(routes: readonly RouteEntry[]): Notice {
 export function podRangesUnmanaged(ranges: readonly IPRange[]): Notice {
   return {
     code: "pod-cidr-outside",
-    message: `Pod ranges lie outside clusterCIDRs, so their routes will never be removed: ${listSome(ranges.map(({ cidr }) => cidr))}.`,
+    message: `Pod ranges lie outside clusterCIDRs, so their routes stay until a new Node needs the range or the room: ${listSome(ranges.map(({ cidr }) => cidr))}.`,
     hint: "Set clusterCIDRs to the ranges that kube-controller-manager allocates from.",
+  };
+}
+
+export function podRangesOutOfReach(ranges: readonly IPRange[], reach: string): Notice {
+  return {
+    code: "pod-cidr-outside-network",
+    message: `Pod ranges lie outside the network's range ${reach}, so servers do not send their traffic to its routes: ${listSome(ranges.map(({ cidr }) => cidr))}.`,
+    hint: "Extend the network's range to cover the pod ranges, or give each server a route for them through the network's gateway.",
+  };
+}
+
+const WITHOUT_MARKS =
+  "After a restart, the route of a Node that was deleted meanwhile can block its pod range.";
+
+export function routesUnmarked({ message, hint, retryable }: CloudError): Skipped {
+  return {
+    code: "routes-unmarked",
+    message: `The routes work, but the router or network could not be marked with which of them are ours: ${message}`,
+    hint: retryable ? hint : `Let these credentials write its tags or labels. ${WITHOUT_MARKS}`,
+    retryable,
+  };
+}
+
+export function noRoomForMarks(): Skipped {
+  return {
+    code: "routes-unmarked",
+    message: "The routes work, but the router or network has no room to mark all of ours.",
+    hint: `Remove some of its other tags or labels. ${WITHOUT_MARKS}`,
+    retryable: false,
   };
 }
 

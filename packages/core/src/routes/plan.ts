@@ -1,159 +1,123 @@
 import type { Notice, Skipped } from "../contract/plan.ts";
-import type { Resolution, Server } from "../instances/driver.ts";
+import type { Server } from "../instances/driver.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
-import { canonicalIP, type IPRange, rangeContains } from "../net/ip.ts";
+import { parseCIDR, rangeContains } from "../net/ip.ts";
 import { RangeIndex } from "../net/range-index.ts";
 import type { RouteEntry } from "./driver.ts";
 import {
   familyUnroutable,
+  podRangesOutOfReach,
   podRangesUnmanaged,
   routeInTheWay,
   routeKept,
   routesUnmanaged,
 } from "./notices.ts";
-import { type ExistingRoute, gatherWishes, readRoutes, type TableView, type Wish } from "./wishes.ts";
+import { isManaged, type Removal, type RouteSituation, type Spares } from "./removals.ts";
+import type { Path, Wish } from "./wishes.ts";
 
-export interface RouteSituation<S extends Server> {
-  readonly table: TableView<S>;
-  readonly servers: readonly S[];
-  readonly resolutions: readonly Resolution<S>[];
-  readonly clusterCIDRs: readonly IPRange[];
-  readonly allowEmpty: boolean;
-  /** Confines removals to routes with this destination. */
-  readonly onlyDestination?: string | undefined;
+/** A route that must be made, let through its server's source filter, or both. */
+export interface Addition<S> extends Wish<S> {
+  readonly entry: RouteEntry;
+  readonly needsAllowing: boolean;
+  /** It cannot be made while one of these is there. */
+  readonly clashes: readonly Removal<S>[];
 }
 
-export interface Removal<S> {
-  readonly route: RouteEntry;
-  /** The server whose source filter still lists the range. */
-  readonly revokeOn: S | undefined;
+/** Some removals, and then the additions that waited for them. */
+export interface RouteStage<S> {
+  readonly remove: readonly Removal<S>[];
+  readonly add: readonly Addition<S>[];
 }
 
-export interface Addition<S> {
-  readonly route: RouteEntry;
-  readonly node: NodeFacts;
-  readonly server: S;
-}
-
+/** Its stages are applied in this order, so that a Node waits for no removal that it does not need. */
 export interface RoutePlan<S> {
-  readonly remove: Removal<S>[];
-  readonly add: Addition<S>[];
-  /** Ranges that a server's source filter does not let through yet. */
-  readonly allow: Addition<S>[];
-  /** Next hops that keep a route from being removed only because nobody has confirmed them unused. */
-  readonly unconfirmed: string[];
+  readonly first: RouteStage<S>;
+  readonly replace: RouteStage<S>;
+  readonly cleanUp: RouteStage<S>;
+  /** What else may go if the cloud says that the table is full. */
+  readonly reserve: readonly Removal<S>[];
   readonly failed: Set<NodeFacts>;
   readonly skipped: Skipped[];
-  readonly warnings: Notice[];
 }
 
-export function isManaged(range: IPRange, clusterCIDRs: readonly IPRange[]): boolean {
-  return clusterCIDRs.some((cluster) => rangeContains(cluster, range));
-}
+export const stagesOf = <S>({ first, replace, cleanUp }: RoutePlan<S>) => [first, replace, cleanUp];
 
-export function holdersOf<S extends Server>(table: TableView<S>, servers: readonly S[]): Map<string, S> {
-  return new Map(
-    servers.flatMap((server) => table.nextHopsOf(server).map((hop) => [canonicalIP(hop), server])),
-  );
-}
-
-/** Pure. `unused` holds the next hops that the cloud has confirmed nothing uses. */
+/** Pure. Additions are made in the order of `wanted`. */
 export function planRoutes<S extends Server>(
-  situation: RouteSituation<S>,
-  unused: ReadonlySet<string>,
+  { table, wishes }: RouteSituation<S>,
+  spares: Spares<S>,
+  limit = Number.POSITIVE_INFINITY,
 ): RoutePlan<S> {
-  const { table, clusterCIDRs } = situation;
-  const existing = readRoutes(table.routes);
-  const { wanted, held, unroutable, failed, skipped } = gatherWishes(situation.resolutions, existing, table);
-  const warnings = [...unroutable].map(familyUnroutable);
-  const plan: RoutePlan<S> = { remove: [], add: [], allow: [], unconfirmed: [], failed, skipped, warnings };
+  const [failed, skipped] = [new Set(wishes.failed), [...wishes.skipped]];
+  const [staying, removable] = [new RangeIndex(spares.staying), new RangeIndex(spares.removable)];
+  const inTheWay = new Set<Removal<S>>();
+  const [independent, dependent]: [Addition<S>[], Addition<S>[]] = [[], []];
 
-  const wantedKeys = new Set(wanted.map(keyOf));
-  const heldRanges = new RangeIndex(held);
-  const spare = existing.filter((route) => !wantedKeys.has(keyOf(route)));
-  const unclaimed = spare.filter(
-    ({ range }) =>
-      heldRanges.overlapping(range).length === 0 && (situation.onlyDestination ?? range.cidr) === range.cidr,
-  );
-  const removed = planRemovals(plan, unclaimed, situation, unused);
-  planAdditions(
-    plan,
-    wanted,
-    spare.filter((route) => !removed.has(route)),
-    table,
-  );
-
-  const outside = wanted.map(({ range }) => range).filter((range) => !isManaged(range, clusterCIDRs));
-  if (clusterCIDRs.length > 0 && outside.length > 0) warnings.push(podRangesUnmanaged(outside));
-  return plan;
-}
-
-const keyOf = ({ range, hop }: { range: IPRange; hop: string }) => `${range.cidr} ${hop}`;
-
-function planRemovals<S extends Server>(
-  plan: RoutePlan<S>,
-  unclaimed: readonly ExistingRoute[],
-  { table, servers, resolutions, clusterCIDRs, allowEmpty }: RouteSituation<S>,
-  unused: ReadonlySet<string>,
-): Set<ExistingRoute> {
-  const ourServers = resolutions.flatMap((resolution) =>
-    resolution.kind === "found" ? [resolution.server] : [],
-  );
-  const [ours, anyones] = [holdersOf(table, ourServers), holdersOf(table, servers)];
-  const blanketReason = reasonToKeepAll(resolutions, allowEmpty);
-  const removed = new Set<ExistingRoute>();
-
-  function reasonToKeep({ hop }: ExistingRoute): string | undefined {
-    if (blanketReason || ours.has(hop) || unused.has(hop)) return blanketReason;
-    const holder = anyones.get(hop);
-    if (holder) return `its next hop is the server ${holder.instance.name}, which is not one of these Nodes`;
-    plan.unconfirmed.push(hop);
-    return "something may still use its next hop";
-  }
-
-  for (const route of unclaimed.filter(({ range }) => isManaged(range, clusterCIDRs))) {
-    const reason = reasonToKeep(route);
-    if (reason) {
-      plan.skipped.push(routeKept(route.entry, reason));
+  for (const wish of wishes.wanted) {
+    const { node, range, server, hop, exists } = wish;
+    const isClash = ({ range: { cidr } }: Path) =>
+      cidr === range.cidr || (table.forbidsOverlap === true && !cidr.endsWith("/0"));
+    const obstacle = exists ? undefined : staying.overlapping(range).find(isClash);
+    if (obstacle) {
+      failed.add(node);
+      skipped.push(routeInTheWay(node, range, obstacle.entry));
       continue;
     }
-    const server = ours.get(route.hop);
-    const listed = server && table.sourceFilter?.check(server, route.entry) === "listed";
-    plan.remove.push({ route: route.entry, revokeOn: listed ? server : undefined });
-    removed.add(route);
-  }
-  const unmanaged = unclaimed.filter(({ range }) => !isManaged(range, clusterCIDRs));
-  if (unmanaged.length > 0) plan.warnings.push(routesUnmanaged(unmanaged.map(({ entry }) => entry)));
-  return removed;
-}
-
-function reasonToKeepAll(
-  resolutions: readonly Resolution<Server>[],
-  allowEmpty: boolean,
-): string | undefined {
-  if (resolutions.length === 0 && !allowEmpty) return "the list of Nodes is empty, and allowEmpty is not set";
-  const unreadable = resolutions.some(({ node }) => node.problem);
-  return unreadable ? "it may belong to the Node that cannot be read" : undefined;
-}
-
-function planAdditions<S extends Server>(
-  plan: RoutePlan<S>,
-  wanted: readonly Wish<S>[],
-  staying: readonly ExistingRoute[],
-  table: TableView<S>,
-): void {
-  const obstacles = new RangeIndex(staying);
-  for (const { node, range, server, hop, exists } of wanted) {
-    const obstacle = obstacles
+    // A narrower route takes part of the traffic, and a wider one's filter entry may be what lets it through.
+    const displaced = removable
       .overlapping(range)
-      .find(({ range: { cidr } }) => cidr === range.cidr || (table.forbidsOverlap && !cidr.endsWith("/0")));
-    if (obstacle && !exists) {
-      plan.failed.add(node);
-      plan.skipped.push(routeInTheWay(node, range, obstacle.entry));
-      continue;
-    }
-    const addition = { route: { destinationCIDR: range.cidr, nextHop: hop }, node, server };
-    if (!exists) plan.add.push(addition);
-    if (table.sourceFilter?.check(server, addition.route) === "blocked") plan.allow.push(addition);
+      .filter((old) => isClash(old) || rangeContains(range, old.range) || old.revokeOn === server);
+    for (const removal of displaced) inTheWay.add(removal);
+    const entry = { destinationCIDR: range.cidr, nextHop: hop };
+    const needsAllowing =
+      table.sourceFilter?.check(server, entry) === "blocked" ||
+      displaced.some(({ revokeOn }) => revokeOn === server);
+    if (exists && !needsAllowing) continue;
+    const clashes = exists ? [] : displaced.filter(isClash);
+    (displaced.length > 0 ? dependent : independent).push({ ...wish, entry, needsAllowing, clashes });
   }
+
+  const others = (when: Removal<S>["when"]) =>
+    spares.removable.filter((removal) => removal.when === when && !inTheWay.has(removal));
+  const expendable = [...others("stale"), ...others("room")];
+  const free = Math.max(0, limit - table.routes.length);
+  const shortage = newAmong([...independent, ...dependent]).length - free - inTheWay.size;
+  const remove = [...inTheWay, ...expendable.splice(0, Math.max(0, shortage))];
+  const overflow = new Set(remove.length > 0 ? newAmong(independent).slice(free) : []);
+  return {
+    first: { remove: [], add: independent.filter((addition) => !overflow.has(addition)) },
+    replace: { remove, add: [...dependent, ...overflow] },
+    cleanUp: { remove: expendable.filter(({ when }) => when === "stale"), add: [] },
+    reserve: expendable.filter(({ when }) => when === "room"),
+    failed,
+    skipped,
+  };
+}
+
+export function newAmong<S>(additions: readonly Addition<S>[]): Addition<S>[] {
+  return additions.filter(({ exists }) => !exists);
+}
+
+/** What to say of the pod ranges, and of the routes that are left once `removed` have gone. */
+export function noticesOf<S extends Server>(
+  { table, wishes, clusterCIDRs }: RouteSituation<S>,
+  spares: Spares<S>,
+  removed: readonly Removal<S>[],
+): { skipped: Skipped[]; warnings: Notice[] } {
+  const gone = new Set(removed.map(({ entry }) => entry));
+  const warnings = [...wishes.unroutable].map(familyUnroutable);
+  const unmanaged = spares.unmanaged.filter((entry) => !gone.has(entry));
+  if (unmanaged.length > 0) warnings.push(routesUnmanaged(unmanaged));
+
+  const ranges = wishes.wanted.map(({ range }) => range);
+  const outside = ranges.filter((range) => !isManaged(range, clusterCIDRs));
+  if (clusterCIDRs.length > 0 && outside.length > 0) warnings.push(podRangesUnmanaged(outside));
+  const reach = parseCIDR(table.reach ?? "");
+  const outOfReach = ranges.filter((range) => reach && !rangeContains(reach, range));
+  if (reach && outOfReach.length > 0) warnings.push(podRangesOutOfReach(outOfReach, reach.cidr));
+
+  const skipped = [...spares.kept].flatMap(([entry, reason]) =>
+    gone.has(entry) ? [] : routeKept(entry, reason),
+  );
+  return { skipped, warnings };
 }

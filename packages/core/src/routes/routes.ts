@@ -1,21 +1,18 @@
 import { z } from "zod";
 import { Limiter } from "../async/limiter.ts";
-import type { Route, Routes, RoutesResult } from "../contract/routes.ts";
+import type { Route, Routes } from "../contract/routes.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import { validate } from "../errors/validate.ts";
-import type { Resolution, Server } from "../instances/driver.ts";
+import type { Server } from "../instances/driver.ts";
 import type { Resolver } from "../instances/resolver.ts";
-import { type NodeFacts, readNode, readNodes } from "../kubernetes/node.ts";
+import { readNode, readNodes } from "../kubernetes/node.ts";
 import { canonicalIP, familyOf, parseCIDR } from "../net/ip.ts";
 import { readCallOptions } from "../provider/call-options.ts";
 import { cidrSchema, type ProviderSettings } from "../provider/settings.ts";
-import { applyRoutes } from "./apply.ts";
-import { changesOf } from "./changes.ts";
 import type { RouteDriver } from "./driver.ts";
-import { holdersOf, isManaged, planRoutes } from "./plan.ts";
+import { RouteReconciler } from "./reconciler.ts";
+import { holdersOf, isManaged } from "./removals.ts";
 import { readRoutes } from "./wishes.ts";
-
-type Signal = AbortSignal | undefined;
 
 const routeSchema = z.object({
   destinationCIDR: cidrSchema,
@@ -31,46 +28,17 @@ const BAD_ROUTE = {
 export function createRoutes<S extends Server>(
   driver: RouteDriver<S>,
   resolver: Resolver<S>,
-  { clusterCIDRs, logger }: ProviderSettings,
+  settings: ProviderSettings,
 ): Routes {
   const writer = new Limiter(1);
-
-  /** The table is read first, so that the server of every route in it is in the list. */
-  async function observe(signal: Signal) {
-    const table = await driver.read(signal);
-    return { table, index: await resolver.index({ maxAgeMs: 0, signal }) };
-  }
-
-  async function survey(
-    nodes: NodeFacts[],
-    signal: Signal,
-    scope: { allowEmpty: boolean; onlyDestination?: string },
-  ) {
-    const { table, index } = await observe(signal);
-    const resolutions = await resolver.resolve(nodes, index, signal);
-    const situation = { table, servers: index.servers, resolutions, clusterCIDRs, ...scope };
-    const draft = planRoutes(situation, new Set());
-    if (draft.unconfirmed.length === 0) return { table, resolutions, plan: draft };
-    const unused = await table.unused([...new Set(draft.unconfirmed)], index.servers, signal);
-    return { table, resolutions, plan: planRoutes(situation, new Set(unused)) };
-  }
-
-  function converge(...[nodes, signal, scope]: Parameters<typeof survey>): Promise<RoutesResult> {
-    return writer.run(async () => {
-      const { table, resolutions, plan } = await survey(nodes, signal, scope);
-      const { changes, skipped, failed } = await applyRoutes(plan, table, signal);
-      for (const change of changes) logger.info(change, "Changed a route.");
-      const states = resolutions.map((item) => ({ name: item.node.name, state: stateOf(item, failed) }));
-      return { changes, skipped, warnings: plan.warnings, nodes: states };
-    }, signal);
-  }
+  const reconciler = new RouteReconciler(driver, resolver, settings);
 
   return {
     limit: driver.limit,
 
     async list(options) {
       const { signal } = readCallOptions(options);
-      const { table, index } = await observe(signal);
+      const { table, index } = await reconciler.observe(signal);
       const holders = holdersOf(table, index.servers);
       const unheld = new Set(
         table.routes.map(({ nextHop }) => canonicalIP(nextHop)).filter((hop) => !holders.has(hop)),
@@ -83,27 +51,27 @@ export function createRoutes<S extends Server>(
           nextHop,
           ...(holder && { providerID: holder.instance.providerID }),
           blackhole: unused.has(canonicalIP(nextHop)),
-          managed: range !== undefined && isManaged(range, clusterCIDRs),
+          managed: range !== undefined && isManaged(range, settings.clusterCIDRs),
         };
       });
     },
 
     async plan(nodes, options) {
       const { signal, allowEmpty } = readCallOptions(options);
-      const { table, plan } = await survey(readNodes(nodes), signal, { allowEmpty });
-      return { changes: changesOf(plan, table.sourceFilter), skipped: plan.skipped, warnings: plan.warnings };
+      return reconciler.plan(readNodes(nodes), allowEmpty, signal);
     },
 
     async sync(nodes, options) {
       const { signal, allowEmpty } = readCallOptions(options);
-      return converge(readNodes(nodes), signal, { allowEmpty });
+      const facts = readNodes(nodes);
+      return writer.run(() => reconciler.sync(facts, allowEmpty, signal), signal);
     },
 
     async create(node, destinationCIDR, options) {
       const { signal } = readCallOptions(options);
       const { cidr } = validate(cidrSchema, destinationCIDR, BAD_ROUTE);
-      const facts = { ...readNode(node), podCIDRs: [cidr] };
-      const result = await converge([facts], signal, { allowEmpty: false, onlyDestination: cidr });
+      const facts = readNode(node);
+      const result = await writer.run(() => reconciler.create(facts, cidr, signal), signal);
       const refusal = result.skipped.find((item) => item.node !== undefined);
       const reason = refusal ?? result.warnings.find(({ code }) => code === "family-unroutable");
       if (!reason) return;
@@ -131,13 +99,4 @@ export function createRoutes<S extends Server>(
       }, signal);
     },
   };
-}
-
-function stateOf(
-  { kind, node }: Resolution<Server>,
-  failed: ReadonlySet<NodeFacts>,
-): RoutesResult["nodes"][number]["state"] {
-  if (kind === "foreign") return "foreign";
-  if (failed.has(node)) return "failed";
-  return node.podCIDRs.length > 0 ? "routed" : "no-cidr";
 }

@@ -9,13 +9,19 @@ import type { RouteEntry, RouteTable } from "./driver.ts";
 import { invalidPodCIDR, noNextHop, podRangesOverlap } from "./notices.ts";
 
 /** What planning reads from a table. None of it asks the cloud. */
-export type TableView<S extends Server> = Omit<RouteTable<S>, "unused" | "add" | "remove">;
+export type TableView<S extends Server> = Omit<RouteTable<S>, "unused" | "vacated" | "add" | "remove">;
 
-/** A route of the table, with its two halves in a form that can be compared. */
-export interface ExistingRoute {
-  readonly entry: RouteEntry;
+/** The two halves of a route, in a form that can be compared. */
+export interface Path {
   readonly range: IPRange;
   readonly hop: string;
+}
+
+export const keyOf = ({ range, hop }: Path) => `${range.cidr} ${hop}`;
+
+/** A route of the table. */
+export interface ExistingRoute extends Path {
+  readonly entry: RouteEntry;
 }
 
 /** One pod range of one Node. */
@@ -31,10 +37,15 @@ export interface Wish<S> extends PodRange {
   readonly exists: boolean;
 }
 
+/** A range that cannot be routed now. */
+export interface HeldRange extends PodRange {
+  /** Its server has been deleted and its Node is not Ready, so it gives way to a living Node. */
+  readonly isGone: boolean;
+}
+
 export interface Wishes<S> {
   readonly wanted: Wish<S>[];
-  /** Ranges that cannot be routed now. Whatever routes they have must stay. */
-  readonly held: PodRange[];
+  readonly held: HeldRange[];
   readonly unroutable: Set<IPFamily>;
   readonly failed: Set<NodeFacts>;
   readonly skipped: Skipped[];
@@ -57,7 +68,9 @@ export function gatherWishes<S extends Server>(
   const byDestination = groupBy(existing, ({ range }) => [range.cidr]);
   const hopsInUse = (range: IPRange) => byDestination.get(range.cidr)?.map(({ hop }) => hop) ?? [];
   const allPods = new RangeIndex(
-    resolutions.flatMap(({ node }) => podRangesOf(node).map((range) => ({ node, range }))),
+    resolutions
+      .filter((resolution) => !isGone(resolution))
+      .flatMap(({ node }) => podRangesOf(node).map((range) => ({ node, range }))),
   );
   const fail = (node: NodeFacts, reason: Skipped) => {
     wishes.failed.add(node);
@@ -91,7 +104,7 @@ export function gatherWishes<S extends Server>(
       // Doubt about its server does not take the network from a Node whose route is in place.
       wishes.failed.add(node);
     }
-    wishes.held.push({ node, range });
+    wishes.held.push({ node, range, isGone: isGone(resolution) });
   }
 
   for (const resolution of resolutions) {
@@ -106,6 +119,8 @@ export function gatherWishes<S extends Server>(
   }
   return wishes;
 }
+
+const isGone = ({ kind, node }: Resolution<Server>) => kind === "gone" && !node.ready;
 
 function podRangesOf(node: NodeFacts): IPRange[] {
   const ranges = node.podCIDRs.flatMap((text) => parseCIDR(text) ?? []);

@@ -99,6 +99,43 @@ it("does what it planned, converges in one run, and ignores the order of the Nod
     expect((await cloud.routes.plan(objects.toReversed())).changes).toEqual([]);
   }));
 
+it("through any history of two clusters, routes each Node and never takes a route of the other", () => {
+  const step = fc.record({
+    cluster: fc.nat(1),
+    restart: fc.boolean(),
+    ranges: fc.uniqueArray(fc.nat(5), { minLength: 1, maxLength: 3 }),
+    replaced: fc.nat(7),
+  });
+  const property = fc.asyncProperty(fc.array(step, { maxLength: 8 }), async (steps) => {
+    const cloud = createFakeProvider({ clusterCIDRs: [CLUSTER] });
+    const clusters = ["one", "two"].map((clusterID) => ({
+      clusterID,
+      provider: undefined,
+      nodes: new Map(),
+      routes: [],
+    }));
+    for (const [i, { cluster, restart, ranges, replaced }] of steps.entries()) {
+      const [ours, theirs] = [clusters[cluster], clusters[1 - cluster]];
+      if (restart || !ours.provider) ours.provider = cloud.connect({ clusterID: ours.clusterID });
+      const nodeFor = (n) =>
+        (n !== replaced && ours.nodes.get(n)) ||
+        buildNode({ ...cloud.addServer({ name: `node-${i}-${n}` }), podCIDRs: [`10.244.${n}.0/24`] });
+      ours.nodes = new Map(ranges.map((n) => [n, nodeFor(n)]));
+      await ours.provider.routes.sync([...ours.nodes.values()]);
+      ours.routes = [...ours.nodes.values()]
+        .map(({ spec, status }) => ({
+          destinationCIDR: spec.podCIDRs[0],
+          nextHop: status.addresses[0].address,
+        }))
+        .filter((route) => !theirs.routes.some((other) => other.destinationCIDR === route.destinationCIDR));
+      expect(cloud.state.routes.map(spell).sort()).toEqual(
+        [...ours.routes, ...theirs.routes].map(spell).sort(),
+      );
+    }
+  });
+  return fc.assert(property, { seed: 5, numRuns: 100 });
+});
+
 it("finds with a RangeIndex what comparing every pair finds", () => {
   const range = fc.oneof(cidr, fc.constantFrom("::/0", "fd00::/64", "fd00::/8")).map(parseCIDR);
   const property = fc.property(fc.array(range), range, (ranges, wanted) => {

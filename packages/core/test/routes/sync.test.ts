@@ -63,10 +63,10 @@ it("throws when the cloud as a whole fails", async () => {
   await expect(arrange({ refuse: () => "unavailable" }).routes.sync(allNodes)).rejects.toThrow("Refused");
 });
 
-it("adds a filter entry after its route, and removes it before", async () => {
+it("adds a filter entry after its route and removes it before, and cleans up last", async () => {
   const { routes, writes } = arrange({ filtered: true, routes: [via("10.244.9.0/24", 0)] });
   await routes.sync([allNodes[0]]);
-  expect(writes).toEqual(["revoke 9", "remove 9", "add 0", "allow 0"]);
+  expect(writes).toEqual(["add 0", "allow 0", "revoke 9", "remove 9"]);
 });
 
 it("keeps a route whose filter entry cannot be removed, as the only record of that entry", async () => {
@@ -83,6 +83,58 @@ it("does not report a Node as routed while its old route could not be removed", 
   expect([writes, nodes[0].state]).toEqual([["remove 0"], "failed"]);
 });
 
+it("routes the Nodes that wait for no removal first, and takes a range back even if its filter entry stays", async () => {
+  const refuse = (write) => write === "revoke 0" && "forbidden";
+  const old = [via("10.244.9.0/24", 2), via("10.244.0.0/24", 3)];
+  const { routes, writes } = arrange({ filtered: true, refuse, routes: old });
+  const { nodes, skipped } = await routes.sync([allNodes[0], allNodes[1], node("2"), node("3")]);
+  expect(writes).toEqual([
+    "add 1",
+    "allow 1",
+    "revoke 0",
+    "remove 0",
+    "add 0",
+    "allow 0",
+    "revoke 9",
+    "remove 9",
+  ]);
+  expect([nodes[0].state, codesOf(skipped)]).toEqual(["routed", ["forbidden"]]);
+});
+
+it.each([
+  ["add 0", { batches: false }],
+  ["add 0", { repeatable: true }],
+  ["allow 0", { filtered: true }],
+])("goes on when %s meets a fault, given %j", async (failing, table) => {
+  const { routes } = arrange({ ...table, refuse: (write) => write.startsWith(failing) && "timeout" });
+  const { nodes, skipped } = await routes.sync(allNodes);
+  expect(nodes.map(({ state }) => state)).toEqual(["failed", "routed", "routed", "routed"]);
+  expect(skipped).toMatchObject([{ node: "0", code: "timeout", retryable: true }]);
+});
+
+it("still reports the routed Nodes when its one write meets a fault", async () => {
+  const { routes } = arrange({ refuse: () => "unavailable", routes: [via("10.244.0.0/24", 0)] });
+  const { nodes } = await routes.sync(allNodes.slice(0, 2));
+  expect(nodes.map(({ state }) => state)).toEqual(["routed", "failed"]);
+});
+
+it("never sends a batch again that may have been applied, unless the cloud allows that", async () => {
+  const { routes, writes } = arrange({ refuse: () => "unavailable" });
+  await expect(routes.sync(allNodes)).rejects.toThrow("Refused");
+  expect(writes).toEqual(["add 0123"]);
+});
+
+it("stops after three faults in a row, and next time starts with the routes that it did not try", async () => {
+  const { routes, writes } = arrange({
+    batches: false,
+    refuse: (write) => write !== "add 3" && "unavailable",
+  });
+  await expect(routes.sync(allNodes)).rejects.toThrow("Refused");
+  expect(writes.splice(0)).toEqual(["add 0", "add 1", "add 2"]);
+  expect((await routes.sync(allNodes)).nodes[3].state).toBe("routed");
+  expect(writes[0]).toBe("add 3");
+});
+
 it("leaves a working route on a server's second address", async () => {
   const { routes } = arrange({ routes: [{ destinationCIDR: "10.244.0.0/24", nextHop: "10.0.1.0" }] });
   expect((await routes.plan([allNodes[0]])).changes).toEqual([]);
@@ -94,6 +146,7 @@ it.each([
   ["family-unroutable", { families: ["IPv4"] }, [node("0", "fd00::/64")]],
   ["pod-cidr-overlap", {}, [node("0", "10.244.0.0/23"), allNodes[1]]],
   ["pod-cidr-outside", {}, [node("0", "10.9.0.0/24")]],
+  ["pod-cidr-outside-network", { reach: "10.0.0.0/16" }, [allNodes[0]]],
   ["route-conflict", { forbidsOverlap: true, routes: [via("10.0.0.0/8", 3)] }, [allNodes[0]]],
   ["route-kept", { routes: [via("10.244.9.0/24", 77)] }, [allNodes[0]]],
   ["route-kept", { routes: [via("10.244.9.0/24", 0)] }, [allNodes[0], { spec: { podCIDRs: 5 } }]],

@@ -54,7 +54,7 @@ function* checkClusterCIDR({ evidence, clusterCIDRs }: Case): Generator<Trouble>
       code: "cluster-cidr-wrong",
       severity: "warning",
       object: `Node/${name}`,
-      message: `The pod range ${outside.cidr} of Node ${name} lies outside the cluster CIDR ${configured}, so its route will never be removed.`,
+      message: `The pod range ${outside.cidr} of Node ${name} lies outside the cluster CIDR ${configured}, so its route will outlive it.`,
       fix: "Give the cloud controller the --cluster-cidr that kube-controller-manager has.",
       explains: ["unmanaged-routes"],
     };
@@ -85,6 +85,10 @@ function* checkPlan({ plan }: Table): Generator<Trouble> {
       fix: hint,
       variant: code,
     };
+  }
+  for (const { code, message, hint } of plan.warnings) {
+    if (code !== "pod-cidr-outside-network") continue;
+    yield { ...missing("Routes", message), severity: "warning", fix: hint, variant: code };
   }
   for (const { action, resource, name, summary } of plan.changes) {
     if (action !== "create") continue;

@@ -6,6 +6,8 @@ import { collection, type Signal } from "./client.ts";
 const networkSchema = z.object({
   id: z.int(),
   name: z.string(),
+  ip_range: z.string(),
+  labels: z.record(z.string(), z.string()),
   subnets: z.array(z.object({ type: z.string(), ip_range: z.string().nullish() })),
   routes: z.array(z.object({ destination: z.string(), gateway: z.string() })),
   servers: z.array(z.int()),
@@ -27,6 +29,18 @@ export function networksApi(client: ApiClient) {
         signal,
       };
       return (await client.request(request)).network;
+    },
+    /** Replaces all labels. It is sent once, since a later try would replace newer ones. */
+    async setLabels(id: number, labels: WireNetwork["labels"], signal: Signal): Promise<void> {
+      await client.request({
+        operation: "update network",
+        method: "PUT",
+        path: urlPath`/networks/${id}`,
+        body: { labels },
+        schema: z.unknown(),
+        repeatable: false,
+        signal,
+      });
     },
     async changeRoute(id: number, command: "add_route" | "delete_route", route: RouteEntry, signal: Signal) {
       const { action } = await client.request({

@@ -4,17 +4,26 @@ import { cidrContains, type Patience, waitFor, whenNotBusy } from "@mooring/core
 import type { Signal } from "../api/client.ts";
 import type { NetworksApi, WireNetwork } from "../api/networks.ts";
 import type { HetznerServer } from "../instances/server.ts";
+import { networkLabels } from "./marks.ts";
 
 const ROUTES_PER_NETWORK = 100;
 const MAX_SENDS = 3;
 /** A route action takes some seconds, so a lost one is given that long to show. */
 const SETTLE_MS = 7_000;
+/** An action that takes longer than this, or than a tenth of `waitTimeoutMs`, is left to the next run. */
+const SLOW_ACTION_MS = 60_000;
 
 export function createRouteDriver(
   api: NetworksApi,
   networkID: number,
   patience: Patience,
 ): RouteDriver<HetznerServer> {
+  const { clock, waitTimeoutMs } = patience;
+  const forAction = {
+    clock,
+    waitTimeoutMs: Math.min(waitTimeoutMs, Math.max(SLOW_ACTION_MS, waitTimeoutMs / 10)),
+  };
+
   async function change(
     command: "add_route" | "delete_route",
     route: RouteEntry,
@@ -27,11 +36,11 @@ export function createRouteDriver(
           patience,
           signal,
         );
-        return await (pending && waitFor(pending, patience, signal));
+        return await (pending && waitFor(pending, forAction, signal));
       } catch (error) {
         if (!isCloudError(error) || !(error.mayHaveApplied || error.code === "rejected")) throw error;
         // A route that is already there, or already gone, is refused in the same words as a bad one.
-        if (error.mayHaveApplied) await patience.clock.sleep(SETTLE_MS, signal);
+        if (error.mayHaveApplied) await clock.sleep(SETTLE_MS, signal);
         if (hasRoute(await api.get(networkID, signal), route) === (command === "add_route")) return;
         if (!error.mayHaveApplied || sends >= MAX_SENDS) throw error;
       }
@@ -54,6 +63,8 @@ export function createRouteDriver(
         })),
         families: ["IPv4"],
         forbidsOverlap: true,
+        reach: network.ip_range,
+        marks: networkLabels(api, network),
         nextHopsOf: (server) => server.privateIPs,
         unused: async (hops, servers) => unusedAmong(hops, servers, network),
         add: each("add_route"),

@@ -38,6 +38,8 @@ const subnetSchema = z.object({
 const routerSchema = z.object({
   id,
   revision_number,
+  /** Missing where Neutron lacks the extension. */
+  tags: z.array(z.string()).nullish(),
   routes: z.array(z.object({ destination: z.string(), nexthop: z.string() })).nullish(),
   external_gateway_info: z.object({ external_fixed_ips: fixedIPs.nullish() }).nullish(),
 });
@@ -113,6 +115,18 @@ export const neutronWrites = {
     method: "DELETE",
     path: urlPath`/ports/${portID}/tags/${tag}`,
   }),
+  routerTag: (routerID: string, verb: "add" | "remove", tag: string): Write => ({
+    operation: `${verb} router tag`,
+    method: verb === "add" ? "PUT" : "DELETE",
+    path: urlPath`/routers/${routerID}/tags/${tag}`,
+  }),
+  /** Takes no precondition: Neutron answers any `If-Match` here with a 500. */
+  routerTags: (routerID: string, tags: readonly string[]): Write => ({
+    operation: "replace router tags",
+    method: "PUT",
+    path: urlPath`/routers/${routerID}/tags`,
+    body: { tags },
+  }),
   extraRoutes: (routerID: string, verb: "add" | "remove", routes: readonly RouteEntry[]): Write => ({
     operation: `${verb} routes`,
     method: "PUT",
@@ -120,6 +134,8 @@ export const neutronWrites = {
     body: { router: { routes: routes.map(toWireRoute) } },
   }),
 };
+
+const ONCE = { repeatable: false };
 
 const extensionsReply = z.object({ extensions: z.array(z.object({ alias: z.string() })) });
 
@@ -143,6 +159,8 @@ export function neutronApi(
     floatingIPs: reader(client, NEUTRON.floatingIPs),
     groups: reader(client, NEUTRON.groups),
     send: (write: Write, signal: Signal) => send(client, write, signal),
+    /** For a write that something more urgent is waiting behind. */
+    sendOnce: (write: Write, signal: Signal) => send(client, { ...write, ...ONCE }, signal),
     async extensions(signal: Signal): Promise<Set<string>> {
       const { extensions } = await client.request({
         operation: "list extensions",

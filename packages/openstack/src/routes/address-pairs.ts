@@ -3,8 +3,10 @@ import { canonicalIP, groupBy, parseCIDR, parseIP, rangeContains } from "@moorin
 import type { Signal } from "../api/keystone.ts";
 import type { WirePort } from "../api/neutron.ts";
 import type { PortEditor } from "../api/rewrite.ts";
-import { type OpenStackServer, portHolding } from "../instances/server.ts";
+import { addressesOfPort } from "../instances/addresses.ts";
+import type { OpenStackServer } from "../instances/server.ts";
 
+type Holder = Pick<OpenStackServer, "ports">;
 type Pairs = NonNullable<WirePort["allowed_address_pairs"]>;
 
 const rangeOf = (text: string) => parseCIDR(text) ?? parseIP(text);
@@ -23,14 +25,17 @@ function checkPort(port: WirePort | undefined, route: RouteEntry) {
 }
 
 /** Neutron drops a pod's packets unless the port of its Node lists the pod range. */
-export function addressPairs(editor: PortEditor): SourceFilter<OpenStackServer> {
-  const portFor = (server: OpenStackServer, route: RouteEntry) =>
-    portHolding(server, canonicalIP(route.nextHop));
+export function addressPairs(
+  editor: PortEditor,
+  listPorts: (signal: Signal) => Promise<WirePort[]>,
+): SourceFilter<OpenStackServer> {
+  const portFor = ({ ports }: Holder, route: RouteEntry) =>
+    ports.find((port) => addressesOfPort(port).includes(canonicalIP(route.nextHop)));
 
   /** One write for each port, however many of the routes go through it. */
   const editing =
     (how: "edit" | "takeOff", edit: (pairs: Pairs, routes: readonly RouteEntry[], port: WirePort) => Pairs) =>
-    async (server: OpenStackServer, all: readonly RouteEntry[], signal: Signal) => {
+    async (server: Holder, all: readonly RouteEntry[], signal: Signal) => {
       for (const [port, routes] of groupBy(all, (route) => [portFor(server, route)])) {
         const changesFor = (current: WirePort) => {
           const before = current.allowed_address_pairs ?? [];
@@ -41,6 +46,10 @@ export function addressPairs(editor: PortEditor): SourceFilter<OpenStackServer> 
       }
     };
 
+  const revoke = editing("takeOff", (pairs, routes) =>
+    pairs.filter((pair) => !routes.some((route) => isFor(route, pair))),
+  );
+
   return {
     resource: "address-pair",
     check: (server, route) => checkPort(portFor(server, route), route),
@@ -50,8 +59,7 @@ export function addressPairs(editor: PortEditor): SourceFilter<OpenStackServer> 
         .filter((route) => checkPort(port, route) === "blocked")
         .map((route) => ({ ip_address: route.destinationCIDR })),
     ]),
-    revoke: editing("takeOff", (pairs, routes) =>
-      pairs.filter((pair) => !routes.some((route) => isFor(route, pair))),
-    ),
+    revoke,
+    revokeDetached: async (routes, signal) => revoke({ ports: await listPorts(signal) }, routes, signal),
   };
 }

@@ -14,6 +14,10 @@ import { type PortEditor, rewrite } from "../api/rewrite.ts";
 import { addressesOfPort } from "../instances/addresses.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import { addressPairs } from "./address-pairs.ts";
+import { routerTags } from "./marks.ts";
+
+/** Neutron's `max_routes`, unless its operator has changed it. No API tells. */
+const DEFAULT_MAX_ROUTES = 30;
 
 const routesOf = (router: WireRouter): RouteEntry[] =>
   router.routes?.map(({ destination, nexthop }) => ({ destinationCIDR: destination, nextHop: nexthop })) ??
@@ -56,16 +60,15 @@ export function createRouteDriver(
     await rewrite(await readRouter(signal), write, () => readRouter(signal));
   }
 
-  async function unused(
-    hops: readonly string[],
-    interfaces: readonly WirePort[],
-    signal: Signal,
-  ): Promise<string[]> {
-    const network_id = [...new Set(interfaces.map((port) => port.network_id))];
+  /** The ports on the router's networks. Where its interfaces are hidden, those that the project can see. */
+  const portsBehind = (network_id: string[], signal: Signal) =>
+    neutron.ports.list(network_id.length > 0 ? { network_id } : neutron.visible, signal);
+
+  async function unused(hops: readonly string[], network_id: string[], signal: Signal): Promise<string[]> {
     if (network_id.length === 0) return [];
     const [subnets, ports] = await Promise.all([
       neutron.subnets.list({ network_id }, signal),
-      neutron.ports.list({ network_id }, signal),
+      portsBehind(network_id, signal),
     ]);
     // A floating address of a failover pair is held through an address pair.
     const inPairs = (port: WirePort) =>
@@ -76,6 +79,12 @@ export function createRouteDriver(
     // Only on its own subnets does a project see every port, and only inside the pools does Neutron know every host.
     const own = subnets.filter(({ project_id }) => project_id === neutron.projectID);
     return hops.filter((hop) => !held.has(hop) && own.some((subnet) => isInPool(hop, subnet)));
+  }
+
+  /** Neutron is a second witness to Nova: a server that runs has a port, and its project sees that port. */
+  async function vacated(serverIDs: ReadonlyMap<string, string>, networkIDs: string[], signal: Signal) {
+    const devices = new Set((await portsBehind(networkIDs, signal)).map(({ device_id }) => device_id));
+    return [...serverIDs].flatMap(([hop, id]) => (devices.has(id) ? [] : hop));
   }
 
   return {
@@ -94,19 +103,25 @@ export function createRouteDriver(
       // On another project's router the interfaces can be hidden. Neutron then decides which hops it takes.
       const isReachable = ({ subnet_id }: { subnet_id: string }) =>
         subnetIDs.size === 0 || subnetIDs.has(subnet_id);
+      const networkIDs = [...new Set(interfaces.map((port) => port.network_id))];
+      const routes = routesOf(router);
       return {
-        routes: routesOf(router),
+        routes,
+        likelyLimit: routes.length <= DEFAULT_MAX_ROUTES ? DEFAULT_MAX_ROUTES : undefined,
         families:
           attached.length > 0 ? attached.flatMap(({ ip_address }) => familyOf(ip_address) ?? []) : undefined,
         batches: true,
-        sourceFilter: addressPairs(editor),
+        repeatable: true,
+        sourceFilter: addressPairs(editor, (stop) => portsBehind(networkIDs, stop)),
+        marks: routerTags(neutron, router, readRouter),
         nextHopsOf: ({ ports }) =>
           ports.flatMap((port) =>
             addressesOfPort({ ...port, fixed_ips: port.fixed_ips.filter(isReachable) }),
           ),
-        unused: (hops, _, stop) => unused(hops, interfaces, stop),
-        add: (routes, stop) => change("add", routes, stop),
-        remove: (routes, stop) => change("remove", routes, stop),
+        unused: (hops, _, stop) => unused(hops, networkIDs, stop),
+        vacated: (serverIDs, stop) => vacated(serverIDs, networkIDs, stop),
+        add: (added, stop) => change("add", added, stop),
+        remove: (removed, stop) => change("remove", removed, stop),
       };
     },
   };

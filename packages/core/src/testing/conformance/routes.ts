@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { ProviderOptions } from "../../contract/provider.ts";
+import { randomUUID } from "node:crypto";
 import { type Bench, type Checks, nodeOf, required } from "./bench.ts";
 import type { HarnessServer } from "./harness.ts";
 
@@ -11,9 +11,11 @@ const OUTSIDE = "10.99.0.0/24";
 const via = (destinationCIDR: string, { address = "" }: Server) => ({ destinationCIDR, nextHop: address });
 const holding = (server: Server, ...podCIDRs: string[]) => nodeOf(server, { podCIDRs });
 
-async function arrange(bench: Bench, options?: ProviderOptions) {
+async function arrange(bench: Bench) {
   const [a, b] = await Promise.all([bench.server("a"), bench.server("b")]);
-  const routes = required((await bench.connect(options)).routes, "the provider to have routes");
+  // A real router keeps the marks of earlier checks, which would make this one's foreign routes look like ours.
+  const provider = await bench.connect({ clusterID: `conformance-${randomUUID()}` });
+  const routes = required(provider.routes, "the provider to have routes");
   const table = required(bench.cloud.routes, "the harness to have routes");
   const spell = (all: readonly ReturnType<typeof via>[]) =>
     all.map(({ destinationCIDR, nextHop }) => `${destinationCIDR} via ${nextHop}`).sort();
@@ -55,11 +57,13 @@ export const routeChecks: Checks = {
     await tableIs(via(FIRST, a));
   },
 
-  async "moves a range to the Node that now has it"(bench) {
+  async "moves a range to the Node that has it, also from a deleted Node whose server lives"(bench) {
     const { a, b, routes, tableIs } = await arrange(bench);
     await routes.sync([holding(a, FIRST), holding(b)]);
     await routes.sync([holding(a), holding(b, FIRST)]);
     await tableIs(via(FIRST, b));
+    await routes.sync([holding(a, FIRST)]);
+    await tableIs(via(FIRST, a));
   },
 
   async "leaves routes that may be someone else's"(bench) {

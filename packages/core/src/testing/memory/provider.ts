@@ -18,9 +18,9 @@ import { createWire } from "./wire.ts";
  * await cloud.instances.lookup(buildNode(server)); // { kind: "found", … }
  */
 export function createFakeProvider(options: FakeProviderOptions = {}): FakeProvider {
-  const { routes = true, loadBalancer = true, provisionMs = 0, cacheMs = 0, ...shared } = options;
+  const { routes = true, maxRoutes, loadBalancer = true, provisionMs = 0, cacheMs = 0, ...shared } = options;
   const clock = shared.clock ? movable(shared.clock) : createFakeClock();
-  const state: FakeCloudState = { routes: [], balancers: [] };
+  const state: FakeCloudState = { routes: [], routeMarks: [], balancers: [] };
   const requests: LoggedRequest[] = [];
   const faults = new FaultQueue();
   const servers = new Servers();
@@ -32,7 +32,7 @@ export function createFakeProvider(options: FakeProviderOptions = {}): FakeProvi
     const driver = {
       name: "fake",
       instances: servers.driver(send, cacheMs),
-      routes: routes ? routeDriver(state, servers, send) : undefined,
+      routes: routes ? routeDriver(state, servers, send, maxRoutes) : undefined,
       loadBalancer: loadBalancer ? balancers.driver(send) : undefined,
       close: async () => closed.abort(closedError()),
     };

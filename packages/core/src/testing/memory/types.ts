@@ -10,6 +10,8 @@ import type { LoggedRequest } from "../server.ts";
 export interface FakeProviderOptions extends ProviderOptions {
   /** With `false`, the provider has no `routes`. */
   readonly routes?: boolean | undefined;
+  /** How many routes the cloud takes. Default: any number. */
+  readonly maxRoutes?: number | undefined;
   /** With `false`, the provider has no `loadBalancer`. */
   readonly loadBalancer?: boolean | undefined;
   /** How long a new balancer is pending, on the fake's clock. Default 0. */
@@ -68,6 +70,8 @@ export interface FakeBalancer {
 /** The live records, to assert on or to edit as someone at the console would. */
 export interface FakeCloudState {
   routes: { destinationCIDR: string; nextHop: string }[];
+  /** Which routes are whose. */
+  routeMarks: string[];
   balancers: FakeBalancer[];
 }
 

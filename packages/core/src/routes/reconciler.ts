@@ -1,0 +1,185 @@
+import type { Plan } from "../contract/plan.ts";
+import type { RoutesResult } from "../contract/routes.ts";
+import { skippedBy } from "../errors/cloud-error.ts";
+import type { Resolution, Server } from "../instances/driver.ts";
+import type { Resolver } from "../instances/resolver.ts";
+import type { NodeFacts } from "../kubernetes/node.ts";
+import type { ProviderSettings } from "../provider/settings.ts";
+import { applyRoutes, type RouteOutcome } from "./apply.ts";
+import { changesOf, marksChanged } from "./changes.ts";
+import type { RouteDriver, RouteTable } from "./driver.ts";
+import type { DesiredMarks } from "./marks.ts";
+import { type Owners, RouteOwnership } from "./ownership.ts";
+import { newAmong, noticesOf, planRoutes, type RoutePlan, stagesOf } from "./plan.ts";
+import { type Confirmed, judgeSpares, type RouteSituation, type Spares } from "./removals.ts";
+import { gatherWishes, keyOf, type Path, readRoutes } from "./wishes.ts";
+
+type Signal = AbortSignal | undefined;
+type Scope = Pick<RouteSituation<Server>, "allowEmpty" | "onlyDestination">;
+
+/** One reading of the cloud, and the plan that follows from it. */
+interface Run<S extends Server> {
+  readonly table: RouteTable<S>;
+  readonly situation: RouteSituation<S>;
+  readonly owners: Owners;
+  readonly spares: Spares<S>;
+  readonly plan: RoutePlan<S>;
+}
+
+/** Observes, plans and applies. Its caller lets one write run at a time. */
+export class RouteReconciler<S extends Server> {
+  readonly #driver: RouteDriver<S>;
+  readonly #resolver: Resolver<S>;
+  readonly #settings: ProviderSettings;
+  readonly #ownership: RouteOwnership;
+  /** The routes that met a fault in the last `sync`. They go last, so that they hold up no other. */
+  #faulty = new Set<string>();
+  /** Those that it was refused. They are not announced, or they would be marked and unmarked in every run. */
+  #refused = new Set<string>();
+
+  constructor(driver: RouteDriver<S>, resolver: Resolver<S>, settings: ProviderSettings) {
+    this.#driver = driver;
+    this.#resolver = resolver;
+    this.#settings = settings;
+    this.#ownership = new RouteOwnership(settings);
+  }
+
+  /** The table is read first, so that the server of every route in it is in the list. */
+  async observe(signal: Signal) {
+    const table = await this.#driver.read(signal);
+    return { table, index: await this.#resolver.index({ maxAgeMs: 0, signal }) };
+  }
+
+  async plan(nodes: NodeFacts[], allowEmpty: boolean, signal: Signal): Promise<Plan> {
+    const run = await this.#prepare(nodes, { allowEmpty }, signal);
+    const stages = stagesOf(run.plan);
+    const removals = stages.flatMap(({ remove }) => remove);
+    const { skipped, warnings } = noticesOf(run.situation, run.spares, removals);
+    const changes = this.#changesOnlyMarks(run)
+      ? [marksChanged()]
+      : stages.flatMap((stage) => changesOf(stage, run.table.sourceFilter));
+    return { changes, skipped: [...run.plan.skipped, ...skipped], warnings };
+  }
+
+  async sync(nodes: NodeFacts[], allowEmpty: boolean, signal: Signal): Promise<RoutesResult> {
+    const run = await this.#prepare(nodes, { allowEmpty }, signal);
+    const { table, plan } = run;
+    const changesOnlyMarks = this.#changesOnlyMarks(run);
+    const coming = newAmong([...plan.first.add, ...plan.replace.add])
+      .filter((route) => !this.#refused.has(keyOf(route)))
+      .slice(0, this.#driver.limit);
+    await this.#ownership.announce(table.marks, marksAfter(run, coming), signal);
+
+    const outcome = await applyRoutes(plan, table, signal);
+    const mayComeLate = [...outcome.unrouted.keys()].filter(({ entry }) => outcome.faults.has(entry));
+    const refused = [...outcome.unrouted].flatMap(([route, { retryable }]) => (retryable ? [] : route));
+    this.#faulty = new Set(mayComeLate.map(keyOf));
+    this.#refused = new Set(refused.map(keyOf));
+
+    const marks = marksAfter(run, [...outcome.added, ...mayComeLate], outcome.removed);
+    const unmarked = await this.#ownership.record(table.marks, marks, signal);
+    if (changesOnlyMarks && !unmarked) outcome.changes.push(marksChanged());
+    const result = this.#report(run, outcome);
+    if (unmarked) result.skipped.push(unmarked);
+    return result;
+  }
+
+  /** The range need not be the Node's own, so its route is not marked. */
+  async create(node: NodeFacts, cidr: string, signal: Signal): Promise<RoutesResult> {
+    const scope = { allowEmpty: false, onlyDestination: cidr };
+    const run = await this.#prepare([{ ...node, podCIDRs: [cidr] }], scope, signal);
+    return this.#report(run, await applyRoutes(run.plan, run.table, signal));
+  }
+
+  async #prepare(nodes: NodeFacts[], scope: Scope, signal: Signal): Promise<Run<S>> {
+    const { table, index } = await this.observe(signal);
+    const resolutions = await this.#resolver.resolve(nodes, index, signal);
+    const existing = readRoutes(table.routes);
+    const wishes = gatherWishes(resolutions, existing, table);
+    const isFaulty = (route: Path) => Number(this.#faulty.has(keyOf(route)));
+    wishes.wanted.sort((a, b) => isFaulty(a) - isFaulty(b));
+    const owners = this.#ownership.judge(table.marks, existing, wishes);
+    const { servers } = index;
+    const { clusterCIDRs } = this.#settings;
+    const situation = {
+      table,
+      existing,
+      wishes,
+      ownerOf: owners.of,
+      servers,
+      resolutions,
+      clusterCIDRs,
+      ...scope,
+    };
+    const { unconfirmed } = judgeSpares(situation, { unused: new Set(), vacated: new Set() });
+    const spares = judgeSpares(situation, await this.#confirm(table, servers, unconfirmed, signal));
+    const plan = planRoutes(situation, spares, this.#driver.limit ?? table.likelyLimit);
+    return { table, situation, owners, spares, plan };
+  }
+
+  async #confirm(
+    table: RouteTable<S>,
+    servers: readonly S[],
+    { unused, vacated }: Spares<S>["unconfirmed"],
+    signal: Signal,
+  ): Promise<Confirmed> {
+    const askUnused = async (hops: string[]) => (hops.length > 0 ? table.unused(hops, servers, signal) : []);
+    const serverIDs = new Map([...vacated].map(([hop, node]) => [hop, String(this.#resolver.idOf(node))]));
+    const answers = await Promise.all([
+      askUnused([...unused]),
+      table.vacated && vacated.size > 0 ? table.vacated(serverIDs, signal) : askUnused([...vacated.keys()]),
+    ]);
+    return { unused: new Set(answers[0]), vacated: new Set(answers[1]) };
+  }
+
+  #changesOnlyMarks(run: Run<S>): boolean {
+    const isIdle = stagesOf(run.plan).every(({ add, remove }) => add.length + remove.length === 0);
+    return isIdle && this.#ownership.isBehind(run.table.marks, marksAfter(run, []));
+  }
+
+  #report({ situation, spares, plan }: Run<S>, outcome: RouteOutcome<S>): RoutesResult {
+    const { changes, removed, unrouted, unremoved, faults } = outcome;
+    for (const change of changes) this.#settings.logger.info(change, "Changed a route.");
+    const { skipped, warnings } = noticesOf(situation, spares, removed);
+    const failed = new Set([...plan.failed, ...[...unrouted.keys()].map(({ node }) => node)]);
+    const nodes = situation.resolutions.map((item) => ({
+      name: item.node.name,
+      state: stateOf(item, failed),
+    }));
+    const [fault] = faults.values();
+    // With nothing else to report, a fault is the failure of the call.
+    if (fault && changes.length === 0 && !nodes.some(({ state }) => state === "routed")) throw fault;
+    return {
+      changes,
+      skipped: [
+        ...plan.skipped,
+        ...skipped,
+        ...[...unremoved.values()].map((error) => skippedBy(error, undefined)),
+        ...[...unrouted].map(([{ node }, error]) => skippedBy(error, node.name)),
+      ],
+      warnings,
+      nodes,
+    };
+  }
+}
+
+function marksAfter<S extends Server>(
+  { situation, owners }: Run<S>,
+  added: readonly Path[],
+  removed: readonly Path[] = [],
+): DesiredMarks {
+  const gone = new Set(removed.map(keyOf));
+  const staying = situation.existing.filter(
+    (route) => owners.of(route) === "ours" && !gone.has(keyOf(route)),
+  );
+  return owners.marksFor([...staying, ...added]);
+}
+
+function stateOf(
+  { kind, node }: Resolution<Server>,
+  failed: ReadonlySet<NodeFacts>,
+): RoutesResult["nodes"][number]["state"] {
+  if (kind === "foreign") return "foreign";
+  if (failed.has(node)) return "failed";
+  return node.podCIDRs.length > 0 ? "routed" : "no-cidr";
+}
