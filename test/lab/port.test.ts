@@ -14,6 +14,8 @@ beforeAll(async () => {
 
 const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 200 });
 const kubectl = (line) => lab.kubectl(...line.split(" "));
+const stateFile = (name) => join(dirname(lab.kubeconfig), "../cluster", name);
+const clusterAuthority = () => ({ certFile: stateFile("tls.crt"), keyFile: stateFile("tls.key") });
 
 async function tokenOfNew(account) {
   await kubectl(`create serviceaccount ${account}`);
@@ -45,8 +47,7 @@ it("shows metrics to those who are bound to the reader's role, by token or by ce
     "create clusterrolebinding scrapers --clusterrole=mooring-metrics-reader --serviceaccount=default:scraper --group=scrapers",
   );
   const { status, output } = await startRun("--authentication-tolerate-lookup-failure=false");
-  const state = join(dirname(lab.kubeconfig), "../cluster");
-  const authority = { certFile: join(state, "tls.crt"), keyFile: join(state, "tls.key") };
+  const authority = clusterAuthority();
   expect({
     health: await status({}, "/healthz"),
     nobody: await status(),
@@ -77,13 +78,31 @@ it("shows metrics to those who are bound to the reader's role, by token or by ce
   ).rejects.toThrow("Forbidden");
 });
 
+it("goes by the flags that tighten TLS, and lets the shipped probes through", async () => {
+  const own = certify("/CN=monitoring");
+  await kubectl("create clusterrolebinding bob --clusterrole=mooring-metrics-reader --user=bob");
+  const { status } = await startRun(`--client-ca-file=${own.certFile}`, "--tls-min-version=VersionTLS13");
+  expect([
+    await status(certify("/CN=bob", own)),
+    await status(certify("/CN=eve", own)),
+    await status(certify("/CN=bob", clusterAuthority())),
+  ]).toEqual([200, 403, 401]);
+  await expect(status({ maxVersion: "TLSv1.2" }, "/healthz")).rejects.toThrow(/protocol version/);
+  for (const manifest of ["deploy/hcloud.yaml", "deploy/openstack.yaml"]) {
+    const paths = await kubectl(`create --dry-run=server -f ${manifest} -o jsonpath={..httpGet.path}`);
+    await eventually(async () =>
+      expect(await Promise.all(paths.split(" ").map((path) => status({}, path)))).toEqual([200, 200]),
+    );
+  }
+});
+
 it("runs with metrics shut under a role that lacks the port's rules, and says what is missing", async () => {
   const { rules } = JSON.parse(await kubectl("get clusterrole mooring -o json"));
   const fewer = rules.filter(({ resources }) => !resources[0].endsWith("reviews"));
   await kubectl(`patch clusterrole mooring -p ${JSON.stringify({ rules: fewer })}`);
   await kubectl("-n kube-system delete rolebinding mooring-client-ca");
   const { status, output } = await startRun();
-  const admin = readFileSync(join(dirname(lab.kubeconfig), "../cluster/tokens.csv"), "utf8").split(",")[0];
+  const admin = readFileSync(stateFile("tokens.csv"), "utf8").split(",")[0];
   expect([await status(bearer(admin)), await status(), await status({}, "/healthz")]).toEqual([
     401, 403, 200,
   ]);
