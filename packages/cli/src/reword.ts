@@ -43,6 +43,7 @@ export const FLAG_OF_OPTION: ReadonlyMap<string, string> = new Map(
 export const ADVICE: ReadonlyMap<string, string> = new Map([
   ["Correct the named option", "Correct the named flag"],
   ["check the plan first", "check with mooring plan first"],
+  ["Connect with clusterID", "Set --cluster-id"],
   ["Look up all Nodes together, and check", "Check"],
   [
     "To empty the balancer on purpose, pass allowEmpty: true",

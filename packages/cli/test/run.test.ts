@@ -1,14 +1,16 @@
 import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { delimiter } from "node:path";
+import { json } from "node:stream/consumers";
 import { buildNode, buildService } from "@mooring/core/testing";
+import { connectHetzner } from "@mooring/hetzner";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { Command } from "commander";
 import { generate } from "selfsigned";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { docPath } from "../../../test/support/docs.ts";
 import { failureOf, listen, scratchFile, serve } from "../../../test/support/scratch.ts";
-import { addRunFlags, controllerOptionsOf } from "../src/commands/run/flags.ts";
+import { addRunFlags, connectOptionsOf, controllerOptionsOf } from "../src/commands/run/flags.ts";
 import { endpoints } from "../src/commands/run/port/endpoints.ts";
 import { loadKubeConfig } from "../src/kubeconfig.ts";
 import { runCli, startCli } from "./run-cli.ts";
@@ -22,13 +24,16 @@ async function setUp(objects = () => ({})) {
   onTestFinished(fake.close);
   const lists = objects(fake);
   const metadata = { uid: "cluster-1", resourceVersion: "1" };
-  const url = await serve(({ url: path }, response) => {
+  const events = [];
+  const url = await serve(async (request, response) => {
+    const { url: path, method } = request;
+    if (method === "POST" && path.endsWith("/events")) events.push(await json(request));
     const items = lists[/\w+(?=\?)/.exec(path)] ?? [];
     for (const item of items) item.metadata.resourceVersion = "1";
     if (!path.includes("watch=")) response.end(JSON.stringify({ metadata, items }));
   });
   const args = ["--cloud-provider=hcloud", `--kubeconfig=${scratchFile("kubeconfig", kubeconfigOf(url))}`];
-  return { fake, args, env: { ...fake.env, HCLOUD_LOAD_BALANCERS_LOCATION: "fsn1" } };
+  return { fake, events, args, env: { ...fake.env, HCLOUD_LOAD_BALANCERS_LOCATION: "fsn1" } };
 }
 
 async function startRun(more) {
@@ -193,6 +198,73 @@ describe("mooring run", () => {
     addRunFlags(command);
     command.parse(["--cloud-provider=hcloud", ...args], { from: "user" });
     expect(controllerOptionsOf(command.opts()).controllers.join(" ")).toBe(expected);
+  });
+});
+
+describe("a hint", () => {
+  /** A Service that was made again, and names the balancer of its predecessor. */
+  async function setUpNamesake() {
+    const annotations = { "load-balancer.hetzner.cloud/name": "web" };
+    const service = buildService({ annotations });
+    service.metadata.finalizers = ["service.kubernetes.io/load-balancer-cleanup"];
+    const nodes = [];
+    const world = await setUp((fake) => {
+      nodes.push(buildNode({ name: "a", providerID: fake.addServer({ name: "a" }).providerID }));
+      return { nodes, services: [service] };
+    });
+    const library = await connectHetzner({ env: world.env, clusterID: "cluster-1" });
+    onTestFinished(() => library.close());
+    await library.loadBalancer.ensure(buildService({ annotations }), nodes);
+    return { ...world, refusal: await failureOf(library.loadBalancer.plan(service, nodes)) };
+  }
+
+  it.each(["plan", "plan -o json", "doctor", "doctor -o json"])(
+    "that names an option in the library names its flag in %s",
+    async (command) => {
+      const { args, env, refusal } = await setUpNamesake();
+      const { stdout } = await runCli([...command.split(" "), ...args, "--cluster-id=cluster-1"], { env });
+      expect(refusal.hint).toContain('adopt: ["default/web"]');
+      expect(stdout).toContain("--adopt=default/web");
+      expect(stdout).not.toMatch(/adopt: |restoredFrom/);
+    },
+  );
+
+  it("names flags in the log and in Events", async () => {
+    const { args, env, events } = await setUpNamesake();
+    const cli = startCli(["run", ...args, "--leader-elect=false", "--secure-port=0"], { env });
+    onTestFinished(() => cli.interrupt() ?? cli.finished);
+    await eventually(() => {
+      expect(cli.output.stderr).toContain("--adopt=default/web");
+      expect(JSON.stringify(events)).toContain("--adopt=default/web");
+    });
+    expect(cli.output.stderr + JSON.stringify(events)).not.toMatch(/adopt: |restoredFrom/);
+  });
+
+  it.each([
+    ["run", "--restored-from=a b", "--restored-from: expected 1 to 63"],
+    ["run", "--leader-elect-resource-name=A", "--leader-elect-resource-name: expected lower-case"],
+    ["plan", "--apply-held=web", "--apply-held: expected namespace/name or *"],
+    ["doctor", "--adopt=web", "--adopt: expected namespace/name"],
+  ])("names the flag that %s refuses in %s", async (command, flag, expected) => {
+    const { args, env } = await setUp();
+    const more = command === "doctor" ? [] : ["--secure-port=0"];
+    const { stdout, stderr } = await runCli([command, ...args, ...more, flag], { env });
+    expect(stdout + stderr).toContain(`Invalid options: ${expected}`);
+    expect(stdout + stderr).toContain("Correct the named flag");
+  });
+
+  it("can be followed with the flags that it names", () => {
+    const command = new Command();
+    addRunFlags(command);
+    const line =
+      "--cloud-provider=hcloud --restored-from=c1 --apply-held=a/b,* --cloud-wait-timeout=1h --cloud-request-timeout=2s --cloud-max-reply-bytes=9";
+    command.parse(line.split(" "), { from: "user" });
+    expect(connectOptionsOf(command.opts())).toEqual({
+      restoredFrom: "c1",
+      applyHeld: ["a/b", "*"],
+      waitTimeoutMs: 3_600_000,
+      http: { timeoutMs: 2_000, maxReplyBytes: 9 },
+    });
   });
 });
 

@@ -29,7 +29,7 @@ export function* checkKubelet({ evidence, release }: Case): Generator<Trouble> {
   if (kubelets.length === 0) return evidence.skip(SUBJECTS.kubelet, "No kubelet configuration was found.");
   const span = release === undefined ? presentReleases(evidence) : { oldest: release, newest: release };
   if (!span) {
-    evidence.skip("Whether the kubelet starts", "Its version is not known. Give --kubernetes-version.");
+    evidence.skip("Whether the kubelet starts", "Its version is not known. Set kubernetesVersion.");
   } else if (span.newest > NEWEST_RELEASE) {
     evidence.skip(
       `Changes to the kubelet after 1.${NEWEST_RELEASE}`,

@@ -32,7 +32,7 @@ export function machinesOfNodes({ evidence, machineCluster }: Case, hasNode: (ma
   } else if (others.length > 0 && !machineCluster) {
     evidence.skip(
       `Machines of ${listSome(others)}`,
-      "None of the Nodes is theirs. Give that cluster's Nodes, or name it with --machine-cluster.",
+      "None of the Nodes is theirs. Give that cluster's Nodes, or name it with machineCluster.",
     );
   }
   return chosen.flatMap((name) => clusters.get(name) ?? []);
