@@ -1,4 +1,4 @@
-import type { CloudDefinition, Notice } from "@mooring/core";
+import type { CloudDefinition, Notice, ServiceLike } from "@mooring/core";
 import { checkService } from "@mooring/core/driver";
 import { invalidConfig, maskSecrets, readService } from "@mooring/core/internal";
 import { loadHetznerConfig } from "./config/load.ts";
@@ -6,7 +6,7 @@ import type { HetznerConfig } from "./config/types.ts";
 import { VARIABLES } from "./config/variables.ts";
 import { connectHetzner, NAME } from "./connect.ts";
 import { SCHEMES } from "./instances/driver.ts";
-import { parseBalancerSpec } from "./load-balancer/spec.ts";
+import { nodeSelectorOf, parseBalancerSpec } from "./load-balancer/spec.ts";
 import { identifyMachine } from "./metadata/read.ts";
 import { type HetznerID, hetznerID } from "./provider-id.ts";
 
@@ -16,13 +16,20 @@ const FILE_IS_UNREAD: Notice = {
   hint: "Set HCLOUD_TOKEN and the others in the environment.",
 };
 
+/** Leaves out the ports and source ranges, which may be invalid and have no bearing on the selector. */
+const identityOf = ({ metadata }: ServiceLike) =>
+  readService({
+    metadata,
+    spec: { ports: [{ port: 1, nodePort: 1 }], loadBalancerSourceRanges: ["0.0.0.0/0"] },
+  });
+
 /** Hetzner, for a registry, the doctor or the command line. */
 export const hetzner: CloudDefinition<HetznerConfig, HetznerID> = {
   name: NAME,
   schemes: SCHEMES,
   providerID: hetznerID,
   validateService: (service, config) => checkService(service, (facts) => parseBalancerSpec(facts, config)),
-  nodeSelectorOf: (service, config) => parseBalancerSpec(readService(service), config).nodeSelector,
+  nodeSelectorOf: (service) => nodeSelectorOf(identityOf(service)),
   async loadConfig({ cloudConfig, env } = {}) {
     const { config, warnings } = await loadHetznerConfig({ env });
     return { config, warnings: cloudConfig ? [...warnings, FILE_IS_UNREAD] : warnings };

@@ -2,7 +2,6 @@ import { type ApiClient, type Pending, unlessNotFound, urlPath } from "@mooring/
 import { z } from "zod";
 import { actionSchema, pendingAction } from "./actions.ts";
 import { collection, type Signal } from "./client.ts";
-import { networksApi } from "./networks.ts";
 import { locationSchema } from "./servers.ts";
 
 const labelsSchema = z.record(z.string(), z.string());
@@ -49,13 +48,16 @@ const serviceSchema = z.object({
     .nullish(),
 });
 
+const healthSchema = z.array(z.object({ status: z.string().optional() })).nullish();
+
 const targetSchema = z.object({
   type: z.string(),
-  server: z.object({ id: z.int() }).nullish(),
+  server: z.object({ id: z.int(), ip: z.string().nullish() }).nullish(),
   ip: z.object({ ip: z.string() }).nullish(),
   use_private_ip: z.boolean().nullish(),
+  health_status: healthSchema,
   /** The servers that a label selector matches. */
-  targets: z.array(z.unknown()).nullish(),
+  targets: z.array(z.object({ health_status: healthSchema })).nullish(),
 });
 
 const addressSchema = z.object({ ip: z.string().nullish(), dns_ptr: z.string().nullish() }).nullish();
@@ -91,12 +93,26 @@ const certificateSchema = z.object({
   used_by: z.array(z.object({ id: z.int() })),
 });
 
+/** A network, as far as it decides where a balancer can join it. */
+const subnetsSchema = z.object({
+  name: z.string(),
+  subnets: z.array(
+    z.object({
+      type: z.string(),
+      ip_range: z.string().nullish(),
+      network_zone: z.string(),
+      gateway: z.string(),
+    }),
+  ),
+});
+
 export type Labels = Readonly<Record<string, string>>;
 export type WireBalancer = z.output<typeof balancerSchema>;
 export type WireBalancerType = z.output<typeof typeSchema>;
 export type WireCertificate = z.output<typeof certificateSchema>;
 export type WireLocation = z.output<typeof locationSchema>;
 export type WireService = z.output<typeof serviceSchema>;
+export type WireSubnets = z.output<typeof subnetsSchema>;
 export type WireTarget = z.output<typeof targetSchema>;
 
 /** A write to a balancer or a certificate, as plain data. */
@@ -140,13 +156,24 @@ export const writes = {
 /** Some writes answer with an action, some with the resource alone, and some with nothing. */
 const writeReply = z.object({ action: actionSchema.nullish() }).optional();
 
+const balancerReply = z.object({ load_balancer: balancerSchema });
+const subnetsReply = z.object({ network: subnetsSchema });
+
 export function balancersApi(client: ApiClient) {
   return {
     balancers: collection(client, "load_balancers", balancerSchema),
     certificates: collection(client, "certificates", certificateSchema),
     types: collection(client, "load_balancer_types", typeSchema),
     locations: collection(client, "locations", locationSchema),
-    networks: networksApi(client),
+    async getBalancer(id: number, signal: Signal): Promise<WireBalancer | undefined> {
+      const request = { operation: "get load balancer", path: urlPath`/load_balancers/${id}` };
+      return (await unlessNotFound(client.request({ ...request, schema: balancerReply, signal })))
+        ?.load_balancer;
+    },
+    async getSubnets(id: number, signal: Signal): Promise<WireSubnets> {
+      const request = { operation: "get network", path: urlPath`/networks/${id}` };
+      return (await client.request({ ...request, schema: subnetsReply, signal })).network;
+    },
     async send(write: Write, signal: Signal): Promise<Pending | undefined> {
       const sending = client.request({ ...write, schema: writeReply, signal });
       const reply = await (write.method === "DELETE" ? unlessNotFound(sending) : sending);

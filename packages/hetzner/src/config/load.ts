@@ -126,6 +126,14 @@ function checkCombinations(
       "Keep one of the two.",
     );
   }
+  const { healthCheckIntervalMs: interval = Number.POSITIVE_INFINITY, healthCheckTimeoutMs = 0 } =
+    loadBalancers;
+  if (healthCheckTimeoutMs > interval) {
+    problems.error(
+      "HCLOUD_LOAD_BALANCERS_HEALTH_CHECK_TIMEOUT is longer than HCLOUD_LOAD_BALANCERS_HEALTH_CHECK_INTERVAL, which Hetzner refuses.",
+      "Shorten the timeout, or set only one of the two, and the other adapts.",
+    );
+  }
   const isHalfALogin = (robot.user === undefined) !== (robot.password === undefined);
   if (
     robot.enabled &&

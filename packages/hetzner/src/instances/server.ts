@@ -111,6 +111,15 @@ export function fromRobot(wire: WireRobotServer, config: HetznerConfig): Hetzner
   };
 }
 
+/** Hetzner assigns a whole /64. Its images take ::1, but a Node may use any address in it. */
+export function publicIPv6Of(
+  { publicIPv6Range }: Pick<HetznerServer, "publicIPv6Range">,
+  node: NodeFacts | undefined,
+): string | undefined {
+  const range = parseCIDR(publicIPv6Range ?? "");
+  return range && (node?.ips.find((ip) => cidrContains(range.cidr, ip)) ?? addressAt(range, 1));
+}
+
 /** In the Go controller's order. What the Node claims fills in what the API cannot know. */
 export function addressesOf(
   server: Omit<HetznerServer, "instance">,
@@ -118,10 +127,7 @@ export function addressesOf(
   { instances: { addressFamily }, robot }: HetznerConfig,
   node?: NodeFacts,
 ): NodeAddress[] {
-  const range = addressFamily === "ipv4" ? undefined : parseCIDR(server.publicIPv6Range ?? "");
-  // Hetzner assigns a whole /64. Its images take ::1, but a Node may use any address in it.
-  const claimedIPv6 = range && node?.ips.find((ip) => cidrContains(range.cidr, ip));
-  const ipv6 = claimedIPv6 ?? (range && addressAt(range, 1));
+  const ipv6 = addressFamily === "ipv4" ? undefined : publicIPv6Of(server, node);
   const ipv4 = addressFamily === "ipv6" ? undefined : server.publicIPv4;
   const external = server.kind === "cloud" ? [ipv4, ipv6] : [ipv6, ipv4];
   const isWantedFamily = (ip: string) =>

@@ -76,8 +76,16 @@ const rows = {
   "http-managed-certificate-acme-staging": row(boolean, "`false`", "Has it issued by the staging CA"),
   "health-check-protocol": row(protocol, "See [health checks](#health-checks)", "How targets are probed"),
   "health-check-port": row(integer(1, 65_535), "The node port", "The port that is probed"),
-  "health-check-interval": row(seconds(3, 60), "15", "The time between probes"),
-  "health-check-timeout": row(seconds(1, 60), "10", "When a probe counts as failed"),
+  "health-check-interval": row(
+    seconds(3, 60),
+    "15, or the timeout if that is longer",
+    "The time between probes",
+  ),
+  "health-check-timeout": row(
+    seconds(1, 60),
+    "10, or the interval if that is shorter",
+    "When a probe counts as failed",
+  ),
   "health-check-retries": row(integer(1, 5), "3", "Failed probes before a target is taken out"),
   "health-check-http-domain": row(
     matching(/^[^\s%\\]{1,128}$/, "a host name"),
@@ -100,7 +108,10 @@ const rows = {
   ),
 };
 
-/** The Go controller declares the ignored ones, and neither reads nor writes them. */
+/** Mooring writes the balancer's ID here. A backup keeps it, which tells a restored Service from a namesake. */
+export const ID_ANNOTATION = `${PREFIX}id`;
+
+/** The ignored ones set nothing. The Go controller declares them, and neither reads nor writes them. */
 export const ANNOTATIONS = { prefix: PREFIX, rows, ignored: ["id", "ipv4", "ipv6"] };
 
 export type Annotations = AnnotationValues<typeof rows>;

@@ -1,10 +1,10 @@
 import type { Clock } from "@mooring/core";
 import {
-  type BackendSource,
   type BalancerDriver,
   type BalancerJob,
   type EnsureRequest,
   isOwned,
+  likePresent,
   noBalancerToUpdate,
   type Stage,
 } from "@mooring/core/driver";
@@ -12,24 +12,34 @@ import type { BalancersApi } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 import type { HetznerConfig } from "../config/types.ts";
 import type { HetznerServer } from "../instances/server.ts";
+import { ID_ANNOTATION } from "./annotations.ts";
 import { applyStep } from "./apply.ts";
 import { createCatalog } from "./catalog.ts";
-import { type Candidate, chooseBalancer, findCandidates } from "./find.ts";
+import { type Candidate, chooseBalancer, findBalancers, isUsable } from "./find.ts";
 import { listMarked } from "./marked.ts";
 import {
   awaitingAddress,
   checkAttachment,
   listCertificatesOf,
   observeCertificates,
-  observeTargets,
+  settledTargets,
 } from "./observe.ts";
+import { planBackendsOnly, presentPathsOf } from "./plan/backends-only.ts";
 import { planCertificates } from "./plan/certificates.ts";
 import { planCreation } from "./plan/create.ts";
-import { planBalancerRemoval, planDeletion } from "./plan/delete.ts";
+import { planDeletion, planTwinRemoval } from "./plan/delete.ts";
+import { holdsOf } from "./plan/holds.ts";
+import { ledgerOf } from "./plan/labels.ts";
+import { planNetwork } from "./plan/network.ts";
+import { wantedPaths } from "./plan/paths.ts";
+import { planType } from "./plan/settings.ts";
 import type { Goal, HetznerStep } from "./plan/step.ts";
-import { planBackendsOnly, planUpdate } from "./plan/update.ts";
-import { type BalancerSpec, parseBalancerSpec, readHetznerAnnotations } from "./spec.ts";
+import { planUpdate } from "./plan/update.ts";
+import { isTargetOf } from "./plan/wanted-targets.ts";
+import { type BalancerSpec, nodeSelectorOf, parseBalancerSpec, readHetznerAnnotations } from "./spec.ts";
 import { statusOf } from "./status.ts";
+
+type Request = EnsureRequest<HetznerServer>;
 
 export async function createBalancerDriver(
   api: BalancersApi,
@@ -38,66 +48,68 @@ export async function createBalancerDriver(
 ): Promise<BalancerDriver<HetznerServer>> {
   const catalogFor = createCatalog(api, clock);
   await catalogFor({}, connecting);
+  const cluster = { networkID, robotEnabled: config.robot.enabled };
 
-  async function survey(
-    request: EnsureRequest<HetznerServer>,
+  async function surveyWhole(
+    request: Request,
     spec: BalancerSpec,
     signal: Signal,
   ): Promise<Stage<HetznerStep>> {
-    const candidates = await findCandidates(api, request, signal);
+    const { candidates, warnings } = await findBalancers(api, request, signal);
     const candidate = chooseBalancer(candidates, request);
-    const catalog = await catalogFor(spec, signal);
-    const goal: Goal = {
-      request,
-      spec,
-      catalog,
-      networkID,
-      robotEnabled: config.robot.enabled,
-      now: clock.now(),
-    };
-    if (request.backendsOnly) {
-      if (!candidate || !isOwned(candidate.ownership)) throw noBalancerToUpdate(request);
-      return planBackendsOnly(
-        candidate,
-        await observeTargets(candidate, request.backends, goal, signal),
-        goal,
-      );
-    }
-    const stage = await planWhole(api, candidate, request.backends, goal, signal);
+    const goal = { ...cluster, request, spec, catalog: await catalogFor(spec, signal), now: clock.now() };
     const twins = candidates.slice(1).filter(({ ownership }) => ownership === "ours");
-    const surplus = planBalancerRemoval(
-      twins.map(({ balancer }) => balancer),
-      "is a second one for the same Service",
-    );
+    const stage = candidate
+      ? withTwinsRemoved(await surveyExisting(api, candidate, goal, signal), candidate, twins)
+      : await surveyNew(api, goal, signal);
     return {
       ...stage,
-      steps: [...stage.steps, ...surplus.steps],
       pending: candidate && awaitingAddress(api, candidate.balancer),
-      skipped: [...spec.skipped, ...(stage.skipped ?? []), ...surplus.skipped],
-      warnings: [...spec.warnings, ...(stage.warnings ?? [])],
+      skipped: [...spec.skipped, ...(stage.skipped ?? [])],
+      warnings: [...spec.warnings, ...warnings, ...(stage.warnings ?? [])],
+      annotations: candidate && { [ID_ANNOTATION]: String(candidate.balancer.id) },
     };
+  }
+
+  async function surveyBackends(request: Request, signal: Signal): Promise<Stage<HetznerStep>> {
+    const { service, backends: source } = request;
+    const { candidates } = await findBalancers(api, request, signal);
+    // Until `ensure` has taken over a predecessor's balancer, the Service's own is the one that is published.
+    const candidate = candidates.find(({ ownership }) => isOwned(ownership)) ?? candidates.find(isUsable);
+    if (!candidate) throw noBalancerToUpdate(request);
+    const { balancer } = candidate;
+    const goal = { ...cluster, request, ...readHetznerAnnotations(service, config.loadBalancers, "lenient") };
+    const selector = goal.annotations["node-selector"];
+    const backends =
+      settledTargets(balancer, source, { selector, paths: presentPathsOf(candidate, goal) }, goal) ??
+      (await source.resolve(selector, signal));
+    const lacksSelector = "found" in backends && goal.unreadable.includes("node-selector");
+    const chosen = lacksSelector
+      ? likePresent(backends, (backend) => isTargetOf(balancer, backend))
+      : backends;
+    return planBackendsOnly(candidate, chosen, goal);
   }
 
   const apply: BalancerJob<HetznerStep>["apply"] = (step, signal) => applyStep(api, step, signal);
 
   return {
+    nodeSelectorOf,
     listMarked: (clusterID, signal) => listMarked(api, clusterID, signal),
     async get(claimant, signal) {
-      const [best] = await findCandidates(api, claimant, signal);
-      if (!best || !isOwned(best.ownership)) return undefined;
-      return statusOf(
-        best.balancer,
-        readHetznerAnnotations(claimant.service, config.loadBalancers, "lenient").annotations,
-      );
+      const { candidates } = await findBalancers(api, claimant, signal);
+      const best = candidates.find(({ ownership }) => isOwned(ownership));
+      const { annotations } = readHetznerAnnotations(claimant.service, config.loadBalancers, "lenient");
+      return best && statusOf(best.balancer, annotations);
     },
     ensure(request): BalancerJob<HetznerStep> {
+      if (request.backendsOnly) return { survey: (signal) => surveyBackends(request, signal), apply };
       const spec = parseBalancerSpec(request.service, config);
-      return { survey: (signal) => survey(request, spec, signal), apply };
+      return { survey: (signal) => surveyWhole(request, spec, signal), apply };
     },
     delete: (claimant): BalancerJob<HetznerStep> => ({
       async survey(signal) {
         // In this order, or a balancer deleted in between would seem to be someone else's that uses the certificate.
-        const candidates = await findCandidates(api, claimant, signal);
+        const { candidates } = await findBalancers(api, claimant, signal);
         const certificates = await listCertificatesOf(api, claimant, signal);
         return planDeletion(candidates, certificates, claimant);
       },
@@ -106,22 +118,51 @@ export async function createBalancerDriver(
   };
 }
 
-/** Reads what else the plan needs, and plans the balancer's creation or its update. */
-async function planWhole(
+type WholeGoal = Goal & { readonly request: Request };
+
+async function surveyNew(api: BalancersApi, goal: WholeGoal, signal: Signal): Promise<Stage<HetznerStep>> {
+  const certificates = planCertificates(
+    await observeCertificates(api, undefined, goal, signal),
+    undefined,
+    goal,
+  );
+  const backends = await goal.request.backends.resolve(goal.spec.nodeSelector, signal);
+  await checkAttachment(api, undefined, backends, goal, signal);
+  return planCreation(backends, certificates, goal);
+}
+
+async function surveyExisting(
   api: BalancersApi,
-  candidate: Candidate | undefined,
-  source: BackendSource<HetznerServer>,
-  goal: Goal,
+  candidate: Candidate,
+  asked: WholeGoal,
   signal: Signal,
 ): Promise<Stage<HetznerStep>> {
-  const seen = await observeCertificates(api, candidate, goal, signal);
-  const certificates = planCertificates(seen, candidate?.balancer.id, goal);
-  if (!candidate) {
-    const backends = await source.resolve(goal.spec.nodeSelector, signal);
-    await checkAttachment(api, candidate, backends.servers, goal, signal);
-    return planCreation(backends, certificates, goal);
-  }
-  const targets = await observeTargets(candidate, source, goal, signal);
-  if ("servers" in targets) await checkAttachment(api, candidate, targets.servers, goal, signal);
-  return planUpdate(candidate, targets, certificates, goal);
+  const { balancer } = candidate;
+  const [source, selector, ledger] = [asked.request.backends, asked.spec.nodeSelector, ledgerOf(candidate)];
+  const seen = await observeCertificates(api, candidate, asked, signal);
+  // Only the servers can tell whether an `ip` target is a Node's.
+  const resolved = balancer.targets.some(({ ip }) => ip) ? await source.resolve(selector, signal) : undefined;
+  const goal = { ...asked, holds: holdsOf(candidate, seen, resolved, asked) };
+  const keepsTargets = [planType, planNetwork].every(
+    (plan) => plan(balancer, ledger, goal).steps.length === 0,
+  );
+  const paths = wantedPaths(balancer, ledger, goal);
+  const backends =
+    resolved ??
+    (keepsTargets ? settledTargets(balancer, source, { selector, paths }, goal) : undefined) ??
+    (await source.resolve(selector, signal));
+  await checkAttachment(api, candidate, backends, goal, signal);
+  return planUpdate(candidate, backends, planCertificates(seen, balancer, goal), goal);
+}
+
+/** Twins go last, on a look that shows the chosen balancer finished. One more look finds their certificates free. */
+function withTwinsRemoved(stage: Stage<HetznerStep>, { balancer }: Candidate, twins: readonly Candidate[]) {
+  if (twins.length === 0) return stage;
+  const { steps, skipped = [] } = planTwinRemoval(
+    twins.map((twin) => twin.balancer),
+    balancer,
+  );
+  if (stage.steps.length > 0)
+    return { ...stage, later: [...(stage.later ?? []), ...steps.map(({ change }) => change)] };
+  return { ...stage, steps, later: [], skipped: [...(stage.skipped ?? []), ...skipped] };
 }

@@ -1,15 +1,18 @@
-import { type Claimant, isOwned, notOwned, type Ownership } from "@mooring/core/driver";
-import { quote } from "@mooring/core/internal";
+import type { Notice } from "@mooring/core";
+import { type Claimant, isNamesake, isOwned, notOwned, type Ownership } from "@mooring/core/driver";
+import { ignoredSetting, quote } from "@mooring/core/internal";
 import type { BalancersApi, WireBalancer } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
-import { keyOf } from "./annotations.ts";
+import { ID_ANNOTATION, keyOf } from "./annotations.ts";
 import {
   defaultName,
   GO_LABEL,
   identifyingAddresses,
   namesakeSelector,
   ownershipOf,
+  RESTORED_LABEL,
   readMark,
+  uidSelector,
 } from "./marks.ts";
 
 export interface Candidate {
@@ -17,60 +20,147 @@ export interface Candidate {
   readonly ownership: Ownership;
 }
 
-/** Every balancer that is or may be this Service's, the best claim first. One request if it has one. */
-export async function findCandidates(
-  { balancers }: BalancersApi,
-  claimant: Claimant,
-  signal: Signal,
-): Promise<Candidate[]> {
-  const { service } = claimant;
-  // Most projects fit on one page, which then answers every question. For a new Service it is read first.
-  const isNew = service.publishedIPs.length === 0 && !service.publishesHostname;
-  const early = isNew ? await balancers.readPage({}, signal) : undefined;
-  const labelled =
-    early && early.next === undefined
-      ? early.items.filter(({ labels }) => labels[GO_LABEL] === service.uid)
-      : await balancers.list({ label_selector: `${GO_LABEL}=${service.uid}` }, signal);
-  if (labelled.length > 0) return rank(labelled, claimant);
+export interface Found {
+  /** Every balancer that is or may be this Service's, the best claim first. */
+  readonly candidates: readonly Candidate[];
+  /** About balancers that the Service does not get, although its author may expect it to. */
+  readonly warnings: readonly Notice[];
+}
 
+/** The balancer that the Service's `id` annotation names. */
+export function idNamedBy({ service }: Claimant): number | undefined {
+  const text = service.annotations[ID_ANNOTATION]?.trim() ?? "";
+  return /^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined;
+}
+
+/** One request if the Service has a balancer. */
+export async function findBalancers(api: BalancersApi, claimant: Claimant, signal: Signal): Promise<Found> {
+  const { service, restoredFrom } = claimant;
+  const id = idNamedBy(claimant);
   // Read from the raw text, so that a Service with a bad annotation can still be deleted.
   const name = service.annotations[keyOf("name")]?.trim() || defaultName(service);
-  const page = early ?? (await balancers.readPage({}, signal));
-  const queries = [{ name }, { label_selector: namesakeSelector(claimant) }];
-  const seen =
-    page.next === undefined
-      ? page.items
-      : (await Promise.all(queries.map((query) => balancers.list(query, signal)))).flat();
-  return rank([...new Map(seen.map((balancer) => [balancer.id, balancer])).values()], claimant).filter(
-    ({ balancer, ownership }) =>
-      balancer.name === name || (readMark(balancer.labels) && ownership !== "other"),
+  const isNew = service.publishedIPs.length === 0 && !service.publishesHostname;
+  const seen = new Map<number, WireBalancer>();
+  let hasAll = false;
+  const add = (balancers: readonly WireBalancer[]) => {
+    for (const balancer of balancers) seen.set(balancer.id, balancer);
+  };
+  const hasUID = ({ labels }: WireBalancer) => labels[GO_LABEL] === service.uid;
+  const lacksOwn = () => ![...seen.values()].some(hasUID);
+  async function search(query: Record<string, string>) {
+    if (!hasAll) add(await api.balancers.list(query, signal));
+  }
+  // Most projects fit on one page, which then answers every question. For a new Service it is read first.
+  async function readFirstPage() {
+    const { items, next } = await api.balancers.readPage({}, signal);
+    hasAll = next === undefined;
+    if (hasAll) add(items);
+  }
+
+  const namesakes = { label_selector: namesakeSelector(claimant) };
+  const needsNamesakes = isNew || restoredFrom !== undefined;
+  if (isNew) await readFirstPage();
+  if (needsNamesakes) await search(namesakes);
+  if (lacksOwn()) await search({ label_selector: uidSelector(claimant) });
+  if (lacksOwn()) {
+    if (!isNew) await readFirstPage();
+    await Promise.all([search({ name }), needsNamesakes || search(namesakes)]);
+  }
+  if (id !== undefined && !hasAll && !seen.has(id)) add([(await api.getBalancer(id, signal)) ?? []].flat());
+
+  const hasOwn = !lacksOwn();
+  function isCandidate({ balancer, ownership }: Candidate): boolean {
+    const mark = readMark(balancer.labels);
+    if (hasUID(balancer) || isPredecessor(balancer, claimant)) return true;
+    if (hasOwn) return false;
+    if (balancer.name === name || (mark && ownership !== "other")) return true;
+    return balancer.id === id && (mark ? isNamesake(mark, claimant) : ownership !== "partial");
+  }
+  const ranked = rank([...seen.values()], claimant);
+  const warnings = ranked
+    .filter((other) => !isCandidate(other))
+    .filter(({ balancer }) =>
+      id === undefined ? isNew && isOfOtherCluster(balancer, claimant) : balancer.id === id,
+    )
+    .map(({ balancer }) => notTaken(balancer, claimant));
+  return { candidates: ranked.filter(isCandidate), warnings };
+}
+
+/** Whether it is marked for this Service's namesake in another cluster. */
+function isOfOtherCluster({ labels }: WireBalancer, claimant: Claimant): boolean {
+  const mark = readMark(labels);
+  return mark !== undefined && isNamesake(mark, claimant) && mark.clusterID !== claimant.clusterID;
+}
+
+/** Whether it is still marked for the cluster that this one was restored from, under another ID. */
+export function isPredecessor(balancer: WireBalancer, claimant: Claimant): boolean {
+  return (
+    isOfOtherCluster(balancer, claimant) && readMark(balancer.labels)?.clusterID === claimant.restoredFrom
   );
 }
 
 const RANKING: readonly Ownership[] = ["ours", "inherited", "allowed", "disputed", "partial", "other"];
 
 function rank(balancers: readonly WireBalancer[], claimant: Claimant): Candidate[] {
-  const isPublished = (balancer: WireBalancer) =>
-    identifyingAddresses(balancer).some((ip) => claimant.service.publishedIPs.includes(ip));
+  // Clients know the address from before a restore, so it wins over one that was made in the meantime.
+  const isRestored = ({ balancer, ownership }: Candidate) =>
+    ownership === "ours" && RESTORED_LABEL in balancer.labels;
+  const keyOf = (candidate: Candidate) => {
+    const { balancer, ownership } = candidate;
+    return [
+      Number(!isRestored(candidate)),
+      Number(!isPredecessor(balancer, claimant)),
+      RANKING.indexOf(ownership),
+      Number(!identifyingAddresses(balancer).some((ip) => claimant.service.publishedIPs.includes(ip))),
+      Number(balancer.id !== idNamedBy(claimant)),
+      balancer.id,
+    ];
+  };
   return balancers
     .map((balancer) => ({
       balancer,
       ownership: ownershipOf(balancer.labels, identifyingAddresses(balancer), claimant),
     }))
-    .sort(
-      (a, b) =>
-        RANKING.indexOf(a.ownership) - RANKING.indexOf(b.ownership) ||
-        Number(isPublished(b.balancer)) - Number(isPublished(a.balancer)) ||
-        a.balancer.id - b.balancer.id,
-    );
+    .sort((a, b) => {
+      const other = keyOf(b);
+      return (
+        keyOf(a)
+          .map((value, i) => value - (other[i] ?? 0))
+          .find(Boolean) ?? 0
+      );
+    });
+}
+
+const describe = ({ name, id }: WireBalancer) => `balancer ${quote(name)} (${id})`;
+
+function notTaken(balancer: WireBalancer, claimant: Claimant): Notice {
+  const { service } = claimant;
+  const mark = readMark(balancer.labels);
+  if (mark && isOfOtherCluster(balancer, claimant)) {
+    return {
+      code: "namesake-balancer",
+      message: `Service ${service.key} gets a balancer of its own, although its namesake in the cluster ${mark.clusterID} has the ${describe(balancer)}.`,
+      hint: `If this cluster was restored from that one, set restoredFrom: "${mark.clusterID}", and every Service gets its earlier balancer back. Otherwise there is nothing to do.`,
+    };
+  }
+  return ignoredSetting(
+    service,
+    `names the ${describe(balancer)} in ${ID_ANNOTATION}, but gets a balancer of its own`,
+    mark
+      ? `That one is marked for Service ${mark.namespace}/${mark.name} of the cluster ${mark.clusterID}. Leave the annotation out of the manifest.`
+      : `A Service can take over an unmarked balancer only while it has none. For that, set adopt: ["${service.key}"] before the Service is created.`,
+  );
 }
 
 export function refusalOf({ balancer, ownership }: Candidate, claimant: Claimant) {
-  return notOwned(`The balancer ${quote(balancer.name)} (${balancer.id})`, ownership, claimant);
+  const mark = readMark(balancer.labels);
+  return notOwned(`The ${describe(balancer)}`, ownership, claimant, mark && [mark]);
 }
+
+export const isUsable = ({ ownership }: Candidate) => isOwned(ownership) || ownership === "allowed";
 
 /** The balancer to work on, or `undefined` if one may be created. Throws rather than risk a duplicate. */
 export function chooseBalancer([best]: readonly Candidate[], claimant: Claimant): Candidate | undefined {
-  if (!best || isOwned(best.ownership) || best.ownership === "allowed") return best;
+  if (!best || isUsable(best)) return best;
   throw refusalOf(best, claimant);
 }

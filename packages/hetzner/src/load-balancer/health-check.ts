@@ -1,6 +1,6 @@
-import type { ServiceFacts, ServicePort } from "@mooring/core/driver";
+import { invalidService, type ServiceFacts, type ServicePort } from "@mooring/core/driver";
 import type { WireService } from "../api/balancers.ts";
-import type { AnnotationName, Annotations } from "./annotations.ts";
+import { type AnnotationName, type Annotations, keyOf } from "./annotations.ts";
 
 export const HTTP_PROBE: AnnotationName[] = [
   "health-check-http-domain",
@@ -16,6 +16,32 @@ const ANY_PROBE: AnnotationName[] = [
   ...HTTP_PROBE,
 ];
 
+const DEFAULT_INTERVAL = 15;
+const DEFAULT_TIMEOUT = 10;
+
+/** The path at which kube-proxy says whether its Node has a pod of the Service. */
+export const KUBE_PROXY_PATH = "/healthz";
+
+/**
+ * Hetzner refuses a timeout that is longer than the interval, so the weaker of the two gives way: a variable to an
+ * annotation, and the default to either. Empty if the two fit as they are.
+ */
+export function probeTiming(service: ServiceFacts, own: Annotations, defaults: Annotations): Annotations {
+  const [INTERVAL, TIMEOUT] = ["health-check-interval", "health-check-timeout"] as const;
+  const interval = own[INTERVAL] ?? defaults[INTERVAL] ?? DEFAULT_INTERVAL;
+  const timeout = own[TIMEOUT] ?? defaults[TIMEOUT] ?? DEFAULT_TIMEOUT;
+  if (timeout <= interval) return {};
+  if (own[INTERVAL] && own[TIMEOUT]) {
+    throw invalidService(
+      service,
+      `has a health check timeout of ${timeout} s and an interval of ${interval} s, but Hetzner refuses a timeout that is longer than the interval`,
+      `Set ${keyOf(TIMEOUT)} to ${interval}s or less, or remove it.`,
+    );
+  }
+  const intervalCounts = own[INTERVAL] ?? (own[TIMEOUT] ? undefined : defaults[INTERVAL]);
+  return intervalCounts ? { [TIMEOUT]: interval } : { [INTERVAL]: timeout };
+}
+
 /** A plain TCP probe of the node port, unless the annotations or `externalTrafficPolicy` ask for more. */
 export function toHealthCheck(
   service: ServiceFacts,
@@ -23,8 +49,8 @@ export function toHealthCheck(
   annotations: Annotations,
 ): WireService["health_check"] {
   const timing = {
-    interval: annotations["health-check-interval"] ?? 15,
-    timeout: annotations["health-check-timeout"] ?? 10,
+    interval: annotations["health-check-interval"] ?? DEFAULT_INTERVAL,
+    timeout: annotations["health-check-timeout"] ?? DEFAULT_TIMEOUT,
     retries: annotations["health-check-retries"] ?? 3,
   };
   const { "health-check-protocol": chosen, "health-check-port": chosenPort, protocol = "tcp" } = annotations;
@@ -38,7 +64,7 @@ export function toHealthCheck(
       protocol: "http",
       port: service.healthCheckNodePort,
       ...timing,
-      http: { ...probe, path: "/healthz" },
+      http: { ...probe, path: KUBE_PROXY_PATH },
     };
   }
   const common = { port: chosenPort ?? port.nodePort, ...timing };

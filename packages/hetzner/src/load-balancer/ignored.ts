@@ -46,7 +46,7 @@ export function inertAnnotations(
 }
 
 /** Warns of Service fields that Hetzner has nothing for. */
-export function unhonouredFields(service: ServiceFacts): Notice[] {
+export function unhonouredFields(service: ServiceFacts, annotations: Annotations): Notice[] {
   const ignored = (applies: unknown, problem: string, hint: string) =>
     applies ? [ignoredSetting(service, problem, hint)] : [];
   return [
@@ -61,9 +61,9 @@ export function unhonouredFields(service: ServiceFacts): Notice[] {
       `For HTTP, use ${keyOf("http-sticky-sessions")}.`,
     ),
     ...ignored(
-      !service.families.includes("IPv4"),
-      "is IPv6 only, but the balancer reaches its targets over IPv4",
-      "Make the Service dual stack. Clients can use the balancer's IPv6 address either way.",
+      annotations["use-private-ip"] && !service.families.includes("IPv4"),
+      "is IPv6 only, but the private network through which the balancer reaches its targets has only IPv4",
+      `Make the Service dual stack, or set ${keyOf("use-private-ip")} to "false".`,
     ),
   ];
 }

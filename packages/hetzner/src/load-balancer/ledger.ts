@@ -10,35 +10,81 @@ export type Ledger = ReadonlySet<string>;
 /** Settings that are left as they are unless a Service has asked for them before. */
 export type StickySetting = "name" | "type" | "private" | "cert";
 
+/** The network through which a balancer reaches a target. */
+export type Path = "private" | "public";
+
+const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 8);
+
 export const entries = {
   port: (port: number) => `p${port}`,
   // A label value may not end in punctuation, as an IPv6 address can.
   ipTarget: (ip: string) => `t${ip.replace(/::$/, "::0").replaceAll(":", "-")}`,
   network: (id: number) => `n${id}`,
   // A default PTR record looks like any other, so the ledger has to say which name was ours.
-  pointer: (name: string) => `r${createHash("sha256").update(name).digest("hex").slice(0, 8)}`,
+  pointer: (name: string) => `r${digest(name)}`,
   setting: (name: StickySetting) => `s${name}`,
+  // Targets vanish with their servers, and then nothing else says how they were reached.
+  path: (path: Path) => `v${path}`,
+  /** The attachment that a balancer leaves, and the change for which it does. */
+  move: ({ network, ip }: { network: number; ip: string }, change: string) =>
+    `m${network}-${ip}-${digest(change)}`,
+  refusal: (change: string) => `x${digest(change)}`,
 };
 
 export const isIPTargetEntry = (entry: string) => entry.startsWith("t");
+export const isNetworkEntry = (entry: string) => entry.startsWith("n");
+export const isPathEntry = (entry: string) => entry.startsWith("v");
+export const isPointerEntry = (entry: string) => entry.startsWith("r");
 
-const LABEL = /^mooring\.made\.\d+$/;
+export const without = (ledger: Ledger, held: ReadonlySet<string>): Ledger =>
+  new Set([...ledger].filter((entry) => !held.has(entry)));
+
+/** The attachment to go back to, if the balancer was detached in order to move. */
+export function readMove(ledger: Ledger): { network: number; ip: string } | undefined {
+  const [, network, ip] = [...ledger].map((entry) => /^m(\d+)-([\d.]+)-/.exec(entry)).find(Boolean) ?? [];
+  return ip ? { network: Number(network), ip } : undefined;
+}
+
+/** An action that fails for no stated reason is tried this often before it counts as refused. */
+const MAX_TRIES = 3;
+
+/** The refusal, and the failed tries that lead up to it, as far as the ledger has them. */
+export function refusalEntries(ledger: Ledger, refusal: string): string[] {
+  return [...ledger].filter((entry) => entry.startsWith(refusal));
+}
+
+export function withFailure(ledger: Ledger, refusal: string, isFinal: boolean): string[] {
+  const tries = refusalEntries(ledger, refusal).length + 1;
+  return [...ledger, isFinal || tries >= MAX_TRIES ? refusal : `${refusal}-${tries}`];
+}
+
 const SEPARATOR = "_";
 const MAX_VALUE_LENGTH = 63;
 
-export function readLedger(labels: Labels): Ledger {
-  const values = Object.entries(labels).filter(([key]) => LABEL.test(key));
-  return new Set(values.flatMap(([, value]) => value.split(SEPARATOR)).filter(Boolean));
+/** A list of entries that runs on through the labels `mooring.NAME.1`, `mooring.NAME.2` and so on. */
+function labelList(name: string) {
+  const label = new RegExp(`^mooring\\.${name}\\.\\d+$`);
+  return {
+    read(labels: Labels): ReadonlySet<string> {
+      const values = Object.entries(labels).filter(([key]) => label.test(key));
+      return new Set(values.flatMap(([, value]) => value.split(SEPARATOR)).filter(Boolean));
+    },
+    /** Replaces the list among the labels, and leaves the others. */
+    write(labels: Labels, list: Iterable<string>): Labels {
+      const values: string[] = [];
+      for (const entry of [...new Set(list)].sort()) {
+        const joined = `${values.at(-1)}${SEPARATOR}${entry}`;
+        if (values.length > 0 && joined.length <= MAX_VALUE_LENGTH) values[values.length - 1] = joined;
+        else values.push(entry);
+      }
+      const others = Object.entries(labels).filter(([key]) => !label.test(key));
+      return Object.fromEntries([
+        ...others,
+        ...values.map((value, i) => [`mooring.${name}.${i + 1}`, value]),
+      ]);
+    },
+  };
 }
 
-/** Replaces the ledger among the labels, and leaves the others. */
-export function withLedger(labels: Labels, ledger: Iterable<string>): Labels {
-  const values: string[] = [];
-  for (const entry of [...new Set(ledger)].sort()) {
-    const joined = `${values.at(-1)}${SEPARATOR}${entry}`;
-    if (values.length > 0 && joined.length <= MAX_VALUE_LENGTH) values[values.length - 1] = joined;
-    else values.push(entry);
-  }
-  const others = Object.entries(labels).filter(([key]) => !LABEL.test(key));
-  return Object.fromEntries([...others, ...values.map((value, i) => [`mooring.made.${i + 1}`, value])]);
-}
+export const { read: readLedger, write: withLedger } = labelList("made");
+export const { read: readHolds, write: withHolds } = labelList("held");

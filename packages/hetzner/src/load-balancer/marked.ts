@@ -1,7 +1,7 @@
 import type { MarkedResource } from "@mooring/core";
 import type { BalancersApi, WireBalancer, WireCertificate } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
-import { clusterSelector, readMark } from "./marks.ts";
+import { clusterSelector, identifyingAddresses, readMark } from "./marks.ts";
 
 /** The balancers and certificates that carry one cluster's mark. */
 export async function listMarked(api: BalancersApi, clusterID: string, signal: Signal) {
@@ -11,17 +11,22 @@ export async function listMarked(api: BalancersApi, clusterID: string, signal: S
     api.certificates.list(query, signal),
   ]);
   return [
-    ...balancers.map((balancer) => marked("load-balancer", balancer)),
+    ...balancers.map((balancer) => ({
+      ...marked("load-balancer", balancer),
+      addresses: identifyingAddresses(balancer),
+    })),
     ...certificates.map((certificate) => marked("certificate", certificate)),
   ];
 }
 
 function marked(resource: string, { id, name, labels }: WireBalancer | WireCertificate): MarkedResource {
+  const mark = readMark(labels);
   return {
     resource,
     id: String(id),
     name,
-    serviceUIDs: [readMark(labels)?.uid ?? ""],
+    serviceUIDs: [mark?.uid ?? ""],
+    serviceKeys: mark?.name ? [`${mark.namespace}/${mark.name}`] : [],
     deleteCommand: ["hcloud", resource, "delete", String(id)],
   };
 }

@@ -18,6 +18,9 @@ const MARK_LABELS = {
   uid: "mooring.uid",
 } as const;
 
+/** On a balancer that a restore took over: the earlier cluster's ID. It wins over any made in the meantime. */
+export const RESTORED_LABEL = "mooring.restored-from";
+
 export function defaultName({ uid }: ServiceIdentity): string {
   return `a${uid.replaceAll("-", "")}`.slice(0, 32);
 }
@@ -38,11 +41,12 @@ export function readMark(labels: Labels): Mark | undefined {
 
 export const clusterSelector = (clusterID: string) => `${MARK_LABELS.clusterID}=${clusterID}`;
 
-/** Selects what this cluster has marked for a Service of this name, whatever its UID. */
-export function namesakeSelector({ clusterID, service }: Claimant): string {
-  const cluster = clusterID ? clusterSelector(clusterID) : MARK_LABELS.clusterID;
-  return `${cluster},${MARK_LABELS.namespace}=${service.namespace},${MARK_LABELS.name}=${service.name}`;
+/** Selects what is marked for a Service of this name, whatever its cluster and UID. */
+export function namesakeSelector({ service }: Claimant): string {
+  return `${MARK_LABELS.namespace}=${service.namespace},${MARK_LABELS.name}=${service.name}`;
 }
+
+export const uidSelector = ({ service }: Claimant) => `${GO_LABEL}=${service.uid}`;
 
 export function ownershipOf(labels: Labels, addresses: readonly string[], claimant: Claimant): Ownership {
   const mark = readMark(labels);

@@ -1,61 +1,72 @@
-import { CloudError } from "@mooring/core";
-import type { BackendSource, Claimant, Pending } from "@mooring/core/driver";
-import { quote } from "@mooring/core/internal";
-import type { BalancersApi, WireBalancer, WireCertificate } from "../api/balancers.ts";
+import { CloudError, type Skipped } from "@mooring/core";
+import type { BackendSource, Claimant, LabelSelector, Pending, ServiceFacts } from "@mooring/core/driver";
+import { familyOf, quote } from "@mooring/core/internal";
+import type { BalancersApi, WireBalancer, WireCertificate, WireTarget } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 import type { HetznerServer } from "../instances/server.ts";
-import { entryNamed } from "./catalog.ts";
 import type { Candidate } from "./find.ts";
-import { entries } from "./ledger.ts";
-import { GO_LABEL } from "./marks.ts";
-import type { SeenCertificates } from "./plan/certificates.ts";
+import { entries, type Path, readMove } from "./ledger.ts";
+import { namesakeSelector, uidSelector } from "./marks.ts";
+import { requireAttachable } from "./plan/attachable.ts";
+import { certificatesOn, type SeenCertificates } from "./plan/certificates.ts";
 import { ledgerOf } from "./plan/labels.ts";
-import { planNetwork, requireAttachable } from "./plan/network.ts";
-import { wantedType } from "./plan/settings.ts";
-import type { Goal } from "./plan/step.ts";
-import type { Targets } from "./plan/update.ts";
+import { planNetwork } from "./plan/network.ts";
+import { pathOf } from "./plan/paths.ts";
+import type { BackendsGoal, Goal } from "./plan/step.ts";
+import type { Targets } from "./plan/targets.ts";
+import { hasHealth } from "./plan/wanted-targets.ts";
 
-/** Asks for the project's servers only if the Nodes' providerIDs do not already match the targets. */
-export async function observeTargets(
-  candidate: Candidate,
+/** The Nodes' skips, if their providerIDs show that the targets are right. That saves listing the servers. */
+export function settledTargets(
+  { targets }: WireBalancer,
   source: BackendSource<HetznerServer>,
-  goal: Goal,
-  signal: Signal,
-): Promise<Targets> {
-  const { balancer } = candidate;
-  const { nodeSelector, usePrivateIP } = goal.spec;
-  const named = source.named(nodeSelector);
-  const ledger = ledgerOf(candidate);
-  const isRight = ({ server, use_private_ip }: WireBalancer["targets"][number]) =>
-    server && named?.ids.has(String(server.id)) && Boolean(use_private_ip) === usePrivateIP;
+  { selector, paths }: { selector: LabelSelector | undefined; paths: readonly Path[] },
+  { request, robotEnabled }: BackendsGoal,
+): { settled: true; skipped: readonly Skipped[] } | undefined {
+  const named = source.named(selector);
+  const isRight = (target: WireTarget) =>
+    named?.ids.has(String(target.server?.id)) &&
+    pathOf(target) === paths[0] &&
+    !mayHaveWrongAddress(target, request.service);
   const isSettled =
-    named?.ids.size === balancer.targets.length &&
-    balancer.targets.every(isRight) &&
-    !(goal.robotEnabled && named.skipped.length > 0) &&
-    (goal.request.backendsOnly || !disturbsTargets());
-  function disturbsTargets(): boolean {
-    const keepsType = entryNamed([balancer.load_balancer_type], wantedType(balancer, ledger, goal).name);
-    return !keepsType || planNetwork(balancer, ledger, goal).steps.length > 0;
-  }
-  return isSettled ? { settled: true, skipped: named.skipped } : source.resolve(nodeSelector, signal);
+    named?.ids.size === targets.length &&
+    targets.every(isRight) &&
+    !(robotEnabled && named.skipped.length > 0);
+  return isSettled ? { settled: true, skipped: named.skipped } : undefined;
 }
 
-/** Costs a request only when the balancer is about to join the network at a chosen address or subnet. */
+/** A server has one IPv4 address, so there is a choice only where IPv6 comes in. */
+function mayHaveWrongAddress(target: WireTarget, { families }: ServiceFacts): boolean {
+  const hasChoice = familyOf(target.server?.ip ?? "") === "IPv6" || !families.includes("IPv4");
+  return hasChoice && hasHealth(target, "unhealthy");
+}
+
+/** Costs requests only when the balancer is about to leave its attachment, or to join at a chosen place. */
 export async function checkAttachment(
-  { networks }: BalancersApi,
+  api: BalancersApi,
   candidate: Candidate | undefined,
-  servers: readonly HetznerServer[],
+  backends: Targets,
   goal: Goal,
   signal: Signal,
 ): Promise<void> {
   const { spec, networkID } = goal;
-  if (networkID === undefined || !(spec.privateIP ?? spec.privateSubnet)) return;
-  if (candidate && planNetwork(candidate.balancer, ledgerOf(candidate), goal).steps.length === 0) return;
-  requireAttachable(await networks.get(networkID, signal), servers, goal);
+  const balancer = candidate?.balancer;
+  if (networkID === undefined || "settled" in backends) return;
+  if (candidate) {
+    const ledger = ledgerOf(candidate);
+    const isUnderWay = candidate.balancer.private_net.length === 0 && readMove(ledger);
+    if (isUnderWay || planNetwork(candidate.balancer, ledger, goal).steps.length === 0) return;
+  }
+  if (!(spec.privateIP ?? spec.privateSubnet) && !balancer?.private_net.length) return;
+  const [network, balancers] = await Promise.all([
+    api.getSubnets(networkID, signal),
+    api.balancers.list({}, signal),
+  ]);
+  requireAttachable({ network, balancers, balancer, backends }, goal);
 }
 
-export function listCertificatesOf({ certificates }: BalancersApi, { service }: Claimant, signal: Signal) {
-  return certificates.list({ label_selector: `${GO_LABEL}=${service.uid}` }, signal);
+export function listCertificatesOf({ certificates }: BalancersApi, claimant: Claimant, signal: Signal) {
+  return certificates.list({ label_selector: uidSelector(claimant) }, signal);
 }
 
 /** Costs nothing for a balancer that has no managed certificate and names none by name. */
@@ -80,27 +91,43 @@ export async function observeCertificates(
     );
   }
 
+  const uploaded = [...new Set(await Promise.all(spec.uploadedCertificates.map(uploadedID)))];
   const wanted = spec.managedCertificate;
   // The record is kept on the balancer, and a certificate can be older than that or outlive it.
-  const mayHaveManaged = !candidate || ledgerOf(candidate).has(entries.setting("cert"));
-  const labelled = wanted || mayHaveManaged ? await listCertificatesOf(api, request, signal) : [];
-  const namesake =
-    wanted && !labelled.some(({ name }) => name === wanted.name) ? await named(wanted.name) : undefined;
-  const uploaded = await Promise.all(spec.uploadedCertificates.map(uploadedID));
-  return { uploaded: [...new Set(uploaded)], managed: namesake ? [...labelled, namesake] : labelled };
+  if (!wanted && candidate && !ledgerOf(candidate).has(entries.setting("cert")))
+    return { uploaded, managed: [] };
+  const managed = [...(await listCertificatesOf(api, request, signal))];
+  const isSeen = (id: number) => managed.some((certificate) => certificate.id === id);
+  // Those of an earlier Service of this name have its UID.
+  const usesUnseen = certificatesOn(candidate?.balancer).some((id) => !isSeen(id) && !uploaded.includes(id));
+  if (usesUnseen || request.restoredFrom !== undefined) {
+    const earlier = await api.certificates.list({ label_selector: namesakeSelector(request) }, signal);
+    managed.push(...earlier.filter(({ id }) => !isSeen(id)));
+  }
+  const namesake = wanted && !managed.some(({ name }) => name === wanted.name) && (await named(wanted.name));
+  return { uploaded, managed: namesake ? [...managed, namesake] : managed };
+}
+
+/** Reads the balancer from a list, as a plan does, until it shows something or is gone. */
+export function awaitingBalancer(
+  api: BalancersApi,
+  { id, name }: WireBalancer,
+  what: string,
+  shows: (balancer: WireBalancer) => boolean,
+): Pending {
+  return {
+    subject: `${what} of balancer ${name}`,
+    async isDone(signal) {
+      const listed = (await api.balancers.list({ name }, signal)).find((balancer) => balancer.id === id);
+      // An earlier step may have renamed it.
+      const now = listed ?? (await api.getBalancer(id, signal));
+      return !now || shows(now);
+    },
+  };
 }
 
 /** A balancer whose creation someone else started, or whose answer was lost, has no action that we know of. */
-export function awaitingAddress(
-  { balancers }: BalancersApi,
-  { id, name, public_net }: WireBalancer,
-): Pending | undefined {
-  if (!public_net.enabled || public_net.ipv4?.ip) return undefined;
-  return {
-    subject: `the address of balancer ${name}`,
-    async isDone(signal) {
-      const now = (await balancers.list({ name }, signal)).find((balancer) => balancer.id === id);
-      return !now || Boolean(now.public_net.ipv4?.ip);
-    },
-  };
+export function awaitingAddress(api: BalancersApi, balancer: WireBalancer): Pending | undefined {
+  const hasAddress = ({ public_net }: WireBalancer) => !public_net.enabled || Boolean(public_net.ipv4?.ip);
+  return hasAddress(balancer) ? undefined : awaitingBalancer(api, balancer, "the address", hasAddress);
 }

@@ -9,6 +9,7 @@ import {
 import { cidrContains, ignoredSetting } from "@mooring/core/internal";
 import type { HetznerConfig, LoadBalancersConfig } from "../config/types.ts";
 import { ANNOTATIONS, type Annotations, keyOf } from "./annotations.ts";
+import { probeTiming } from "./health-check.ts";
 import { unhonouredFields } from "./ignored.ts";
 import { type PortsSpec, parsePorts } from "./ports-spec.ts";
 
@@ -26,41 +27,49 @@ export interface BalancerSpec extends PortsSpec {
   readonly reverseDNS: { readonly ipv4: string | undefined; readonly ipv6: string | undefined };
   readonly nodeSelector: LabelSelector | undefined;
   readonly annotations: Annotations;
+  /** The cluster's defaults alone. */
+  readonly defaults: Annotations;
 }
 
 /** A Service's annotations, with the cluster's defaults where it has none. */
 export function readHetznerAnnotations(
   service: ServiceIdentity,
-  defaults: Partial<LoadBalancersConfig> = {},
+  config: Partial<LoadBalancersConfig> = {},
   mode?: "lenient",
 ) {
-  const { values, warnings } = readAnnotations(ANNOTATIONS, service, mode);
+  const { values, warnings, unreadable } = readAnnotations(ANNOTATIONS, service, mode);
   const inSeconds = (ms: number | undefined) => ms && ms / 1000;
-  const annotations: Annotations = {
-    type: defaults.type,
-    location: defaults.location,
-    "network-zone": defaults.networkZone,
-    "algorithm-type": defaults.algorithmType,
-    "use-private-ip": defaults.usePrivateIP,
-    "disable-private-ingress": defaults.disablePrivateIngress,
-    "ipv6-disabled": defaults.disableIPv6,
-    "disable-public-network": defaults.disablePublicNetwork,
-    "uses-proxyprotocol": defaults.usesProxyProtocol,
-    "private-subnet-ip-range": defaults.privateSubnetIPRange,
-    "health-check-interval": inSeconds(defaults.healthCheckIntervalMs),
-    "health-check-timeout": inSeconds(defaults.healthCheckTimeoutMs),
-    "health-check-retries": defaults.healthCheckRetries,
-    ...values,
+  const defaults: Annotations = {
+    type: config.type,
+    location: config.location,
+    "network-zone": config.networkZone,
+    "algorithm-type": config.algorithmType,
+    "use-private-ip": config.usePrivateIP,
+    "disable-private-ingress": config.disablePrivateIngress,
+    "ipv6-disabled": config.disableIPv6,
+    "disable-public-network": config.disablePublicNetwork,
+    "uses-proxyprotocol": config.usesProxyProtocol,
+    "private-subnet-ip-range": config.privateSubnetIPRange,
+    "health-check-interval": inSeconds(config.healthCheckIntervalMs),
+    "health-check-timeout": inSeconds(config.healthCheckTimeoutMs),
+    "health-check-retries": config.healthCheckRetries,
   };
-  return { annotations, own: values, warnings };
+  const annotations: Annotations = { ...defaults, ...values };
+  return { annotations, own: values, defaults, warnings, unreadable };
+}
+
+/** Throws only if the selector itself cannot be read. */
+export function nodeSelectorOf(service: ServiceIdentity): LabelSelector | undefined {
+  const rows = { "node-selector": ANNOTATIONS.rows["node-selector"] };
+  return readAnnotations({ ...ANNOTATIONS, rows }, service).values["node-selector"];
 }
 
 /** Checks everything that can be checked without the cloud. Without `config`, nothing is assumed of the network. */
 export function parseBalancerSpec(service: ServiceFacts, config: HetznerConfig | undefined): BalancerSpec {
-  const { annotations, own, warnings } = readHetznerAnnotations(service, config?.loadBalancers);
+  const { annotations, own, defaults, warnings } = readHetznerAnnotations(service, config?.loadBalancers);
   refuseSourceRanges(service);
   checkNetworking(service, annotations, config);
-  const ports = parsePorts(service, annotations);
+  const ports = parsePorts(service, { ...annotations, ...probeTiming(service, own, defaults) });
   const disablePublic = annotations["disable-public-network"];
   const location = annotations.location || undefined;
   if (location && own["network-zone"]) {
@@ -83,13 +92,17 @@ export function parseBalancerSpec(service: ServiceFacts, config: HetznerConfig |
     reverseDNS: { ipv4: annotations["ipv4-rdns"], ipv6: annotations["ipv6-rdns"] },
     nodeSelector: annotations["node-selector"],
     annotations,
-    warnings: [...warnings, ...ports.warnings, ...unhonouredFields(service)],
+    defaults,
+    warnings: [...warnings, ...ports.warnings, ...unhonouredFields(service, annotations)],
   };
 }
 
+export function isOpenToAll({ sourceRanges }: ServiceFacts): boolean {
+  return sourceRanges.length === 0 || sourceRanges.some(({ cidr }) => cidr === "0.0.0.0/0");
+}
+
 function refuseSourceRanges(service: ServiceFacts): void {
-  const open = (cidr: string) => service.sourceRanges.some((range) => range.cidr === cidr);
-  if (service.sourceRanges.length === 0 || open("0.0.0.0/0")) return;
+  if (isOpenToAll(service)) return;
   throw unsupportedService(
     service,
     "restricts its source ranges, which a Hetzner balancer cannot enforce",

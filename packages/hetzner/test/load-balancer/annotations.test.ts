@@ -323,7 +323,7 @@ describe("a warning", () => {
     [{ location: "fsn1", "network-zone": "us-east" }, {}],
     [{}, { loadBalancerIP: "192.0.2.1" }],
     [{}, { sessionAffinity: "ClientIP" }],
-    [{}, { ipFamilies: ["IPv6"] }],
+    [{ "use-private-ip": "true" }, { ipFamilies: ["IPv6"] }],
   ])("says that part of %j and %j has no effect", (annotations, spec) => {
     expect(codesOf(hetzner.validateService(web(annotations, { spec })).warnings)).toEqual([
       "ignored-setting",

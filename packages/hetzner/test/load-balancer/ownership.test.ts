@@ -65,12 +65,15 @@ describe("what the Go controller left", () => {
     expect(await foundByGo(cluster.api, "certificates")).toMatchObject([{ id: certificate.id }]);
   });
 
-  it("loses a port that the Service no longer has, and can be deleted unadopted", async () => {
+  it("loses a port that the Service no longer has once that is allowed, and can be deleted unadopted", async () => {
     const cluster = await startCluster();
     await buildAsGo(cluster);
     await cluster.cloud.loadBalancer.delete(web());
     await buildAsGo(cluster);
-    await cluster.ensure(web({}, { ports: [81] }));
+    const service = web({}, { ports: [81] });
+    expect(codesOf((await cluster.ensure(service)).warnings)).toEqual(["change-held"]);
+    expect(cluster.ports()).toEqual([80, 81]);
+    await cluster.ensure(service, cluster.nodes, await cluster.connect({ applyHeld: ["default/web"] }));
     expect(cluster.ports()).toEqual([81]);
   });
 

@@ -72,13 +72,13 @@ describe("the planners", () => {
 
   it("close the public side after the targets have left it, and before a private port is added", () => {
     expect(update(created(goalOf(), [1]), closed, [1]).join(" ")).toBe(
-      "labels remove_target add_target disable_public_interface add_service delete_service labels",
+      "labels remove_target add_target disable_public_interface add_service delete_service",
     );
   });
 
   it("open the public side only after the private port has gone", () => {
     expect(update(created(closed, [1]), goalOf(), [1]).join(" ")).toBe(
-      "labels add_service delete_service enable_public_interface remove_target add_target labels",
+      "labels add_service delete_service enable_public_interface remove_target add_target",
     );
   });
 
@@ -90,21 +90,24 @@ describe("the planners", () => {
     const some = (maxLength) => fc.uniqueArray(fc.integer({ min: 1, max: 8 }), { maxLength });
     const property = fc.property(some(4), some(8), (before, wanted) => {
       const goal = goalOf({ location: "fsn1" });
-      const { steps } = planTargets(
-        { ...situationOf(created(goal, before)), backends: backendsOf(wanted) },
-        goal,
-      );
       const targets = new Set(before);
-      for (const [i, step] of steps.entries()) {
-        const { id } = step.write.body.server;
-        const isEarly = steps.slice(i).some((later) => commandOf(later) === "add_target");
-        if (commandOf(step) === "add_target") targets.add(id);
-        else {
-          expect(wanted).not.toContain(id);
-          if (isEarly) expect(targets.size).toBe(SMALL.max_targets);
-          targets.delete(id);
+      const look = () => {
+        const situation = situationOf(created(goal, [...targets]));
+        return planTargets({ ...situation, paths: ["public"], backends: backendsOf(wanted) }, goal).steps;
+      };
+      for (let steps = look(); steps.length > 0; steps = look()) {
+        for (const [i, step] of steps.entries()) {
+          const { id } = step.write.body.server;
+          const isEarly = steps.slice(i).some((later) => commandOf(later) === "add_target");
+          if (commandOf(step) === "add_target") targets.add(id);
+          else {
+            expect(wanted).not.toContain(id);
+            if (isEarly) expect(targets.size).toBe(SMALL.max_targets);
+            targets.delete(id);
+          }
+          expect(targets.size).toBeLessThanOrEqual(SMALL.max_targets);
+          if (wanted.length > 0) expect(targets.size).toBeGreaterThan(0);
         }
-        expect(targets.size).toBeLessThanOrEqual(SMALL.max_targets);
       }
       expect(wanted.filter((id) => targets.has(id))).toHaveLength(Math.min(wanted.length, SMALL.max_targets));
       expect(wanted).toEqual(expect.arrayContaining([...targets]));
@@ -121,6 +124,10 @@ describe("the planners", () => {
       for (const step of steps) {
         const port = step.write.body.listen_port;
         expect(before.includes(port) && wanted.includes(port)).toBe(false);
+        if (step.clearing) {
+          expect(ports.size).toBe(SMALL.max_services);
+          ports.delete(step.clearing.body.listen_port);
+        }
         if (commandOf(step) === "add_service") ports.add(port);
         else ports.delete(port);
         expect(ports.size).toBeLessThanOrEqual(SMALL.max_services);

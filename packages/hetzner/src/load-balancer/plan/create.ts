@@ -6,7 +6,9 @@ import { availableType, DEFAULT_TYPE, deprecationOf, entryNamed, noSuch } from "
 import { entries, withLedger } from "../ledger.ts";
 import { defaultName, markLabels } from "../marks.ts";
 import type { CertificatePlan } from "./certificates.ts";
-import { requireRoom, withCertificates } from "./services.ts";
+import { pathFor } from "./paths.ts";
+import { withCertificates } from "./port-settings.ts";
+import { requireRoom } from "./services.ts";
 import { settingEntries } from "./settings.ts";
 import type { Goal, HetznerStep } from "./step.ts";
 import { fitTargets, ipEntriesOf, wantedTargets } from "./wanted-targets.ts";
@@ -19,18 +21,24 @@ export function planCreation(
 ): Stage<HetznerStep> {
   const { spec, request, networkID } = goal;
   const type = availableType(spec.type ?? DEFAULT_TYPE, goal.catalog, request.service, goal.now);
-  requireRoom(goal, type);
+  requireRoom(goal, type, spec.services.length);
   const place = choosePlace(backends, goal);
-  const { wanted, skipped } = wantedTargets(backends, goal, place.networkZone);
+  const { wanted, skipped } = wantedTargets(backends, goal, {
+    networkZone: place.networkZone,
+    paths: [pathFor(spec.usePrivateIP)],
+    network: networkID,
+    isPublic: true,
+  });
   const { fitting, warnings } = fitTargets(wanted, type.max_targets, type);
   // A create cannot ask for a private address or subnet, and private targets need the network first.
   const attachesLater = Boolean(spec.privateIP ?? spec.privateSubnet);
   const targets = fitting.map(({ target }) => target);
   const name = spec.name ?? defaultName(request.service);
   const ledger = [
-    ...settingEntries(spec),
+    ...settingEntries(goal),
     ...spec.services.map(({ listen_port }) => entries.port(listen_port)),
     ...ipEntriesOf(targets),
+    ...(spec.usePrivateIP ? [entries.path("private")] : []),
     ...(networkID === undefined ? [] : [entries.network(networkID)]),
   ];
   const body = {

@@ -13,7 +13,7 @@ const RETRIED_LABEL = "mooring.retried";
 const RETRY_AFTER_MS = 3_600_000;
 
 export const isIssued = ({ status }: WireCertificate) => status?.issuance === "completed";
-const hasFailed = ({ status }: WireCertificate) =>
+export const hasFailed = ({ status }: WireCertificate) =>
   status?.issuance === "failed" || status?.renewal === "failed";
 
 export function covers(
@@ -27,10 +27,11 @@ export function covers(
   );
 }
 
+/** `isAwaited` is for one that replaces what serves. */
 export function order(
   wanted: ManagedCertificate,
   namesake: WireCertificate | undefined,
-  serving: WireCertificate | undefined,
+  isAwaited: boolean,
   goal: Goal,
 ): HetznerStep {
   // The old one keeps the name until the new one has replaced it.
@@ -40,7 +41,7 @@ export function order(
   return {
     change: { action: "create", resource: "certificate", name, summary: `for ${wanted.domains.join(", ")}` },
     write: writes.create("certificates", { name, type: "managed", domain_names: wanted.domains, labels }),
-    unawaited: !serving,
+    unawaited: !isAwaited,
   };
 }
 

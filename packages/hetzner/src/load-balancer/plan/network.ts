@@ -1,59 +1,127 @@
-import { invalidService, unsupportedService } from "@mooring/core/driver";
+import { unsupportedService } from "@mooring/core/driver";
 import { cidrContains } from "@mooring/core/internal";
-import type { WireBalancer } from "../../api/balancers.ts";
-import type { WireNetwork } from "../../api/networks.ts";
-import type { HetznerServer } from "../../instances/server.ts";
-import { entries, type Ledger } from "../ledger.ts";
-import { type Goal, type Part, settingStep } from "./step.ts";
+import { type WireBalancer, writes } from "../../api/balancers.ts";
+import { entries, type Ledger, readMove, refusalEntries } from "../ledger.ts";
+import { pathOf } from "./paths.ts";
+import { type Goal, type HetznerStep, isHeld, type Part, refusedBefore, settingStep } from "./step.ts";
 
-/** Attaches the configured network. Another is detached only if we attached it. */
-export function planNetwork(
-  balancer: WireBalancer,
-  ledger: Ledger,
-  { spec, networkID, request }: Goal,
-): Part {
-  const { privateIP, privateSubnet } = spec;
-  const isRight = ({ network, ip }: WireBalancer["private_net"][number]) =>
-    network === networkID && (privateIP ?? ip) === ip && (!privateSubnet || cidrContains(privateSubnet, ip));
-  const wrong = balancer.private_net.filter((attachment) => !isRight(attachment));
-  const foreign = wrong.find(({ network }) => network !== networkID && !ledger.has(entries.network(network)));
-  const detaching = wrong
-    .filter((attachment) => attachment !== foreign)
-    .map(({ network }) =>
-      settingStep(balancer, "detach_from_network", { network }, `detach from network ${network}`),
-    );
-  if (networkID === undefined) return { steps: detaching };
-  const made = [entries.network(networkID)];
-  if (balancer.private_net.some(isRight)) return { steps: detaching, made };
-
-  if (foreign) {
-    const problem = `has a balancer that someone attached to network ${foreign.network}, so it cannot join network ${networkID}`;
-    const hint = "A balancer joins one network. Detach it from the other in the Hetzner Console.";
-    if (spec.usePrivateIP || privateIP) throw unsupportedService(request.service, problem, hint);
-    return {
-      steps: detaching,
-      warnings: [{ code: "foreign-part", message: `Service ${request.service.key} ${problem}.`, hint }],
-    };
-  }
-  const body = { network: networkID, ...(privateIP ? { ip: privateIP } : { ip_range: privateSubnet }) };
-  const summary = `attach to network ${networkID}${privateIP ? ` as ${privateIP}` : ""}`;
-  return { steps: [...detaching, settingStep(balancer, "attach_to_network", body, summary)], made };
+/** Where a balancer is to be attached. Without `ip` and `ip_range`, the cloud chooses. */
+export interface Place {
+  readonly network: number;
+  readonly ip?: string | undefined;
+  readonly ip_range?: string | undefined;
 }
 
-/** The cloud would refuse these only after the balancer has been made, or has left its old address. */
-export function requireAttachable(
-  network: WireNetwork,
-  servers: readonly HetznerServer[],
-  { spec: { privateIP, privateSubnet }, request: { service } }: Goal,
-): void {
-  const subnets = network.subnets.flatMap(({ type, ip_range }) => (type !== "vswitch" && ip_range) || []);
-  const fits = (subnet: string) => (privateIP ? cidrContains(subnet, privateIP) : subnet === privateSubnet);
-  if (!subnets.some(fits)) {
-    const problem = `asks for ${privateIP ?? privateSubnet}, for which the network ${network.name} has no subnet`;
-    throw invalidService(service, problem, `Its subnets are: ${subnets.join(", ") || "none"}.`);
+export interface NetworkPlan extends Part {
+  /** The balancer once the steps are done. Detaching drops its private targets. */
+  readonly after: WireBalancer;
+}
+
+export function placeOf(network: number, ip: string | undefined, subnet: string | undefined): Place {
+  return ip ? { network, ip } : { network, ip_range: subnet };
+}
+
+export function isAt({ private_net }: WireBalancer, { network, ip, ip_range }: Place): boolean {
+  return private_net.some(
+    (now) =>
+      now.network === network && (ip ?? now.ip) === now.ip && (!ip_range || cidrContains(ip_range, now.ip)),
+  );
+}
+
+export function describeAttaching({ network, ip, ip_range }: Place): string {
+  return `attach to network ${network}${ip ? ` as ${ip}` : ""}${ip_range ? ` in ${ip_range}` : ""}`;
+}
+
+/** Attaches the configured network. Another is detached only if we attached it. */
+export function planNetwork(balancer: WireBalancer, ledger: Ledger, goal: Goal): NetworkPlan {
+  const { spec, networkID, request } = goal;
+  const [current] = balancer.private_net;
+  const isOurs = current && (current.network === networkID || ledger.has(entries.network(current.network)));
+  const unchanged = { steps: [], after: balancer, made: isOurs ? [entries.network(current.network)] : [] };
+  if (isHeld(goal, "network")) return unchanged;
+  if (networkID === undefined) {
+    // It leaves only once nothing depends on the network.
+    const isNeeded =
+      !balancer.public_net.enabled || balancer.targets.some((target) => pathOf(target) === "private");
+    return isOurs && !isNeeded
+      ? { steps: [detaching(balancer, current.network)], after: detached(balancer) }
+      : unchanged;
   }
-  const holder = privateIP && servers.find(({ privateIPs }) => privateIPs.includes(privateIP));
-  if (!holder) return;
-  const problem = `asks for the private address ${privateIP}, which the server ${holder.instance.name} has`;
-  throw invalidService(service, problem, "Choose an address that is free.");
+  const place = placeOf(networkID, spec.privateIP, spec.privateSubnet);
+  if (isAt(balancer, place)) return unchanged;
+  if (current && !isOurs) {
+    const problem = `has a balancer that someone attached to network ${current.network}, so it cannot join network ${networkID}`;
+    const hint = `A balancer joins one network. If no client uses its address ${current.ip} there, detach it in the Hetzner Console.`;
+    if (spec.usePrivateIP || spec.privateIP) throw unsupportedService(request.service, problem, hint);
+    const warning = { code: "foreign-part", message: `Service ${request.service.key} ${problem}.`, hint };
+    return { ...unchanged, warnings: [warning] };
+  }
+  const origin = current ?? readMove(ledger);
+  if (!origin) return planAttachment(balancer, place);
+  const refusal = entries.refusal(describeAttaching(place));
+  if (!ledger.has(refusal)) return planMove(balancer, origin, place, ledger);
+  const staying = current ? unchanged : planReturn(balancer, origin);
+  return {
+    ...staying,
+    made: [...(staying.made ?? []), ...refusalEntries(ledger, refusal)],
+    skipped: [refusedBefore(goal, describeAttaching(place))],
+  };
+}
+
+/** The ledger has the earlier attachment before it is given up, so that whoever comes next can go back to it. */
+export function planMove(
+  balancer: WireBalancer,
+  origin: { network: number; ip: string },
+  place: Place,
+  ledger: Ledger,
+): NetworkPlan {
+  const change = describeAttaching(place);
+  const refusal = entries.refusal(change);
+  const undo = { balancerID: balancer.id, refusal, steps: planReturn(balancer, origin).steps };
+  const { steps, after } = planAttachment(detached(balancer), place);
+  return {
+    steps: [
+      ...balancer.private_net.map(({ network }) => detaching(balancer, network)),
+      ...steps.map((step) => ({ ...step, undo })),
+    ],
+    after,
+    made: [
+      entries.network(origin.network),
+      entries.network(place.network),
+      entries.move(origin, change),
+      ...refusalEntries(ledger, refusal),
+    ],
+  };
+}
+
+/** Back to an earlier place, or anywhere in its network if that has been taken meanwhile. */
+export function planReturn(balancer: WireBalancer, place: Place): NetworkPlan {
+  const plan = planAttachment(balancer, place);
+  const fallback = writes.action("load_balancers", balancer.id, "attach_to_network", {
+    network: place.network,
+  });
+  return { ...plan, steps: plan.steps.map((step) => ({ ...step, fallback })) };
+}
+
+function planAttachment(balancer: WireBalancer, place: Place): NetworkPlan {
+  const { network, ip = "" } = place;
+  const step = settingStep(balancer, "attach_to_network", { ...place }, describeAttaching(place));
+  return {
+    steps: [{ ...step, shows: { balancer, network, isAttached: true } }],
+    after: { ...balancer, private_net: [{ network, ip }] },
+    made: [entries.network(network)],
+  };
+}
+
+function detaching(balancer: WireBalancer, network: number): HetznerStep {
+  const step = settingStep(balancer, "detach_from_network", { network }, `detach from network ${network}`);
+  return { ...step, shows: { balancer, network, isAttached: false } };
+}
+
+function detached(balancer: WireBalancer): WireBalancer {
+  return {
+    ...balancer,
+    private_net: [],
+    targets: balancer.targets.filter((target) => pathOf(target) === "public"),
+  };
 }

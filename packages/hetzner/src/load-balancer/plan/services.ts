@@ -1,23 +1,19 @@
-import { isDeepStrictEqual } from "node:util";
+import type { Skipped } from "@mooring/core";
 import { invalidService } from "@mooring/core/driver";
 import { count } from "@mooring/core/internal";
 import type { WireBalancer, WireBalancerType, WireService } from "../../api/balancers.ts";
-import { entries, type Ledger } from "../ledger.ts";
-import { actionStep, type Goal, type Part } from "./step.ts";
+import { entries, type Ledger, refusalEntries } from "../ledger.ts";
+import type { CertificatePlan } from "./certificates.ts";
+import {
+  differingSettings,
+  followNodePorts,
+  keeping,
+  type PortSetting,
+  withCertificates,
+} from "./port-settings.ts";
+import { actionStep, type Goal, type HetznerStep, isHeld, type Part, refusedBefore } from "./step.ts";
 
-export function withCertificates(
-  services: readonly WireService[],
-  certificates: readonly number[],
-): WireService[] {
-  return services.map((service) =>
-    service.protocol === "https"
-      ? { ...service, http: { ...service.http, certificates: [...certificates] } }
-      : service,
-  );
-}
-
-/** `handMade` is the number of ports on the balancer that are not the Service's. */
-export function requireRoom({ spec, request }: Goal, type: WireBalancerType, handMade = 0): void {
+export function requireRoom({ spec, request }: Goal, type: WireBalancerType, ports: number): void {
   const hint = "Set a larger type with the type annotation.";
   const tooMany = (amount: number, noun: string, limit: number) =>
     invalidService(
@@ -25,40 +21,30 @@ export function requireRoom({ spec, request }: Goal, type: WireBalancerType, han
       `needs ${count(amount, noun)}, but a balancer of type ${type.name} holds ${limit}`,
       hint,
     );
-  const [ports, certificates] = [spec.services.length + handMade, spec.uploadedCertificates.length];
+  const certificates = spec.uploadedCertificates.length;
   if (ports > type.max_services) throw tooMany(ports, "port", type.max_services);
   if (certificates > type.max_assigned_certificates)
     throw tooMany(certificates, "certificate", type.max_assigned_certificates);
 }
 
-/** The fields that we set, flat and in one spelling. */
-function comparable({
-  health_check: { http: probe, ...check },
-  http,
-  ...service
-}: WireService): Record<string, unknown> {
-  const isHTTPS = service.protocol === "https";
-  return {
-    ...service,
-    health_check: check,
-    probe: check.protocol !== "tcp" && [
-      probe?.domain || null,
-      probe?.path,
-      probe?.status_codes?.toSorted(),
-      Boolean(probe?.tls),
-    ],
-    cookie: service.protocol !== "tcp" && [http?.sticky_sessions, http?.cookie_name, http?.cookie_lifetime],
-    timeout_idle: service.protocol !== "tcp" && (http?.timeout_idle ?? 50),
-    redirect_http: isHTTPS && Boolean(http?.redirect_http),
-    certificates: isHTTPS && http?.certificates?.toSorted((a, b) => a - b),
-  };
-}
-
-function differences(actual: WireService, wanted: WireService): string[] {
-  const before = comparable(actual);
-  return Object.entries(comparable(wanted)).flatMap(([field, value]) =>
-    isDeepStrictEqual(before[field], value) ? [] : [field],
-  );
+/** The Service's ports as they are to be now, which leaves out what is held or waits for a certificate. */
+export function wantedServices(
+  balancer: WireBalancer,
+  certificates: CertificatePlan,
+  goal: Goal,
+): WireService[] {
+  const followed = followNodePorts(balancer, goal.request.service);
+  const waits = (setting: PortSetting) =>
+    certificates.isUnissued === true && (setting === "protocol" || setting === "health-check-protocol");
+  return withCertificates(goal.spec.services, certificates.ids ?? []).flatMap((wanted) => {
+    const actual = followed.find(({ listen_port }) => listen_port === wanted.listen_port);
+    if (!actual) return wanted.http?.certificates?.length === 0 ? [] : wanted;
+    return keeping(
+      wanted,
+      actual,
+      (setting) => isHeld(goal, setting) || (actual.protocol !== "https" && waits(setting)),
+    );
+  });
 }
 
 export function planServices(
@@ -66,63 +52,122 @@ export function planServices(
   wanted: readonly WireService[],
   goal: Goal,
 ): Part {
-  const step = (
-    action: "create" | "update" | "delete",
-    command: string,
-    body: { listen_port: number },
-    summary: string,
-  ) =>
-    actionStep(balancer, command, body, {
-      action,
-      resource: "service",
-      name: String(body.listen_port),
-      summary,
-    });
-  const existing = new Map(balancer.services.map((service) => [service.listen_port, service]));
-  const unwanted = [...existing.keys()].filter(
-    (port) => !wanted.some(({ listen_port }) => listen_port === port),
+  const actualOf = ({ listen_port }: WireService) =>
+    balancer.services.find((actual) => actual.listen_port === listen_port);
+  const entryOf = ({ listen_port }: WireService) => entries.port(listen_port);
+  const unwanted = balancer.services.filter(
+    (actual) => !wanted.some((service) => actualOf(service) === actual),
   );
-  const stale = unwanted.filter((port) => ledger.has(entries.port(port)));
-  const handMade = unwanted.filter((port) => !stale.includes(port));
-  requireRoom(goal, type, handMade.length);
+  const handMade = unwanted.filter((service) => !ledger.has(entryOf(service)));
+  const staying = unwanted.filter((service) => isHeld(goal, entryOf(service)));
+  const stale = unwanted.filter((service) => !handMade.includes(service) && !staying.includes(service));
+  requireRoom(goal, type, wanted.length + handMade.length + staying.length);
 
-  const updates = wanted.flatMap((service) => {
-    const actual = existing.get(service.listen_port);
-    const fields = actual ? differences(actual, service) : [];
-    return fields.length > 0 ? [{ service, summary: `change ${fields.join(", ")}` }] : [];
-  });
-  const additions = wanted.filter(({ listen_port }) => !existing.has(listen_port));
-  // A redirect takes port 80, so whatever holds that port has to go first.
-  const holdsPort80 = (port: number) => port === 80 || existing.get(port)?.http?.redirect_http === true;
-  const limit = Math.max(type.max_services, balancer.load_balancer_type.max_services);
-  const shortfall = existing.size + additions.length - limit;
-  const early = stale.filter((port, i) => i < shortfall || (holdsPort80(port) && wanted.some(needsPort80)));
-  const remove = (listen_port: number) =>
-    step("delete", "delete_service", { listen_port }, "is no longer a port of the Service");
+  const steps: HetznerStep[] = [];
+  const refusals: string[] = [];
+  const skipped: Skipped[] = [];
+  /** Returns whether it is tried. The old port comes back if the cloud refuses the new one. */
+  function replace(old: WireService, step: HetznerStep, service: WireService): boolean {
+    stale.splice(stale.indexOf(old), 1);
+    const refusal = entries.refusal(JSON.stringify(service));
+    const purpose = `replace port ${old.listen_port} with ${step.change.action === "create" ? "port" : "the redirect to"} ${service.listen_port}`;
+    refusals.push(...refusalEntries(ledger, refusal));
+    if (ledger.has(refusal)) {
+      staying.push(old);
+      skipped.push(refusedBefore(goal, purpose));
+      return false;
+    }
+    steps.push({
+      change: { action: "update", resource: "service", name: String(old.listen_port), summary: purpose },
+      clearing: removal(balancer, old).write,
+      write: step.write,
+      undo: { balancerID: balancer.id, refusal, steps: [addition(balancer, asRequest(old))] },
+    });
+    return true;
+  }
+
+  let free = Math.max(type.max_services, balancer.load_balancer_type.max_services) - balancer.services.length;
+  // Port 80 is given up before it is claimed.
+  for (const service of wanted.toSorted((a, b) => Number(needsPort80(a)) - Number(needsPort80(b)))) {
+    let actual = actualOf(service);
+    const rival = needsPort80(service) ? stale.find(needsPort80) : undefined;
+    if (rival && service.listen_port !== 80 && (actual || free > 0)) {
+      // All but the redirect is tried while the old port still serves.
+      const direct = { ...service, http: { ...service.http, redirect_http: false } };
+      steps.push(...(actual ? planPortUpdate(balancer, actual, direct) : [addition(balancer, direct)]));
+      if (!actual) free--;
+      actual = direct;
+    }
+    const changes = actual ? planPortUpdate(balancer, actual, service) : [addition(balancer, service)];
+    const [step] = changes;
+    const old = rival ?? (!actual && free <= 0 ? stale[0] : undefined);
+    if (old && step) free += Number(replace(old, step, service) && actual !== undefined);
+    else {
+      steps.push(...changes);
+      if (!actual) free--;
+    }
+  }
   return {
-    steps: [
-      ...early.map(remove),
-      ...updates
-        .toSorted((a, b) => Number(needsPort80(a.service)) - Number(needsPort80(b.service)))
-        .map(({ service, summary }) => step("update", "update_service", service, summary)),
-      ...additions.map((service) =>
-        step(
-          "create",
-          "add_service",
-          service,
-          `${service.protocol} to node port ${service.destination_port}`,
-        ),
-      ),
-      ...stale.filter((port) => !early.includes(port)).map(remove),
-    ],
-    made: wanted.map(({ listen_port }) => entries.port(listen_port)),
-    warnings: handMade.map((port) => ({
+    steps: [...steps, ...stale.map((service) => removal(balancer, service))],
+    made: [...[...wanted, ...staying].map(entryOf), ...refusals],
+    skipped,
+    warnings: handMade.map(({ listen_port }) => ({
       code: "foreign-part",
-      message: `The balancer ${balancer.name} also listens on port ${port}, which was not set up for Service ${goal.request.service.key}.`,
+      message: `The balancer ${balancer.name} also listens on port ${listen_port}, which was not set up for Service ${goal.request.service.key}.`,
       hint: "It is left alone. Remove it in the Hetzner Console if nobody needs it.",
     })),
   };
 }
 
+/** A redirect takes port 80 as well. */
 const needsPort80 = ({ listen_port, http }: WireService) =>
   listen_port === 80 || http?.redirect_http === true;
+
+/** A reply has `null` where a request has nothing. */
+function asRequest({ http, health_check: { http: probe, ...check }, ...service }: WireService): WireService {
+  return {
+    ...service,
+    health_check: probe && check.protocol !== "tcp" ? { ...check, http: probe } : check,
+    ...(http && service.protocol !== "tcp" && { http }),
+  };
+}
+
+export function planPortUpdate(
+  balancer: WireBalancer,
+  actual: WireService,
+  wanted: WireService,
+): HetznerStep[] {
+  const isMoved = actual.destination_port !== wanted.destination_port;
+  const fields = [...(isMoved ? ["the node port"] : []), ...differingSettings(actual, wanted)];
+  if (fields.length === 0) return [];
+  return [portStep(balancer, "update", asRequest(wanted), `change ${fields.join(", ")}`)];
+}
+
+function addition(balancer: WireBalancer, service: WireService): HetznerStep {
+  return portStep(
+    balancer,
+    "create",
+    service,
+    `${service.protocol} to node port ${service.destination_port}`,
+  );
+}
+
+function removal(balancer: WireBalancer, { listen_port }: WireService): HetznerStep {
+  return portStep(balancer, "delete", { listen_port }, "is no longer a port of the Service");
+}
+
+const COMMANDS = { create: "add_service", update: "update_service", delete: "delete_service" };
+
+function portStep(
+  balancer: WireBalancer,
+  action: keyof typeof COMMANDS,
+  body: { listen_port: number },
+  summary: string,
+) {
+  return actionStep(balancer, COMMANDS[action], body, {
+    action,
+    resource: "service",
+    name: String(body.listen_port),
+    summary,
+  });
+}

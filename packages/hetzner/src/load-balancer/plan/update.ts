@@ -1,52 +1,25 @@
-import { isDeepStrictEqual } from "node:util";
-import type { Skipped } from "@mooring/core";
-import type { Backends, Stage } from "@mooring/core/driver";
-import type { WireBalancer } from "../../api/balancers.ts";
-import type { HetznerServer } from "../../instances/server.ts";
+import type { Stage } from "@mooring/core/driver";
 import { deprecationOf } from "../catalog.ts";
 import type { Candidate } from "../find.ts";
-import { isIPTargetEntry } from "../ledger.ts";
-import { defaultName } from "../marks.ts";
+import { without } from "../ledger.ts";
 import { statusOf } from "../status.ts";
 import type { CertificatePlan } from "./certificates.ts";
-import { ledgerOf, planLabels } from "./labels.ts";
+import { ledgerOf, markedLabels, planLabels } from "./labels.ts";
 import { planNetwork } from "./network.ts";
-import { planServices, withCertificates } from "./services.ts";
+import { pathEntries, pathFor, wantedPaths } from "./paths.ts";
+import { planServices, wantedServices } from "./services.ts";
 import {
+  FAMILIES,
   placementWarnings,
   planAlgorithm,
   planPublicInterface,
   planReverseDNS,
   planType,
   settingEntries,
-  sticky,
-  wantedType,
+  wantedName,
 } from "./settings.ts";
-import type { Goal, HetznerStep, Part } from "./step.ts";
-import { planTargets } from "./targets.ts";
-
-/** The Nodes, or only their skips where the targets are known to be right without asking for servers. */
-export type Targets =
-  Backends<HetznerServer> | { readonly settled: true; readonly skipped: readonly Skipped[] };
-
-export function planBackendsOnly(candidate: Candidate, backends: Targets, goal: Goal): Stage<HetznerStep> {
-  const { balancer } = candidate;
-  const ledger = ledgerOf(candidate);
-  const targets =
-    "settled" in backends
-      ? { steps: [], skipped: backends.skipped }
-      : planTargets({ balancer, ledger, type: balancer.load_balancer_type, backends }, goal);
-  const made = [...[...ledger].filter((entry) => !isIPTargetEntry(entry)), ...(targets.made ?? [])];
-  const wish = { name: balancer.name, made, hasOtherSteps: targets.steps.length > 0 };
-  const { first, last } = isDeepStrictEqual(new Set(made), ledger)
-    ? { first: [], last: [] }
-    : planLabels(candidate, wish, goal);
-  return {
-    ...targets,
-    steps: [...first, ...targets.steps, ...last],
-    status: statusOf(balancer, goal.spec.annotations),
-  };
-}
+import { type Goal, type HetznerStep, restoringAfter } from "./step.ts";
+import { planTargets, type Targets } from "./targets.ts";
 
 export function planUpdate(
   candidate: Candidate,
@@ -54,58 +27,68 @@ export function planUpdate(
   certificates: CertificatePlan,
   goal: Goal,
 ): Stage<HetznerStep> {
-  const { balancer } = candidate;
-  const { spec, request } = goal;
+  const { balancer, ownership } = candidate;
+  const { spec, holds } = goal;
   const ledger = ledgerOf(candidate);
-  const type = wantedType(balancer, ledger, goal);
+  const held = holds?.settings ?? new Set();
+  const { type, ...resizing } = planType(balancer, ledger, goal);
   const network = planNetwork(balancer, ledger, goal);
-  const services = planServices(
-    { balancer, ledger, type },
-    withCertificates(spec.services, certificates.ids ?? []),
+  const ports = wantedServices(balancer, certificates, goal);
+  const services = planServices({ balancer, ledger, type }, ports, goal);
+  const publicChange = planPublicInterface(balancer, ledger, goal);
+  const opens = publicChange.length > 0 && !balancer.public_net.enabled;
+  const paths = wantedPaths(balancer, ledger, goal);
+  const reaching = opens
+    ? { ...network.after, public_net: { ...balancer.public_net, enabled: true } }
+    : network.after;
+  const targets = planTargets(
+    { balancer: reaching, ledger: without(ledger, held), type, paths, backends },
     goal,
   );
-  // Detaching drops the private targets.
-  const remaining =
-    network.steps.length > 0 && balancer.private_net.length > 0 ? withoutPrivateTargets(balancer) : balancer;
-  const targets: Part =
-    "settled" in backends
-      ? { steps: [], skipped: backends.skipped }
-      : planTargets({ balancer: remaining, ledger, type, backends }, goal);
-  const [typeChange, publicChange] = [planType(balancer, type), planPublicInterface(balancer, ledger, spec)];
+
   const grows = type.max_targets >= balancer.load_balancer_type.max_targets;
-  const paths = [...network.steps, ...targets.steps];
-  const steps = [
-    ...(grows ? typeChange : []),
-    // The public side closes once no target needs it, and opens only on the ports that are meant for it.
-    ...(balancer.public_net.enabled
-      ? [...paths, ...publicChange, ...services.steps]
-      : [...services.steps, ...publicChange, ...paths]),
+  const typeChange = restoringAfter(resizing.steps, targets.restoring);
+  const backendSteps = [...restoringAfter(network.steps, targets.restoring), ...targets.steps];
+  // The public side closes once no target needs it, and opens only on the ports that are meant for it.
+  const early = [...(grows ? typeChange : []), ...(opens ? [] : backendSteps)];
+  const late = [
+    ...(opens ? [...services.steps, ...publicChange, ...backendSteps] : [...publicChange, ...services.steps]),
     ...(grows ? [] : typeChange),
-    ...planAlgorithm(balancer, spec),
-    ...planReverseDNS(balancer, ledger, spec),
+    ...planAlgorithm(balancer, goal),
+    ...FAMILIES.flatMap((family) => planReverseDNS(balancer, ledger, goal, family)),
     ...certificates.after,
   ];
-  const parts = [network, targets, services];
-  const made = [...settingEntries(spec), ...parts.flatMap((part) => part.made ?? [])];
-  const name = sticky(ledger, "name", spec.name, defaultName(request.service)) ?? balancer.name;
-  const { first, last } = planLabels(candidate, { name, made, hasOtherSteps: steps.length > 0 }, goal);
-  const common = {
-    skipped: targets.skipped,
+  // The rest is planned on the next look if it needs a new certificate, or needs the last public target gone.
+  const isCutShort =
+    certificates.before.length > 0 || (targets.isPartial && publicChange.length > 0 && !opens);
+  const steps = [...early, ...(isCutShort ? certificates.before : late)];
+
+  const parts = [resizing, network, targets, services];
+  const made = [
+    ...settingEntries(goal, ledger),
+    ...parts.flatMap((part) => part.made ?? []),
+    ...[...ledger].filter((entry) => held.has(entry)),
+    ...pathEntries(paths, pathFor(spec.usePrivateIP), ledger, steps.length > 0 || ownership !== "ours"),
+  ];
+  const name = wantedName(balancer, ledger, goal);
+  const { first, last } = planLabels(balancer, {
+    name,
+    labels: markedLabels(candidate, goal),
+    ledger,
+    made,
+    otherSteps: steps,
+  });
+  const looksAgain =
+    targets.looksAgain || network.steps.length + publicChange.length > 0 || steps.some(({ undo }) => undo);
+  return {
+    steps: [...first, ...steps, ...(isCutShort ? [] : last)],
+    later: isCutShort ? [...late, ...last].map(({ change }) => change) : looksAgain ? [] : undefined,
+    skipped: [...parts, certificates].flatMap((part) => part.skipped ?? []),
     warnings: [
-      ...[...parts, certificates].flatMap((part) => part.warnings ?? []),
+      ...[...parts, certificates, holds].flatMap((part) => part?.warnings ?? []),
       ...placementWarnings(balancer, goal),
       ...deprecationOf(type),
     ],
-    status: statusOf(balancer, spec.annotations),
+    status: statusOf(balancer, spec.annotations, ports),
   };
-  if (certificates.before.length > 0) {
-    const later = [...steps, ...last].map(({ change }) => change);
-    return { ...common, steps: [...first, ...certificates.before], later };
-  }
-  const changesAddresses = network.steps.length + publicChange.length > 0;
-  return { ...common, steps: [...first, ...steps, ...last], later: changesAddresses ? [] : undefined };
-}
-
-function withoutPrivateTargets(balancer: WireBalancer): WireBalancer {
-  return { ...balancer, targets: balancer.targets.filter(({ use_private_ip }) => !use_private_ip) };
 }
