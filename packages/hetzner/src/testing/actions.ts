@@ -18,7 +18,8 @@ export interface Action {
   error: { code: string; message: string } | null;
 }
 
-export type Effect = () => void;
+/** Given the time at which its action ended, if it has one. */
+export type Effect = (endedAt?: number) => void;
 
 export interface Work {
   readonly command: string;
@@ -114,17 +115,17 @@ function newAction(id: number, { command, resource }: Work, now: number): Action
 }
 
 function finish({ action, work, dueAt, stagedError }: Running): void {
-  action.error = stagedError ?? attempt(work);
+  action.error = stagedError ?? attempt(work, dueAt);
   action.status = action.error ? "error" : "success";
   action.progress = 100;
   action.finished = timestamp(dueAt);
   if (action.error) work.onFailure?.(action.error);
 }
 
-function attempt(work: Work): Action["error"] {
+function attempt(work: Work, endedAt: number): Action["error"] {
   try {
     const apply = work.prepare();
-    apply();
+    apply(endedAt);
     return null;
   } catch (error) {
     if (error instanceof ApiError) return { code: error.code, message: error.message };

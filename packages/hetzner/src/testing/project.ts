@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { FakeClock, FakeRequest } from "@mooring/core/testing";
 import { Actions } from "./actions.ts";
 import { Budget } from "./budget.ts";
-import type { FakeHetznerState, ServerRecord } from "./records.ts";
+import type { FakeAttachment, FakeHetznerState, ServerRecord } from "./records.ts";
 import { RobotAccount } from "./robot/account.ts";
 import type { FakeHetznerOptions } from "./types.ts";
 
@@ -24,6 +24,8 @@ export interface Project extends FakeHetznerState {
   readonly token: string;
   readonly servers: Map<number, ServerRecord>;
   readonly actions: Actions;
+  /** By balancer: the attachments that reads still show, and until when. */
+  readonly staleAttachments: Map<number, { shown: FakeAttachment[]; until: number }>;
   readonly budget: Budget;
   /** The same as `budget`, unless the options keep them apart. */
   readonly actionBudget: Budget;
@@ -53,6 +55,7 @@ export function createProject(cloud: Cloud): Project {
     loadBalancers: new Map(),
     certificates: new Map(),
     actions: new Actions(cloud.clock, cloud.nextID, cloud.options),
+    staleAttachments: new Map(),
     budget,
     actionBudget: cloud.options.separateActionBudget ? createBudget(cloud, 2) : budget,
   };

@@ -11,6 +11,11 @@ export interface FakeHetznerOptions {
    * Default 0: the write's own reply says `running`, and the next request sees it finished.
    */
   readonly actionMs?: number;
+  /**
+   * How long after an action that attaches or detaches a balancer its `private_net` still shows what it did before,
+   * and private targets are refused. Default 0.
+   */
+  readonly attachmentLagMs?: number;
   /** How long a managed certificate stays `pending`. Default: `actionMs`. */
   readonly issuanceMs?: number;
   /**

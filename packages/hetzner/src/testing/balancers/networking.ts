@@ -4,9 +4,9 @@ import type { Effect } from "../actions.ts";
 import { addressesHeld, attachmentTo, hostAddresses, isHostAddress, reverseName } from "../addresses.ts";
 import { ApiError, invalidInput } from "../errors.ts";
 import type { Project } from "../project.ts";
-import type { FakeLoadBalancer, FakeNetwork } from "../records.ts";
+import type { FakeAttachment, FakeLoadBalancer, FakeNetwork } from "../records.ts";
 import { cidrField, idField, ipField } from "../validation.ts";
-import { notAttached, usesPrivateIP } from "./targets.ts";
+import { notAttached, shownAttachments, usesPrivateIP } from "./targets.ts";
 
 export const attachBody = z.object({
   network: idField,
@@ -26,13 +26,30 @@ export function attach(balancer: FakeLoadBalancer, input: Attach, project: Proje
     throw new ApiError("load_balancer_already_attached", "load balancer is already attached to a network");
   }
   const ip = chooseAddress(project, network, balancer.location.network_zone, input);
-  return () => balancer.private_net.push({ network: network.id, ip });
+  return (endedAt) => setAttachments(balancer, [{ network: network.id, ip }], project, endedAt);
 }
 
-export function detach(balancer: FakeLoadBalancer, { network }: z.output<typeof detachBody>): Effect {
+function setAttachments(
+  balancer: FakeLoadBalancer,
+  attachments: FakeAttachment[],
+  project: Project,
+  endedAt?: number,
+) {
+  if (endedAt !== undefined) {
+    const until = endedAt + (project.cloud.options.attachmentLagMs ?? 0);
+    project.staleAttachments.set(balancer.id, { shown: shownAttachments(project, balancer, endedAt), until });
+  }
+  balancer.private_net = attachments;
+}
+
+export function detach(
+  balancer: FakeLoadBalancer,
+  { network }: z.output<typeof detachBody>,
+  project: Project,
+): Effect {
   if (!attachmentTo(network, balancer)) throw notAttached();
-  return () => {
-    balancer.private_net = balancer.private_net.filter((attachment) => attachment.network !== network);
+  return (endedAt) => {
+    setAttachments(balancer, [], project, endedAt);
     balancer.targets = balancer.targets.filter((target) => !usesPrivateIP(target));
   };
 }

@@ -125,6 +125,8 @@ function mergeHealthCheck(
   { http: probe, ...changes }: Changes["health_check"] = {},
 ): FakeHealthCheck {
   const check = { ...old, ...changes };
+  if (check.timeout > check.interval)
+    throw invalidInput("health_check.timeout", "must not exceed the interval");
   if (check.protocol === "tcp") return check;
   const defaults = { domain: null, path: "/", response: "", status_codes: ["2??", "3??"], tls: false };
   return { ...check, http: { ...defaults, ...oldProbe, ...probe } };

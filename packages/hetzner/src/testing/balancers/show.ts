@@ -1,12 +1,13 @@
 import { attachmentTo } from "../addresses.ts";
 import type { Project } from "../project.ts";
 import type { FakeLoadBalancer, FakeTarget } from "../records.ts";
-import { selectedServers } from "./targets.ts";
+import { selectedServers, shownAttachments } from "./targets.ts";
 
 /** The stored balancer, with what the API derives when it answers. */
 export function showBalancer(project: Project, balancer: FakeLoadBalancer) {
   const targets = balancer.targets.map((target) => showTarget(project, balancer, target));
-  return { ...balancer, targets, ingoing_traffic: 0, outgoing_traffic: 0, included_traffic: 0 };
+  const private_net = shownAttachments(project, balancer);
+  return { ...balancer, private_net, targets, ingoing_traffic: 0, outgoing_traffic: 0, included_traffic: 0 };
 }
 
 function showTarget(project: Project, balancer: FakeLoadBalancer, target: FakeTarget): object {

@@ -29,7 +29,7 @@ type ServerTarget = Extract<FakeTarget, { type: "server" }>;
 export function add(balancer: FakeLoadBalancer, target: FakeTarget, project: Project): Effect {
   if (indexOf(balancer, target) >= 0)
     throw new ApiError("target_already_defined", "target is already defined");
-  checkInterface(balancer, target);
+  checkInterface(project, balancer, target);
   if (target.type === "server") checkServer(project, balancer, target);
   if (target.type === "ip") checkDedicatedServer(project, balancer, target.ip.ip);
   if (countTargets(project, [...balancer.targets, target]) > balancer.load_balancer_type.max_targets) {
@@ -61,6 +61,16 @@ export function usesPrivateIP(target: FakeTarget): boolean {
   return PRIVATE_RANGES.some((range) => cidrContains(range, target.ip.ip));
 }
 
+/** Hetzner shows an attachment, or its end, only some time after the action. */
+export function shownAttachments(
+  project: Project,
+  balancer: FakeLoadBalancer,
+  at = project.cloud.clock.now(),
+) {
+  const stale = project.staleAttachments.get(balancer.id);
+  return stale && at < stale.until ? stale.shown : balancer.private_net;
+}
+
 export const notAttached = () =>
   new ApiError("load_balancer_not_attached_to_network", "load balancer is not attached to the network");
 
@@ -73,9 +83,10 @@ function keyOf(target: FakeTarget): number | string {
   return target.type === "ip" ? canonicalIP(target.ip.ip) : target.label_selector.selector;
 }
 
-function checkInterface(balancer: FakeLoadBalancer, target: FakeTarget): void {
+function checkInterface(project: Project, balancer: FakeLoadBalancer, target: FakeTarget): void {
   if (usesPrivateIP(target)) {
-    if (balancer.private_net.length === 0) throw notAttached();
+    if (balancer.private_net.length === 0 || shownAttachments(project, balancer).length === 0)
+      throw notAttached();
   } else if (!balancer.public_net.enabled) {
     throw new ApiError("load_balancer_public_interface_disabled", "the public interface is disabled");
   }
