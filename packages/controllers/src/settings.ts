@@ -30,9 +30,9 @@ export interface ControllerOptions {
   readonly loadBalancerClass?: string | undefined;
   /** With `false`, a Node whose server is gone gets an Event and stays. Default `true`. */
   readonly deleteNodes?: boolean | undefined;
-  /** Deletes a Node even if the cloud shows no other Node's server. Pass it to the provider too. Default `false`. */
+  /** Deletes a Node even if its server was never seen, or the cloud shows no other Node's. Pass it to the provider too. Default `false`. */
   readonly trustScope?: boolean | undefined;
-  /** Deletion halts when more Nodes read gone at once. Default: the larger of five and a third of the Nodes. */
+  /** Deletion halts when more Nodes read gone at once, unannounced. Default: the larger of five and a third of the Nodes. */
   readonly maxGoneNodes?: number | undefined;
   /** The time between the two `gone` answers that a deletion needs. Default 1 minute. */
   readonly deletionGraceMs?: number | undefined;

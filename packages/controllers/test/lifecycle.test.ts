@@ -39,13 +39,15 @@ describe("the shutdown taint", () => {
 
   it("stays on another cloud's Node", async () => {
     const world = await running(1);
+    world.cluster.requests.length = 0;
     world.addNode("x", { providerID: "aws:///i-1", taints: [{ key: SHUTDOWN, effect: "NoSchedule" }] });
     await world.pass(HOUR);
     expect(world.writes("nodes")).toEqual([]);
   });
 
-  it("costs nothing while every Node is Ready", async () => {
+  it("costs nothing while every Node is Ready and marked", async () => {
     const world = await running(3);
+    expect(world.cloud.requests.splice(0)).toHaveLength(1);
     await world.pass(HOUR);
     expect(world.cloud.requests).toEqual([]);
   });

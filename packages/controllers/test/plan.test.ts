@@ -5,6 +5,15 @@ import { createWorld, FINALIZER, MINUTE } from "./world.ts";
 const planOf = ({ cloud, cluster, clock }, options = {}) =>
   planControllers({ cloud, kubernetes: cluster.connect(), clock, ...options });
 
+/** Nodes that the controllers have seen, and whose servers were then deleted while they were down. */
+async function addLostNodes(world, names, node = {}) {
+  const servers = [...names].map((name) => world.addNode(name, { ready: false, ...node }));
+  await (await world.start({ controllers: ["node"] })).stop();
+  for (const { id } of servers) world.cloud.removeServer(id);
+  world.cloud.requests.length = 0;
+  world.cluster.requests.length = 0;
+}
+
 const linesOf = (plans) =>
   plans.flatMap(({ object, edits, changes, skipped, error }) =>
     [
@@ -16,15 +25,16 @@ const linesOf = (plans) =>
 
 it("shows what the controllers then do, writes nothing, and is empty afterwards", async () => {
   const world = createWorld();
+  await addLostNodes(world, ["gone"]);
   world.join("new", { podCIDRs: ["10.244.1.0/24"] });
   world.addNode("off", { ready: false }, { state: "stopped" });
-  world.cloud.removeServer(world.addNode("gone", { ready: false }).id);
   world.addService();
 
   expect(linesOf(await planOf(world))).toEqual(
     expect.arrayContaining([
       "Node/new: providerID",
       "Node/new: addresses",
+      "Node/new: annotation mooring.server-seen",
       "Node/new: taint",
       "Node/new: condition NetworkUnavailable",
       "Node/off: taint",
@@ -55,7 +65,7 @@ it("shows what the controllers then do, writes nothing, and is empty afterwards"
 it("shows a halt in place of deletions, and a bad Service beside the good one", async () => {
   const world = createWorld();
   world.addNode("alive");
-  for (const name of "abcdef") world.cloud.removeServer(world.addNode(name, { ready: false }).id);
+  await addLostNodes(world, "abcdef");
   world.addService({ name: "bad", sourceRanges: ["all"] });
   world.addService();
   const lines = linesOf(await planOf(world, { controllers: ["lifecycle", "service"] }));
@@ -68,4 +78,29 @@ it("shows a halt in place of deletions, and a bad Service beside the good one", 
       "Service/default/web: create load-balancer",
     ]),
   );
+});
+
+it("agrees with the lifecycle controller on which Nodes go, which stay, and what it annotates", async () => {
+  const world = createWorld();
+  const alone = { controllers: ["lifecycle"] };
+  await addLostNodes(world, "abcdef", { taints: [{ key: "karpenter.sh/disrupted", effect: "NoSchedule" }] });
+  await addLostNodes(world, ["replaced"], { ready: true });
+  world.cloud.addServer({ name: "replaced" });
+  world.cluster.patch("nodes", "replaced", {
+    metadata: { annotations: { "mooring.deletion-halted": "then" } },
+  });
+  world.addNode("unmarked");
+  world.cloud.removeServer(world.addNode("unproven", { ready: false }).id);
+
+  const staying = ["Node/replaced: server-replaced", "Node/unproven: never-seen"];
+  expect(linesOf(await planOf(world, alone))).toEqual([
+    ...[..."abcdef"].map((name) => `Node/${name}: the whole Node`),
+    "Node/replaced: annotation mooring.deletion-halted",
+    staying[0],
+    "Node/unmarked: annotation mooring.server-seen",
+    staying[1],
+  ]);
+  await world.start(alone);
+  await world.pass(2 * MINUTE);
+  expect(linesOf(await planOf(world, alone))).toEqual(staying);
 });

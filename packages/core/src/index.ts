@@ -4,9 +4,11 @@ export type {
   InstanceState,
   Instances,
   Lookup,
+  LookupOptions,
   MatchedBy,
   NodeAddress,
   ReadOptions,
+  Scope,
   Zone,
   Zones,
 } from "./contract/instances.ts";

@@ -45,19 +45,24 @@ export async function connectHetzner(options: HetznerOptions = {}): Promise<Clou
     return new ReloadingCredentials(pick(config), [...credentialFiles(options).values()], reload, warn);
   }
 
-  function openRobot(connection: Connection): RobotServers | undefined {
+  function openRobot(connection: Connection) {
     if (!config.robot.enabled || config.robot.user === undefined) return undefined;
     const logins = reloading(({ robot: { user, password } }) => ({ user, password }), connection);
-    return new RobotServers(robotApi(connection, config.robot, logins), config, connection);
+    return {
+      logins,
+      servers: new RobotServers(robotApi(connection, config.robot, logins), config, connection),
+    };
   }
 
   async function open(connection: Connection) {
     const { signal } = options;
-    const client = createCloudClient(
-      connection,
-      config,
-      reloading(({ token }) => ({ token }), connection),
-    );
+    const tokens = reloading(({ token }) => ({ token }), connection);
+    const client = createCloudClient(connection, config, tokens);
+    const robot = openRobot(connection);
+    const logins = async () => ({
+      ...(await tokens.current()),
+      robotUser: (await robot?.logins.current())?.user,
+    });
     const networks = networksApi(client);
     const networkID =
       config.network === undefined ? undefined : await findNetwork(networks, config.network, signal);
@@ -69,7 +74,7 @@ export async function connectHetzner(options: HetznerOptions = {}): Promise<Clou
     );
     return {
       name: NAME,
-      instances: createInstanceDriver(serversApi(client), openRobot(connection), config, networkID),
+      instances: createInstanceDriver(serversApi(client), robot?.servers, config, networkID, logins),
       routes:
         config.routesEnabled && networkID !== undefined
           ? createRouteDriver(networks, networkID, connection)

@@ -1,58 +1,139 @@
 import type { Notice } from "@mooring/core";
 import { count, listSome } from "@mooring/core/internal";
 import { type Node, uidOf } from "../cluster/objects.ts";
+import { isReady } from "../node/facts.ts";
+import { hasCode, isElsewhere } from "../node/notices.ts";
 import type { Sighting } from "../node/survey.ts";
 import type { Settings } from "../settings.ts";
+import { isAnnounced } from "./announced.ts";
 
 /** Set by an operator: this Node may be deleted although deletion has halted. */
 export const ALLOW_DELETION = "mooring.allow-deletion";
 /** Set by us on a Node that heartbeated after it read `gone`. Being on the Node, it outlasts a restart. */
 export const DELETION_HALTED = "mooring.deletion-halted";
+/** Set with it, and left when an operator lifts the halt, so that the next heartbeat does not bring it back. */
+export const HEARTBEAT_AFTER_GONE = "mooring.heartbeat-after-gone";
 
-export const isAllowed = (node: Node) => node.metadata.annotations?.[ALLOW_DELETION] === "true";
-export const haltsDeletion = (node: Node) => node.metadata.annotations?.[DELETION_HALTED] !== undefined;
+/** How long the cloud and the kubelets must agree before a halt ends by itself. */
+const DOUBT_MS = 3_600_000;
+/** Kubernetes has taken Ready from a dead Node well within this time. */
+const STILL_READY_MS = 300_000;
+
+const has = (node: Node, annotation: string) => node.metadata.annotations?.[annotation] !== undefined;
+
+export const haltsDeletion = (node: Node) => has(node, DELETION_HALTED);
+export const hasHaltedBefore = (node: Node) => has(node, HEARTBEAT_AFTER_GONE);
+export const isExempt = (node: Node) =>
+  node.metadata.annotations?.[ALLOW_DELETION] === "true" || isAnnounced(node);
+
+/** A sighting, with what is known of the Node's kubelet. */
+export interface Observed extends Sighting {
+  /** It has just heartbeated after reading `gone`, for the first time. */
+  readonly hasRevived?: boolean;
+  /** For how long it is known to have sent no heartbeat. */
+  readonly silentMs?: number;
+}
 
 /** Decides from the whole cluster's answers whether a `gone` can be acted on. */
 export class Guard {
-  /** Why no Node is deleted, bar those that an operator allows. */
-  halt: Notice | undefined;
   readonly #settings: Settings;
   #hasWitness = false;
+  #heartbeatAfterGone: Notice | undefined;
+  #tooManyGone: Notice | undefined;
   /** Nodes that read `gone` in too large a number. An outage ends bit by bit, so each must be accounted for. */
   #crowd = new Set<string>();
+  /** When one of those last proved to be alive. */
+  #outageAt = Number.NEGATIVE_INFINITY;
+  /** Nodes that have been gone for so long that their number says nothing. */
+  #longGone = new Set<string>();
+  /** Nodes that cause a `heartbeat-after-gone`. */
+  #halting = new Set<string>();
 
   constructor(settings: Settings) {
     this.#settings = settings;
   }
 
-  /** `revived` are Nodes that have just heartbeated after reading `gone`, and may not be marked yet. */
-  review(sightings: readonly Sighting[], revived: readonly Node[] = []): void {
-    const ours = sightings.filter(({ lookup }) => lookup.kind !== "foreign");
-    const missing = ours.filter(({ node, lookup }) => lookup.kind !== "found" && !isAllowed(node));
-    const gone = missing.filter(({ lookup }) => lookup.kind === "gone");
-    const limit = this.#settings.maxGoneNodes ?? Math.max(5, Math.floor(ours.length / 3));
-    const crowd = missing.filter(
-      ({ node, lookup }) => this.#crowd.has(uidOf(node)) || (gone.length > limit && lookup.kind === "gone"),
-    );
-    this.#crowd = new Set(crowd.map(({ node }) => uidOf(node)));
+  /** Why no Node is deleted, bar those that are exempt. */
+  get halt(): Notice | undefined {
+    return this.#heartbeatAfterGone ?? this.#tooManyGone;
+  }
+
+  review(observed: readonly Observed[]): void {
+    const now = this.#settings.clock.now();
+    const here = observed.filter(({ lookup }) => !isElsewhere(lookup));
+    const ours = here.filter(({ lookup }) => !hasCode(lookup, "never-seen"));
+    const unexplained = ours.filter(isUnexplained);
     this.#hasWitness = ours.some(
       ({ lookup }) => lookup.kind === "found" && lookup.matchedBy === "providerID",
     );
+    this.#reviewCrowd(ours, unexplained, now);
 
-    const alive = new Set([...revived, ...ours.map(({ node }) => node).filter(haltsDeletion)].map(nameOf));
-    if (alive.size > 0) this.halt = heartbeatAfterGone([...alive]);
-    else this.halt = crowd.length > 0 ? tooManyGone(crowd.length, ours.length, limit) : undefined;
+    const halting = here.filter(
+      (item) => (item.hasRevived || haltsDeletion(item.node)) && isInDoubt(item, unexplained.length > 0, now),
+    );
+    this.#halting = new Set(halting.map(uidIn));
+    this.#heartbeatAfterGone = halting.length > 0 ? heartbeatAfterGone(halting) : undefined;
   }
 
   /** Why this Node must stay, by the last review. */
   objection(node: Node): Notice | undefined {
     if (!this.#settings.deleteNodes) return DELETION_OFF;
-    if (this.halt && !isAllowed(node)) return this.halt;
+    const halt = this.#longGone.has(uidOf(node)) ? this.#heartbeatAfterGone : this.halt;
+    if (halt && !isExempt(node)) return halt;
     return this.#hasWitness || this.#settings.trustScope ? undefined : NO_WITNESS;
+  }
+
+  /** The annotations to set, or with `null` to remove, so that a Node says what the last review found. */
+  annotationsFor({ node, lookup, hasRevived }: Observed): Record<string, string | null> {
+    if (isElsewhere(lookup)) return {};
+    const both = [DELETION_HALTED, HEARTBEAT_AFTER_GONE];
+    if (!this.#halting.has(uidOf(node))) {
+      const isOver = haltsDeletion(node) || lookup.kind === "found";
+      return Object.fromEntries(both.filter((key) => isOver && has(node, key)).map((key) => [key, null]));
+    }
+    const wanted = hasRevived ? both : lookup.kind === "gone" ? [HEARTBEAT_AFTER_GONE] : [];
+    const time = new Date(this.#settings.clock.now()).toISOString();
+    return Object.fromEntries(wanted.filter((key) => !has(node, key)).map((key) => [key, time]));
+  }
+
+  #reviewCrowd(ours: readonly Observed[], unexplained: readonly Observed[], now: number): void {
+    const provesAlive = ({ node, lookup, since }: Observed) =>
+      lookup.kind === "found" || (isReady(node) && now - since >= STILL_READY_MS);
+    if (ours.some((item) => this.#crowd.has(uidIn(item)) && !item.replacement && provesAlive(item)))
+      this.#outageAt = now;
+    const isLongGone = ({ node, lookup, since }: Observed) =>
+      lookup.kind === "gone" && !isReady(node) && now - Math.max(since, this.#outageAt) >= DOUBT_MS;
+    this.#longGone = new Set(unexplained.filter(isLongGone).map(uidIn));
+
+    const missing = unexplained.filter((item) => !isLongGone(item));
+    const gone = missing.filter(({ lookup }) => lookup.kind === "gone");
+    // A pool that is on its way out must not raise the limit for the rest.
+    const total = ours.filter(({ node, lookup }) => lookup.kind === "found" || !isAnnounced(node)).length;
+    const limit = this.#settings.maxGoneNodes ?? Math.max(5, Math.floor(total / 3));
+    const crowd = missing.filter(
+      (item) => this.#crowd.has(uidIn(item)) || (gone.length > limit && item.lookup.kind === "gone"),
+    );
+    this.#crowd = new Set(crowd.map(uidIn));
+    this.#tooManyGone = crowd.length > 0 ? tooManyGone(crowd.length, total, limit) : undefined;
   }
 }
 
-const nameOf = (node: Node) => node.metadata.name;
+const uidIn = ({ node }: Sighting) => uidOf(node);
+
+/** Whether a Node's server is missing, and neither its manager, a successor nor an operator accounts for that. */
+function isUnexplained({ node, lookup, replacement }: Sighting): boolean {
+  const isLifted = hasHaltedBefore(node) && !haltsDeletion(node);
+  return lookup.kind !== "found" && !!node.spec.providerID && !isExempt(node) && !replacement && !isLifted;
+}
+
+/** Whether a heartbeat after `gone` still speaks against the cloud's answers. */
+function isInDoubt(item: Observed, areServersMissing: boolean, now: number): boolean {
+  const { node, lookup, since, replacement, silentMs = 0 } = item;
+  if (replacement || node.metadata.deletionTimestamp) return false;
+  const isRecent = now - since < DOUBT_MS;
+  if (lookup.kind === "found") return areServersMissing && isRecent;
+  return isRecent || isReady(node) || silentMs < DOUBT_MS;
+}
 
 const DELETION_OFF: Notice = {
   code: "deletion-off",
@@ -70,15 +151,17 @@ const NO_WITNESS: Notice = {
 function tooManyGone(gone: number, total: number, limit: number): Notice {
   return {
     code: "too-many-gone",
-    message: `Deletion has halted: more than ${count(limit, "server")} read as gone at once, and ${gone} of ${total} are still missing.`,
+    message: `Deletion has halted: more than ${count(limit, "server")} read as gone at once, and ${gone} of ${total} are still missing. It resumes after an hour with no sign of an outage.`,
     hint: `Check the cloud's health and the credentials. Where a server really was deleted, delete its Node or annotate it with ${ALLOW_DELETION}=true.`,
   };
 }
 
-function heartbeatAfterGone(names: readonly string[]): Notice {
+function heartbeatAfterGone(halting: readonly Sighting[]): Notice {
+  const names = halting.map(({ node }) => node.metadata.name);
+  const target = names.length === 1 ? `node ${names[0]}` : "nodes --all";
   return {
     code: "heartbeat-after-gone",
     message: `Deletion has halted: Node ${listSome(names)} sent a heartbeat after the cloud had called its server gone.`,
-    hint: `Check the cloud's health and that Node's providerID. To resume, remove the annotation ${DELETION_HALTED} from it.`,
+    hint: `Check the cloud's health and that Node's providerID. To resume, remove the annotation: kubectl annotate ${target} ${DELETION_HALTED}-`,
   };
 }

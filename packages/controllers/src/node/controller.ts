@@ -12,8 +12,9 @@ import {
 import { noticeOfFailure } from "../runtime/failure.ts";
 import { backoffMs } from "../runtime/time.ts";
 import type { JobResult, WorkQueue } from "../runtime/work-queue.ts";
-import { differs, identityOf, isManaged, isUninitialized } from "./facts.ts";
-import { whyNotFound } from "./notices.ts";
+import { differs, identityOf, isManaged, isReady, isUninitialized } from "./facts.ts";
+import { markTextOf } from "./mark.ts";
+import { isElsewhere, whyNotFound } from "./notices.ts";
 import { changesFor, mainPatch, statusPatch } from "./patches.ts";
 import type { Sighting } from "./survey.ts";
 
@@ -28,9 +29,10 @@ const viewOf = (node: Node) => [
   isUninitialized(node),
   node.metadata.labels,
   node.status.addresses,
+  markTextOf(node),
 ];
 
-/** Gives each Node its ID, addresses and labels, lifts its taint, and keeps it in line with its server. */
+/** Gives each Node its ID, addresses, labels and mark, lifts its taint, and keeps it in line with its server. */
 export class NodeController implements Controller {
   readonly queue: WorkQueue;
   readonly #context: Context;
@@ -60,9 +62,9 @@ export class NodeController implements Controller {
   /** A change that leaves a Node as its last lookup wants it, or that is our own write, asks nothing of the cloud. */
   #needsPass(node: Node): boolean {
     if (this.#writing.has(node.metadata.name)) return false;
-    const lookup = this.#context.survey.last(node)?.lookup;
+    const { lookup, mark } = this.#context.survey.last(node) ?? {};
     if (lookup?.kind !== "found") return lookup?.kind !== "foreign";
-    const changes = changesFor(node, lookup.instance);
+    const changes = changesFor(node, lookup.instance, mark);
     return (statusPatch(changes) ?? mainPatch(node, changes)) !== undefined;
   }
 
@@ -85,20 +87,26 @@ export class NodeController implements Controller {
   }
 
   /** Gives `false` if the Node should be tried again before the next refresh. */
-  async #settle({ node, lookup }: Sighting, isFresh: boolean, signal: AbortSignal): Promise<boolean> {
+  async #settle(sighting: Sighting, isFresh: boolean, signal: AbortSignal): Promise<boolean> {
+    const { node, lookup, mark, replacement } = sighting;
     if (lookup.kind !== "found") {
-      const isForeign = lookup.kind === "foreign";
-      this.#events[isForeign ? "normal" : "warn"](node, "NodeSkipped", whyNotFound(lookup));
-      return isForeign || !isNew(node);
+      if (replacement && isReady(node)) this.#events.warn(node, "ServerReplaced", replacement);
+      else if (lookup.kind === "foreign") this.#events.normal(node, "NodeSkipped", whyNotFound(lookup));
+      // A Node that is well, and that other controllers have marked, is no cause for alarm.
+      else if (!isElsewhere(lookup) || !isReady(node))
+        this.#events.warn(node, "NodeSkipped", whyNotFound(lookup));
+      return isElsewhere(lookup) || !isNew(node);
     }
     // It came while the survey waited its turn. An ID is only ever written from a fresh list.
     if (!node.spec.providerID && !isFresh) return false;
-    const changes = changesFor(node, lookup.instance);
+    const changes = changesFor(node, lookup.instance, mark);
     if (changes.problem) this.#events.warn(node, "SyncNodeFailed", changes.problem);
     const isFinished = !changes.problem || !isNew(node);
     if (!statusPatch(changes) && !mainPatch(node, changes)) return isFinished;
     try {
-      return (await this.#writes.run(() => this.#write(node, lookup.instance, signal), signal)) && isFinished;
+      return (
+        (await this.#writes.run(() => this.#write(sighting, lookup.instance, signal), signal)) && isFinished
+      );
     } catch (error) {
       signal.throwIfAborted();
       this.#events.warn(node, "SyncNodeFailed", noticeOfFailure(error));
@@ -107,7 +115,7 @@ export class NodeController implements Controller {
   }
 
   /** Gives `false` if the Node changed under us, so that the lookup no longer speaks for it. */
-  async #write(node: Node, instance: Instance, signal: AbortSignal): Promise<boolean> {
+  async #write({ node, mark }: Sighting, instance: Instance, signal: AbortSignal): Promise<boolean> {
     const { nodes, survey } = this.#context;
     const isSame = (current: Node) =>
       identityOf(current) === identityOf(node) && isManaged(current, this.#context);
@@ -115,12 +123,12 @@ export class NodeController implements Controller {
     try {
       await nodes.edit(
         node,
-        (now) => (isSame(now) ? statusPatch(changesFor(now, instance)) : undefined),
+        (now) => (isSame(now) ? statusPatch(changesFor(now, instance, mark)) : undefined),
         signal,
       );
       const after = await nodes.edit(
         node,
-        (now) => (isSame(now) ? mainPatch(now, changesFor(now, instance)) : undefined),
+        (now) => (isSame(now) ? mainPatch(now, changesFor(now, instance, mark)) : undefined),
         signal,
       );
       if (!after) return true;
@@ -128,7 +136,7 @@ export class NodeController implements Controller {
         return false;
       if (isNew(node)) this.#events.normal(node, "Synced", "Node synced successfully");
       survey.carryOver(node, after);
-      return !statusPatch(changesFor(after, instance));
+      return !statusPatch(changesFor(after, instance, mark));
     } finally {
       this.#writing.delete(node.metadata.name);
     }

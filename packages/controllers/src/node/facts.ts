@@ -18,6 +18,13 @@ export const isReady = (node: Node) => conditionOf(node, "Ready")?.status === "T
 export const isManaged = (node: Node, { nodeSelector }: Pick<Settings, "nodeSelector">) =>
   nodeSelector(node.metadata.labels ?? {});
 
+export const REGION_LABELS = [
+  "topology.kubernetes.io/region",
+  "failure-domain.beta.kubernetes.io/region",
+] as const;
+
+export const regionLabelsOf = (node: Node) => REGION_LABELS.map((key) => node.metadata.labels?.[key]);
+
 export const withoutTaint = (node: Node, key: string) =>
   hasTaint(node, key)
     ? { spec: { taints: node.spec.taints?.filter((taint) => taint.key !== key) } }

@@ -1,12 +1,13 @@
 import type { Instance, Notice } from "@mooring/core";
 import type { Address, Node } from "../cluster/objects.ts";
 import { addressesFor } from "./addresses.ts";
-import { isUninitialized, UNINITIALIZED_TAINT, withoutTaint } from "./facts.ts";
+import { isUninitialized, REGION_LABELS, UNINITIALIZED_TAINT, withoutTaint } from "./facts.ts";
+import { markPatch } from "./mark.ts";
 
 const LABELS = [
   ["instanceType", "node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type"],
   ["zone", "topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone"],
-  ["region", "topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region"],
+  ["region", ...REGION_LABELS],
 ] as const;
 
 const RESERVED_LABEL = /^([^/]+\.)?(kubernetes|k8s)\.io\//;
@@ -16,21 +17,24 @@ export interface NodeChanges {
   readonly addresses?: readonly Address[] | undefined;
   readonly providerID?: string | undefined;
   readonly labels: Readonly<Record<string, string>>;
+  readonly annotations?: Readonly<Record<string, string>> | undefined;
   readonly untaint?: boolean;
   readonly problem?: Notice;
 }
 
-export function changesFor(node: Node, instance: Instance): NodeChanges {
+export function changesFor(node: Node, instance: Instance, mark: string | undefined): NodeChanges {
+  const annotations = markPatch(node, mark)?.metadata.annotations;
   const labels = missingLabels(node, instance);
   const addresses = addressesFor(node, instance);
   if ("code" in addresses) {
     // An address that the server lacks speaks against the match, and an ID could never be taken back.
-    return { labels: node.spec.providerID ? labels : {}, problem: addresses };
+    return { ...(node.spec.providerID ? { labels, annotations } : { labels: {} }), problem: addresses };
   }
   return {
     addresses: textOf(addresses) === textOf(node.status.addresses ?? []) ? undefined : addresses,
     providerID: node.spec.providerID ? undefined : instance.providerID,
     labels,
+    annotations,
     untaint: isUninitialized(node),
   };
 }
@@ -40,10 +44,11 @@ export function statusPatch({ addresses }: NodeChanges) {
 }
 
 /** One write, made after the addresses, so that nobody sees the taint gone and anything else missing. */
-export function mainPatch(node: Node, { providerID, labels, untaint, addresses }: NodeChanges) {
-  if (addresses || (!providerID && !untaint && Object.keys(labels).length === 0)) return undefined;
+export function mainPatch(node: Node, { providerID, labels, annotations, untaint, addresses }: NodeChanges) {
+  if (addresses || (!providerID && !untaint && !annotations && Object.keys(labels).length === 0))
+    return undefined;
   const taints = untaint ? withoutTaint(node, UNINITIALIZED_TAINT)?.spec : undefined;
-  return { metadata: { labels }, spec: { providerID, ...taints } };
+  return { metadata: { labels, ...(annotations && { annotations }) }, spec: { providerID, ...taints } };
 }
 
 export const textOf = (addresses: readonly Address[]) =>

@@ -1,48 +1,64 @@
-import type { Lookup } from "@mooring/core";
+import { isDeepStrictEqual } from "node:util";
+import type { Lookup, Notice } from "@mooring/core";
 import { Limiter } from "@mooring/core/internal";
 import type { Cache } from "../cluster/cache.ts";
 import { type Node, uidOf } from "../cluster/objects.ts";
 import type { Settings } from "../settings.ts";
-import { identityOf, isManaged } from "./facts.ts";
+import { identityOf, isManaged, regionLabelsOf } from "./facts.ts";
+import { hasChangedMachine, Scopes } from "./mark.ts";
+import { hasCode, neverSeen, otherScope, serverReplaced } from "./notices.ts";
 
-/** What the cloud said of one Node. */
-export interface Sighting {
+type Signal = AbortSignal | undefined;
+
+interface Answer {
   readonly node: Node;
   readonly lookup: Lookup;
-  readonly askedAt: number;
-  /** When its current run of `gone` answers began. Any other answer, or a failure, ends the run. */
-  readonly goneSince?: number | undefined;
+}
+
+/** What the cloud said of one Node. It is `gone` only if the server is known to have been in our scope. */
+export interface Sighting extends Answer {
+  /** When its current run of answers of one kind began. A failure ends the run. */
+  readonly since: number;
+  /** If it is found: the mark that it should have. */
+  readonly mark?: string | undefined;
+  /** If its server is missing and another has taken its place: what to do about it. */
+  readonly replacement?: Notice | undefined;
 }
 
 interface SurveyOptions {
   readonly maxAgeMs: number;
-  /** UIDs to ask about even though they read `gone` a moment ago. */
+  /** UIDs whose servers are read by ID even though they read `gone` before. */
   readonly recheck?: ReadonlySet<string>;
-  readonly signal?: AbortSignal | undefined;
+  readonly signal?: Signal;
 }
 
 /** Asks the cloud about all managed Nodes together, for whichever controller needs it, and remembers the answers. */
 export class Survey {
   readonly #nodes: Cache<"nodes">;
   readonly #settings: Settings;
+  readonly #scopes: Scopes;
   readonly #oneAtATime = new Limiter(1);
   #latest = new Map<string, Sighting>();
+  #hasFailed = false;
 
   constructor(nodes: Cache<"nodes">, settings: Settings) {
     this.#nodes = nodes;
     this.#settings = settings;
+    this.#scopes = new Scopes(settings.cloud.instances);
   }
 
   managedNodes(): Node[] {
     return this.#nodes.all().filter((node) => isManaged(node, this.#settings));
   }
 
-  /** The last answer, unless the Node has since become another machine's. */
+  /** The last answer, unless the Node has since become another machine's or lost the label that made it foreign. */
   last(node: Node): Sighting | undefined {
     const sighting = this.#latest.get(uidOf(node));
-    return sighting && (sighting.node === node || identityOf(sighting.node) === identityOf(node))
-      ? sighting
-      : undefined;
+    if (!sighting || sighting.node === node) return sighting;
+    const hasMoved =
+      sighting.lookup.kind === "foreign" &&
+      !isDeepStrictEqual(regionLabelsOf(sighting.node), regionLabelsOf(node));
+    return !hasMoved && identityOf(sighting.node) === identityOf(node) ? sighting : undefined;
   }
 
   /** Keeps the last answer valid for a Node that has been given the ID which that answer named. */
@@ -55,34 +71,82 @@ export class Survey {
     return this.last(node)?.lookup.kind === "foreign";
   }
 
-  async take({ signal, ...options }: SurveyOptions): Promise<Sighting[]> {
-    try {
-      return await this.#oneAtATime.run(() => this.#ask({ signal, ...options }), signal);
-    } catch (error) {
-      for (const [uid, { goneSince }] of this.#latest) if (goneSince !== undefined) this.#latest.delete(uid);
-      throw error;
-    }
+  take(options: SurveyOptions): Promise<Sighting[]> {
+    return this.#oneAtATime.run(async () => {
+      try {
+        const sightings = await this.#ask(options);
+        this.#latest = new Map(sightings.map((sighting) => [uidOf(sighting.node), sighting]));
+        this.#hasFailed = false;
+        return sightings;
+      } catch (error) {
+        this.#hasFailed = true;
+        throw error;
+      }
+    }, options.signal);
   }
 
   async #ask({ maxAgeMs, recheck, signal }: SurveyOptions): Promise<Sighting[]> {
-    const { cloud, clock, deletionGraceMs } = this.#settings;
-    const sightings = new Map<string, Sighting>();
+    const { cloud, clock } = this.#settings;
     const nodes = this.managedNodes();
-    // Each `gone` costs a read by ID, which some clouds ration, so one stands for a grace period.
-    for (const node of nodes) {
-      const last = this.last(node);
-      const stands = last?.lookup.kind === "gone" && clock.now() - last.askedAt < deletionGraceMs;
-      if (stands && !recheck?.has(uidOf(node))) sightings.set(uidOf(node), { ...last, node });
-    }
-    const asked = nodes.filter((node) => !sightings.has(uidOf(node)));
-    const lookups = await cloud.instances.lookupAll(asked, { maxAgeMs, signal });
-    const askedAt = clock.now();
-    for (const [i, node] of asked.entries()) {
-      const lookup = lookups[i];
-      const goneSince = lookup?.kind === "gone" ? (this.last(node)?.goneSince ?? askedAt) : undefined;
-      if (lookup) sightings.set(uidOf(node), { node, lookup, askedAt, goneSince });
-    }
-    this.#latest = sightings;
-    return [...sightings.values()];
+    const afresh = new Set(
+      nodes.filter((node) => recheck?.has(uidOf(node))).map(({ spec }) => spec.providerID),
+    );
+    const reuseGone = nodes.flatMap(({ spec: { providerID: id } }) => (id && !afresh.has(id) ? [id] : []));
+    const lookups = await cloud.instances.lookupAll(nodes, { maxAgeMs, reuseGone, signal });
+    const answers = nodes.flatMap((node, i): Answer[] => (lookups[i] ? [{ node, lookup: lookups[i] }] : []));
+
+    const found = answers.flatMap(({ node, lookup }) => (lookup.kind === "found" ? [node] : []));
+    const wasMissing = (node: Node) =>
+      Boolean(node.spec.providerID) && (this.last(node)?.lookup.kind ?? "found") !== "found";
+    this.#scopes.review(found, found.some(wasMissing));
+    const judged = answers.map(({ node, lookup }) => ({ node, lookup: this.#judge(node, lookup) }));
+    const replacements = await this.#findReplacements(judged, signal);
+
+    return judged.map(({ node, lookup }) => {
+      const last = this.#hasFailed ? undefined : this.last(node);
+      const isSameRun = last && kindOf(last.lookup) === kindOf(lookup);
+      const providerID = lookup.kind === "found" && (node.spec.providerID || lookup.instance.providerID);
+      return {
+        node,
+        lookup,
+        since: isSameRun ? last.since : clock.now(),
+        mark: providerID ? this.#scopes.markFor(node, providerID) : undefined,
+        replacement: replacements.get(node),
+      };
+    });
+  }
+
+  /** A server of another project or region reads `gone` too, since our own servers are its witnesses. */
+  #judge(node: Node, lookup: Lookup): Lookup {
+    if (lookup.kind !== "gone") return lookup;
+    const seen = this.#scopes.whereSeen(node);
+    if (seen === "here" || (this.#settings.trustScope && seen !== "elsewhere")) return lookup;
+    return seen === "never" ? neverSeen(node) : otherScope(node);
+  }
+
+  /** Matches each Node whose server is missing as if it had no providerID, against the list that was just used. */
+  async #findReplacements(answers: readonly Answer[], signal: Signal): Promise<Map<Node, Notice>> {
+    const isMissing = ({ node, lookup }: Answer) =>
+      lookup.kind === "gone" ||
+      hasCode(lookup, "never-seen") ||
+      (hasCode(lookup, "no-witness") && this.#scopes.whereSeen(node) === "here");
+    const missing = answers.filter(isMissing).map(({ node }) => node);
+    if (missing.length === 0) return new Map();
+    const matches = await this.#settings.cloud.instances.lookupAll(
+      missing.map((node) => ({ ...node, spec: {} })),
+      { maxAgeMs: Number.POSITIVE_INFINITY, signal },
+    );
+    const held = new Set(answers.map(({ lookup }) => instanceOf(lookup)?.id));
+    return new Map(
+      missing.flatMap((node, i) => {
+        const match = instanceOf(matches[i]);
+        const successor = match && !held.has(match.id) ? match : undefined;
+        return successor || hasChangedMachine(node) ? [[node, serverReplaced(node, successor)] as const] : [];
+      }),
+    );
   }
 }
+
+const kindOf = (lookup: Lookup) => ("code" in lookup ? lookup.code : lookup.kind);
+
+const instanceOf = (lookup: Lookup | undefined) => (lookup?.kind === "found" ? lookup.instance : undefined);

@@ -5,6 +5,7 @@ import { Guard } from "../lifecycle/guard.ts";
 import { hasJustRegistered, isRecent, readHeartbeat } from "../lifecycle/heartbeat.ts";
 import { shutdownPatch } from "../lifecycle/shutdown.ts";
 import { conditionOf, isReady, SHUTDOWN_TAINT, UNINITIALIZED_TAINT } from "../node/facts.ts";
+import { markPatch } from "../node/mark.ts";
 import { whyNotFound } from "../node/notices.ts";
 import { changesFor, textOf } from "../node/patches.ts";
 import type { Sighting } from "../node/survey.ts";
@@ -21,10 +22,26 @@ const skipping = (node: Node, notice: Notice | undefined) => ({
   skipped: notice ? [{ ...notice, node: node.metadata.name, retryable: false }] : [],
 });
 
+const annotationEdits = (node: Node, annotations: Readonly<Record<string, string | null>> = {}) =>
+  Object.entries(annotations).map(
+    ([key, to]): Edit => ({
+      field: `annotation ${key}`,
+      from: node.metadata.annotations?.[key],
+      to: to ?? undefined,
+    }),
+  );
+
 export function planNodes(sightings: readonly Sighting[]): ObjectPlan[] {
-  return sightings.map(({ node, lookup }) => {
-    if (lookup.kind !== "found") return planOf("node", objectOf(node), skipping(node, whyNotFound(lookup)));
-    const { providerID, addresses, labels, untaint, problem } = changesFor(node, lookup.instance);
+  return sightings.map(({ node, lookup, mark, replacement }) => {
+    if (lookup.kind !== "found") {
+      const reason = replacement && isReady(node) ? replacement : whyNotFound(lookup);
+      return planOf("node", objectOf(node), skipping(node, reason));
+    }
+    const { providerID, addresses, labels, annotations, untaint, problem } = changesFor(
+      node,
+      lookup.instance,
+      mark,
+    );
     const edits: Edit[] = [];
     if (providerID) edits.push({ field: "providerID", to: providerID });
     if (addresses)
@@ -35,6 +52,7 @@ export function planNodes(sightings: readonly Sighting[]): ObjectPlan[] {
       });
     for (const [key, to] of Object.entries(labels))
       edits.push({ field: `label ${key}`, from: node.metadata.labels?.[key], to });
+    edits.push(...annotationEdits(node, annotations));
     if (untaint) edits.push({ field: "taint", from: UNINITIALIZED_TAINT });
     return planOf("node", objectOf(node), { edits, ...skipping(node, problem) });
   });
@@ -48,11 +66,18 @@ export async function planLifecycle(
   const guard = new Guard(context);
   guard.review(sightings);
   const plans: ObjectPlan[] = [];
-  for (const { node, lookup } of sightings) {
+  // What the node controller would do or report is in its own plan.
+  const isAlone = !context.controllers.includes("node");
+  for (const sighting of sightings) {
+    const { node, lookup, mark, replacement } = sighting;
     const add = (parts: Partial<ObjectPlan>) => plans.push(planOf("lifecycle", objectOf(node), parts));
     if (shutdownPatch({ node, lookup }))
       add({ edits: [{ field: "taint", [isReady(node) ? "from" : "to"]: SHUTDOWN_TAINT }] });
-    if (lookup.kind !== "gone" || isReady(node)) continue;
+    const marking = isAlone && node.spec.providerID ? markPatch(node, mark)?.metadata.annotations : undefined;
+    add({ edits: annotationEdits(node, { ...marking, ...guard.annotationsFor(sighting) }) });
+    if (isAlone && isReady(node)) add(skipping(node, replacement));
+    if (isAlone && !isReady(node) && lookup.kind === "unknown") add(skipping(node, whyNotFound(lookup)));
+    if (lookup.kind !== "gone" || isReady(node) || node.metadata.deletionTimestamp) continue;
     const [objection, now] = [guard.objection(node), context.clock.now()];
     if (objection) add(skipping(node, objection));
     else if (

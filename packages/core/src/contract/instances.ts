@@ -46,13 +46,32 @@ export interface ReadOptions extends CallOptions {
   readonly maxAgeMs?: number | undefined;
 }
 
+/** The last argument of a lookup. */
+export interface LookupOptions extends ReadOptions {
+  /**
+   * ProviderIDs for which an earlier `gone` may stand while the list still lacks the server. It saves a
+   * read for each, and such an answer is too old to delete by. Default: none.
+   */
+  readonly reuseGone?: readonly string[] | undefined;
+}
+
+/** The part of a cloud that one set of credentials can see, such as a project in a region. */
+export interface Scope {
+  /** Tells apart the APIs of a cloud that has several, each with credentials of its own. */
+  readonly api: string;
+  /** Digests that no other scope has. They can change with the credentials, and a cloud may give none. */
+  readonly ids: readonly string[];
+}
+
 /** Ties Nodes to their servers. */
 export interface Instances {
-  lookup(node: NodeLike, options?: ReadOptions): Promise<Lookup>;
+  lookup(node: NodeLike, options?: LookupOptions): Promise<Lookup>;
   /** Answers in the same order. Safer than single lookups: it sees two Nodes that claim one server. */
-  lookupAll(nodes: readonly NodeLike[], options?: ReadOptions): Promise<Lookup[]>;
+  lookupAll(nodes: readonly NodeLike[], options?: LookupOptions): Promise<Lookup[]>;
   /** Every server of the project. */
   list(options?: ReadOptions): Promise<Instance[]>;
+  /** Where the latest lookup searched for this server, at no request. `undefined` if the ID is not this cloud's. */
+  scopeOf?(providerID: string): Scope | undefined;
 }
 
 /** The values of a Node's topology labels. */

@@ -29,6 +29,8 @@ export interface InstanceDriver<S extends Server = Server> {
   readonly schemes: readonly string[];
   /** How old the list may be when a call does not say. Default 10 seconds. */
   readonly defaultMaxAgeMs?: number | undefined;
+  /** For credentials that see one region only: its name. A Node that is labelled with another is `foreign`. */
+  readonly region?: string | undefined;
   /** The `instance.id` that a providerID names. Throws a `CloudError` if the text cannot be read. */
   idOf(providerID: string): string | Doubt;
   /** Every server of the project. Throws rather than return a part. */
@@ -46,6 +48,11 @@ export interface InstanceDriver<S extends Server = Server> {
   confirmMatch?(server: S, signal: AbortSignal | undefined): Promise<Doubt | undefined> | undefined;
   /** For a cloud with several APIs: which one serves this ID. A witness vouches only for its own. */
   apiOf?(id: string): string;
+  /**
+   * Texts that each identify the project and region in which the latest list searched for this ID, and no
+   * other. Only their digests are shown, so a token will do. Needed if the project can change while connected.
+   */
+  scopeOf?(id: string): readonly string[];
 }
 
 /** A lookup as drivers see it, with the Node and the driver's own record of the server. */

@@ -1,5 +1,7 @@
 import type { Notice } from "../contract/plan.ts";
 import { isCloudError, noticeOf } from "../errors/cloud-error.ts";
+import { toLabelValue } from "../kubernetes/labels.ts";
+import type { NodeFacts } from "../kubernetes/node.ts";
 import { schemeOf } from "../provider-id/parse.ts";
 import { quote } from "../text/format.ts";
 import type { Doubt, InstanceDriver } from "./driver.ts";
@@ -9,6 +11,8 @@ const DISTRIBUTION_SWITCHES = new Map([
   ["k3s", "--disable-cloud-controller"],
   ["rke2", "disable-cloud-controller: true"],
 ]);
+
+const REGION_LABELS = ["topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region"];
 
 /** The ID of the server that a providerID names in this cloud, or why it names none. */
 export function identify(
@@ -23,6 +27,20 @@ export function identify(
     if (!isCloudError(error)) throw error;
     return { kind: "unknown", ...noticeOf(error) };
   }
+}
+
+/** Why a Node is foreign, if one of its labels puts it in another region than the only one that we can see. */
+export function otherRegion({ name, labels }: NodeFacts, region: string | undefined): Doubt | undefined {
+  const spelled = (text: string | undefined) => toLabelValue(text)?.toLowerCase();
+  const ours = spelled(region);
+  const key = ours && REGION_LABELS.find((label) => (spelled(labels[label]) ?? ours) !== ours);
+  if (!key) return undefined;
+  return {
+    kind: "foreign",
+    code: "other-region",
+    message: `Node ${name} has the label ${key}=${labels[key]}, and the credentials are for the region ${region}.`,
+    hint: "Leave this Node to that region's controller. If it is in this region, remove its region labels.",
+  };
 }
 
 /** Says what to do about a providerID, if a distribution's built-in controller wrote it. */

@@ -1,8 +1,23 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
 import type { Instances, Lookup, ReadOptions } from "../contract/instances.ts";
-import { readNodes } from "../kubernetes/node.ts";
+import { validate } from "../errors/validate.ts";
+import { type NodeFacts, readNodes } from "../kubernetes/node.ts";
 import { readCallOptions } from "../provider/call-options.ts";
 import type { InstanceDriver, Resolution, Server } from "./driver.ts";
+import { identify } from "./identify.ts";
 import type { Resolver } from "./resolver.ts";
+
+const reuseSchema = z.array(z.string()).default([]);
+
+const BAD_REUSE = {
+  subject: "reuseGone",
+  code: "invalid-argument",
+  hint: "Pass an array of providerIDs, or leave it out.",
+} as const;
+
+/** Digests are stored on Nodes, so this must stay as it is. */
+const digestOf = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
 export function createInstances<S extends Server>(
   resolver: Resolver<S>,
@@ -27,8 +42,10 @@ export function createInstances<S extends Server>(
   const lookupAll: Instances["lookupAll"] = async (nodes, options) => {
     const facts = readNodes(nodes);
     const call = readCallOptions(options);
+    const reusable = new Set(validate(reuseSchema, options?.reuseGone, BAD_REUSE));
     if (facts.length === 0) return [];
-    const resolutions = await resolver.resolve(facts, await resolver.index(call), call.signal);
+    const mustRead = ({ providerID = "" }: NodeFacts) => !reusable.has(providerID);
+    const resolutions = await resolver.resolve(facts, await resolver.index(call), call.signal, mustRead);
     return Promise.all(resolutions.map((resolution) => toLookup(resolution, call)));
   };
 
@@ -38,6 +55,11 @@ export function createInstances<S extends Server>(
     async list(options) {
       const { servers } = await resolver.index(readCallOptions(options));
       return servers.map((server) => resolver.instanceOf(server));
+    },
+    scopeOf(providerID) {
+      const id = identify(providerID, driver);
+      if (typeof id !== "string") return undefined;
+      return { api: driver.apiOf?.(id) ?? "", ids: driver.scopeOf?.(id).map(digestOf) ?? [] };
     },
   };
 }

@@ -11,8 +11,8 @@ export function whyNotFound(lookup: NotFound): Notice {
   if (lookup.kind !== "gone") return noticeOf(lookup);
   return {
     code: "server-gone",
-    message: `The server ${lookup.providerID} has been deleted.`,
-    hint: "Delete its Node. Until then, its routes and backends are kept.",
+    message: `The cloud says that the server ${lookup.providerID} does not exist.`,
+    hint: "If it was deleted, delete its Node. If it runs in another project or region, leave the Node to the controller there.",
   };
 }
 

@@ -2,8 +2,9 @@ import { SharedRead } from "../async/shared-read.ts";
 import type { Instance, ReadOptions } from "../contract/instances.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
 import type { ProviderSettings } from "../provider/settings.ts";
+import { Absences } from "./absences.ts";
 import type { Doubt, InstanceDriver, Resolution, Server, Verdict } from "./driver.ts";
-import { identify } from "./identify.ts";
+import { identify, otherRegion } from "./identify.ts";
 import { matchNode, settleClaims } from "./matching.ts";
 import { EVIDENCE, ServerIndex } from "./server-index.ts";
 import { Witnesses } from "./witnesses.ts";
@@ -13,7 +14,7 @@ const DEFAULT_MAX_AGE_MS = 10_000;
 const MAX_READS_WITHOUT_WITNESS = 5;
 
 /** What reading by ID gave. `undefined` is the cloud's own "no such server". */
-type Readings<S> = Map<string, S | Doubt | undefined>;
+type Reading<S> = S | Doubt | undefined;
 
 /** Ties Nodes to servers, from one cached list and a read by ID for each server that the list lacks. */
 export class Resolver<S extends Server> {
@@ -21,6 +22,9 @@ export class Resolver<S extends Server> {
   readonly #settings: ProviderSettings;
   readonly #inventory: SharedRead<ServerIndex<S>>;
   readonly #witnesses = new Map<string | undefined, Witnesses>();
+  readonly #absences: Absences;
+  /** The reads by ID that are in flight. */
+  readonly #reads = new Map<string, SharedRead<Reading<S>>>();
   /** The last match of each Node that has no providerID, by name. Never evidence, only a reason to keep things. */
   readonly #lastMatch = new Map<string, string>();
   readonly #resolved = new WeakMap<ServerIndex<S>, WeakMap<readonly NodeFacts[], Resolution<S>[]>>();
@@ -29,6 +33,7 @@ export class Resolver<S extends Server> {
   constructor(driver: InstanceDriver<S>, settings: ProviderSettings) {
     this.#driver = driver;
     this.#settings = settings;
+    this.#absences = new Absences(settings.clock);
     this.#inventory = new SharedRead(
       async (signal) => new ServerIndex(await driver.list(signal)),
       settings.clock,
@@ -47,14 +52,17 @@ export class Resolver<S extends Server> {
     return providerID === undefined ? undefined : identify(providerID, this.#driver);
   }
 
+  /** A `gone` may rest on an earlier read by ID and on `index` still lacking the server, except for `mustRead`. */
   async resolve(
     nodes: readonly NodeFacts[],
     index: ServerIndex<S>,
     signal?: AbortSignal,
+    mustRead: (node: NodeFacts) => boolean = () => false,
   ): Promise<Resolution<S>[]> {
-    const ids = nodes.map((node) => this.idOf(node));
+    const ids = nodes.map((node) => this.#locate(node, index));
     const named = new Set(ids.filter((id) => typeof id === "string"));
-    const { readings, mayBeGone } = await this.#readUnlisted([...named], index, signal);
+    const afresh = new Set(nodes.flatMap((node, i) => (mustRead(node) ? [ids[i]] : [])));
+    const { readings, mayBeGone } = await this.#readUnlisted([...named], afresh, index, signal);
 
     const byID = (id: string, providerID = id): Verdict<S> => {
       const known = index.byID(id) ?? index.unreachable(id) ?? readings.get(id);
@@ -111,13 +119,34 @@ export class Resolver<S extends Server> {
     this.#closed.abort(reason);
   }
 
+  /** As `idOf`, but a region label has the last word unless the list shows the server by its ID or UUID. */
+  #locate(node: NodeFacts, index: ServerIndex<S>): string | Doubt | undefined {
+    const id = this.idOf(node);
+    if (typeof id === "object" || (id !== undefined && index.has(id))) return id;
+    const elsewhere = otherRegion(node, this.#driver.region);
+    if (!elsewhere || id !== undefined) return elsewhere ?? id;
+    const isListed = index.unreachable(node.systemUUID) || index.candidates(node, "systemUUID").length > 0;
+    return isListed ? undefined : elsewhere;
+  }
+
   /** A miss in a list proves nothing: lists lag, pages shift, and soft-deleted servers are left out. */
-  async #readUnlisted(ids: readonly string[], index: ServerIndex<S>, signal: AbortSignal | undefined) {
-    const readings: Readings<S> = new Map();
+  async #readUnlisted(
+    ids: readonly string[],
+    afresh: ReadonlySet<unknown>,
+    index: ServerIndex<S>,
+    signal: AbortSignal | undefined,
+  ) {
+    const readings = new Map<string, Reading<S>>();
     const isVisible = (id: string) => index.byID(id) !== undefined;
+    const missing = ids.filter((id) => !index.has(id));
+    for (const id of ids) if (index.has(id)) this.#absences.delete(id);
+    const standing = this.#absences.standing(missing.filter((id) => !afresh.has(id)));
     const read = async (id: string) => {
-      const reading = await this.#driver.get(id, signal);
+      if (standing.has(id)) return void readings.set(id, undefined);
+      this.#absences.delete(id);
+      const reading = await this.#read(id, afresh.has(id), signal);
       readings.set(id, reading);
+      if (!reading && mayBeGone(id)) this.#absences.add(id);
       if (reading && "instance" in reading) index.rememberUnlisted(reading);
     };
     const review = () => {
@@ -128,12 +157,19 @@ export class Resolver<S extends Server> {
       return (id: string) => tests.get(this.#witnessesFor(id))?.(id) === true;
     };
 
-    const missing = ids.filter((id) => !isVisible(id) && !index.unreachable(id));
-    review();
+    let mayBeGone: (id: string) => boolean = review();
     await Promise.all(missing.slice(0, MAX_READS_WITHOUT_WITNESS).map(read));
-    const mayBeGone = review();
+    mayBeGone = review();
     await Promise.all(missing.slice(MAX_READS_WITHOUT_WITNESS).filter(mayBeGone).map(read));
     return { readings, mayBeGone };
+  }
+
+  /** Calls that run side by side, as all do at a start, share a read unless they need one begun after they asked. */
+  #read(id: string, isFresh: boolean, signal: AbortSignal | undefined): Promise<Reading<S>> {
+    const shared =
+      this.#reads.get(id) ?? new SharedRead((stop) => this.#driver.get(id, stop), this.#settings.clock);
+    this.#reads.set(id, shared);
+    return shared.get(isFresh ? 0 : Number.POSITIVE_INFINITY, signal).finally(() => this.#reads.delete(id));
   }
 
   #witnessesFor(id: string): Witnesses {
@@ -157,6 +193,6 @@ function noWitness(providerID: string): Doubt {
     kind: "unknown",
     code: "no-witness",
     message: `The cloud does not show ${providerID}, but it shows no other Node's server either, so this may be the wrong project or an outage.`,
-    hint: "Look up all Nodes together, and check the project and region of the credentials. If they are right, pass trustScope: true.",
+    hint: "Look up all Nodes together, and check the project and region of the credentials. If they are right, set trustScope: true.",
   };
 }

@@ -32,6 +32,11 @@ export class ServerIndex<S extends Server> {
     return id === undefined ? undefined : this.#unreachable.get(id);
   }
 
+  /** Whether the server exists, even if it cannot be reached. */
+  has(id: string): boolean {
+    return this.#byID.has(id) || this.#unreachable.has(id);
+  }
+
   /** Keeps a server that lists leave out, so that it is read by ID once for each list. */
   rememberUnlisted(server: S): void {
     this.#byID.set(server.instance.id, server);

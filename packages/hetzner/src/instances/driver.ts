@@ -1,4 +1,5 @@
 import type { Doubt, InstanceDriver } from "@mooring/core/driver";
+import type { Signal } from "../api/client.ts";
 import type { ServersApi } from "../api/servers.ts";
 import type { HetznerConfig } from "../config/types.ts";
 import { hetznerID } from "../provider-id.ts";
@@ -7,12 +8,36 @@ import { addressesOf, fromCloud, type HetznerServer, instanceIDOf, serverNamedBy
 
 export const SCHEMES = ["hcloud", "hrobot"];
 
+/** The credentials in use, which can be exchanged for another project's at any time. */
+type Logins = () => Promise<{ readonly token: string; readonly robotUser: string | undefined }>;
+
 export function createInstanceDriver(
   api: ServersApi,
   robot: RobotServers | undefined,
   config: HetznerConfig,
   networkID: number | undefined,
+  logins: Logins,
 ): InstanceDriver<HetznerServer> {
+  // The API does not name the project, but a token belongs to one, and so does a network, which outlasts tokens.
+  let scopes: Record<HetznerServer["kind"], string[]> = { cloud: [], robot: [] };
+
+  async function list(signal: Signal) {
+    const before = await logins();
+    const [wires, dedicated = []] = await Promise.all([api.list(signal), robot?.list(signal)]);
+    const cloud = wires.map((wire) => fromCloud(wire, config, networkID));
+    const { token, robotUser } = await logins();
+    const showsNetwork = cloud.some(({ privateIPs }) => privateIPs.length > 0);
+    scopes = {
+      cloud: [
+        ...(showsNetwork ? [`${config.endpoint} network ${networkID}`] : []),
+        ...(token === before.token ? [`${config.endpoint} token ${token}`] : []),
+      ],
+      robot:
+        robotUser && robotUser === before.robotUser ? [`${config.robot.endpoint} user ${robotUser}`] : [],
+    };
+    return { servers: [...cloud, ...dedicated] };
+  }
+
   return {
     schemes: SCHEMES,
     defaultMaxAgeMs: config.instances.cacheMode === "off" ? 0 : config.instances.cacheMaxAgeMs,
@@ -21,10 +46,8 @@ export function createInstanceDriver(
       return named.kind === "robot" && !robot ? robotNotConfigured(providerID) : instanceIDOf(named);
     },
     apiOf: (id) => serverNamedBy(id).kind,
-    async list(signal) {
-      const [cloud, dedicated = []] = await Promise.all([api.list(signal), robot?.list(signal)]);
-      return { servers: [...cloud.map((wire) => fromCloud(wire, config, networkID)), ...dedicated] };
-    },
+    scopeOf: (id) => scopes[serverNamedBy(id).kind],
+    list,
     async get(instanceID, signal) {
       const { kind, id } = serverNamedBy(instanceID);
       if (kind === "robot") return robot ? robot.get(id, signal) : robotNotConfigured(instanceID);

@@ -83,6 +83,9 @@ export function createInstanceDriver(
 
   return {
     schemes: SCHEMES,
+    region,
+    // A session refuses credentials that change its project.
+    scopeOf: () => [`${config.auth.url} ${projectID} ${region ?? ""}`],
 
     idOf(providerID) {
       const named = openstackID.parse(providerID);

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import type { NodeAddress } from "../../contract/instances.ts";
 import { CloudError } from "../../errors/cloud-error.ts";
 import type { InstanceDriver, Server } from "../../instances/driver.ts";
@@ -17,6 +17,7 @@ export interface MemoryServer extends Server {
 /** The servers of the in-memory cloud. */
 export class Servers {
   readonly #records = new Map<string, ServerRecord>();
+  readonly #project = randomUUID();
   #added = 0;
 
   add(spec: FakeServerSpec): AddedFakeServer {
@@ -48,6 +49,7 @@ export class Servers {
       schemes: ["fake"],
       defaultMaxAgeMs,
       idOf: (providerID) => parseProviderID(providerID).path,
+      scopeOf: () => [this.#project],
       list: (signal) => send("GET", "/servers", signal, () => ({ servers: [...records.values()].map(show) })),
       get: (id, signal) =>
         send("GET", `/servers/${id}`, signal, () => {
