@@ -36,6 +36,10 @@ const addNode = (spec) => lab.admin.create("nodes", buildNode(spec));
 const join = (name, spec = {}) => addNode({ name, taints: [UNINITIALIZED], ...spec });
 const initialised = (name) =>
   eventually(async () => expect(await taintsOf(name)).not.toContain(UNINITIALIZED.key));
+const marked = (name) =>
+  eventually(async () =>
+    expect((await node(name)).metadata.annotations).toHaveProperty(["mooring.server-seen"]),
+  );
 const setReady = (name, status) =>
   lab.admin.patch("nodes", { name }, { status: { conditions: [{ type: "Ready", status }] } });
 const addService = (name = "web", spec = {}) =>
@@ -175,6 +179,41 @@ describe("Nodes", () => {
     expect(await lease()).toMatchObject({ holderIdentity: "", leaseTransitions: 1 });
   });
 
+  it("on the real OpenStack: the controllers of two projects delete only their own", async () => {
+    const projects = [];
+    for (const user of ["demo", "other"] as const) {
+      const account = await openLabAccount(user);
+      onTestFinished(account.close);
+      const tag = account.ids.network.slice(0, 6);
+      const [server, witness] = await Promise.all([`worker-${tag}`, `cp-${tag}`].map(account.addServer));
+      await addNode({ name: user, providerID: server.providerID, ready: false });
+      await addNode({ name: `${user}-witness`, providerID: witness.providerID });
+      const conf = scratchFile("cloud.conf", account.cloudConf().replace(/\[Route\]\n.*\n/, ""));
+      const args = ["--cloud-provider=openstack", `--cloud-config=${conf}`, "--leader-elect=false"];
+      projects.push({
+        account,
+        server,
+        start: () => startRun([...args, "--node-status-update-frequency=4s"]),
+      });
+    }
+    const [demo, other] = projects;
+    const first = demo.start();
+    await marked("demo");
+    await reported("other", /\(never-seen\)/);
+    const second = other.start();
+    await Promise.all([marked("other"), reported("other", /\(other-scope\)/)]);
+    await Promise.all([first.stop(), second.stop()]);
+
+    await demo.account.removeServer(demo.server.id);
+    const { resourceVersion } = (await node("other")).metadata;
+    const running = [demo.start(), other.start()];
+    await eventually(async () =>
+      expect(await nodeNames()).toEqual(["demo-witness", "other", "other-witness"]),
+    );
+    await Promise.all(running.map(({ stop }) => stop()));
+    expect((await node("other")).metadata.resourceVersion).toBe(resourceVersion);
+  });
+
   it("are all kept under another project's credentials", async () => {
     const { fake, argsFor } = await fakeOpenStack();
     fake.addServer({ name: "theirs", project: "other" });
@@ -190,14 +229,14 @@ describe("Nodes", () => {
   it("are kept in any state short of deletion, without an ID, before the API shows them, and through an outage", async () => {
     const { fake, args } = await fakeOpenStack();
     const states = ["PAUSED", "SUSPENDED", "SHELVED_OFFLOADED", "RESIZE", "SOFT_DELETED", "DELETED"];
-    const servers = states.map((state) =>
-      fake.addServer({ name: state.toLowerCase().replace("_", "-"), state }),
-    );
+    const servers = states.map((state) => fake.addServer({ name: state.toLowerCase().replace("_", "-") }));
     for (const server of servers) await addNode({ ...server, ready: false });
     await addNode({ name: "on-premises", ready: false });
     const late = "11111111-1111-4111-8111-111111111111";
     await join("late", { providerID: `openstack:///${late}`, ready: false });
     startRun(args);
+    await Promise.all(servers.map(({ name }) => marked(name)));
+    for (const [i, { id }] of servers.entries()) fake.setState(id, states[i]);
     // The one deletion shows that the others have been judged too.
     await eventually(async () => expect(await nodeNames()).not.toContain("deleted"));
     expect(await nodeNames()).toHaveLength(7);
@@ -222,12 +261,14 @@ describe("Nodes", () => {
   it("stop being deleted when a kubelet heartbeats after its server read gone", async () => {
     const { fake, args, env } = await fakeHetzner();
     await addNode(fake.addServer({ name: "witness" }));
-    for (const [i, name] of ["alive", "dead"].entries())
-      await addNode({ name, providerID: `hcloud://${i + 1}`, ready: false });
+    const servers = ["alive", "dead"].map((name) => fake.addServer({ name }));
+    for (const server of servers) await addNode({ ...server, ready: false });
     const name = { namespace: "kube-node-lease", name: "alive" };
     const beat = () => ({ spec: { renewTime: new Date().toISOString().replace("Z", "000Z") } });
     await lab.admin.create("leases", { metadata: name, ...beat() });
     startRun([...args, "--deletion-grace-period=3s"], env);
+    await Promise.all(["alive", "dead"].map(marked));
+    for (const { id } of servers) fake.removeServer(id);
     await eventually(async () => {
       await lab.admin.patch("leases", name, beat());
       expect((await node("alive")).metadata.annotations).toHaveProperty(["mooring.deletion-halted"]);

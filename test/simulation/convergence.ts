@@ -22,7 +22,9 @@ export function unfinishedWork(world): string[] {
 function nodeProblems({ node, machine, isIdentified }) {
   const { name } = node.metadata;
   const hasTaint = (word) => node.spec.taints?.some(({ key }) => key.endsWith(word)) === true;
-  if (!machine.isAlive) return isIdentified ? [`Node ${name} has outlived its server`] : [];
+  // No controller can judge a Node whose server went before it was ever seen.
+  const isMarked = node.metadata.annotations?.["mooring.server-seen"] !== undefined;
+  if (!machine.isAlive) return isIdentified && isMarked ? [`Node ${name} has outlived its server`] : [];
   // A Node left over from an earlier name rightly loses its server to the new one.
   const isMatchable = machine.name === name && (machine.systemUUID || machine.serverName === name);
   if (!isIdentified) return isMatchable ? [`Node ${name} has no providerID`] : [];

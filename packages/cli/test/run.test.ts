@@ -316,7 +316,7 @@ describe("mooring plan", () => {
       /Service\/default\/web\n {2}! error \(invalid-service\): .*\n {4}Write each source range/,
     );
     expect(stdout).toMatch(
-      /9 changes in Kubernetes and 0 in the cloud. The plan is incomplete, with 1 error.\n$/,
+      /10 changes in Kubernetes and 0 in the cloud. The plan is incomplete, with 1 error.\n$/,
     );
   });
 });

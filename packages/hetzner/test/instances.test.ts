@@ -1,5 +1,7 @@
+import { createHash } from "node:crypto";
 import { inspect } from "node:util";
 import { describe, expect, it } from "vitest";
+import { mountSecret } from "../../../test/support/scratch.ts";
 import { nodeOf, startCluster } from "./support/cluster.ts";
 
 const fresh = { maxAgeMs: 0 };
@@ -209,5 +211,52 @@ describe("connecting", () => {
   ])("with %o leaves out only %s", async (env, missing) => {
     const { cloud } = await startCluster({ env });
     expect(["routes", "loadBalancer"].filter((part) => !cloud[part])).toEqual([missing]);
+  });
+});
+
+describe("the scope", () => {
+  const digest = (text) => createHash("sha256").update(text).digest("hex").slice(0, 16);
+
+  it("is digests of the network and the token, and for Robot of its user", async () => {
+    const { cloud, fake } = await startCluster({ robot: true });
+    const { HCLOUD_ENDPOINT, HCLOUD_TOKEN } = fake.env;
+    const { ROBOT_ENDPOINT, ROBOT_USER } = fake.robot.env;
+    await cloud.instances.list();
+    expect(["hcloud://1", "hrobot://1"].map(cloud.instances.scopeOf)).toEqual([
+      {
+        api: "cloud",
+        ids: [
+          `${HCLOUD_ENDPOINT} network ${fake.network.id}`,
+          `${HCLOUD_ENDPOINT} token ${HCLOUD_TOKEN}`,
+        ].map(digest),
+      },
+      { api: "robot", ids: [digest(`${ROBOT_ENDPOINT} user ${ROBOT_USER}`)] },
+    ]);
+  });
+
+  it("follows a token that is exchanged for another project's", async () => {
+    const { fake, connect } = await startCluster();
+    const secret = mountSecret({ token: fake.env.HCLOUD_TOKEN });
+    const cloud = await connect({
+      env: { HCLOUD_TOKEN: undefined, HCLOUD_TOKEN_FILE: secret.path("token") },
+    });
+    await cloud.instances.list();
+    const before = cloud.instances.scopeOf("hcloud://1");
+    secret.replace({ token: fake.otherToken });
+    expect(cloud.instances.scopeOf("hcloud://1")).toEqual(before);
+    await cloud.instances.list(fresh);
+    expect(cloud.instances.scopeOf("hcloud://1").ids).toEqual([
+      digest(`${fake.env.HCLOUD_ENDPOINT} token ${fake.otherToken}`),
+    ]);
+  });
+
+  it("spans all regions, so a region label makes no Node foreign", async () => {
+    const { cloud, nodes } = await startCluster();
+    const metadata = { name: "x", labels: { "topology.kubernetes.io/region": "sin" } };
+    const lookups = await cloud.instances.lookupAll([
+      { metadata, spec: { providerID: "hcloud://9" } },
+      nodes[0],
+    ]);
+    expect(kinds(lookups)).toEqual(["gone", "found"]);
   });
 });

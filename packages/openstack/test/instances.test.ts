@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { inspect } from "node:util";
 import { instanceExists, instanceShutdown } from "@mooring/core";
 import { describe, expect, it } from "vitest";
@@ -195,6 +196,44 @@ describe("identity", () => {
       { kind: "found" },
     ]);
   });
+});
+
+describe("a region label", () => {
+  const [STABLE, BETA] = ["topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region"];
+  const labelled = (node, labels) => ({ ...node, metadata: { ...node.metadata, labels } });
+
+  it.each([
+    [{ [STABLE]: "west" }, "other-region"],
+    [{ [BETA]: "west" }, "other-region"],
+    [{ [STABLE]: "East-1", [BETA]: "west" }, "other-region"],
+    [{ [STABLE]: "East-1" }, "gone"],
+    [{ [STABLE]: "east-1", [BETA]: "" }, "gone"],
+  ])("of %j makes a missing server %s in the region East (1)", async (labels, answer) => {
+    const { fake, cloud, nodes } = await setUp({ fake: { region: "East (1)" } });
+    const node = labelled(named("x", { spec: { providerID: `openstack:///${UNUSED_ID}` } }), labels);
+    const [{ kind, code }] = await cloud.instances.lookupAll([node, nodes[0]]);
+    expect(code ?? kind).toBe(answer);
+    expect(fake.requests.some(({ path }) => path.endsWith(UNUSED_ID))).toBe(answer === "gone");
+  });
+
+  it("yields to an ID or a UUID that is found here, but not to a name", async () => {
+    const { cloud, servers } = await setUp({ servers: 3 });
+    const nodes = [
+      named("by-id", { spec: { providerID: servers[0].providerID } }),
+      named("by-uuid", { status: { nodeInfo: { systemUUID: servers[1].id } } }),
+      named(servers[2].name),
+    ].map((node) => labelled(node, { [STABLE]: "west" }));
+    const lookups = await cloud.instances.lookupAll([...nodes, named(`${servers[2].name}.example.com`)]);
+    expect(lookups.map(({ kind }) => kind)).toEqual(["found", "found", "foreign", "found"]);
+  });
+});
+
+it("gives a digest of Keystone, the project and the region as its scope", async () => {
+  const { fake, cloud, servers } = await setUp();
+  const text = `${fake.env.OS_AUTH_URL} ${fake.ids.project} RegionOne`;
+  const ids = [createHash("sha256").update(text).digest("hex").slice(0, 16)];
+  expect(cloud.instances.scopeOf(servers[0].providerID)).toEqual({ api: "", ids });
+  expect(cloud.instances.scopeOf("hcloud://1")).toBeUndefined();
 });
 
 describe("labels", () => {

@@ -99,8 +99,10 @@ export class Guard {
   #reviewCrowd(ours: readonly Observed[], unexplained: readonly Observed[], now: number): void {
     const provesAlive = ({ node, lookup, since }: Observed) =>
       lookup.kind === "found" || (isReady(node) && now - since >= STILL_READY_MS);
-    if (ours.some((item) => this.#crowd.has(uidIn(item)) && !item.replacement && provesAlive(item)))
-      this.#outageAt = now;
+    const members = ours.filter((item) => this.#crowd.has(uidIn(item)));
+    if (members.some((item) => !item.replacement && provesAlive(item))) this.#outageAt = now;
+    // A successor shows that the loss was real, so the rest are counted afresh.
+    if (members.some((item) => item.replacement) && now - this.#outageAt >= DOUBT_MS) this.#crowd.clear();
     const isLongGone = ({ node, lookup, since }: Observed) =>
       lookup.kind === "gone" && !isReady(node) && now - Math.max(since, this.#outageAt) >= DOUBT_MS;
     this.#longGone = new Set(unexplained.filter(isLongGone).map(uidIn));

@@ -51,6 +51,52 @@ describe("gone", () => {
   });
 });
 
+describe("an earlier gone", () => {
+  function withGone(amount) {
+    let now = 0;
+    const { world, provider } = arrange(["a"], { clock: { now: () => now, sleep: async () => {} } });
+    const ids = ["a", ...Array.from({ length: amount }, (_, i) => `n${i}`)];
+    const nodes = ids.map((id) => buildNode({ name: id, providerID: `x://${id}` }));
+    async function ask(afterMs = 0, reuseGone = ids.map((id) => `x://${id}`)) {
+      now += afterMs;
+      const lookups = await provider.instances.lookupAll(nodes, { reuseGone });
+      return { gone: lookups.filter(({ kind }) => kind === "gone").length, reads: world.reads.splice(0) };
+    }
+    return { world, ask };
+  }
+
+  it("stands only for the IDs in reuseGone, and only while the list lacks the server", async () => {
+    const { world, ask } = withGone(3);
+    await ask();
+    expect(await ask(0, ["x://n0", "x://n2"])).toEqual({ gone: 3, reads: ["n1"] });
+    world.listed = ["a", "n0"];
+    expect(await ask()).toEqual({ gone: 2, reads: [] });
+    world.listed = ["a"];
+    expect(await ask()).toEqual({ gone: 3, reads: ["n0"] });
+  });
+
+  it("is read again in turn, which finds a server that lists leave out", async () => {
+    const { world, ask } = withGone(8);
+    await ask();
+    world.unlisted = ["n7"];
+    expect(await ask(300_000)).toEqual({ gone: 8, reads: ["n0", "n1", "n2", "n3", "n4"] });
+    expect(await ask(1_000)).toEqual({ gone: 8, reads: [] });
+    expect(await ask(300_000)).toEqual({ gone: 7, reads: ["n0", "n1", "n5", "n6", "n7"] });
+  });
+
+  it("is not one that lacked a witness", async () => {
+    const { world, ask } = withGone(1);
+    world.listed = [];
+    await ask();
+    Object.assign(world, { listed: ["a"], unlisted: ["n0"] });
+    expect((await ask()).gone).toBe(0);
+  });
+
+  it("is asked for with an array", async () => {
+    await expect(withGone(1).ask(0, true)).rejects.toMatchObject({ code: "invalid-argument" });
+  });
+});
+
 describe("a witness", () => {
   it("is not just any server of the project, nor one matched by name", async () => {
     const { provider, ask } = arrange(["stranger"]);
