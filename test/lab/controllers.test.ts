@@ -214,6 +214,41 @@ describe("Nodes", () => {
     expect((await node("other")).metadata.resourceVersion).toBe(resourceVersion);
   });
 
+  it("on the real OpenStack: an announced deletion is no outage, and a replaced server is reported", async () => {
+    const account = await openLabAccount("other");
+    onTestFinished(account.close);
+    const names = ["replaced", "drained", "witness"].map(
+      (name) => `${name}-${account.ids.network.slice(0, 6)}`,
+    );
+    const [replaced, drained, witness] = await Promise.all(names.map(account.addServer));
+    for (const { name, id } of [replaced, drained, witness]) await join(name, { systemUUID: id });
+    const conf = scratchFile("cloud.conf", account.cloudConf().replace(/\[Route\]\n.*\n/, ""));
+    // With this limit, one server that is missing without an explanation halts deletion.
+    const args = ["--cloud-provider=openstack", `--cloud-config=${conf}`, "--max-gone-nodes=0"];
+    startRun([...args, "--node-status-update-frequency=4s"]);
+    await Promise.all(names.map(marked));
+
+    const annotations = { "cluster.x-k8s.io/machine": "m" };
+    const cordon = { metadata: { annotations }, spec: { unschedulable: true } };
+    await lab.admin.patch("nodes", { name: drained.name }, cordon);
+    await account.removeServer(drained.id);
+    await setReady(drained.name, "Unknown");
+    await eventually(async () => expect(await nodeNames()).toEqual([replaced.name, witness.name]));
+
+    await account.removeServer(replaced.id);
+    const successor = await account.addServer(replaced.name);
+    await lab.admin.patch(
+      "nodes",
+      { name: replaced.name },
+      { status: { nodeInfo: { systemUUID: successor.id } } },
+    );
+    await reported(replaced.name, new RegExp(`ServerReplaced: .*${successor.id}.*kubectl delete node`));
+    await lab.admin.delete("nodes", { name: replaced.name });
+    await join(replaced.name, { systemUUID: successor.id });
+    await initialised(replaced.name);
+    expect((await node(replaced.name)).spec.providerID).toBe(successor.providerID);
+  });
+
   it("are all kept under another project's credentials", async () => {
     const { fake, argsFor } = await fakeOpenStack();
     fake.addServer({ name: "theirs", project: "other" });

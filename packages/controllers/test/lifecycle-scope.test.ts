@@ -286,6 +286,18 @@ it("a Node of another region is initialised once its wrong label is removed", as
   expect(world.taintsOf("a")).toEqual([]);
 });
 
+it("a Node of another region is not called replaced because a server here has its name", async () => {
+  const world = stageOfProjects();
+  const [here, there] = await CLOUDS["OpenStack's regions"](world.clock);
+  world.join(here, "witness");
+  here.add("worker");
+  const { providerID, id } = there.add("worker");
+  world.cluster.create("nodes", buildNode({ name: "worker", providerID, systemUUID: id.toUpperCase() }));
+  await world.start(here);
+  await world.pass(MINUTE);
+  expect(world.reasonsOf("worker")).toEqual(["NodeSkipped"]);
+});
+
 describe("the mark", () => {
   it.each([[["node"]], [["lifecycle"]], [["node", "lifecycle"]]])(
     "costs an existing Node one write and a restart none, with the controllers %j",

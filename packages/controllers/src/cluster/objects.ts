@@ -37,7 +37,10 @@ export interface Address {
 }
 
 export interface Node extends KubeObject {
-  readonly spec: Omit<NonNullable<NodeLike["spec"]>, "taints"> & { readonly taints?: readonly Taint[] };
+  readonly spec: Omit<NonNullable<NodeLike["spec"]>, "taints"> & {
+    readonly taints?: readonly Taint[];
+    readonly unschedulable?: boolean | undefined;
+  };
   readonly status: {
     readonly addresses?: readonly Address[];
     readonly conditions?: readonly Condition[];

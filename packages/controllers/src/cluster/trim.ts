@@ -12,7 +12,7 @@ export function trimNode({ metadata, spec, status }: Node): Node {
       podCIDR: spec?.podCIDR,
       podCIDRs: spec?.podCIDRs,
       taints: spec?.taints,
-      ...(spec && "unschedulable" in spec && { unschedulable: spec.unschedulable }),
+      unschedulable: spec?.unschedulable,
     },
     status: {
       addresses: status?.addresses,

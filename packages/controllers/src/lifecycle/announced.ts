@@ -13,12 +13,11 @@ const TAINTS = [
 /** Whether whoever manages this Node has said that its server is about to be deleted. */
 export function isAnnounced(node: Node): boolean {
   const { deletionTimestamp, annotations = {} } = node.metadata;
-  // When Cluster API deletes a Machine, all that shows on the Node is the cordon before the drain.
-  const isCordoned = "unschedulable" in node.spec && node.spec.unschedulable === true;
   return (
     deletionTimestamp !== undefined ||
     TAINTS.some((key) => hasTaint(node, key)) ||
     "cluster.x-k8s.io/delete-machine" in annotations ||
-    ("cluster.x-k8s.io/machine" in annotations && isCordoned)
+    // When Cluster API deletes a Machine, all that shows on the Node is the cordon before the drain.
+    ("cluster.x-k8s.io/machine" in annotations && node.spec.unschedulable === true)
   );
 }

@@ -1,3 +1,4 @@
+import { REGION_LABELS } from "@mooring/core/internal";
 import type { Node } from "../cluster/objects.ts";
 import type { Settings } from "../settings.ts";
 
@@ -17,11 +18,6 @@ export const isReady = (node: Node) => conditionOf(node, "Ready")?.status === "T
 
 export const isManaged = (node: Node, { nodeSelector }: Pick<Settings, "nodeSelector">) =>
   nodeSelector(node.metadata.labels ?? {});
-
-export const REGION_LABELS = [
-  "topology.kubernetes.io/region",
-  "failure-domain.beta.kubernetes.io/region",
-] as const;
 
 export const regionLabelsOf = (node: Node) => REGION_LABELS.map((key) => node.metadata.labels?.[key]);
 

@@ -41,6 +41,12 @@ export function hasChangedMachine(node: Node): boolean {
   return then !== undefined && now !== undefined && then !== now;
 }
 
+/** Whether the kubelet reports the very server of the providerID, as it can where a server's ID is its UUID. */
+export function runsOnNamedServer(node: Node): boolean {
+  const uuid = systemUUIDOf(node);
+  return uuid !== undefined && node.spec.providerID?.toLowerCase().endsWith(`/${uuid}`) === true;
+}
+
 export function markPatch(node: Node, mark: string | undefined) {
   if (mark === undefined || mark === markTextOf(node)) return undefined;
   return { metadata: { annotations: { [SERVER_SEEN]: mark } } };

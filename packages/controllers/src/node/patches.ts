@@ -1,7 +1,8 @@
 import type { Instance, Notice } from "@mooring/core";
+import { REGION_LABELS } from "@mooring/core/internal";
 import type { Address, Node } from "../cluster/objects.ts";
 import { addressesFor } from "./addresses.ts";
-import { isUninitialized, REGION_LABELS, UNINITIALIZED_TAINT, withoutTaint } from "./facts.ts";
+import { isUninitialized, UNINITIALIZED_TAINT, withoutTaint } from "./facts.ts";
 import { markPatch } from "./mark.ts";
 
 const LABELS = [

@@ -5,7 +5,7 @@ import type { Cache } from "../cluster/cache.ts";
 import { type Node, uidOf } from "../cluster/objects.ts";
 import type { Settings } from "../settings.ts";
 import { identityOf, isManaged, regionLabelsOf } from "./facts.ts";
-import { hasChangedMachine, Scopes } from "./mark.ts";
+import { hasChangedMachine, runsOnNamedServer, Scopes } from "./mark.ts";
 import { hasCode, neverSeen, otherScope, serverReplaced } from "./notices.ts";
 
 type Signal = AbortSignal | undefined;
@@ -128,7 +128,8 @@ export class Survey {
   async #findReplacements(answers: readonly Answer[], signal: Signal): Promise<Map<Node, Notice>> {
     const isMissing = ({ node, lookup }: Answer) =>
       lookup.kind === "gone" ||
-      hasCode(lookup, "never-seen") ||
+      // Regions often repeat names, so a namesake says little about a server that may run elsewhere.
+      (hasCode(lookup, "never-seen") && !runsOnNamedServer(node)) ||
       (hasCode(lookup, "no-witness") && this.#scopes.whereSeen(node) === "here");
     const missing = answers.filter(isMissing).map(({ node }) => node);
     if (missing.length === 0) return new Map();

@@ -1,6 +1,6 @@
 import type { Notice } from "../contract/plan.ts";
 import { isCloudError, noticeOf } from "../errors/cloud-error.ts";
-import { toLabelValue } from "../kubernetes/labels.ts";
+import { REGION_LABELS, toLabelValue } from "../kubernetes/labels.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
 import { schemeOf } from "../provider-id/parse.ts";
 import { quote } from "../text/format.ts";
@@ -11,8 +11,6 @@ const DISTRIBUTION_SWITCHES = new Map([
   ["k3s", "--disable-cloud-controller"],
   ["rke2", "disable-cloud-controller: true"],
 ]);
-
-const REGION_LABELS = ["topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region"];
 
 /** The ID of the server that a providerID names in this cloud, or why it names none. */
 export function identify(

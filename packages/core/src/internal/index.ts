@@ -31,6 +31,7 @@ export { LONGEST_RETRY_AFTER_MS } from "../http/retry.ts";
 export type { RawReply } from "../http/transport.ts";
 export { endpointURL } from "../http/url.ts";
 export { distributionNotice } from "../instances/identify.ts";
+export { REGION_LABELS } from "../kubernetes/labels.ts";
 export { readNode } from "../kubernetes/node.ts";
 export { parseLabelSelector } from "../kubernetes/selector.ts";
 export { readService } from "../kubernetes/service.ts";
