@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { onHetzner, onOpenStack } from "./clouds.ts";
-import { HOUR, MINUTE } from "./world.ts";
+import { HOUR, MINUTE, SECOND } from "./world.ts";
 
 const idle = () => {};
 
@@ -53,4 +53,34 @@ it("Hetzner, 100 Nodes of which one is not Ready, and 20 Services: an idle hour 
   expect([world.fake.state.loadBalancers.size, world.warnings()]).toEqual([20, []]);
   // The hour in which the Node fails is the dearest.
   expect(await world.cost(() => world.cluster.setReady("n0", false), HOUR)).toBeLessThanOrEqual(150);
+});
+
+it("Hetzner, 40 Services on a low budget: a new Node is initialised and routed ahead of their backends", async () => {
+  const world = await onHetzner();
+  const [old] = world.join(8);
+  for (let i = 0; i < 40; i++) world.addService({ name: `s${i}` });
+  await world.cost(world.start, 2 * MINUTE);
+  world.fake.spendBudget(3_000);
+  await world.cost(() => world.leave(old), 20 * SECOND);
+  const [{ name }] = world.join(1);
+  const isRouted = () => world.node(name).status.conditions.some(({ reason }) => reason === "RouteCreated");
+  expect(await world.secondsUntil(() => world.taintsOf(name).length === 0)).toBeLessThanOrEqual(2);
+  expect(await world.secondsUntil(isRouted)).toBeLessThanOrEqual(10);
+});
+
+it("Hetzner, on a low budget: the checks of an idle cluster leave the reserve alone", async () => {
+  const world = await onHetzner();
+  world.join(3);
+  await world.cost(world.start, MINUTE);
+  const times = [];
+  world.intercept((_request, answer) => {
+    times.push(world.clock.now());
+    const reply = answer();
+    return { ...reply, headers: { ...reply.headers, "RateLimit-Remaining": "500" } };
+  });
+  await world.pass(HOUR);
+  // The first answer is what tells of the budget.
+  const gaps = times.slice(2).map((time, i) => time - times[i + 1]);
+  expect(gaps.length).toBeGreaterThan(10);
+  expect(Math.min(...gaps)).toBeGreaterThanOrEqual(2 * SECOND);
 });

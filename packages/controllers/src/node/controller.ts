@@ -72,7 +72,8 @@ export class NodeController implements Controller {
     const { survey, nodeResyncMs } = this.#context;
     const waiting = survey.managedNodes().filter((node) => isNew(node) && !survey.isForeign(node));
     const maxAgeMs = waiting.length > 0 ? 0 : Math.min(SHARED_LIST_MS, nodeResyncMs / 2);
-    const sightings = await survey.take({ maxAgeMs, signal }).catch((error: unknown) => {
+    const urgent = waiting.some(isUninitialized);
+    const sightings = await survey.take({ maxAgeMs, urgent, signal }).catch((error: unknown) => {
       signal.throwIfAborted();
       for (const node of waiting) this.#events.warn(node, "SyncNodeFailed", noticeOfFailure(error));
       throw error;

@@ -29,6 +29,7 @@ interface SurveyOptions {
   readonly maxAgeMs: number;
   /** UIDs whose servers are read by ID even though they read `gone` before. */
   readonly recheck?: ReadonlySet<string>;
+  readonly urgent?: boolean;
   readonly signal?: Signal;
 }
 
@@ -85,14 +86,14 @@ export class Survey {
     }, options.signal);
   }
 
-  async #ask({ maxAgeMs, recheck, signal }: SurveyOptions): Promise<Sighting[]> {
+  async #ask({ maxAgeMs, recheck, urgent, signal }: SurveyOptions): Promise<Sighting[]> {
     const { cloud, clock } = this.#settings;
     const nodes = this.managedNodes();
     const afresh = new Set(
       nodes.filter((node) => recheck?.has(uidOf(node))).map(({ spec }) => spec.providerID),
     );
     const reuseGone = nodes.flatMap(({ spec: { providerID: id } }) => (id && !afresh.has(id) ? [id] : []));
-    const lookups = await cloud.instances.lookupAll(nodes, { maxAgeMs, reuseGone, signal });
+    const lookups = await cloud.instances.lookupAll(nodes, { maxAgeMs, reuseGone, urgent, signal });
     const answers = nodes.flatMap((node, i): Answer[] => (lookups[i] ? [{ node, lookup: lookups[i] }] : []));
 
     const found = answers.flatMap(({ node, lookup }) => (lookup.kind === "found" ? [node] : []));

@@ -37,6 +37,8 @@ export class RouteController implements Controller {
   readonly #events: Recorder;
   readonly #writes = new Limiter(CONCURRENT_WRITES);
   #retries = 0;
+  /** Whether the next pass only checks for drift. The condition cannot tell, since network plugins set it too. */
+  #isRoutine = false;
   /** Notices that concern no Node go to the log, once for as long as they last. */
   #logged = new Set<string>();
 
@@ -55,6 +57,7 @@ export class RouteController implements Controller {
       const mayGiveWay = this.#retries > 0 && before && after && isReady(before) && !isReady(after);
       if (!mayGiveWay && !differs(before, after, viewOf, this.#context)) return;
       this.#retries = 0;
+      this.#isRoutine = false;
       this.queue.add(ALL_NODES, {
         delayMs: batchMs + (after && isUninitialized(after) ? INITIALIZATION_MS : 0),
       });
@@ -69,8 +72,11 @@ export class RouteController implements Controller {
       all.filter((node) => isManaged(node, this.#context)).map((node) => [node.metadata.name, node]),
     );
     const cluster = all.map((node) => forRouting(node, this.#context));
-    const result = await this.#routes.sync(cluster, { signal }).catch((error: unknown) => {
+    const urgent = !this.#isRoutine;
+    this.#isRoutine = true;
+    const result = await this.#routes.sync(cluster, { signal, urgent }).catch((error: unknown) => {
       signal.throwIfAborted();
+      this.#isRoutine = false;
       for (const node of managed.values()) {
         const isWaiting = hasPodRange(node) && !isMarkedRouted(node) && !this.#context.survey.isForeign(node);
         if (isWaiting) this.#events.warn(node, "FailedToCreateRoute", noticeOfFailure(error));
@@ -82,6 +88,7 @@ export class RouteController implements Controller {
     const isFinished = isMarked && !result.skipped.some(({ retryable }) => retryable);
     this.#retries = isFinished ? 0 : this.#retries + 1;
     if (isFinished) return { requeueAfterMs: routeResyncMs };
+    this.#isRoutine = false;
     return { requeueAfterMs: backoffMs(this.#retries, { firstMs: FIRST_RETRY_MS, maxMs: routeResyncMs }) };
   }
 

@@ -1,5 +1,6 @@
 import { abortable } from "./abort.ts";
 import type { Clock } from "./clock.ts";
+import { isUrgent, markUrgent } from "./urgency.ts";
 
 interface Flight<T> {
   readonly result: Promise<T>;
@@ -21,6 +22,8 @@ export class SharedRead<T> {
   readonly #clock: Clock;
   #cached: { value: T; startedAt: number } | undefined;
   #latest: Flight<T> | undefined;
+  /** Those that have callers: the running read, and the one after it. */
+  readonly #flights = new Set<Flight<T>>();
 
   constructor(read: (signal: AbortSignal) => Promise<T>, clock: Clock) {
     this.#read = read;
@@ -31,6 +34,8 @@ export class SharedRead<T> {
     signal?.throwIfAborted();
     if (this.#cached && this.#isFresh(this.#cached, maxAgeMs)) return this.#cached.value;
     const flight = this.#latest && this.#isFresh(this.#latest, maxAgeMs) ? this.#latest : this.#launch();
+    // The read that it must wait for is urgent too.
+    if (isUrgent(signal)) for (const { controller } of this.#flights) markUrgent(controller.signal);
     flight.callers += 1;
     try {
       return await abortable(flight.result, signal);
@@ -64,11 +69,13 @@ export class SharedRead<T> {
     });
     const flight: Flight<T> = { result, controller, callers: 0 };
     this.#latest = flight;
+    this.#flights.add(flight);
     return flight;
   }
 
   #end(flight: Flight<T>): void {
     flight.controller.abort();
+    this.#flights.delete(flight);
     if (this.#latest === flight) this.#latest = undefined;
   }
 }

@@ -53,6 +53,8 @@ export interface LookupOptions extends ReadOptions {
    * read for each, and such an answer is too old to delete by. Default: none.
    */
   readonly reuseGone?: readonly string[] | undefined;
+  /** A new Node is waiting for the answer, so the call may spend requests that are otherwise left to others. */
+  readonly urgent?: boolean | undefined;
 }
 
 /** The part of a cloud that one set of credentials can see, such as a project in a region. */

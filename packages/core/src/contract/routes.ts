@@ -17,6 +17,8 @@ export interface Route {
 export interface RoutesOptions extends CallOptions {
   /** Lets an empty list of Nodes remove routes. Default `false`. */
   readonly allowEmpty?: boolean | undefined;
+  /** A Node may be waiting for its route, so `sync` may spend requests that are otherwise left to others. */
+  readonly urgent?: boolean | undefined;
 }
 
 /** What `sync` did, and how it left each Node. */

@@ -1,6 +1,6 @@
-import { withSignals } from "../async/abort.ts";
 import type { Clock } from "../async/clock.ts";
 import { Limiter } from "../async/limiter.ts";
+import { isUrgent } from "../async/urgency.ts";
 
 /** What an answer said of a budget that refills steadily. */
 export interface Budget {
@@ -16,19 +16,6 @@ const RESERVE = 0.2;
 const REFILL_SHARE = 0.5;
 /** Work that prevents an outage may spend the reserve down to this. */
 const FLOOR = 0.05;
-
-const urgentSignals = new WeakSet<AbortSignal>();
-
-/** Runs `work` with a signal whose requests may draw on the reserve. A signal is all that reaches each of them. */
-export function urgently<T>(
-  signal: AbortSignal | undefined,
-  work: (urgent: AbortSignal) => Promise<T>,
-): Promise<T> {
-  return withSignals([signal], (own) => {
-    urgentSignals.add(own.signal);
-    return work(own.signal);
-  });
-}
 
 interface Spending {
   readonly limit: number;
@@ -57,7 +44,7 @@ export class Pacer {
   /** Resolves when the next request of this lane may go. */
   async turn(lane: string, signal: AbortSignal | undefined): Promise<void> {
     const budget = this.#byLane.get(lane);
-    if (budget && signal && urgentSignals.has(signal) && budget.remaining > budget.limit * FLOOR) {
+    if (budget && isUrgent(signal) && budget.remaining > budget.limit * FLOOR) {
       budget.remaining -= 1;
       return;
     }

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
+import { withUrgency } from "../async/urgency.ts";
 import type { Instances, Lookup, ReadOptions } from "../contract/instances.ts";
 import { validate } from "../errors/validate.ts";
 import { type NodeFacts, readNodes } from "../kubernetes/node.ts";
@@ -45,8 +46,11 @@ export function createInstances<S extends Server>(
     const reusable = new Set(validate(reuseSchema, options?.reuseGone, BAD_REUSE));
     if (facts.length === 0) return [];
     const mustRead = ({ providerID = "" }: NodeFacts) => !reusable.has(providerID);
-    const resolutions = await resolver.resolve(facts, await resolver.index(call), call.signal, mustRead);
-    return Promise.all(resolutions.map((resolution) => toLookup(resolution, call)));
+    return withUrgency(call, async (signal) => {
+      const read = { maxAgeMs: call.maxAgeMs, signal };
+      const resolutions = await resolver.resolve(facts, await resolver.index(read), signal, mustRead);
+      return Promise.all(resolutions.map((resolution) => toLookup(resolution, read)));
+    });
   };
 
   return {

@@ -1,8 +1,8 @@
 import { KeyedLock } from "../async/limiter.ts";
+import { withUrgency } from "../async/urgency.ts";
 import type { BalancerResult, LoadBalancer } from "../contract/load-balancer.ts";
 import type { Change } from "../contract/plan.ts";
 import { CloudError } from "../errors/cloud-error.ts";
-import { urgently } from "../http/pacer.ts";
 import type { Server } from "../instances/driver.ts";
 import type { Resolver } from "../instances/resolver.ts";
 import { readNodes } from "../kubernetes/node.ts";
@@ -64,7 +64,7 @@ export function createLoadBalancer<S extends Server>(
 
   function run(operation: Operation, service: ServiceIdentity, job: BalancerJob, options: Options) {
     if (clusterID === undefined) throw noClusterID("A balancer cannot be written");
-    const { wait, urgent } = options;
+    const { wait } = options;
     const work = async (signal: AbortSignal | undefined): Promise<BalancerResult> => {
       const progress = resume(service.uid, operation);
       const changes: Change[] = [];
@@ -90,8 +90,7 @@ export function createLoadBalancer<S extends Server>(
         throw error;
       }
     };
-    const start = () => (urgent ? urgently(options.signal, work) : work(options.signal));
-    return lock.run(service.uid, start, options.signal);
+    return lock.run(service.uid, () => withUrgency(options, work), options.signal);
   }
 
   const converge =

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Limiter } from "../async/limiter.ts";
+import { withUrgency } from "../async/urgency.ts";
 import type { Route, Routes } from "../contract/routes.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import { validate } from "../errors/validate.ts";
@@ -62,9 +63,11 @@ export function createRoutes<S extends Server>(
     },
 
     async sync(nodes, options) {
-      const { signal, allowEmpty } = readCallOptions(options);
+      const call = readCallOptions(options);
       const facts = readNodes(nodes);
-      return writer.run(() => reconciler.sync(facts, allowEmpty, signal), signal);
+      return withUrgency(call, (signal) =>
+        writer.run(() => reconciler.sync(facts, call.allowEmpty, signal), signal),
+      );
     },
 
     async create(node, destinationCIDR, options) {

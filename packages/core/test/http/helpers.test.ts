@@ -2,7 +2,7 @@ import { readAllPages, urlPath } from "@mooring/core/driver";
 import { endpointURL, Pacer } from "@mooring/core/internal";
 import { createFakeClock } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
-import { urgently } from "../../src/http/pacer.ts";
+import { withUrgency } from "../../src/async/urgency.ts";
 import { buildURL } from "../../src/http/url.ts";
 
 describe("URLs", () => {
@@ -61,7 +61,7 @@ describe("Pacer", () => {
     const clock = createFakeClock({ realTime: false });
     const [pacer, start] = [new Pacer(clock), clock.now()];
     pacer.observe("main", { limit: 3600, remaining: 187, windowMs: 3_600_000 });
-    await urgently(undefined, (signal) =>
+    await withUrgency({ urgent: true }, (signal) =>
       Promise.all(Array.from({ length: 10 }, () => pacer.turn("main", signal))),
     );
     expect(clock.now() - start).toBe(6_000);
