@@ -68,7 +68,8 @@ describe("on files", () => {
 describe("on a cluster", () => {
   async function serve(objects) {
     const cluster = clusterOf(objects);
-    const server = createServer(async ({ url }, response) => {
+    const server = createServer(async ({ url, headers }, response) => {
+      if (headers.authorization !== "Bearer secret") return response.writeHead(401).end();
       const { status, body, date } = await cluster.get(url.replace("/proxy", ""));
       response.writeHead(status, { date }).end(JSON.stringify(body));
     });
@@ -84,9 +85,11 @@ describe("on a cluster", () => {
     const url = `http://127.0.0.1:${server.address().port}/proxy/`;
     const config = {
       clusters: [{ name: "c", cluster: { server: url, "insecure-skip-tls-verify": true } }],
-      contexts: [{ name: "c", context: { cluster: "c" } }],
+      contexts: [{ name: "c", context: { cluster: "c", user: "u" } }],
+      users: [{ name: "u", user: { tokenFile: "token" } }],
       "current-context": "c",
     };
+    writeFileSync(join(folder, "token"), "secret\n");
     writeFileSync(join(folder, "config"), JSON.stringify(config));
     return { kubeconfig: join(folder, "config"), stop };
   }

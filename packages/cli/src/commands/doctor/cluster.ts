@@ -1,4 +1,4 @@
-import http, { type IncomingMessage } from "node:http";
+import http, { type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import https, { type RequestOptions } from "node:https";
 import { json } from "node:stream/consumers";
 import type { Environment } from "@mooring/core";
@@ -24,6 +24,9 @@ export async function openCluster(
         headers: { accept: "application/json" },
       };
       await config.applyToHTTPSOptions(options);
+      // The client passes on the newline at the end of a token file.
+      const sent = options.headers as OutgoingHttpHeaders;
+      if (typeof sent.Authorization === "string") sent.Authorization = sent.Authorization.trim();
       const reply = await send(server + path, options);
       const status = reply.statusCode ?? 0;
       const body = await json(reply).catch(() => {
