@@ -105,7 +105,7 @@ describe("a live run", () => {
       "warning route-blackhole",
       "warning resource-orphaned",
     ]);
-    expect(report.findings[3].commands).toEqual([`openstack floating ip delete ${floatingip.id}`]);
+    expect(report.findings[3]).toMatchObject({ object: `floating-ip/${floatingip.id}`, commands: [] });
 
     execFileSync("sh", ["-c", report.findings[1].commands[0]], {
       env: { PATH: `${LAB_KUBE_BIN}:${process.env.PATH}`, HOME: folder },

@@ -82,10 +82,16 @@ export function inferCloud({ nodes, machines, cloudConfigs }: Evidence, clouds: 
 }
 
 /** The value of one of the cloud controller's flags, as its Pod shows it. */
-export function controllerFlag({ pods }: Evidence, name: string): string | undefined {
+export function controllerFlag({ pods }: Pick<Evidence, "pods">, name: string): string | undefined {
   return Array.from(pods.values(), ({ flags }) => flags.get(name)).find(
     (value) => value && !isTemplate(value),
   );
+}
+
+/** During a move the Go controller's Pod may still be there, and would hide that Mooring's has another name. */
+export function clusterNameIn({ pods }: Evidence): string | undefined {
+  const own = new Map([...pods].filter(([, { isMooring }]) => isMooring));
+  return controllerFlag({ pods: own.size > 0 ? own : pods }, "cluster-name");
 }
 
 export function routesAreOff(evidence: Evidence): boolean {

@@ -26,7 +26,7 @@ export class Evidence {
   /** What went wrong while reading. */
   readonly troubles: Trouble[] = [];
   readonly notChecked: NotChecked[] = [];
-  /** The UID of `kube-system`. */
+  /** The UID of `kube-system`. A live cluster's counts before a file's. */
   clusterID: string | undefined;
   /** When a live cluster was read, by its own clock. */
   readAt: number | undefined;

@@ -39,7 +39,7 @@ export async function examine(options: ExamineOptions): Promise<Report> {
     });
   }
   const evidence = new Evidence();
-  const run = { ...checked, evidence, onProgress, signal };
+  const run = { ...checked, evidence, cluster, onProgress, signal };
   signal?.throwIfAborted();
 
   const workload = cluster && new ClusterVisit(cluster, "cluster", evidence, signal);

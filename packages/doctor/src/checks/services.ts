@@ -1,4 +1,4 @@
-import { isCloudError } from "@mooring/core";
+import { type CloudError, isCloudError, type Notice, type Plan } from "@mooring/core";
 import { count, groupBy, quote, truncate } from "@mooring/core/internal";
 import type { Case } from "../case.ts";
 import type { Event, Service } from "../objects/service.ts";
@@ -6,7 +6,8 @@ import type { Cause, Trouble } from "../report/types.ts";
 import { backendCheck, checkSettings } from "./service-settings.ts";
 import { ifYoung } from "./time.ts";
 
-const MAX_QUOTED = 400;
+/** As long as the controllers' own Events, whose hint comes last. */
+const MAX_QUOTED = 1_024;
 const SUCCESSES = ["EnsuredLoadBalancer", "UpdatedLoadBalancer"];
 
 export function* checkServices(scene: Case): Generator<Trouble> {
@@ -28,21 +29,31 @@ export function* checkServices(scene: Case): Generator<Trouble> {
     yield* settings;
     yield* checkBackends(service);
     const plan = view?.balancerPlans.get(key);
-    if (isCloudError(plan) && !settings.some(({ message }) => message === plan.message)) {
-      const { message, hint: fix } = plan;
-      yield {
-        code: "service-refused",
-        severity: "error",
-        object,
-        message,
-        fix,
-        variant: fix,
-        explains: [`service:${key}`],
-      };
-    }
+    const said = new Set(settings.map(({ message }) => message));
+    if (plan) yield* checkPlan(service, plan).filter(({ message }) => !said.has(message));
     const failure = lastFailure(service, events.get(key) ?? []);
     if (pending || failure) yield stuck(scene, service, failure);
   }
+}
+
+/** What stands between a Service and the balancer that it has, or once had. */
+function checkPlan({ key, pending, published }: Service, plan: Plan | CloudError): Trouble[] {
+  const object = `Service/${key}`;
+  const explains: Cause[] = [`service:${key}`];
+  const about = ({ message, hint }: Omit<Notice, "code">) => ({ object, message, fix: hint, variant: hint });
+  if (isCloudError(plan)) return [{ code: "service-refused", severity: "error", ...about(plan), explains }];
+  const troubles = plan.warnings.map(
+    (warning): Trouble => ({ code: "balancer-warning", severity: "warning", ...about(warning) }),
+  );
+  const actions = plan.changes.flatMap(({ resource, action }) =>
+    resource === "load-balancer" ? action : [],
+  );
+  if (pending || actions[0] !== "create") return troubles;
+  const notFound = about({
+    message: `Service ${key} has ${published[0] ? `the address ${published[0]}` : "an address"}, but its balancer is not found, so Mooring would create another.`,
+    hint: "Check that clusterName is the name under which the balancer was made, and that the credentials are for its project and region.",
+  });
+  return [{ code: "balancer-not-found", severity: "warning", ...notFound }, ...troubles];
 }
 
 /** The last warning, unless a success has followed it. */
@@ -61,7 +72,7 @@ function stuck({ evidence, view, kubectl }: Case, service: Service, failure: Eve
   const { key, name, namespace, pending } = service;
   const plan = view?.balancerPlans.get(key);
   const evidenceLines = [
-    failure && `Its last warning is ${failure.reason}: ${truncate(failure.message, MAX_QUOTED)}`,
+    failure && `Its last warning is ${failure.reason}: “${truncate(failure.message, MAX_QUOTED)}”`,
     !failure &&
       plan &&
       !isCloudError(plan) &&
@@ -78,7 +89,7 @@ function stuck({ evidence, view, kubectl }: Case, service: Service, failure: Eve
     object: `Service/${key}`,
     message: [`Service ${key} ${state}`, ...evidenceLines].join(" "),
     fix: failure
-      ? "Remove what the warning names. The controller tries again by itself."
+      ? "Correct the cause that the warning gives, and the controller tries again by itself. Keep the Service, its balancer and any annotation that names it: the address goes with them."
       : "Check that a cloud controller runs with load balancers switched on, and read its log and the Service's events.",
     command: [...kubectl, "describe", `service/${name}`, `--namespace=${namespace}`],
     variant: failure?.reason,

@@ -3,13 +3,14 @@ import {
   type CloudProvider,
   isCloudError,
   type Lookup,
-  type MarkedResource,
   type Plan,
   type Route,
 } from "@mooring/core";
 import { allEnded, Limiter } from "@mooring/core/internal";
 import type { Evidence } from "../evidence.ts";
 import { SUBJECTS } from "../subjects.ts";
+import type { ClusterReader } from "./cluster.ts";
+import { balancedUIDs, findUnowned, type Marked, type MarkScope } from "./marked.ts";
 
 /** What a cloud says of the cluster. A part that could not be read is missing. */
 export interface CloudView {
@@ -21,7 +22,14 @@ export interface CloudView {
   readonly routes:
     | { readonly all: Route[]; readonly plan: Plan; readonly limit: number | undefined }
     | undefined;
-  readonly marked: readonly MarkedResource[] | undefined;
+  readonly marked: Marked | undefined;
+}
+
+/** What one examination has in common. */
+export interface Run {
+  readonly cluster: ClusterReader | undefined;
+  readonly signal: AbortSignal | undefined;
+  readonly onProgress: (step: string) => void;
 }
 
 const PLANS_AT_ONCE = 4;
@@ -39,7 +47,8 @@ const REFUSALS = [
 export async function readCloud(
   provider: CloudProvider,
   evidence: Evidence,
-  { signal, onProgress }: { signal: AbortSignal | undefined; onProgress: (step: string) => void },
+  scope: MarkScope | undefined,
+  { cluster, signal, onProgress }: Run,
 ): Promise<CloudView> {
   const { instances, loadBalancer, routes } = provider;
   const nodes = [...evidence.nodes.values()];
@@ -58,20 +67,22 @@ export async function readCloud(
     }
   }
 
-  async function planPending(balancers: NonNullable<typeof loadBalancer>) {
+  /** Plans for the Services that have no address, or no balancer with their mark. */
+  async function planUnsettled(balancers: NonNullable<typeof loadBalancer>) {
     const limiter = new Limiter(PLANS_AT_ONCE);
     const plans = new Map<string, Plan | CloudError>();
-    const pending = [...evidence.services.values()].filter(
-      (service) => service.wantsBalancer && service.pending && !service.loadBalancerClass,
-    );
-    const plan = async ({ key, object }: (typeof pending)[number]) => {
+    const balanced = resources && balancedUIDs(resources);
+    const unsettled = [...evidence.services.values()]
+      .filter(({ wantsBalancer, loadBalancerClass }) => wantsBalancer && !loadBalancerClass)
+      .filter(({ pending, uid }) => pending || (uid && balanced && !balanced.has(uid)));
+    const plan = async ({ key, object }: (typeof unsettled)[number]) => {
       const outcome = await balancers.plan(object, objects, { signal }).catch((error: unknown) => {
         if (isCloudError(error, ...REFUSALS)) return error;
         throw error;
       });
       plans.set(key, outcome);
     };
-    await allEnded(pending.map((service) => limiter.run(() => plan(service), signal)));
+    await allEnded(unsettled.map((service) => limiter.run(() => plan(service), signal)));
     return plans;
   }
 
@@ -84,16 +95,21 @@ export async function readCloud(
   }
 
   async function readMarked() {
-    const lacking = whyNoLeakCheck(provider, evidence);
-    if (lacking) return void evidence.skip(SUBJECTS.leaks, lacking);
-    return attempt(SUBJECTS.leaks, async () => loadBalancer?.listMarked?.({ signal }));
+    const skip = (reason: string) => void evidence.skip(SUBJECTS.leaks, reason);
+    if (!loadBalancer?.listMarked) return skip("The provider has no load balancers to list.");
+    if (!cluster || !evidence.complete.has("Service"))
+      return skip("Only a live cluster shows for certain that a Service is gone.");
+    if (!scope) return skip("The cluster's ID is not known.");
+    return attempt(SUBJECTS.leaks, async () => loadBalancer.listMarked?.({ signal }));
   }
 
-  const marked = await readMarked();
+  const resources = await readMarked();
+  const marked =
+    resources && scope && cluster && (await findUnowned(resources, scope, { cluster, evidence, signal }));
   const lookups = await attempt(SUBJECTS.servers, () => instances.lookupAll(objects, { signal }));
   if (nodes.length === 0) evidence.skip(SUBJECTS.servers, "There are no Nodes to compare them with.");
   if (!routes) evidence.skip(SUBJECTS.routes, "The cloud's settings name no router or network for them.");
-  const plans = loadBalancer && (await attempt(SUBJECTS.balancers, () => planPending(loadBalancer)));
+  const plans = loadBalancer && (await attempt(SUBJECTS.balancers, () => planUnsettled(loadBalancer)));
   return {
     lookups: new Map(lookups?.map((lookup, i) => [nodes[i]?.name ?? "", lookup])),
     hasBalancers: loadBalancer !== undefined,
@@ -101,15 +117,6 @@ export async function readCloud(
     routes: routes && (await attempt(SUBJECTS.routes, () => readRoutes(routes))),
     marked,
   };
-}
-
-function whyNoLeakCheck(
-  { loadBalancer }: CloudProvider,
-  { complete, clusterID }: Evidence,
-): string | undefined {
-  if (!loadBalancer?.listMarked) return "The provider has no load balancers to list.";
-  if (!complete.has("Service")) return "Only a live cluster shows for certain that a Service is gone.";
-  return clusterID === undefined ? "The cluster's ID is not known." : undefined;
 }
 
 export function noteCloudFailure(evidence: Evidence, cloud: string, error: CloudError): void {

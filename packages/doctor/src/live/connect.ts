@@ -6,14 +6,14 @@ import {
   type Logger,
 } from "@mooring/core";
 import type { IPRange } from "@mooring/core/driver";
-import { clusterRanges, controllerFlag } from "../case.ts";
+import { clusterNameIn, clusterRanges, controllerFlag } from "../case.ts";
 import type { Evidence } from "../evidence.ts";
 import { suspectSetting } from "../input/text.ts";
 import { at } from "../objects/fields.ts";
 import { SUBJECTS } from "../subjects.ts";
-import { type CloudView, noteCloudFailure, readCloud } from "./cloud.ts";
+import { type CloudView, noteCloudFailure, type Run, readCloud } from "./cloud.ts";
 
-/** A cloud to sign in to. `clusterID`, `clusterName` and `clusterCIDRs` default to what the cluster shows. */
+/** A cloud to sign in to. The cluster's ID, name and ranges, and what it may take over, default to what it shows. */
 export interface CloudAccess
   extends Omit<ConnectOptions, "logger" | "signal" | "clusterCIDRs">,
     ConfigSources {
@@ -24,25 +24,33 @@ export interface CloudAccess
 export async function visitCloud(
   { definition, ...options }: CloudAccess,
   evidence: Evidence,
-  run: {
-    clusterCIDRs: readonly IPRange[];
-    signal: AbortSignal | undefined;
-    onProgress: (step: string) => void;
-  },
+  run: Run & { clusterCIDRs: readonly IPRange[] },
 ): Promise<{ view?: CloudView; cloudConfig?: unknown }> {
   run.onProgress(`Signing in to ${definition.name}`);
-  evidence.clusterID = options.clusterID ?? controllerFlag(evidence, "cluster-id") ?? evidence.clusterID;
+  const ownID = controllerFlag(evidence, "cluster-id") ?? evidence.clusterID;
+  const clusterID = options.clusterID ?? ownID;
+  const restoredFrom = options.restoredFrom ?? controllerFlag(evidence, "restored-from");
+  const scope = { isOwnID: clusterID === (ownID ?? clusterID), isRestoring: restoredFrom !== undefined };
+  const listedIn = (flag: string) => controllerFlag(evidence, flag)?.split(",").filter(Boolean);
   try {
     const { config } = await definition.loadConfig({ cloudConfig: options.cloudConfig, env: options.env });
     const provider = await definition.connect({
       ...options,
-      clusterID: evidence.clusterID,
-      clusterName: options.clusterName ?? controllerFlag(evidence, "cluster-name"),
+      clusterID,
+      restoredFrom,
+      adopt: options.adopt ?? listedIn("adopt"),
+      applyHeld: options.applyHeld ?? listedIn("apply-held"),
+      clusterName: options.clusterName ?? clusterNameIn(evidence),
       clusterCIDRs: clusterRanges(run.clusterCIDRs, evidence).map(({ cidr }) => cidr),
       logger: findingLogger(evidence, options.cloudConfig ?? `Cloud/${definition.name}`),
       signal: run.signal,
     });
-    const view = await readCloud(provider, evidence, run).finally(() => provider.close());
+    const view = await readCloud(
+      provider,
+      evidence,
+      clusterID === undefined ? undefined : { ...scope, clusterID },
+      run,
+    ).finally(() => provider.close());
     return { view, cloudConfig: config };
   } catch (error) {
     if (!isCloudError(error)) throw error;

@@ -91,5 +91,5 @@ function collectItems(
 function collectClusterID(evidence: Evidence, namespace: unknown): void {
   const uid = at(namespace, "metadata", "uid");
   if (at(namespace, "metadata", "name") === "kube-system" && typeof uid === "string")
-    evidence.clusterID = uid;
+    evidence.clusterID ??= uid;
 }

@@ -62,6 +62,7 @@ export function toPod(object: unknown) {
     /** A manifest that was never applied has no phase. */
     exists: Boolean(status?.phase),
     isController,
+    isMooring: isController && names.some((name) => /\bmooring\b/.test(name)),
     isDNS: metadata.labels?.["k8s-app"] === "kube-dns",
     running: status?.phase === "Running" && !stopped && !unmet("Ready"),
     unscheduled: unscheduled !== undefined,

@@ -1,6 +1,7 @@
 import type { ServiceLike } from "@mooring/core";
+import { canonicalIP } from "@mooring/core/internal";
 import { z } from "zod";
-import { isRecord, metadata, placeOf, text, timeOf, timestamp } from "./fields.ts";
+import { at, isRecord, metadata, placeOf, text, timeOf, timestamp } from "./fields.ts";
 
 const schema = z.object({
   metadata,
@@ -11,6 +12,7 @@ const schema = z.object({
 });
 
 const FIRST_NODE_PORT = 30_000;
+const MAX_HOSTNAME_LENGTH = 253;
 
 export type Service = ReturnType<typeof toService>;
 
@@ -24,8 +26,18 @@ export function toService(object: unknown) {
     metadata: { namespace, name, uid: metadata.uid ?? "unassigned", annotations: metadata.annotations },
     spec: metadata.uid || spec?.allocateLoadBalancerNodePorts === false ? spec : withNodePorts(spec ?? {}),
   };
+  const published = (status?.loadBalancer?.ingress ?? [])
+    .flatMap((entry) => [at(entry, "ip"), at(entry, "hostname")])
+    .flatMap(identifiersIn);
   return {
     ...place,
+    published,
+    /** Whatever in it may be the address, the ID or the name of something in the cloud. */
+    mentions: () => [
+      ...published,
+      ...[spec?.loadBalancerIP, spec?.externalIPs].flat().flatMap(identifiersIn),
+      ...Object.entries(metadata.annotations ?? {}).flatMap(mentionsIn),
+    ],
     uid: metadata.uid ?? undefined,
     object: completed as ServiceLike,
     wantsBalancer: spec?.type === "LoadBalancer" && !metadata.deletionTimestamp,
@@ -34,6 +46,25 @@ export function toService(object: unknown) {
     pending: Boolean(metadata.uid || status) && !status?.loadBalancer?.ingress?.length,
     created: metadata.creationTimestamp,
   };
+}
+
+const IPV4 = /(?<![\d.])\d+(?:\.\d+){3}(?!\d)/g;
+const IPV6 = /[\da-f]*(?::[\da-f]*){2,7}/g;
+const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
+
+/** Also inside longer text, such as the host name 203.0.113.7.nip.io. */
+function identifiersIn(value: unknown): string[] {
+  const words = typeof value === "string" ? value.toLowerCase().split(/[^\w.:-]+/) : [];
+  return words
+    .filter((word) => word.length <= MAX_HOSTNAME_LENGTH)
+    .flatMap((word) => [IPV4, IPV6, UUID].flatMap((form) => word.match(form) ?? []))
+    .map(canonicalIP);
+}
+
+/** A number or a name can mean anything, so it counts only in an annotation about balancers. */
+function mentionsIn([key, value]: [string, unknown]): string[] {
+  const items = /load-?balancer/i.test(key) ? [String(value), ...String(value).split(",")] : [];
+  return [...identifiersIn(value), ...items.map((item) => item.trim()).filter(Boolean)];
 }
 
 function withNodePorts(spec: Readonly<Record<string, unknown>>) {

@@ -1,0 +1,63 @@
+import type { MarkedResource } from "@mooring/core";
+import { Evidence } from "../evidence.ts";
+import type { Service } from "../objects/service.ts";
+import { SUBJECTS } from "../subjects.ts";
+import { type ClusterReader, ClusterVisit } from "./cluster.ts";
+
+/** Whose marks are looked for. */
+export interface MarkScope {
+  readonly clusterID: string;
+  /** False if the cluster that was read is known to go by another ID. */
+  readonly isOwnID: boolean;
+  /** The controller is told of a restore, so more Services may be on their way. */
+  readonly isRestoring: boolean;
+}
+
+/** The marked resources, set against every Service of the live cluster. */
+export interface Marked extends MarkScope {
+  /** Those that are marked for no Service of type LoadBalancer. */
+  readonly unowned: readonly MarkedResource[];
+  readonly services: readonly Service[];
+  /** The Services that have a balancer with their own mark. */
+  readonly served: ReadonlySet<Service>;
+}
+
+/**
+ * Gives `undefined` if there is nothing to report, or no certainty. The Services are listed afresh: one may have
+ * been made since the first list, and a file may have replaced another in the evidence.
+ */
+export async function findUnowned(
+  resources: readonly MarkedResource[],
+  scope: MarkScope,
+  {
+    cluster,
+    evidence,
+    signal,
+  }: { cluster: ClusterReader; evidence: Evidence; signal: AbortSignal | undefined },
+): Promise<Marked | undefined> {
+  if (unownedAmong(resources, [...evidence.services.values()]).length === 0) return undefined;
+  const fresh = new Evidence();
+  const visit = new ClusterVisit(cluster, "cluster", fresh, signal);
+  if (!(await visit.list(SUBJECTS.leaks, "Service", "/api/v1/services")) || fresh.troubles.length > 0) {
+    evidence.skip(SUBJECTS.leaks, "Not every Service could be read.");
+    return undefined;
+  }
+  const services = [...fresh.services.values()];
+  const balanced = balancedUIDs(resources);
+  const served = new Set(
+    services.filter(({ uid, isBalancerType }) => isBalancerType && uid && balanced.has(uid)),
+  );
+  return { ...scope, unowned: unownedAmong(resources, services), services, served };
+}
+
+/** The UIDs of the Services for which a balancer is marked. */
+export function balancedUIDs(resources: readonly MarkedResource[]): Set<string> {
+  return new Set(
+    resources.flatMap(({ resource, serviceUIDs }) => (resource === "load-balancer" ? serviceUIDs : [])),
+  );
+}
+
+function unownedAmong(resources: readonly MarkedResource[], services: readonly Service[]): MarkedResource[] {
+  const owners = new Set(services.filter(({ isBalancerType }) => isBalancerType).map(({ uid }) => uid));
+  return resources.filter(({ serviceUIDs }) => !serviceUIDs.some((uid) => owners.has(uid)));
+}
