@@ -35,6 +35,7 @@ export {
   judgeOwnership,
   type Mark,
   markOf,
+  namesakeBalancer,
   noBalancerToUpdate,
   notOwned,
   type Ownership,

@@ -12,6 +12,8 @@ export interface Step {
   readonly change: Change;
   /** The one Node that this concerns. If the cloud refuses it, that Node is skipped and the rest go on. */
   readonly node?: string | undefined;
+  /** Reported by the call that applies this step, since a later look would not see the cause any more. */
+  readonly warning?: Notice | undefined;
 }
 
 /** What to do next, given one look at the cloud. */

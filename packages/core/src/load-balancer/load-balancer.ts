@@ -111,7 +111,8 @@ export function createLoadBalancer<S extends Server>(
       const { job } = ensureJob(service, nodes, checked, false);
       const { steps, later = [], skipped = [], warnings = [] } = await job.survey(checked.signal);
       const changes = [...steps.map(({ change }) => change), ...later];
-      return { changes, skipped: [...skipped], warnings: [...warnings] };
+      const ofSteps = steps.flatMap(({ warning }) => warning ?? []);
+      return { changes, skipped: [...skipped], warnings: [...warnings, ...ofSteps] };
     },
     ensure: converge("ensure"),
     update: converge("update"),
@@ -133,7 +134,7 @@ export function createLoadBalancer<S extends Server>(
 }
 
 function resultOf(
-  { stage, refusals }: Progress,
+  { stage, refusals, warnings }: Progress,
   changes: Change[],
   pauseMs: number | undefined,
 ): BalancerResult {
@@ -141,7 +142,7 @@ function resultOf(
   return {
     changes,
     skipped: [...(stage.skipped ?? []), ...refusals],
-    warnings: [...(stage.warnings ?? [])],
+    warnings: [...(stage.warnings ?? []), ...warnings.values()],
     done,
     // An address that is published early would draw traffic before the balancer can serve it.
     ...(done ? stage.status && { status: stage.status } : { retryAfterMs: pauseMs }),

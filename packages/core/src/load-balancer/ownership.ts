@@ -1,3 +1,4 @@
+import type { Notice } from "../contract/plan.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import type { ServiceIdentity } from "../kubernetes/service.ts";
 import { canonicalIP } from "../net/ip.ts";
@@ -136,6 +137,15 @@ export function notOwned(
     `may belong to Service ${service.key}, but nothing proves it`,
     `To take it over, set ${adopt}, and check the plan first. Only if it is someone else's, give the Service or its balancer another name.`,
   );
+}
+
+/** Warns that a Service does not get `balancer`, a phrase such as `balancer "web" (4711)`, which `mark` is on. */
+export function namesakeBalancer(balancer: string, { clusterID }: Mark, { service }: Claimant): Notice {
+  return {
+    code: "namesake-balancer",
+    message: `Service ${service.key} gets a balancer of its own, although its namesake in the cluster ${clusterID} has the ${balancer}.`,
+    hint: `If this cluster was restored from that one, set restoredFrom: "${clusterID}", and every Service gets its earlier balancer back. Otherwise there is nothing to do.`,
+  };
 }
 
 /** The error for an `update` of a Service that has no balancer. */

@@ -1,5 +1,5 @@
 import { type Patience, type Pending, pollDelayMs, waitedTooLong } from "../async/poll.ts";
-import type { Change, Skipped } from "../contract/plan.ts";
+import type { Change, Notice, Skipped } from "../contract/plan.ts";
 import { CloudError, isCloudError, isRefusal, skippedBy } from "../errors/cloud-error.ts";
 import { LONGEST_RETRY_AFTER_MS } from "../http/retry.ts";
 import type { BalancerJob, Stage, Step } from "./driver.ts";
@@ -23,6 +23,8 @@ export const describeChange = ({ action, resource, name }: Change) => `${action}
 export class Progress {
   /** The latest look at the cloud. */
   stage: Stage = { steps: [] };
+  /** Those of the steps that were applied. */
+  readonly warnings = new Map<string, Notice>();
   readonly #patience: Patience;
   readonly #timesApplied = new Map<string, number>();
   readonly #refused = new Map<string, Skipped>();
@@ -151,7 +153,8 @@ export class Progress {
     this.#refused.set(keyOf(step.change), skippedBy(error, step.node));
   }
 
-  #record({ change }: Step): void {
+  #record({ change, warning }: Step): void {
+    if (warning) this.warnings.set(warning.code, warning);
     this.#timesApplied.set(keyOf(change), (this.#timesApplied.get(keyOf(change)) ?? 0) + 1);
     this.#changes.push(change);
   }

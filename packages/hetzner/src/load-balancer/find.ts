@@ -1,5 +1,12 @@
 import type { Notice } from "@mooring/core";
-import { type Claimant, isNamesake, isOwned, notOwned, type Ownership } from "@mooring/core/driver";
+import {
+  type Claimant,
+  isNamesake,
+  isOwned,
+  namesakeBalancer,
+  notOwned,
+  type Ownership,
+} from "@mooring/core/driver";
 import { ignoredSetting, quote } from "@mooring/core/internal";
 import type { BalancersApi, WireBalancer } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
@@ -136,13 +143,8 @@ const describe = ({ name, id }: WireBalancer) => `balancer ${quote(name)} (${id}
 function notTaken(balancer: WireBalancer, claimant: Claimant): Notice {
   const { service } = claimant;
   const mark = readMark(balancer.labels);
-  if (mark && isOfOtherCluster(balancer, claimant)) {
-    return {
-      code: "namesake-balancer",
-      message: `Service ${service.key} gets a balancer of its own, although its namesake in the cluster ${mark.clusterID} has the ${describe(balancer)}.`,
-      hint: `If this cluster was restored from that one, set restoredFrom: "${mark.clusterID}", and every Service gets its earlier balancer back. Otherwise there is nothing to do.`,
-    };
-  }
+  if (mark && isOfOtherCluster(balancer, claimant))
+    return namesakeBalancer(describe(balancer), mark, claimant);
   return ignoredSetting(
     service,
     `names the ${describe(balancer)} in ${ID_ANNOTATION}, but gets a balancer of its own`,

@@ -18,7 +18,13 @@ export function createApplier({ apis: { octavia, neutron, editor }, refusals }: 
   const tagLock = new KeyedLock();
 
   async function retag(
-    { balancerID, add, remove, expectsOthers }: Extract<OpenStackStep, { kind: "retag" }>,
+    {
+      balancerID,
+      add,
+      remove,
+      expectsOthers,
+      maxUsers = Number.POSITIVE_INFINITY,
+    }: Extract<OpenStackStep, { kind: "retag" }>,
     signal: Signal,
   ): Promise<void> {
     const balancer = await octavia.balancers.get(balancerID, signal);
@@ -28,8 +34,9 @@ export function createApplier({ apis: { octavia, neutron, editor }, refusals }: 
     const tags = [
       ...new Set([...(balancer.tags ?? []).filter((tag) => tag && !remove.includes(tag)), ...add]),
     ];
-    // Two Services can leave at once, each planning on the other's staying. The later one must look again.
-    if (expectsOthers && !tags.some((tag) => tag.startsWith(GO_PREFIX))) throw busy(balancerID);
+    // Two Services can leave or join at once, each planning on the other's staying put. The later one must look again.
+    const users = tags.filter((tag) => tag.startsWith(GO_PREFIX)).length;
+    if ((expectsOthers && users === 0) || users > maxUsers) throw busy(balancerID);
     await octavia.send(octaviaWrites.balancer.update(balancerID, { tags }), signal);
   }
 

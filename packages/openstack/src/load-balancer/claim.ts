@@ -1,15 +1,28 @@
-import { type Claimant, isOwned, judgeOwnership, type Mark, type Ownership } from "@mooring/core/driver";
+import { CloudError } from "@mooring/core";
+import {
+  type Claimant,
+  isNamesake,
+  isOwned,
+  judgeOwnership,
+  type Mark,
+  type Ownership,
+  type ServiceIdentity,
+} from "@mooring/core/driver";
+import { quote } from "@mooring/core/internal";
 import type { WireBalancer } from "../api/octavia.ts";
 import { keyOf } from "./annotations.ts";
 import {
   adoptionTag,
+  clusterNameIn,
   GO_PREFIX,
   goName,
-  isMembersTag,
+  isServiceName,
   legacyName,
   type MembersRecord,
   readMarks,
-  readMembersTag,
+  readMembersRecord,
+  readNotes,
+  uidOfNote,
 } from "./marks.ts";
 
 const ADOPTIONS = ["inherited", "allowed"] as const;
@@ -20,14 +33,21 @@ export interface Claim {
   readonly ownership: Ownership;
   /** On what grounds the balancer is being taken over, until that is finished. */
   readonly adoption: (typeof ADOPTIONS)[number] | undefined;
+  /** The marks of this Service under an earlier UID or cluster ID. They stay until the takeover is finished. */
+  readonly predecessors: readonly Mark[];
+  /** It came back to this Service in a restore. */
+  readonly isRestored: boolean;
   /** The balancer was made for this Service, which alone decides on its floating IP. */
   readonly isOwner: boolean;
-  /** The Go tags that stand for this Service: today's, and the one from before the cluster was renamed. */
+  /** The Go tags that stand for this Service: today's, and those from before the cluster was renamed. */
   readonly goTags: readonly string[];
+  /** The cluster's name in a Go tag of this Service's namespace and name, if that is not today's tag. */
+  readonly otherClusterName: string | undefined;
   /** All of the balancer's tags that are this Service's. */
   readonly ownTags: readonly string[];
   readonly otherUsers: number;
   readonly record: MembersRecord | undefined;
+  readonly heldEntries: readonly string[];
 }
 
 export function claimOn(
@@ -35,52 +55,86 @@ export function claimOn(
   floatingAddresses: readonly string[],
   claimant: Claimant,
 ): Claim {
-  const { service } = claimant;
-  const [name, tags, marks] = [balancer.name ?? "", balancer.tags ?? [], readMarks(balancer)];
-  const today = goName(claimant);
-  const isAboutService = (mark: Mark) =>
-    mark.uid === service.uid || `${mark.namespace}/${mark.name}` === service.key;
-  // If the name's own tag stands beside ours, the name is another cluster's Service and not our former one.
-  const isFormerName =
-    name.startsWith(GO_PREFIX) &&
-    name.endsWith(`_${service.namespace}_${service.name}`) &&
-    !(tags.includes(today) && tags.includes(name));
+  const { service, clusterID, restoredFrom } = claimant;
+  const [name, tags, today] = [balancer.name ?? "", balancer.tags ?? [], goName(claimant)];
+  const isAboutService = (mark: Mark) => mark.uid === service.uid || isNamesake(mark, claimant);
+  const allMarks = readMarks(balancer);
+  const marks = allMarks.filter(isAboutService);
+  const predecessors = marks.filter(
+    (mark) => mark.uid !== service.uid || mark.clusterID !== (clusterID ?? mark.clusterID),
+  );
+  const formerNames = formerNamesOf(balancer, claimant);
   const isLegacy = name === legacyName(service);
-  // A status that shows a host name has no address, and the Go controller's annotation stands in for it.
-  const publishedIPs = service.publishesHostname
-    ? [service.annotations[keyOf("load-balancer-address")] ?? ""]
-    : service.publishedIPs;
+  const hasGoName = name === today || tags.includes(today);
+  // A backup from the Go controller's time has no mark of ours to go by, only the annotation that Go wrote.
+  const isInBackup = restoredFrom !== undefined && hasGoName && balancer.id === annotatedIDOf(service);
   const ownership = judgeOwnership(
     {
-      marks: marks.filter(isAboutService),
-      hasGoMark: name === today || tags.includes(today) || isLegacy || isFormerName,
+      marks,
+      hasGoMark: hasGoName || isLegacy || formerNames.length > 0,
       hasServiceUID: isLegacy,
       addresses: [balancer.vip_address ?? [], floatingAddresses].flat(),
     },
-    { ...claimant, service: { ...service, publishedIPs } },
+    {
+      ...claimant,
+      mayAdopt: claimant.mayAdopt || (isInBackup && marks.length === 0),
+      // A status that shows a host name has no address, and the Go controller's annotation stands in for it.
+      service: service.publishesHostname ? { ...service, publishedIPs: knownAddressesOf(service) } : service,
+    },
   );
-  const wasRenamed = isFormerName && isOwned(ownership);
-  const goTags = [...new Set(wasRenamed ? [today, name] : [today])];
-  const isOwnTag = (tag: string) =>
-    goTags.includes(tag) ||
-    readMarks({ tags: [tag] }).some(isAboutService) ||
-    [service, ...marks.filter(isAboutService)].some((user) =>
-      isMembersTag(tag, { ...service, uid: user.uid }),
-    );
+  const isProven = isOwned(ownership) || (ownership === "allowed" && marks.length > 0);
+  const goTags = [today, ...(isProven ? formerNames : [])];
+  const uids = [service.uid, ...marks.map(({ uid }) => uid)];
+  const ownTags = tags.filter(
+    (tag) =>
+      goTags.includes(tag) ||
+      readMarks({ tags: [tag] }).some(isAboutService) ||
+      uids.includes(uidOfNote(tag)),
+  );
   const otherGoTags = tags.filter((tag) => tag.startsWith(GO_PREFIX) && !goTags.includes(tag));
+  const otherUsers = Math.max(otherGoTags.length, allMarks.length - marks.length);
+  // The name outlives the Service that it was made for, so it says nothing about one that comes later.
+  const cameLater =
+    uids.some((uid) => readNotes(balancer, "joined", uid).length > 0) ||
+    (!isProven && ownTags.length === 0 && otherUsers > 0);
   return {
     balancer,
     ownership,
     adoption: ADOPTIONS.find(
       (grounds) => ownership === grounds || tags.includes(adoptionTag(service, grounds)),
     ),
-    isOwner: name === today || isLegacy || wasRenamed,
+    predecessors,
+    isRestored:
+      predecessors.some((mark) => mark.clusterID === restoredFrom) ||
+      (ownership === "ours" && readNotes(balancer, "restored", service.uid).length > 0),
+    isOwner: !cameLater && (isLegacy || goTags.includes(name)),
     goTags,
-    record: readMembersTag(tags.find((tag) => isMembersTag(tag, service)) ?? ""),
-    ownTags: tags.filter(isOwnTag),
-    otherUsers: Math.max(otherGoTags.length, marks.filter((mark) => !isAboutService(mark)).length),
+    otherClusterName: tags.includes(today) ? undefined : clusterNameIn(formerNames[0] ?? "", service),
+    ownTags,
+    otherUsers,
+    record: readMembersRecord(balancer, service),
+    heldEntries: readNotes(balancer, "held", service.uid),
   };
 }
+
+/** The tags and the name that Go would have given this Service in a cluster of another name. */
+function formerNamesOf({ name, tags }: WireBalancer, claimant: Claimant): string[] {
+  const today = goName(claimant);
+  const names = [...new Set([...(tags ?? []), name ?? ""])].filter(
+    (text) => text !== today && clusterNameIn(text, claimant.service) !== undefined,
+  );
+  // A tag that stands beside today's is another cluster's Service, and not our former one.
+  return tags?.includes(today) ? names.filter((text) => !tags.includes(text)) : names;
+}
+
+const annotatedIDOf = ({ annotations }: ServiceIdentity) =>
+  annotations[keyOf("load-balancer-id")]?.trim().toLowerCase();
+
+/** The addresses that clients were given. A backup keeps the annotation, and drops the status. */
+export const knownAddressesOf = ({ publishedIPs, annotations }: ServiceIdentity) => [
+  ...publishedIPs,
+  ...[annotations[keyOf("load-balancer-address")] ?? []].flat(),
+];
 
 /** A Service may join a balancer of its own cluster. Any other needs the operator's leave. */
 export function mayUse({ balancer, ownership, ownTags }: Claim, { clusterID }: Claimant): boolean {
@@ -89,5 +143,20 @@ export function mayUse({ balancer, ownership, ownTags }: Claim, { clusterID }: C
     ownership === "partial" &&
     ownTags.length === 0 &&
     readMarks(balancer).some((mark) => mark.clusterID === (clusterID ?? mark.clusterID))
+  );
+}
+
+/** A balancer that was made for no Service, such as one from Terraform, outlives all that share it. */
+export const goesWithService = ({ balancer, isOwner, otherUsers }: Claim) =>
+  otherUsers === 0 && (isOwner || isServiceName(balancer.name ?? ""));
+
+/** The refusal of `subject`, which Go has named or tagged for this Service under another cluster name. */
+export function wrongClusterName(subject: string, name: string, { service, clusterName }: Claimant) {
+  return new CloudError(
+    `${subject} was made for Service ${service.key} of a cluster named ${quote(name)}, but this one goes by ${quote(clusterName)}.`,
+    {
+      code: "not-owned",
+      hint: `If that is this cluster, set clusterName: "${name}". To share the balancer with another cluster, use other ports and set adopt: ["${service.key}"].`,
+    },
   );
 }

@@ -3,6 +3,7 @@ import {
   type Claimant,
   type IPFamily,
   invalidService,
+  isNamesake,
   isOwned,
   notOwned,
   type Ownership,
@@ -14,12 +15,11 @@ import type { Signal } from "../api/keystone.ts";
 import type { WireFloatingIP } from "../api/neutron.ts";
 import type { WireBalancer } from "../api/octavia.ts";
 import { ANNOTATIONS, keyOf } from "./annotations.ts";
-import type { Apis } from "./apis.ts";
-import { type Claim, claimOn, mayUse } from "./claim.ts";
+import { type Claim, claimOn, goesWithService, mayUse, wrongClusterName } from "./claim.ts";
 import type { Context } from "./context.ts";
 import { featuresOf } from "./features.ts";
-import { goName, legacyName, markTag } from "./marks.ts";
-import { isBeingDeleted } from "./states.ts";
+import { clusterNameIn, goName, legacyName, markTag, readMarks } from "./marks.ts";
+import { isBeingDeleted, isBroken } from "./states.ts";
 
 export interface Candidate extends Claim {
   /** Those on the balancer's port. */
@@ -28,17 +28,62 @@ export interface Candidate extends Claim {
 
 const RANKING: readonly Ownership[] = ["ours", "inherited", "allowed", "disputed", "partial", "other"];
 
-/** Every balancer that is or may be this Service's, the best claim first. Two requests if it has our mark. */
+/** How long the list of a restored cluster's balancers is used. It only shrinks, and each is read again by its ID. */
+const EARLIER_MAX_AGE_MS = 10 * 60_000;
+
+export interface Found {
+  /** Every balancer that is or may be this Service's, the best claim first. */
+  readonly candidates: readonly Candidate[];
+  /** One that is marked for a Service of this name in another cluster. */
+  readonly namesake: Candidate | undefined;
+}
+
+interface Query {
+  readonly annotatedID: string | undefined;
+  readonly hasTags: boolean;
+  readonly isLenient?: boolean;
+}
+
+/** Two requests if the balancer has our mark. */
 export async function findCandidates(
-  { octavia, neutron }: Apis,
+  context: Context,
   claimant: Claimant,
-  {
-    annotatedID,
-    hasTags,
-    isLenient,
-  }: { annotatedID: string | undefined; hasTags: boolean; isLenient?: boolean },
+  query: Query,
   signal: Signal,
-): Promise<Candidate[]> {
+): Promise<Found> {
+  const { neutron } = context.apis;
+  const found = await searchBalancers(context, claimant, query, signal);
+  const distinct = new Map(
+    found
+      .filter(({ provisioning_status }) => provisioning_status !== "DELETED")
+      .map((item) => [item.id, item]),
+  );
+  const judged = await Promise.all(
+    [...distinct.values()].map(async (balancer) => {
+      const floatingIPs = balancer.vip_port_id
+        ? await neutron.floatingIPs.list({ port_id: balancer.vip_port_id }, signal)
+        : [];
+      const addresses = floatingIPs.map((item) => item.floating_ip_address);
+      return { ...claimOn(balancer, addresses, claimant), floatingIPs };
+    }),
+  );
+  const isCandidate = ({ balancer, ownership, isOwner, ownTags }: Candidate) =>
+    isOwned(ownership) ||
+    (!isBeingDeleted(balancer) &&
+      (balancer.id === query.annotatedID || (ownership !== "other" && (isOwner || ownTags.length > 0))));
+  return {
+    candidates: rank(judged.filter(isCandidate), query.annotatedID, claimant),
+    namesake: judged.find(({ ownership, balancer }) => ownership === "other" && !isBeingDeleted(balancer)),
+  };
+}
+
+async function searchBalancers(
+  { apis: { octavia, neutron }, allBalancers }: Context,
+  claimant: Claimant,
+  { annotatedID, hasTags, isLenient }: Query,
+  signal: Signal,
+): Promise<WireBalancer[]> {
+  const { service, restoredFrom } = claimant;
   const search = async (filter: { tags: string } | { name: string }) => {
     const found = await octavia.balancers.list({ ...filter, project_id: neutron.projectID }, signal);
     // Octavia's filters ignore letter case.
@@ -46,68 +91,63 @@ export async function findCandidates(
       "name" in filter ? name === filter.name : tags?.includes(filter.tags),
     );
   };
-  async function judge(balancers: readonly WireBalancer[]): Promise<Candidate[]> {
-    const distinct = new Map(
-      balancers
-        .filter(({ provisioning_status }) => provisioning_status !== "DELETED")
-        .map((item) => [item.id, item]),
-    );
-    return Promise.all(
-      [...distinct.values()].map(async (balancer) => {
-        const floatingIPs = balancer.vip_port_id
-          ? await neutron.floatingIPs.list({ port_id: balancer.vip_port_id }, signal)
-          : [];
-        return {
-          ...claimOn(
-            balancer,
-            floatingIPs.map((item) => item.floating_ip_address),
-            claimant,
-          ),
-          floatingIPs,
-        };
-      }),
-    );
-  }
-
-  const marked = hasTags && claimant.clusterID ? await search({ tags: markTag(claimant) }) : [];
-  const needsID = annotatedID !== undefined && !marked.some(({ id }) => id === annotatedID);
   // Octavia answers 403 for the balancer of another project.
   const unlessForeign = (error: unknown) => {
     if (!isLenient || !isCloudError(error, "forbidden")) throw error;
   };
-  const annotated = needsID
-    ? await octavia.balancers.get(annotatedID, signal).catch(unlessForeign)
-    : undefined;
-  const names = marked.length > 0 ? [] : [goName(claimant), legacyName(claimant.service)];
-  const named = await Promise.all(names.map((name) => search({ name })));
-  const candidates = await judge([...marked, ...(annotated ? [annotated] : []), ...named.flat()]);
 
+  const marked = hasTags && claimant.clusterID ? await search({ tags: markTag(claimant) }) : [];
+  const earlier = (restoredFrom ? await allBalancers(EARLIER_MAX_AGE_MS, signal) : []).filter((balancer) =>
+    readMarks(balancer).some((mark) => mark.clusterID === restoredFrom && isNamesake(mark, claimant)),
+  );
+  const ids = new Set([annotatedID ?? [], earlier.map(({ id }) => id)].flat());
+  const byID = await Promise.all(
+    [...ids]
+      .filter((id) => !marked.some((balancer) => balancer.id === id))
+      .map(async (id) => (await octavia.balancers.get(id, signal).catch(unlessForeign)) ?? []),
+  );
+  const names = marked.length > 0 ? [] : [goName(claimant), legacyName(service)];
+  const named = await Promise.all(names.map((name) => search({ name })));
+  const found = [...marked, ...byID.flat(), ...named.flat()];
+  if (found.length > 0 || annotatedID || service.publishedIPs.length === 0) return found;
+  // The Service has an address from somewhere. Under another cluster name, only this finds its balancer.
+  const all = await allBalancers(0, signal);
+  return all.filter(({ name }) => clusterNameIn(name ?? "", service) !== undefined);
+}
+
+function rank(candidates: readonly Candidate[], annotatedID: string | undefined, { service }: Claimant) {
   const isPublished = ({ balancer, floatingIPs }: Candidate) =>
     [balancer.vip_address, ...floatingIPs.map((item) => item.floating_ip_address)].some(
-      (ip) => ip && claimant.service.publishedIPs.includes(ip),
+      (ip) => ip && service.publishedIPs.includes(ip),
     );
+  // Clients know the address from before a restore, so it wins over a balancer that was made in the meantime.
+  const mayYield = candidates.every((other) => other.ownership !== "ours" || isTwin(other));
+  const comesBack = ({ isRestored, ownership, balancer }: Candidate) =>
+    isRestored && (ownership === "ours" || (mayYield && !isBroken(balancer)));
   const rankOf = (candidate: Candidate) => [
     Number(isBeingDeleted(candidate.balancer)),
+    Number(!comesBack(candidate)),
     Number(!isOwned(candidate.ownership)),
     Number(candidate.balancer.id !== annotatedID),
     RANKING.indexOf(candidate.ownership),
     Number(!isPublished(candidate)),
   ];
-  return candidates
-    .filter(
-      ({ balancer, ownership }) =>
-        isOwned(ownership) ||
-        (!isBeingDeleted(balancer) && (ownership !== "other" || balancer.id === annotatedID)),
-    )
-    .sort((a, b) => `${rankOf(a)}${a.balancer.id}`.localeCompare(`${rankOf(b)}${b.balancer.id}`, "en"));
+  return candidates.toSorted((a, b) =>
+    `${rankOf(a)}${a.balancer.id}`.localeCompare(`${rankOf(b)}${b.balancer.id}`, "en"),
+  );
 }
 
 /** Finds a Service's balancers however broken its annotations are. */
-export async function findLeniently({ apis, version }: Context, claimant: Claimant, signal: Signal) {
+export async function findLeniently(context: Context, claimant: Claimant, signal: Signal) {
   const { values: annotations } = readAnnotations(ANNOTATIONS, claimant.service, "lenient");
   const annotatedID = annotations["load-balancer-id"]?.toLowerCase();
-  const hasTags = featuresOf(await version(signal), undefined).tags;
-  const candidates = await findCandidates(apis, claimant, { annotatedID, hasTags, isLenient: true }, signal);
+  const hasTags = featuresOf(await context.version(signal), undefined).tags;
+  const { candidates } = await findCandidates(
+    context,
+    claimant,
+    { annotatedID, hasTags, isLenient: true },
+    signal,
+  );
   return { annotations, annotatedID, candidates };
 }
 
@@ -121,9 +161,20 @@ export function familiesOf(
   return [main, ...new Set(others.filter((family) => family !== main))];
 }
 
-export function refusalOf({ balancer, ownership }: Claim, claimant: Claimant) {
-  return notOwned(`The balancer ${quote(balancer.name ?? "")} (${balancer.id})`, ownership, claimant);
+export const describeBalancer = ({ name, id }: WireBalancer) => `balancer ${quote(name ?? "")} (${id})`;
+
+export function refusalOf(
+  { balancer, ownership, otherClusterName, predecessors }: Claim,
+  claimant: Claimant,
+) {
+  const subject = `The ${describeBalancer(balancer)}`;
+  if (otherClusterName !== undefined && predecessors.length === 0)
+    return wrongClusterName(subject, otherClusterName, claimant);
+  return notOwned(subject, ownership, claimant, readMarks(balancer));
 }
+
+/** Whether it can be deleted once its Service has another. */
+export const isTwin = (candidate: Candidate) => candidate.ownership === "ours" && goesWithService(candidate);
 
 /** The balancer to work on, or `undefined` if one may be created. Throws rather than risk a duplicate. */
 export function chooseBalancer(
@@ -136,7 +187,7 @@ export function chooseBalancer(
   const rival = candidates.find(
     (other) => other !== best && other.balancer.id === annotatedID && !isBeingDeleted(other.balancer),
   );
-  if (!best || !rival) return best;
+  if (!best || !rival || (best.isRestored && isTwin(rival))) return best;
   throw invalidService(
     claimant.service,
     `is on the balancer ${best.balancer.id}, but ${keyOf("load-balancer-id")} names ${rival.balancer.id}`,

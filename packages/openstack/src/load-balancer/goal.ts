@@ -17,6 +17,9 @@ export interface Goal {
   /** The family of the balancer's main address, and so of its members. */
   readonly family: IPFamily;
   readonly refusals: RefusalLog;
+  /** The settings that stay as they were at a takeover, and the entries that record them. */
+  readonly held: ReadonlySet<string>;
+  readonly heldEntries: readonly string[];
   readonly warnings: readonly Notice[];
 }
 
@@ -31,7 +34,17 @@ export function goalOf(order: Order, features: Features, families: readonly [IPF
   const { spec, refusals } = order;
   const shape = shapeOf(spec, features, families);
   const warnings = [...spec.warnings, ...shape.warnings, ...singleStackWarnings(spec, families)];
-  return { claimant: order, spec, shape, features, family: families[0], refusals, warnings };
+  return {
+    claimant: order,
+    spec,
+    shape,
+    features,
+    family: families[0],
+    refusals,
+    held: new Set(),
+    heldEntries: [],
+    warnings,
+  };
 }
 
 function singleStackWarnings({ service }: BalancerSpec, families: readonly IPFamily[]) {

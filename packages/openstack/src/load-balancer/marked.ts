@@ -1,8 +1,11 @@
 import type { MarkedResource } from "@mooring/core";
 import type { Mark } from "@mooring/core/driver";
+import { groupBy } from "@mooring/core/internal";
 import type { Signal } from "../api/keystone.ts";
+import type { WireBalancer } from "../api/octavia.ts";
 import type { Apis } from "./apis.ts";
-import { readMarks, readShortMark } from "./marks.ts";
+import { readMarks, readShortMark, serviceKeyIn } from "./marks.ts";
+import { addressesOf } from "./status.ts";
 
 const DELETE_COMMANDS = {
   "load-balancer": ["loadbalancer", "delete", "--cascade"],
@@ -21,29 +24,47 @@ export async function listMarked({ octavia, neutron }: Apis, clusterID: string, 
 
   function marked(
     resource: keyof typeof DELETE_COMMANDS,
-    id: string,
-    name: string,
-    marks: readonly (Pick<Mark, "clusterID" | "uid"> | undefined)[],
+    { id, name, addresses }: { id: string; name: string; addresses: string[] },
+    marks: readonly (Owner | undefined)[],
   ): MarkedResource[] {
-    const ours = marks.flatMap((mark) => (mark?.clusterID === clusterID ? mark.uid : []));
+    const ours = marks.flatMap((mark) => (mark?.clusterID === clusterID ? mark : []));
     if (ours.length === 0 || ours.length < marks.length) return [];
+    const serviceUIDs = [...new Set(ours.map(({ uid }) => uid))];
+    const serviceKeys = [...new Set(ours.flatMap(({ key }) => key ?? []))];
     const deleteCommand = ["openstack", ...DELETE_COMMANDS[resource], id];
-    return [{ resource, id, name, serviceUIDs: [...new Set(ours)], deleteCommand }];
+    return [{ resource, id, name, serviceUIDs, serviceKeys, addresses, deleteCommand }];
   }
 
   const alive = balancers.filter(({ provisioning_status }) => !provisioning_status.includes("DELETE"));
+  const floatingByPort = groupBy(floatingIPs, ({ port_id }) => (port_id ? [port_id] : []));
   // The address of a shared balancer keeps the first Service's mark, and serves the others too.
-  const marksByPort = new Map(alive.map((balancer) => [balancer.vip_port_id, readMarks(balancer)]));
+  const ownersByPort = new Map(alive.map((balancer) => [balancer.vip_port_id, ownersOf(balancer)]));
   return [
-    ...alive.flatMap((item) => marked("load-balancer", item.id, item.name ?? "", readMarks(item))),
-    ...floatingIPs.flatMap(({ id, floating_ip_address, description, port_id }) =>
-      marked("floating-ip", id, floating_ip_address, [
-        readShortMark(description),
-        ...((port_id && marksByPort.get(port_id)) || []),
+    ...alive.flatMap((balancer) => {
+      const { id, name, vip_port_id } = balancer;
+      const addresses = addressesOf({ balancer, floatingIPs: floatingByPort.get(vip_port_id ?? "") ?? [] });
+      return marked("load-balancer", { id, name: name ?? "", addresses }, ownersOf(balancer));
+    }),
+    ...floatingIPs.flatMap(({ id, floating_ip_address: address, description, port_id }) =>
+      marked("floating-ip", { id, name: address, addresses: [address] }, [
+        ownerIn(description),
+        ...((port_id && ownersByPort.get(port_id)) || []),
       ]),
     ),
-    ...groups.flatMap((item) =>
-      marked("security-group", item.id, item.name, [readShortMark(item.description)]),
+    ...groups.flatMap(({ id, name, description }) =>
+      marked("security-group", { id, name, addresses: [] }, [ownerIn(description)]),
     ),
   ];
+}
+
+interface Owner extends Pick<Mark, "clusterID" | "uid"> {
+  readonly key: string | undefined;
+}
+
+const ownersOf = (balancer: WireBalancer): Owner[] =>
+  readMarks(balancer).map((mark) => ({ ...mark, key: `${mark.namespace}/${mark.name}` }));
+
+function ownerIn(description: string | null | undefined): Owner | undefined {
+  const mark = readShortMark(description);
+  return mark && { ...mark, key: serviceKeyIn(description) };
 }

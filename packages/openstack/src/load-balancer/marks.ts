@@ -18,6 +18,13 @@ export function cut(text: string, bytes = MAX_BYTES): string {
 export const goName = ({ clusterName, service }: Claimant) =>
   cut(`${GO_PREFIX}${clusterName}_${service.namespace}_${service.name}`);
 
+/** The cluster's name in a Go name or tag, if that is of a Service with this namespace and name. */
+export function clusterNameIn(text: string, { namespace, name }: ServiceIdentity): string | undefined {
+  const ending = `_${namespace}_${name}`;
+  const fits = text.startsWith(GO_PREFIX) && text.endsWith(ending);
+  return (fits && text.slice(GO_PREFIX.length, -ending.length)) || undefined;
+}
+
 /** Its name before v1.14. */
 export const legacyName = ({ uid }: ServiceIdentity) => `a${uid.replaceAll("-", "")}`.slice(0, 32);
 
@@ -35,18 +42,22 @@ export function markTag(claimant: Claimant): string {
   return `mooring:${clusterID}:${namespace}:${name}:${uid}`;
 }
 
-/** Where there are no tags, the mark stands in the description. */
-export function readMarks({ tags, description }: Pick<WireBalancer, "tags" | "description">): Mark[] {
-  return [...(tags ?? []), ...(description?.split(" ") ?? [])].flatMap((word) => {
+type Marked = Pick<WireBalancer, "tags" | "description">;
+
+/** Where there are no tags, marks and notes stand in the description. */
+const wordsOf = ({ tags, description }: Marked) => [...(tags ?? []), ...(description?.split(" ") ?? [])];
+
+export function readMarks(balancer: Marked): Mark[] {
+  return wordsOf(balancer).flatMap((word) => {
     const [, clusterID, namespace = "", name = "", uid = ""] =
       /^mooring:([^:]+):([^:]+):([^:]+):([^:]+)$/.exec(word) ?? [];
     return clusterID ? [{ clusterID, namespace, name, uid }] : [];
   });
 }
 
-/** Puts a mark at the end of a description, in place of any that it has. */
+/** Puts marks and notes at the end of a description, in place of any that it has. */
 export function withMark(description: string, mark: string): string {
-  return `${cut(description.replace(/ ?mooring:\S+/g, ""), MAX_BYTES - mark.length - 1)} ${mark}`;
+  return `${cut(description.replace(/ ?mooring(-[a-z]+)?:\S+/g, ""), Math.max(0, MAX_BYTES - mark.length - 1))} ${mark}`;
 }
 
 /** Short enough to leave room for the words by which the Go controller knows a floating IP. */
@@ -67,6 +78,14 @@ export function hasOurShortMark(
   return mark?.uid === service.uid && mark.clusterID === (clusterID ?? mark.clusterID);
 }
 
+/** The `namespace/name` in the description of a floating IP or a security group. */
+export const serviceKeyIn = (description: string | null | undefined) =>
+  /(?:external service|Security Group for) (\S+\/\S+) /.exec(description ?? "")?.[1];
+
+/** A security group's description as the Go controller writes it. */
+export const goGroupText = ({ service, clusterName }: Claimant) =>
+  `Security Group for ${service.key} Service LoadBalancer in cluster ${clusterName}`;
+
 export const descriptions = {
   balancer: ({ service, clusterName }: Claimant) =>
     cut(`Kubernetes external service ${service.key} from cluster ${clusterName}`),
@@ -78,21 +97,19 @@ export const descriptions = {
   /** Has neither our mark nor the Go controller's words, so nobody releases it. */
   keptFloatingIP: ({ service, clusterName }: Claimant) =>
     cut(`Kept from Service ${service.key} of cluster ${clusterName}`),
-  group: (claimant: Claimant) =>
-    withMark(
-      `Security Group for ${claimant.service.key} Service LoadBalancer in cluster ${claimant.clusterName}`,
-      shortMark(claimant),
-    ),
+  group: (claimant: Claimant) => withMark(goGroupText(claimant), shortMark(claimant)),
 };
 
-const membersPrefix = ({ uid }: ServiceIdentity) => `mooring-members:${uid}:`;
+/** What a balancer records about one of its Services, beside the mark. */
+type NoteKind = "members" | "held" | "joined" | "restored";
 
-/**
- * Records the subnet and the monitor port that a Service's members were last given. The status tree shows
- * neither, and without this record each pool's members would need a request of their own.
- */
-export function membersTag(service: ServiceIdentity, { subnetID, monitorPort }: MembersRecord): string {
-  return cut(`${membersPrefix(service)}${subnetID ?? ""}:${monitorPort ?? ""}`);
+export const note = (kind: NoteKind, uid: string, value = "") => cut(`mooring-${kind}:${uid}:${value}`);
+
+export const uidOfNote = (tag: string) => /^mooring-[a-z]+:([^:]+):/.exec(tag)?.[1] ?? "";
+
+export function readNotes(balancer: Marked, kind: NoteKind, uid: string): string[] {
+  const prefix = note(kind, uid);
+  return wordsOf(balancer).flatMap((word) => (word.startsWith(prefix) ? word.slice(prefix.length) : []));
 }
 
 export interface MembersRecord {
@@ -100,14 +117,23 @@ export interface MembersRecord {
   readonly monitorPort: number | undefined;
 }
 
-export function readMembersTag(tag: string): MembersRecord | undefined {
-  const [whole, subnetID, monitorPort] = /^mooring-members:[^:]+:(.*):(\d*)$/.exec(tag) ?? [];
+/**
+ * Records the subnet and the monitor port that a Service's members were last given. The status tree shows
+ * neither, and without this record each pool's members would need a request of their own.
+ */
+export function membersTag({ uid }: ServiceIdentity, { subnetID, monitorPort }: MembersRecord): string {
+  return note("members", uid, `${subnetID ?? ""}:${monitorPort ?? ""}`);
+}
+
+export function readMembersRecord(balancer: Marked, { uid }: ServiceIdentity): MembersRecord | undefined {
+  const [whole, subnetID, monitorPort] =
+    /^(.*):(\d*)$/.exec(readNotes(balancer, "members", uid)[0] ?? "") ?? [];
   return whole
     ? { subnetID: subnetID || undefined, monitorPort: Number(monitorPort) || undefined }
     : undefined;
 }
 
 /** Stands in for the members' tag until an adoption is finished, so that a later call goes on in the same way. */
-export const adoptionTag = (service: ServiceIdentity, grounds: Ownership) => membersPrefix(service) + grounds;
+export const adoptionTag = ({ uid }: ServiceIdentity, grounds: Ownership) => note("members", uid, grounds);
 
-export const isMembersTag = (tag: string, service: ServiceIdentity) => tag.startsWith(membersPrefix(service));
+export const isMembersTag = (tag: string, { uid }: ServiceIdentity) => tag.startsWith(note("members", uid));

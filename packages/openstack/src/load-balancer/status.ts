@@ -8,7 +8,10 @@ import type { Tree } from "./observe/tree.ts";
 import { proxyOf } from "./spec.ts";
 
 /** The floating IP or else the balancer's own address, then any of the other family. */
-export function addressesOf({ balancer, floatingIPs }: Candidate): string[] {
+export function addressesOf({
+  balancer,
+  floatingIPs,
+}: Pick<Candidate, "balancer" | "floatingIPs">): string[] {
   const additional = balancer.additional_vips?.map(({ ip_address }) => ip_address) ?? [];
   return [floatingIPs[0]?.floating_ip_address ?? balancer.vip_address, ...additional].flatMap((ip) =>
     ip ? [canonicalIP(ip)] : [],

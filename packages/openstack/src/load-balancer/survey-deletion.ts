@@ -4,11 +4,12 @@ import type { Signal } from "../api/keystone.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import { keyOf } from "./annotations.ts";
 import type { Apis } from "./apis.ts";
+import { goesWithService } from "./claim.ts";
 import type { Context } from "./context.ts";
 import { type Candidate, findLeniently, refusalOf } from "./find.ts";
-import { observeGroups } from "./observe/groups.ts";
+import { observeGroups, observeGroupsOf } from "./observe/groups.ts";
 import { observeSkeleton } from "./observe/tree.ts";
-import { goesWithService, planBalancerRemoval, planLeaving } from "./plan/delete.ts";
+import { planBalancerRemoval, planLeaving } from "./plan/delete.ts";
 import { ownListeners } from "./plan/listeners.ts";
 import { planGroupRemoval } from "./plan/security-group.ts";
 import { combine, type OpenStackStep } from "./plan/step.ts";
@@ -24,7 +25,7 @@ export async function surveyDeletion(
   const { apis } = context;
   const { neutron, octavia } = apis;
   const { service } = claimant;
-  const [{ annotations, annotatedID, candidates }, groups] = await Promise.all([
+  const [{ annotations, annotatedID, candidates }, ownGroups] = await Promise.all([
     findLeniently(context, claimant, signal),
     observeGroups(neutron, claimant, signal),
   ]);
@@ -55,7 +56,10 @@ export async function surveyDeletion(
   const keep =
     annotations["keep-floatingip"] ?? Boolean(service.annotations[keyOf("keep-floatingip")]?.trim());
   const doomed = owned.filter(goesWithService);
-  const ports = groups.length > 0 ? await neutron.ports.list(neutron.visible, signal) : [];
+  const predecessors = owned.flatMap((candidate) => candidate.predecessors);
+  const earlierGroups = await observeGroupsOf(neutron, predecessors, claimant, signal);
+  const ports =
+    ownGroups.length + earlierGroups.length > 0 ? await neutron.ports.list(neutron.visible, signal) : [];
   const portID = annotations["port-id"];
   const mayBeVacant = owned.length === 0 && floatingIPs.some(({ port_id }) => port_id && port_id === portID);
   const vacantPortID = mayBeVacant && !(await isBalancerPort(apis, portID, signal)) ? portID : undefined;
@@ -70,9 +74,11 @@ export async function surveyDeletion(
       !doomed.some(({ balancer }) => balancer === candidate.balancer),
   );
   const plan = combine(
+    // Only the balancer's marks lead to these, so they go first.
+    planGroupRemoval(earlierGroups, ports, "its Service is gone"),
     planFloatingIPSweep(floatingIPs, { claimant, owned, keep, vacantPortID }),
     ...(await Promise.all(owned.map(planFor))),
-    planGroupRemoval(groups, ports, "its Service is gone"),
+    planGroupRemoval(ownGroups, ports, "its Service is gone"),
   );
   return {
     ...plan,

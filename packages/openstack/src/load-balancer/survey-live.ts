@@ -6,10 +6,12 @@ import type { Candidate } from "./find.ts";
 import { type Goal, placingOf, recordOf } from "./goal.ts";
 import { requireCertificate } from "./observe/certificate.ts";
 import { observeFloatingOptions } from "./observe/floating-ips.ts";
-import { observeGroupSituation } from "./observe/groups.ts";
+import { observeGroupSituation, observePredecessorGroups } from "./observe/groups.ts";
 import { observeTree } from "./observe/tree.ts";
+import { holdAddress, holdGroup, holdMembers, holdPorts, mayHold } from "./plan/holds.ts";
 import { portName } from "./plan/members.ts";
-import { planGroup } from "./plan/security-group.ts";
+import { isProxied } from "./plan/port-settings.ts";
+import { planGroup, planGroupRemoval } from "./plan/security-group.ts";
 import { combine, noting, type Part } from "./plan/step.ts";
 import { planUpdate } from "./plan/update.ts";
 import { rosterOf, type WantedMember } from "./plan/wanted-members.ts";
@@ -19,28 +21,53 @@ export async function surveyLive(
   context: Context,
   candidate: Candidate,
   backends: Backends<OpenStackServer>,
-  goal: Goal,
+  asked: Goal,
   signal: Signal,
-): Promise<{ update: Part; members: readonly WantedMember[] }> {
+): Promise<{ update: Part; members: readonly WantedMember[]; isProxied: boolean }> {
   const { apis, lastMembers } = context;
-  const { uid } = goal.spec.service;
+  const { uid } = asked.spec.service;
+  let goal = holdAddress(candidate, asked);
+  // What is held must be seen as it is, and the record of the members says only what they were last given.
+  const known = mayHold(candidate) ? { ...candidate, record: undefined } : candidate;
   const [tree, floating] = await Promise.all([
     observeTree(
       apis,
-      candidate,
+      known,
       { slots: goal.shape.ports.map(portName), features: goal.features, expected: recordOf(goal) },
       signal,
     ),
     observeFloatingOptions(apis.neutron, candidate, goal, signal),
   ]);
+  goal = holdPorts(candidate, tree, goal);
   const present = [...tree.members.values(), lastMembers.get(uid) ?? []].flat();
-  const { members, skipped } = rosterOf(backends, present, placingOf(goal));
-  const [groups] = await Promise.all([
+  const roster = rosterOf(backends, present, placingOf(goal));
+  const { members, goal: placed } = holdMembers(candidate, tree, roster.members, goal);
+  const [groups, leftover] = await Promise.all([
     observeGroupSituation(context, members, backends, goal, signal),
+    observePredecessorGroups(apis.neutron, candidate, backends, goal.claimant, signal),
     requireCertificate(apis, tree, goal, signal),
   ]);
-  const group = planGroup(groups, members, backends, goal);
-  const update = planUpdate({ candidate, tree, members, group, floating, subnets: groups.subnets }, goal);
+  goal = holdGroup(candidate, tree, groups, members, placed);
+  const update = planUpdate(
+    {
+      candidate,
+      tree,
+      members,
+      group: planGroup(groups, members, backends, goal),
+      leftover: planGroupRemoval(
+        leftover.groups,
+        leftover.ports,
+        "was made for an earlier Service of this name",
+      ),
+      floating,
+      subnets: groups.subnets,
+    },
+    goal,
+  );
   if (update.steps.length === 0) lastMembers.delete(uid);
-  return { update: combine(update, noting({ skipped, warnings: goal.warnings })), members };
+  return {
+    update: combine(update, noting({ skipped: roster.skipped, warnings: goal.warnings })),
+    members,
+    isProxied: goal.held.has("proxy-protocol") ? goal.shape.ports.some(isProxied) : Boolean(goal.spec.proxy),
+  };
 }

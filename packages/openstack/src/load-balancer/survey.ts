@@ -1,14 +1,22 @@
 import type { Notice } from "@mooring/core";
-import type { ServiceIdentity, Stage } from "@mooring/core/driver";
+import { namesakeBalancer, type ServiceIdentity, type Stage } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
 import { keyOf } from "./annotations.ts";
 import type { Context } from "./context.ts";
 import { featuresOf } from "./features.ts";
-import { type Candidate, chooseBalancer, familiesOf, findCandidates } from "./find.ts";
-import { goalOf, type Order } from "./goal.ts";
-import { goesWithService, planBalancerRemoval } from "./plan/delete.ts";
+import {
+  type Candidate,
+  chooseBalancer,
+  describeBalancer,
+  familiesOf,
+  findCandidates,
+  isTwin,
+} from "./find.ts";
+import { type Goal, goalOf, type Order } from "./goal.ts";
+import { planBalancerRemoval } from "./plan/delete.ts";
+import { takeOff } from "./plan/floating-ip-steps.ts";
 import { planReplacement } from "./plan/replace.ts";
-import { combine, noting, type OpenStackStep, type Part } from "./plan/step.ts";
+import { combine, noting, type OpenStackStep, type Part, postponed } from "./plan/step.ts";
 import type { WantedMember } from "./plan/wanted-members.ts";
 import { isBeingDeleted, isBroken, isPending, settling } from "./states.ts";
 import { annotationsOf, statusOf } from "./status.ts";
@@ -27,8 +35,8 @@ export async function survey(context: Context, order: Order, signal: Signal): Pr
   const version = await context.version(signal);
   const annotatedID = spec.annotations["load-balancer-id"]?.toLowerCase();
   const hasTags = featuresOf(version, undefined).tags;
-  const [candidates, backends] = await Promise.all([
-    findCandidates(apis, order, { annotatedID, hasTags }, signal),
+  const [{ candidates, namesake }, backends] = await Promise.all([
+    findCandidates(context, order, { annotatedID, hasTags }, signal),
     order.backends.resolve(spec.nodeSelector, signal),
   ]);
   const candidate = chooseBalancer(candidates, annotatedID, order);
@@ -48,7 +56,10 @@ export async function survey(context: Context, order: Order, signal: Signal): Pr
       featuresOf(version, spec.config.provider),
       signal,
     );
-    return { ...combine(replaced, creation), pending: pending ?? failures.pause(service.uid) };
+    const [mark] = namesake?.predecessors ?? [];
+    const warning = namesake && mark && namesakeBalancer(describeBalancer(namesake.balancer), mark, order);
+    const steps = creation.steps.map((step) => ({ warning, ...step }));
+    return { ...combine(replaced, { ...creation, steps }), pending: pending ?? failures.pause(service.uid) };
   }
   const goal = goalOf(
     order,
@@ -57,30 +68,31 @@ export async function survey(context: Context, order: Order, signal: Signal): Pr
   );
   if (isBroken(candidate.balancer)) return planReplacement(candidate, backends, goal);
   if (!pending) failures.forget(service.uid);
-  const { update, members } = await surveyLive(context, candidate, backends, goal, signal);
-  const others = candidates.filter((other) => other !== candidate);
+  const { update, members, isProxied } = await surveyLive(context, candidate, backends, goal, signal);
+  const twins = candidates.filter(
+    (other) => other !== candidate && isTwin(other) && !isPending(other.balancer),
+  );
+  const removal = combine(...twins.map((twin) => planTwinRemoval(twin, candidate, goal)));
   return {
-    ...combine(replaced, update, planTwinRemoval(others)),
+    ...combine(replaced, update, update.later ? postponed(removal) : removal),
     pending,
     members,
-    status: statusOf(candidate, spec.annotations, spec.config),
+    status: statusOf(candidate, spec.annotations, spec.config, isProxied),
     annotations: annotationsOf(candidate),
   };
 }
 
-function planTwinRemoval(others: readonly Candidate[]): Part {
-  const twins = others.filter(
-    (other) => other.ownership === "ours" && goesWithService(other) && !isPending(other.balancer),
-  );
-  return combine(
-    ...twins.map((twin) => planBalancerRemoval(twin, undefined, "is a second one for the same Service")),
-  );
+/** A twin's floating IP may be the one that clients know, unless the Service has its own back from a restore. */
+function planTwinRemoval(twin: Candidate, { isRestored }: Candidate, goal: Goal): Part {
+  const reason = "is a second one for the same Service";
+  const releases = isRestored ? twin.floatingIPs.map((floatingIP) => takeOff(floatingIP, reason, goal)) : [];
+  return combine({ steps: releases }, planBalancerRemoval(twin, undefined, reason));
 }
 
 function balancerReplaced(id: string, service: ServiceIdentity): Notice {
   return {
     code: "balancer-replaced",
-    message: `The balancer ${id}, which ${keyOf("load-balancer-id")} of Service ${service.key} names, does not exist, so a new one is made.`,
+    message: `The balancer ${id}, which ${keyOf("load-balancer-id")} of Service ${service.key} names, does not exist, so the Service gets another.`,
     hint: "If the Service was meant to share a balancer, delete it and create it again with the right ID.",
   };
 }

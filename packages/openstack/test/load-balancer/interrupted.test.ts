@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { INTERNAL, webService } from "../../../../test/openstack/balancer-harness.ts";
 import { codesOf } from "../../../../test/support/objects.ts";
 import { setUp } from "../setup.ts";
-import { byHand, edited, leftByGo } from "./situations.ts";
+import { byHand, edited, GO_NAME, leftByGo } from "./situations.ts";
 
 describe.each([true, false])("with wait: %s", (wait) => {
   async function finish(call) {
@@ -36,15 +36,18 @@ describe.each([true, false])("with wait: %s", (wait) => {
     expect(codesOf(result.warnings)).toEqual(["balancer-replaced"]);
   });
 
-  it("adoption closes an untagged port that the Service has dropped, and moves no member", async () => {
+  it("adoption tags the listeners of the Service's ports alone, and moves no member", async () => {
     const { balancers, nodes, published, all } = await leftByGo({}, { ports: [80, 81] });
     for (const listener of all("listeners")) listener.tags = [];
     for (const member of all("members")) member.subnet_id = null;
     const service = { ...published, spec: webService().spec };
     await finish((options) => balancers.ensure(service, nodes, options));
     expect([all("listeners"), all("members")]).toMatchObject([
-      [{ protocol_port: 80 }],
-      [{ subnet_id: null }, { subnet_id: null }],
+      [
+        { protocol_port: 80, tags: [GO_NAME] },
+        { protocol_port: 81, tags: [] },
+      ],
+      Array(4).fill({ subnet_id: null }),
     ]);
     expect(all("loadBalancers")[0].tags).toHaveLength(3);
     expect((await balancers.plan(service, nodes)).changes).toEqual([]);
@@ -69,7 +72,7 @@ describe("a balancer that only its floating IP proves to be ours", () => {
   });
 
   it("still turns internal after a first try has failed", async () => {
-    const { fake, balancers, nodes, published, all, balancer } = await leftByGo();
+    const { fake, balancers, nodes, published, all, balancer } = await leftByGo({ applyHeld: ["*"] });
     const internal = { ...edited(published, { [INTERNAL]: "true" }), status: published.status };
     fake.failNext({ method: "PUT", path: "/loadbalancers", status: 403 });
     await expect(balancers.ensure(internal, nodes)).rejects.toThrow();

@@ -17,7 +17,7 @@ export async function leftByGo(options = {}, serviceOptions = {}) {
   const { status, annotations } = await world.balancers.ensure(service, world.nodes);
   const [[balancer], [floatingIP]] = [world.all("loadBalancers"), world.all("floatingIPs")];
   balancer.tags = [GO_NAME];
-  floatingIP.description = floatingIP.description.replace(/ mooring:.*/, "");
+  if (floatingIP) floatingIP.description = floatingIP.description.replace(/ mooring:.*/, "");
   world.fake.requests.length = 0;
   const published = {
     ...service,

@@ -1,11 +1,13 @@
-import type { Backends, Claimant } from "@mooring/core/driver";
+import type { Backends, Claimant, Mark } from "@mooring/core/driver";
 import { compareText } from "@mooring/core/internal";
 import type { Signal } from "../../api/keystone.ts";
 import type { NeutronApi, WireGroup } from "../../api/neutron.ts";
 import type { OpenStackServer } from "../../instances/server.ts";
+import type { Claim } from "../claim.ts";
 import type { Context } from "../context.ts";
 import type { Goal } from "../goal.ts";
-import { groupName, hasOurShortMark, readShortMark } from "../marks.ts";
+import { goGroupText, groupName, hasOurShortMark, readShortMark } from "../marks.ts";
+import { hasGroup } from "../plan/group-ports.ts";
 import type { GroupSituation } from "../plan/security-group.ts";
 import type { WantedMember } from "../plan/wanted-members.ts";
 
@@ -26,6 +28,47 @@ export async function observeGroups(
         (hasOurShortMark(group.description, claimant) || !readShortMark(group.description)),
     )
     .sort((a, b) => ingress(b) - ingress(a) || compareText(a.id, b.id));
+}
+
+/** The groups that a balancer's earlier Service left on the Nodes, while the balancer is being taken over. */
+export async function observePredecessorGroups(
+  neutron: NeutronApi,
+  { adoption, predecessors }: Claim,
+  backends: Backends<OpenStackServer>,
+  claimant: Claimant,
+  signal: Signal,
+): Promise<Pick<GroupSituation, "groups" | "ports">> {
+  const description = goGroupText(claimant);
+  const ofGo = adoption && predecessors.length === 0;
+  const groups = ofGo
+    ? (await neutron.groups.list({ description, project_id: neutron.projectID }, signal)).filter(
+        (group) => group.description === description && group.name !== groupName(claimant.service),
+      )
+    : await observeGroupsOf(neutron, predecessors, claimant, signal);
+  if (groups.length === 0) return { groups, ports: [] };
+  const ports = await neutron.ports.list(neutron.visible, signal);
+  // Go's description would also fit a second cluster of the same name, so its group must be on our Nodes alone.
+  const ours = new Set(backends.found.map(({ server }) => server.instance.id));
+  const isOnStranger = (group: WireGroup) =>
+    ports.some((port) => hasGroup(port, group) && !ours.has(port.device_id ?? ""));
+  return { groups: groups.filter((group) => !ofGo || !isOnStranger(group)), ports };
+}
+
+/** The groups of the Services that `marks` stand for, apart from the claimant's own. */
+export async function observeGroupsOf(
+  neutron: NeutronApi,
+  marks: readonly Mark[],
+  claimant: Claimant,
+  signal: Signal,
+): Promise<WireGroup[]> {
+  const found = await Promise.all(
+    marks.map(async ({ clusterID, uid }) => {
+      const earlier = { ...claimant, clusterID, service: { ...claimant.service, uid } };
+      const groups = await observeGroups(neutron, earlier, signal);
+      return groups.filter(({ description }) => uid !== claimant.service.uid || readShortMark(description));
+    }),
+  );
+  return found.flat();
 }
 
 export async function observeGroupSituation(

@@ -1,14 +1,11 @@
 import { octaviaWrites } from "../../api/octavia.ts";
 import type { Candidate } from "../find.ts";
-import { GO_PREFIX, isServiceName } from "../marks.ts";
+import { GO_PREFIX } from "../marks.ts";
 import type { Tree } from "../observe/tree.ts";
 import { ownListeners, planListenerRemoval } from "./listeners.ts";
+import { slotOf } from "./members.ts";
 import { planPoolRemoval, planStrayPools, strayPools } from "./pool.ts";
 import { change, combine, type OpenStackStep, type Part } from "./step.ts";
-
-/** A balancer that was made for no Service, such as one from Terraform, outlives all that share it. */
-export const goesWithService = ({ balancer, isOwner, otherUsers }: Candidate) =>
-  otherUsers === 0 && (isOwner || isServiceName(balancer.name ?? ""));
 
 /** `tree` is needed only where there is no cascade. */
 export function planBalancerRemoval(
@@ -36,7 +33,9 @@ export function planBalancerRemoval(
 /** Takes a Service off a balancer that stays. Its tags go last, since they are how a later run finds the rest. */
 export function planLeaving(candidate: Candidate, tree: Tree, cascades: boolean): Part {
   const { balancer, ownTags } = candidate;
-  const listeners = ownListeners(tree.listeners, candidate, [], true).map((listener) =>
+  // Until it is adopted, a balancer from an old Go release has untagged listeners.
+  const untagged = candidate.adoption === "inherited" ? tree.listeners.map(slotOf) : [];
+  const listeners = ownListeners(tree.listeners, candidate, untagged, true).map((listener) =>
     planListenerRemoval(tree, listener, "its Service is leaving", cascades),
   );
   const expectsOthers =

@@ -1,11 +1,13 @@
 import type { Claimant } from "@mooring/core/driver";
 import { neutronWrites, type WireFloatingIP } from "../../api/neutron.ts";
+import { type Claim, knownAddressesOf } from "../claim.ts";
 import type { Goal } from "../goal.ts";
 import {
   descriptions,
   GO_FLOATING_IP_TEXT,
   hasOurShortMark,
   readShortMark,
+  serviceKeyIn,
   shortMark,
   withMark,
 } from "../marks.ts";
@@ -28,6 +30,24 @@ export function isInherited(
     !readShortMark(description) &&
     floating_ip_address !== reserved &&
     description?.includes(`${GO_FLOATING_IP_TEXT} ${service.key} `) === true
+  );
+}
+
+export function isOfPredecessor({ description }: WireFloatingIP, { predecessors }: Claim): boolean {
+  const mark = readShortMark(description);
+  return predecessors.some(({ clusterID, uid }) => clusterID === mark?.clusterID && uid === mark.uid);
+}
+
+/** It was the Service's before a restore, and has outlived its balancer. */
+export function isLeftByRestore(floatingIP: WireFloatingIP, claimant: Claimant): boolean {
+  const { description, port_id, floating_ip_address } = floatingIP;
+  return (
+    !port_id &&
+    claimant.restoredFrom !== undefined &&
+    readShortMark(description)?.clusterID === claimant.restoredFrom &&
+    !hasOurShortMark(description, claimant) &&
+    serviceKeyIn(description) === claimant.service.key &&
+    knownAddressesOf(claimant.service).includes(floating_ip_address)
   );
 }
 

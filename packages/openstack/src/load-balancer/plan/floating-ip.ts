@@ -2,8 +2,16 @@ import { type Claimant, invalidService } from "@mooring/core/driver";
 import { neutronWrites, type WireFloatingIP } from "../../api/neutron.ts";
 import type { Candidate } from "../find.ts";
 import type { Goal } from "../goal.ts";
-import { descriptions, hasOurShortMark } from "../marks.ts";
-import { attach, isInherited, mark, release, takeOff } from "./floating-ip-steps.ts";
+import { descriptions, hasOurShortMark, readMarks, readShortMark } from "../marks.ts";
+import {
+  attach,
+  isInherited,
+  isLeftByRestore,
+  isOfPredecessor,
+  mark,
+  release,
+  takeOff,
+} from "./floating-ip-steps.ts";
 import { change, NOTHING, type OpenStackStep, type Part } from "./step.ts";
 
 /** Read only when the balancer does not have the floating IP it should. */
@@ -48,6 +56,25 @@ export function planFloatingIPMarks(floatingIPs: readonly WireFloatingIP[], { cl
   return { steps: inherited.map((item) => mark(item, claimant)) };
 }
 
+/** Moves the mark of a floating IP along with its balancer's, so that it is still released in the end. */
+export function planFloatingIPSuccession(candidate: Candidate, { claimant }: Goal): Part {
+  const users = readMarks(candidate.balancer).map(({ uid }) => uid);
+  const steps = candidate.floatingIPs.flatMap((floatingIP) => {
+    if (isOfPredecessor(floatingIP, candidate)) return mark(floatingIP, claimant);
+    // The first Service of a shared balancer may have left before the backup was taken.
+    const left = readShortMark(floatingIP.description);
+    const isOrphaned =
+      left &&
+      left.clusterID !== claimant.clusterID &&
+      !users.includes(left.uid) &&
+      candidate.predecessors.some(({ clusterID }) => clusterID === left.clusterID);
+    return isOrphaned
+      ? mark(floatingIP, { ...claimant, service: { ...claimant.service, uid: left.uid } })
+      : [];
+  });
+  return { steps };
+}
+
 /** `candidate` is `undefined` while the balancer is only planned. The steps then serve as a forecast. */
 export function planFloatingIP(
   candidate: Candidate | undefined,
@@ -77,6 +104,7 @@ export function planFloatingIP(
   const surplus = spec.annotations["keep-floatingip"] ? [] : spares.filter((item) => item !== chosen);
   // Old addresses go only once the new one is known to be there.
   if (!chosen) return allocate(options.source, attached || surplus.length > 0 ? {} : binding, goal);
+  if (isLeftByRestore(chosen, claimant)) return { steps: [mark(chosen, claimant)], later: [] };
   // Attaching comes last, because nothing looks for spares once the balancer has the right address.
   return {
     steps: [
@@ -99,7 +127,11 @@ function chooseExisting(
   const isPublished = (item: WireFloatingIP) => publishedIPs.includes(item.floating_ip_address);
   const isLeftByGo = (item: WireFloatingIP) =>
     !item.port_id && isPublished(item) && isInherited(item, claimant, undefined);
-  return spares.find(isPublished) ?? existing.find(isLeftByGo) ?? spares[0];
+  return (
+    spares.find(isPublished) ??
+    existing.find((item) => isLeftByGo(item) || isLeftByRestore(item, claimant)) ??
+    spares[0]
+  );
 }
 
 function allocate(

@@ -18,7 +18,30 @@ export function planGroupRules(
   goal: Goal,
 ): Part {
   const wanted = wantedRules(memberRangesOf(members, subnets, group), goal);
-  return combine(planRules(group, wanted), noteUnknownSubnets(members, subnets));
+  const isHeld = (rule: Rule) => goal.held.has(ruleKey(rule));
+  const kept = [...wanted.filter((rule) => !isHeld(rule)), ...group.security_group_rules.filter(isHeld)];
+  return combine(planRules(group, wanted.length > 0 ? kept : []), noteUnknownSubnets(members, subnets));
+}
+
+/** The changes that would let other clients in or keep some out. The rest opens the way to new backends. */
+export function changesToRules(
+  group: WireGroup,
+  members: readonly WantedMember[],
+  subnets: ReadonlyMap<string, WireSubnet>,
+  servedNodePorts: readonly number[],
+  goal: Goal,
+): { action: "add" | "remove"; rule: string }[] {
+  const wanted = wantedRules(memberRangesOf(members, subnets, group), goal);
+  const forClients = wantedRules([], goal).filter((rule) =>
+    servedNodePorts.includes(rule.port_range_min ?? 0),
+  );
+  const lacking = (rules: readonly Rule[], others: readonly Rule[]) =>
+    rules.map(ruleKey).filter((key) => !others.some((other) => ruleKey(other) === key));
+  const ingress = group.security_group_rules.filter(({ direction }) => direction === "ingress");
+  return [
+    ...lacking(forClients, ingress).map((rule) => ({ action: "add" as const, rule })),
+    ...lacking(ingress, wanted).map((rule) => ({ action: "remove" as const, rule })),
+  ];
 }
 
 function noteUnknownSubnets(

@@ -1,9 +1,9 @@
 import { CloudError } from "@mooring/core";
 import { isOwned } from "@mooring/core/driver";
 import { octaviaWrites, type WireListener } from "../../api/octavia.ts";
-import type { Claim } from "../claim.ts";
+import { type Claim, wrongClusterName } from "../claim.ts";
 import type { Goal } from "../goal.ts";
-import { GO_PREFIX } from "../marks.ts";
+import { clusterNameIn, GO_PREFIX } from "../marks.ts";
 import type { Tree } from "../observe/tree.ts";
 import type { PortShape } from "../port-shape.ts";
 import { isBroken } from "../states.ts";
@@ -15,7 +15,7 @@ import type { WantedMember } from "./wanted-members.ts";
 
 /**
  * Ours by its tag. Old Go releases and old Octavias leave none, so on its own balancer a Service also has
- * the untagged ones. Once the balancer is adopted, an untagged one on another port was added by hand.
+ * the untagged ones on its ports. An untagged one on another port was added by hand.
  */
 export function ownListeners(
   listeners: readonly WireListener[],
@@ -24,7 +24,7 @@ export function ownListeners(
   hasTags: boolean,
 ): WireListener[] {
   const takesUntagged = (listener: WireListener) =>
-    claim.isOwner && (!hasTags || claim.adoption === "inherited" || wantedSlots.includes(slotOf(listener)));
+    claim.isOwner && (!hasTags || wantedSlots.includes(slotOf(listener)));
   return listeners.filter((listener) => {
     const goTags = listener.tags?.filter((tag) => tag.startsWith(GO_PREFIX)) ?? [];
     return goTags.length > 0 ? goTags.some((tag) => claim.goTags.includes(tag)) : takesUntagged(listener);
@@ -66,7 +66,9 @@ export function planListeners(tree: Tree, claim: Claim, members: readonly Wanted
     ),
   );
 
-  const surplus = own.filter((listener) => !slots.includes(slotOf(listener)));
+  const surplus = own.filter(
+    (listener) => !slots.includes(slotOf(listener)) && !goal.held.has(slotOf(listener)),
+  );
   const handMade = others.filter(
     ({ tags }) =>
       claim.isOwner && isOwned(claim.ownership) && !tags?.some((tag) => tag.startsWith(GO_PREFIX)),
@@ -113,6 +115,9 @@ function planPort(
 }
 
 function portTaken(listener: WireListener, { claimant }: Goal): CloudError {
+  const [otherName] = listener.tags?.flatMap((tag) => clusterNameIn(tag, claimant.service) ?? []) ?? [];
+  if (otherName)
+    return wrongClusterName(`The listener on ${slotOf(listener)} (${listener.id})`, otherName, claimant);
   return new CloudError(
     `Service ${claimant.service.key} wants ${slotOf(listener)}, but another user of its balancer listens there (${listener.id}).`,
     {

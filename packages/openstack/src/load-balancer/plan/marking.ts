@@ -1,14 +1,17 @@
-import type { Claimant } from "@mooring/core/driver";
+import { isDeepStrictEqual } from "node:util";
+import type { Notice } from "@mooring/core";
+import { type Claimant, isOwned } from "@mooring/core/driver";
+import { quote } from "@mooring/core/internal";
 import { octaviaWrites, type WireBalancer } from "../../api/octavia.ts";
 import type { Claim } from "../claim.ts";
 import { type Goal, membersTagOf } from "../goal.ts";
-import { adoptionTag, goName, isMembersTag, markTag, withMark } from "../marks.ts";
+import { adoptionTag, clusterNameIn, goName, isMembersTag, markTag, note, withMark } from "../marks.ts";
 import { change, NOTHING, octaviaPart, type Part } from "./step.ts";
 
 export interface Marking {
   /** Claims the balancer, before anything else is written to it. */
   readonly marking: Part;
-  /** Records the members' settings and drops a former cluster name, once the listeners no longer need either. */
+  /** Records the members' settings and drops what only the work needed. */
   readonly closing: Part;
 }
 
@@ -18,39 +21,61 @@ const ADOPT = "adopt it: add our mark";
 const about = (balancer: WireBalancer, summary: string) =>
   change("update", "load-balancer", balancer.name ?? balancer.id, summary);
 
-/** `hasWork` says that listeners, pools or members change between the two parts. */
+/** `hasWork` says that something changes between the two parts. */
 export function planMarks(claim: Claim, hasWork: boolean, goal: Goal): Marking {
-  const { balancer, ownTags, ownership } = claim;
-  const { claimant, features } = goal;
-  if (!features.tags) return { marking: planDescription(claim, claimant), closing: NOTHING };
-
-  const final = [goName(claimant), markTag(claimant), membersTagOf(goal)];
-  const isTagged = ownTags.includes(markTag(claimant));
+  const { ownTags, ownership, balancer } = claim;
+  const { claimant, features, spec } = goal;
+  const lasting = [markTag(claimant), ...notesOf(claim, goal)];
+  if (!features.tags) {
+    const part = planDescription(claim, lasting);
+    // It has room for one mark, and the predecessor's is how a later run finds what that left.
+    return claim.predecessors.length > 0
+      ? { marking: NOTHING, closing: part }
+      : { marking: part, closing: NOTHING };
+  }
+  const final = [goName(claimant), ...lasting, membersTagOf(goal)];
+  const during = hasWork ? tagsDuringWork(claim, final, claimant) : final;
   const claiming = ownership === "ours" ? "restore its tags" : ADOPT;
-  if (!hasWork)
-    return {
-      marking: planRetag(balancer, ownTags, final, isTagged ? UP_TO_DATE : claiming),
-      closing: NOTHING,
-    };
-  const during = tagsDuringWork(claim, final, claimant);
+  const updating = hasWork ? "note that its members are changing" : UP_TO_DATE;
+  const isJoining = ownTags.length === 0 && !isOwned(ownership) && !claim.isOwner;
+  const isRenaming = claim.otherClusterName !== undefined && claim.goTags.length > 1;
   return {
-    marking: planRetag(balancer, ownTags, during, isTagged ? "note that its members are changing" : claiming),
+    marking: planRetag(balancer, ownTags, during, ownTags.includes(markTag(claimant)) ? updating : claiming, {
+      ...(isJoining && { maxUsers: spec.config.maxSharedLB }),
+      ...(isRenaming && { warning: clusterRenamed(claim, claimant) }),
+    }),
     closing: planRetag(balancer, during, final, UP_TO_DATE),
   };
 }
 
-function tagsDuringWork(
-  { balancer, ownTags, adoption }: Claim,
-  final: readonly string[],
-  claimant: Claimant,
-): string[] {
+function notesOf({ balancer, isOwner, isRestored }: Claim, { claimant, heldEntries }: Goal): string[] {
+  const { service } = claimant;
+  const name = balancer.name ?? "";
+  const isNamedAlike = name === goName(claimant) || clusterNameIn(name, service) !== undefined;
+  return [
+    ...heldEntries.map((entry) => note("held", service.uid, entry)),
+    ...(isNamedAlike && !isOwner ? [note("joined", service.uid)] : []),
+    ...(isRestored ? [note("restored", service.uid)] : []),
+  ];
+}
+
+/** Nothing is dropped yet that a later run needs to finish the work: a former tag, a predecessor's mark, a hold. */
+function tagsDuringWork({ ownTags, goTags, adoption }: Claim, final: readonly string[], claimant: Claimant) {
+  const { service } = claimant;
+  const today = goName(claimant);
+  const hasFormerTag = ownTags.some((tag) => tag !== today && goTags.includes(tag));
   // The record of other settings is voided first, in case the run is cut off and the Service changed back.
-  const tags = new Set(ownTags.filter((tag) => !isMembersTag(tag, claimant.service) || final.includes(tag)));
-  tags.add(markTag(claimant));
-  const hasFormerTag = tags.has(balancer.name ?? "") && balancer.name !== goName(claimant);
-  if (!hasFormerTag) tags.add(goName(claimant));
-  if (adoption) tags.add(adoptionTag(claimant.service, adoption));
-  return [...tags];
+  const kept = ownTags.filter((tag) => !isMembersTag(tag, service) || final.includes(tag));
+  const added = final.filter((tag) => !isMembersTag(tag, service) && !(tag === today && hasFormerTag));
+  return [...new Set([...kept, ...added, ...(adoption ? [adoptionTag(service, adoption)] : [])])];
+}
+
+function clusterRenamed({ balancer, otherClusterName }: Claim, { service, clusterName }: Claimant): Notice {
+  return {
+    code: "cluster-renamed",
+    message: `The balancer ${balancer.id} of Service ${service.key} was made under the cluster name ${quote(otherClusterName ?? "")}, and its tags change to ${quote(clusterName)}.`,
+    hint: `If the cluster was not renamed, set clusterName: "${otherClusterName}", and they change back.`,
+  };
 }
 
 function planRetag(
@@ -58,22 +83,26 @@ function planRetag(
   from: readonly string[],
   to: readonly string[],
   summary: string,
+  extras: { maxUsers?: number; warning?: Notice } = {},
 ): Part {
   const add = to.filter((tag) => !from.includes(tag));
   const remove = from.filter((tag) => !to.includes(tag));
   if (add.length + remove.length === 0) return NOTHING;
   return {
-    steps: [{ kind: "retag", balancerID: balancer.id, add, remove, change: about(balancer, summary) }],
+    steps: [
+      { kind: "retag", balancerID: balancer.id, add, remove, change: about(balancer, summary), ...extras },
+    ],
   };
 }
 
 /** Where there are no tags, the mark goes into the description. */
-function planDescription({ balancer, ownership }: Claim, claimant: Claimant): Part {
-  if (ownership === "ours") return NOTHING;
-  const description = withMark(balancer.description ?? "", markTag(claimant));
+function planDescription({ balancer, ownership }: Claim, words: readonly string[]): Part {
+  const description = withMark(balancer.description ?? "", words.join(" "));
+  const present = balancer.description?.split(" ").filter((word) => /^mooring[:-]/.test(word)) ?? [];
+  if (ownership === "ours" && isDeepStrictEqual(present, words)) return NOTHING;
   return octaviaPart(
     balancer.id,
     octaviaWrites.balancer.update(balancer.id, { description }),
-    about(balancer, ADOPT),
+    about(balancer, ownership === "ours" ? "bring our marks up to date" : ADOPT),
   );
 }

@@ -6,7 +6,10 @@ import type { Goal } from "../goal.ts";
 import { wantsFloatingIP } from "./floating-ip.ts";
 
 /** Throws unless the Service may use a balancer that was made for another. */
-export function checkSharing({ balancer, ownership, otherUsers, floatingIPs }: Candidate, goal: Goal): void {
+export function checkSharing(
+  { balancer, ownership, ownTags, otherUsers, floatingIPs }: Candidate,
+  goal: Goal,
+): void {
   const { service, config, internal } = goal.spec;
   const ownHint = "Remove the load-balancer-id annotation to get a balancer of its own.";
   const refuse = (problem: string, hint = ownHint) =>
@@ -18,7 +21,7 @@ export function checkSharing({ balancer, ownership, otherUsers, floatingIPs }: C
       ownHint,
     );
   if (internal) throw refuse("is internal, and only a balancer's first Service can keep it so");
-  if (isOwned(ownership)) return;
+  if (isOwned(ownership) || ownTags.length > 0) return;
   if (wantsFloatingIP(goal) && floatingIPs.length === 0)
     throw refuse("that has no floating IP, and only its first Service can give it one");
   if (otherUsers >= config.maxSharedLB)

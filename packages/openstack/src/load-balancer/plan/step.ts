@@ -25,6 +25,8 @@ type Action =
       readonly add: readonly string[];
       readonly remove: readonly string[];
       readonly expectsOthers?: boolean;
+      /** Set when a Service joins: how many may then be on the balancer. */
+      readonly maxUsers?: number;
     }
   /** Tried in turn, until one is accepted. */
   | { readonly kind: "neutron"; readonly writes: readonly Write[] }

@@ -1,9 +1,9 @@
 import type { Claimant } from "@mooring/core/driver";
 import type { WireFloatingIP } from "../../api/neutron.ts";
+import { goesWithService } from "../claim.ts";
 import type { Candidate } from "../find.ts";
 import { GO_FLOATING_IP_TEXT, hasOurShortMark, readShortMark } from "../marks.ts";
-import { goesWithService } from "./delete.ts";
-import { detach, handOver, isInherited, mark, release } from "./floating-ip-steps.ts";
+import { detach, handOver, isInherited, isOfPredecessor, mark, release } from "./floating-ip-steps.ts";
 import { combine, NOTHING, type Part } from "./step.ts";
 
 /** What decides the fate of the floating IPs when a Service goes. */
@@ -45,6 +45,7 @@ function planOnDoomed(floatingIP: WireFloatingIP, host: Candidate, { claimant, k
   const isMarked = hasOurShortMark(floatingIP.description, claimant);
   const isOurs =
     isMarked ||
+    isOfPredecessor(floatingIP, host) ||
     isInherited(floatingIP, claimant, claimant.service.loadBalancerIP) ||
     // The last Service on a shared balancer also clears up after the first.
     (!host.isOwner && !isReserved(floatingIP, claimant) && isOfCluster(floatingIP, claimant));

@@ -7,6 +7,7 @@ import {
   hasRightFloatingIP,
   planFloatingIP,
   planFloatingIPMarks,
+  planFloatingIPSuccession,
   planSpareRelease,
   planWithdrawal,
   wantsFloatingIP,
@@ -23,25 +24,30 @@ export interface Situation {
   readonly tree: Tree;
   readonly members: readonly WantedMember[];
   readonly group: Part;
+  /** Removes what an earlier Service of this name left. */
+  readonly leftover: Part;
   readonly floating: FloatingOptions | undefined;
   readonly subnets: ReadonlyMap<string, WireSubnet>;
 }
 
 export function planUpdate(
-  { candidate, tree, members, group, floating, subnets }: Situation,
+  { candidate, tree, members, group, leftover, floating, subnets }: Situation,
   goal: Goal,
 ): Part {
   const listeners = planListeners(tree, candidate, members, goal);
   if (!candidate.isOwner) checkSharing(candidate, goal);
   const forOwner = (plan: () => Part) => (candidate.isOwner ? plan() : NOTHING);
   const exposure = forOwner(() => planFloatingIP(candidate, floating, goal));
-  const { marking, closing } = planMarks(candidate, listeners.steps.length > 0, goal);
-  const last = combine(exposure, closing);
+  const succession = planFloatingIPSuccession(candidate, goal);
+  const hasWork = [listeners, leftover, succession].some(({ steps }) => steps.length > 0);
+  const { marking, closing } = planMarks(candidate, hasWork, goal);
+  const last = combine(exposure, leftover, closing);
   const withdrawal = forOwner(() => planWithdrawal(candidate, goal));
   const keepsAddress = wantsFloatingIP(goal) && hasRightFloatingIP(candidate, goal);
   return combine(
     // Until the balancer is marked, its address may be all that proves it ours.
     candidate.ownership === "inherited" ? combine(marking, withdrawal) : combine(withdrawal, marking),
+    withdrawal.steps.length > 0 ? NOTHING : succession,
     planSpareRelease(floating, goal),
     keepsAddress ? forOwner(() => planFloatingIPMarks(candidate.floatingIPs, goal)) : NOTHING,
     group,
