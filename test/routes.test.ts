@@ -157,6 +157,63 @@ describe.each(Object.keys(CLOUDS))("routes on %s", (kind) => {
     expectRoutes([stays, heir]);
   });
 
+  it.each([true, false])(
+    "of an earlier controller are ours if their server is gone (Ready: %s)",
+    async (ready) => {
+      const { join, sync, addRoute, lose, serverAt, serverOf, expectRoutes } = await arrange();
+      const [stays, old] = [join(range(1)), join(range(2))];
+      addRoute(...routeOf(old).split(" "));
+      const gone = lose(old);
+      serverAt(serverOf(old).address);
+      await sync([stays, ready ? old : gone]);
+      const heir = join(range(2));
+      await sync([stays, heir]);
+      expectRoutes([stays, heir]);
+    },
+  );
+
+  it("that nobody has marked stay in a Node's way, and the Node is told which server they lead to", async () => {
+    const { join, sync, addRoute, expectRoutes } = await arrange();
+    const stranger = join(range(1));
+    addRoute(...routeOf(stranger).split(" "));
+    const { skipped } = await sync([join(range(1))]);
+    expect(skipped[0]).toMatchObject({
+      code: "route-conflict",
+      message: expect.stringContaining(`the server ${stranger.metadata.name}`),
+    });
+    expectRoutes([stranger]);
+  });
+
+  it("pass to the Node that has their range through `create` too, and to no other", async () => {
+    const { join, start, expectRoutes } = await arrange();
+    const [stays, old, heir, theirs] = [1, 2, 2, 2].map((i) => join(range(i)));
+    const create = async (node, cidr, options?) => (await start(options)).create(node, cidr);
+    await create(old, range(2));
+    await create(stays, range(1));
+    const refusal = { code: "route-refused" };
+    await expect(create(stays, range(2))).rejects.toMatchObject(refusal);
+    await expect(create(theirs, range(2), { clusterID: "theirs" })).rejects.toMatchObject(refusal);
+    expectRoutes([stays, old]);
+    await create(heir, range(2));
+    expectRoutes([stays, heir]);
+  });
+
+  it("that will not fit are counted in the plan", async () => {
+    const { join, start, lose, limit } = await arrange();
+    const [[first, ...rest], routes] = [
+      Array.from({ length: limit }, (_, i) => join(range(i))),
+      await start(),
+    ];
+    expect((await routes.plan([first, ...rest])).warnings).toEqual([]);
+    await routes.sync([first, ...rest]);
+    const nodes = [lose(first), ...rest, ...[200, 201, 202].map((i) => join(range(i)))];
+    expect((await routes.plan(nodes)).warnings).toMatchObject([
+      { code: "route-table-full", message: expect.stringContaining("no room for 2 ") },
+    ]);
+    const { skipped } = await routes.sync(nodes);
+    expect(codesOf(skipped)).toEqual(["server-gone", "quota-exceeded", "quota-exceeded"]);
+  });
+
   it.each([
     ["restoredFrom", { clusterID: "earlier" }, { restoredFrom: "earlier" }],
     ["its first clusterID", { clusterID: undefined }, {}],

@@ -94,6 +94,23 @@ describe("the route controller", () => {
     expect(conditionOf(world.node("c")).status).toBe("False");
   });
 
+  it.each([0, 3, 6])(
+    "routes a waiting Node within a minute when a stopped one's server goes (%i)",
+    async (minutes) => {
+      const world = createWorld({ maxRoutes: 2 });
+      const { id } = world.addNode("a", pods(1));
+      world.addNode("b", pods(2));
+      await world.start(alone);
+      world.cluster.setReady("a", false);
+      world.addNode("c", pods(3));
+      await world.pass(HOUR + minutes * 60 * SECOND);
+      expect(conditionOf(world.node("c")).status).toBe("True");
+      world.cloud.removeServer(id);
+      await world.pass(61 * SECOND);
+      expect(conditionOf(world.node("c")).status).toBe("False");
+    },
+  );
+
   it("reports a failed pass on the waiting Nodes, and retries within seconds", async () => {
     const world = createWorld();
     world.addNode("a", pods(1));

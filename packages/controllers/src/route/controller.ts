@@ -16,6 +16,8 @@ import type { JobResult, WorkQueue } from "../runtime/work-queue.ts";
 import { conditionPatch, forRouting, hasPodRange, isMarkedRouted } from "./condition.ts";
 
 const FIRST_RETRY_MS = 5_000;
+/** The server of a Node that is not Ready can be deleted, and so free a route, with no change to any Node. */
+const AWAITING_ROOM_MS = 60_000;
 /** A new Node is about to get its ID and addresses. Waiting for them saves a pass. */
 const INITIALIZATION_MS = 10_000;
 
@@ -89,7 +91,12 @@ export class RouteController implements Controller {
     this.#retries = isFinished ? 0 : this.#retries + 1;
     if (isFinished) return { requeueAfterMs: routeResyncMs };
     this.#isRoutine = false;
-    return { requeueAfterMs: backoffMs(this.#retries, { firstMs: FIRST_RETRY_MS, maxMs: routeResyncMs }) };
+    const notReady = new Set(all.filter((node) => !isReady(node)).map(({ metadata }) => metadata.name));
+    const mayGetRoom =
+      result.skipped.some(({ code }) => code === "quota-exceeded") &&
+      result.nodes.some(({ name, state }) => state === "routed" && notReady.has(name));
+    const maxMs = mayGetRoom ? Math.min(AWAITING_ROOM_MS, routeResyncMs) : routeResyncMs;
+    return { requeueAfterMs: backoffMs(this.#retries, { firstMs: FIRST_RETRY_MS, maxMs }) };
   }
 
   #report({ skipped, warnings, nodes }: RoutesResult, managed: ReadonlyMap<string, Node>): void {

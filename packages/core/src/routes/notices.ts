@@ -37,10 +37,15 @@ export function podRangesOverlap(node: NodeFacts, range: IPRange, rival: NodeFac
   });
 }
 
-export function routeInTheWay(node: NodeFacts, range: IPRange, obstacle: RouteEntry): Skipped {
+export function routeInTheWay(
+  node: NodeFacts,
+  range: IPRange,
+  obstacle: RouteEntry,
+  reason?: string,
+): Skipped {
   return about(node, {
     code: "route-conflict",
-    message: `The pod range ${range.cidr} of Node ${node.name} cannot be routed: the route ${describeRoute(obstacle)} is in the way, and may be someone else's.`,
+    message: `The pod range ${range.cidr} of Node ${node.name} cannot be routed: the route ${describeRoute(obstacle)} is in the way, and may be someone else's${reason ? ` (${reason})` : ""}.`,
     hint: "Delete that route if it is stale. Check that clusterCIDRs is set, and that no other cluster uses this range.",
   });
 }
@@ -75,6 +80,14 @@ export function podRangesOutOfReach(ranges: readonly IPRange[], reach: string): 
     code: "pod-cidr-outside-network",
     message: `Pod ranges lie outside the network's range ${reach}, so servers do not send their traffic to its routes: ${listSome(ranges.map(({ cidr }) => cidr))}.`,
     hint: "Extend the network's range to cover the pod ranges, or give each server a route for them through the network's gateway.",
+  };
+}
+
+export function tableTooSmall({ routes, limit }: { routes: number; limit: number }): Notice {
+  return {
+    code: "route-table-full",
+    message: `The router or network is expected to hold ${limit} routes, which leaves no room for ${routes} of the new ones.`,
+    hint: "Remove routes that nothing needs, have the cloud's operator raise the limit, or let the CNI tunnel pod traffic.",
   };
 }
 

@@ -36,6 +36,8 @@ export interface RoutePlan<S> {
   readonly cleanUp: RouteStage<S>;
   /** What else may go if the cloud says that the table is full. */
   readonly reserve: readonly Removal<S>[];
+  /** How many of the additions will be refused if the table's limit is as expected. */
+  readonly excess: { readonly routes: number; readonly limit: number } | undefined;
   readonly failed: Set<NodeFacts>;
   readonly skipped: Skipped[];
 }
@@ -60,7 +62,7 @@ export function planRoutes<S extends Server>(
     const obstacle = exists ? undefined : staying.overlapping(range).find(isClash);
     if (obstacle) {
       failed.add(node);
-      skipped.push(routeInTheWay(node, range, obstacle.entry));
+      skipped.push(routeInTheWay(node, range, obstacle.entry, spares.kept.get(obstacle.entry)));
       continue;
     }
     // A narrower route takes part of the traffic, and a wider one's filter entry may be what lets it through.
@@ -82,6 +84,7 @@ export function planRoutes<S extends Server>(
   const expendable = [...others("stale"), ...others("room")];
   const free = Math.max(0, limit - table.routes.length);
   const shortage = newAmong([...independent, ...dependent]).length - free - inTheWay.size;
+  const excess = shortage - expendable.length;
   const remove = [...inTheWay, ...expendable.splice(0, Math.max(0, shortage))];
   const overflow = new Set(remove.length > 0 ? newAmong(independent).slice(free) : []);
   return {
@@ -89,6 +92,7 @@ export function planRoutes<S extends Server>(
     replace: { remove, add: [...dependent, ...overflow] },
     cleanUp: { remove: expendable.filter(({ when }) => when === "stale"), add: [] },
     reserve: expendable.filter(({ when }) => when === "room"),
+    excess: excess > 0 ? { routes: excess, limit } : undefined,
     failed,
     skipped,
   };

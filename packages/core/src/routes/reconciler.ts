@@ -4,18 +4,20 @@ import { skippedBy } from "../errors/cloud-error.ts";
 import type { Resolution, Server } from "../instances/driver.ts";
 import type { Resolver } from "../instances/resolver.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
+import { parseCIDR } from "../net/ip.ts";
 import type { ProviderSettings } from "../provider/settings.ts";
 import { applyRoutes, type RouteOutcome } from "./apply.ts";
 import { changesOf, marksChanged } from "./changes.ts";
 import type { RouteDriver, RouteTable } from "./driver.ts";
 import type { DesiredMarks } from "./marks.ts";
+import { tableTooSmall } from "./notices.ts";
 import { type Owners, RouteOwnership } from "./ownership.ts";
 import { newAmong, noticesOf, planRoutes, type RoutePlan, stagesOf } from "./plan.ts";
 import { type Confirmed, judgeSpares, type RouteSituation, type Spares } from "./removals.ts";
 import { gatherWishes, keyOf, type Path, readRoutes } from "./wishes.ts";
 
 type Signal = AbortSignal | undefined;
-type Scope = Pick<RouteSituation<Server>, "allowEmpty" | "onlyDestination">;
+type Scope = Pick<RouteSituation<Server>, "allowEmpty" | "onlyDestination" | "isExtraRange">;
 
 /** One reading of the cloud, and the plan that follows from it. */
 interface Run<S extends Server> {
@@ -55,6 +57,8 @@ export class RouteReconciler<S extends Server> {
     const stages = stagesOf(run.plan);
     const removals = stages.flatMap(({ remove }) => remove);
     const { skipped, warnings } = noticesOf(run.situation, run.spares, removals);
+    // The limit is never certain, so `sync` tries these routes, and the plan lists them.
+    if (run.plan.excess) warnings.push(tableTooSmall(run.plan.excess));
     const changes = this.#changesOnlyMarks(run)
       ? [marksChanged()]
       : stages.flatMap((stage) => changesOf(stage, run.table.sourceFilter));
@@ -62,7 +66,19 @@ export class RouteReconciler<S extends Server> {
   }
 
   async sync(nodes: NodeFacts[], allowEmpty: boolean, signal: Signal): Promise<RoutesResult> {
-    const run = await this.#prepare(nodes, { allowEmpty }, signal);
+    return this.#applyAndMark(await this.#prepare(nodes, { allowEmpty }, signal), signal);
+  }
+
+  /** The route of a range that is not the Node's own is not marked. */
+  async create(node: NodeFacts, cidr: string, signal: Signal): Promise<RoutesResult> {
+    const isExtraRange = !node.podCIDRs.some((own) => parseCIDR(own)?.cidr === cidr);
+    const scope = { allowEmpty: false, onlyDestination: cidr, isExtraRange };
+    const run = await this.#prepare([{ ...node, podCIDRs: [cidr] }], scope, signal);
+    if (!isExtraRange) return this.#applyAndMark(run, signal);
+    return this.#report(run, await applyRoutes(run.plan, run.table, signal));
+  }
+
+  async #applyAndMark(run: Run<S>, signal: Signal): Promise<RoutesResult> {
     const { table, plan } = run;
     const changesOnlyMarks = this.#changesOnlyMarks(run);
     const coming = newAmong([...plan.first.add, ...plan.replace.add])
@@ -82,13 +98,6 @@ export class RouteReconciler<S extends Server> {
     const result = this.#report(run, outcome);
     if (unmarked) result.skipped.push(unmarked);
     return result;
-  }
-
-  /** The range need not be the Node's own, so its route is not marked. */
-  async create(node: NodeFacts, cidr: string, signal: Signal): Promise<RoutesResult> {
-    const scope = { allowEmpty: false, onlyDestination: cidr };
-    const run = await this.#prepare([{ ...node, podCIDRs: [cidr] }], scope, signal);
-    return this.#report(run, await applyRoutes(run.plan, run.table, signal));
   }
 
   async #prepare(nodes: NodeFacts[], scope: Scope, signal: Signal): Promise<Run<S>> {

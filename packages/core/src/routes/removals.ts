@@ -17,6 +17,8 @@ export interface RouteSituation<S extends Server> {
   readonly allowEmpty: boolean;
   /** Confines removals to routes with this destination. */
   readonly onlyDestination?: string | undefined;
+  /** Kubernetes has not given the Node this range, so another Node may still want our route to it. */
+  readonly isExtraRange?: boolean;
 }
 
 /** A route that may be removed. */
@@ -107,11 +109,10 @@ export function judgeSpares<S extends Server>(situation: RouteSituation<S>, conf
   function removalOf(route: ExistingRoute): Removal<S> | undefined {
     const { range, hop, entry } = route;
     if ((onlyDestination ?? range.cidr) !== range.cidr) return undefined;
-    // Only the whole list of Nodes can show that none of them wants a route of ours.
-    const isOurs = situation.ownerOf(route) === "ours" && onlyDestination === undefined;
+    const isOurs = situation.ownerOf(route) === "ours" && !situation.isExtraRange;
     // Ours were each made for one range. Any other may serve every range that it overlaps.
     const claims = heldRanges.overlapping(range).filter((held) => !isOurs || held.range.cidr === range.cidr);
-    if (claims.some(({ isGone }) => !isGone)) return undefined;
+    if (claims.some(({ givesWay }) => !givesWay)) return undefined;
     const goneNode = claims[0]?.node;
     const { when, reason }: Verdict = isEmpty
       ? { reason: EMPTY }

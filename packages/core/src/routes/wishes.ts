@@ -39,8 +39,10 @@ export interface Wish<S> extends PodRange {
 
 /** A range that cannot be routed now. */
 export interface HeldRange extends PodRange {
-  /** Its server has been deleted and its Node is not Ready, so it gives way to a living Node. */
+  /** Its server has been deleted. */
   readonly isGone: boolean;
+  /** Its Node is not Ready either, so it gives way to a living Node. */
+  readonly givesWay: boolean;
 }
 
 export interface Wishes<S> {
@@ -69,7 +71,7 @@ export function gatherWishes<S extends Server>(
   const hopsInUse = (range: IPRange) => byDestination.get(range.cidr)?.map(({ hop }) => hop) ?? [];
   const allPods = new RangeIndex(
     resolutions
-      .filter((resolution) => !isGone(resolution))
+      .filter((resolution) => !givesWay(resolution))
       .flatMap(({ node }) => podRangesOf(node).map((range) => ({ node, range }))),
   );
   const fail = (node: NodeFacts, reason: Skipped) => {
@@ -104,7 +106,7 @@ export function gatherWishes<S extends Server>(
       // Doubt about its server does not take the network from a Node whose route is in place.
       wishes.failed.add(node);
     }
-    wishes.held.push({ node, range, isGone: isGone(resolution) });
+    wishes.held.push({ node, range, isGone: resolution.kind === "gone", givesWay: givesWay(resolution) });
   }
 
   for (const resolution of resolutions) {
@@ -120,7 +122,7 @@ export function gatherWishes<S extends Server>(
   return wishes;
 }
 
-const isGone = ({ kind, node }: Resolution<Server>) => kind === "gone" && !node.ready;
+const givesWay = ({ kind, node }: Resolution<Server>) => kind === "gone" && !node.ready;
 
 function podRangesOf(node: NodeFacts): IPRange[] {
   const ranges = node.podCIDRs.flatMap((text) => parseCIDR(text) ?? []);
