@@ -198,7 +198,7 @@ describe.each(Object.keys(CLOUDS))("routes on %s", (kind) => {
     expectRoutes([stays, heir]);
   });
 
-  it("that will not fit are counted in the plan", async () => {
+  it("that will not fit are foreseen by the plan", async () => {
     const { join, start, lose, limit } = await arrange();
     const [[first, ...rest], routes] = [
       Array.from({ length: limit }, (_, i) => join(range(i))),
@@ -207,11 +207,16 @@ describe.each(Object.keys(CLOUDS))("routes on %s", (kind) => {
     expect((await routes.plan([first, ...rest])).warnings).toEqual([]);
     await routes.sync([first, ...rest]);
     const nodes = [lose(first), ...rest, ...[200, 201, 202].map((i) => join(range(i)))];
-    expect((await routes.plan(nodes)).warnings).toMatchObject([
-      { code: "route-table-full", message: expect.stringContaining("no room for 2 ") },
-    ]);
-    const { skipped } = await routes.sync(nodes);
-    expect(codesOf(skipped)).toEqual(["server-gone", "quota-exceeded", "quota-exceeded"]);
+    const [plan, result] = [await routes.plan(nodes), await routes.sync(nodes)];
+    expect(codesOf(result.skipped)).toEqual(["server-gone", "quota-exceeded", "quota-exceeded"]);
+    if (routes.limit === undefined) {
+      const message = expect.stringContaining("no room for 2 ");
+      expect(plan.warnings).toMatchObject([{ code: "route-table-full", message }]);
+    } else {
+      expect(plan.changes).toEqual(result.changes);
+      expect(plan.skipped).toMatchObject(result.skipped.map(({ code, node }) => ({ code, node })));
+      expect((await routes.plan(nodes)).changes).toEqual([]);
+    }
   });
 
   it.each([

@@ -94,6 +94,23 @@ describe("the route controller", () => {
     expect(conditionOf(world.node("c")).status).toBe("False");
   });
 
+  it("gives new Nodes the room of gone ones while their deletion is halted", async () => {
+    const world = createWorld({ maxRoutes: 10 });
+    const old = Array.from({ length: 10 }, (_, i) => world.join(`old${i}`, pods(i)));
+    const controllers = await world.start();
+    await world.pass(MINUTE);
+    for (const [i, { id }] of old.slice(0, 8).entries()) {
+      world.cloud.removeServer(id);
+      world.cluster.setReady(`old${i}`, false);
+    }
+    await world.pass(10 * MINUTE);
+    const fresh = Array.from({ length: 8 }, (_, i) => `new${i}`);
+    for (const [i, name] of fresh.entries()) world.join(name, pods(100 + i));
+    await world.pass(15 * SECOND);
+    expect(controllers.status().deletionHalted?.code).toBe("too-many-gone");
+    expect(fresh.map((name) => conditionOf(world.node(name)).status)).toEqual(Array(8).fill("False"));
+  });
+
   it.each([0, 3, 6])(
     "routes a waiting Node within a minute when a stopped one's server goes (%i)",
     async (minutes) => {

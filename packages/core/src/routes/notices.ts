@@ -83,11 +83,22 @@ export function podRangesOutOfReach(ranges: readonly IPRange[], reach: string): 
   };
 }
 
-export function tableTooSmall({ routes, limit }: { routes: number; limit: number }): Notice {
+const FOR_MORE_ROOM =
+  "Remove routes that nothing needs, have the cloud's operator raise the limit, or let the CNI tunnel pod traffic.";
+
+export function noRoomForRoute({ node, range }: { node: NodeFacts; range: IPRange }, limit: number): Skipped {
+  return about(node, {
+    code: "quota-exceeded",
+    message: `The router or network holds at most ${limit} routes, which leaves no room for the pod range ${range.cidr} of Node ${node.name}.`,
+    hint: FOR_MORE_ROOM,
+  });
+}
+
+export function tableTooSmall(routes: number, limit: number): Notice {
   return {
     code: "route-table-full",
     message: `The router or network is expected to hold ${limit} routes, which leaves no room for ${routes} of the new ones.`,
-    hint: "Remove routes that nothing needs, have the cloud's operator raise the limit, or let the CNI tunnel pod traffic.",
+    hint: FOR_MORE_ROOM,
   };
 }
 

@@ -36,8 +36,8 @@ export interface RoutePlan<S> {
   readonly cleanUp: RouteStage<S>;
   /** What else may go if the cloud says that the table is full. */
   readonly reserve: readonly Removal<S>[];
-  /** How many of the additions will be refused if the table's limit is as expected. */
-  readonly excess: { readonly routes: number; readonly limit: number } | undefined;
+  /** The additions that will be refused if the table's limit is as expected. They are still tried. */
+  readonly excess: readonly Addition<S>[];
   readonly failed: Set<NodeFacts>;
   readonly skipped: Skipped[];
 }
@@ -84,15 +84,17 @@ export function planRoutes<S extends Server>(
   const expendable = [...others("stale"), ...others("room")];
   const free = Math.max(0, limit - table.routes.length);
   const shortage = newAmong([...independent, ...dependent]).length - free - inTheWay.size;
-  const excess = shortage - expendable.length;
+  const lacking = shortage - expendable.length;
   const remove = [...inTheWay, ...expendable.splice(0, Math.max(0, shortage))];
   const overflow = new Set(remove.length > 0 ? newAmong(independent).slice(free) : []);
+  const first = independent.filter((addition) => !overflow.has(addition));
+  const second = [...dependent, ...overflow];
   return {
-    first: { remove: [], add: independent.filter((addition) => !overflow.has(addition)) },
-    replace: { remove, add: [...dependent, ...overflow] },
+    first: { remove: [], add: first },
+    replace: { remove, add: second },
     cleanUp: { remove: expendable.filter(({ when }) => when === "stale"), add: [] },
     reserve: expendable.filter(({ when }) => when === "room"),
-    excess: excess > 0 ? { routes: excess, limit } : undefined,
+    excess: lacking > 0 ? newAmong([...first, ...second]).slice(-lacking) : [],
     failed,
     skipped,
   };

@@ -10,7 +10,7 @@ import { applyRoutes, type RouteOutcome } from "./apply.ts";
 import { changesOf, marksChanged } from "./changes.ts";
 import type { RouteDriver, RouteTable } from "./driver.ts";
 import type { DesiredMarks } from "./marks.ts";
-import { tableTooSmall } from "./notices.ts";
+import { noRoomForRoute, tableTooSmall } from "./notices.ts";
 import { type Owners, RouteOwnership } from "./ownership.ts";
 import { newAmong, noticesOf, planRoutes, type RoutePlan, stagesOf } from "./plan.ts";
 import { type Confirmed, judgeSpares, type RouteSituation, type Spares } from "./removals.ts";
@@ -54,15 +54,21 @@ export class RouteReconciler<S extends Server> {
 
   async plan(nodes: NodeFacts[], allowEmpty: boolean, signal: Signal): Promise<Plan> {
     const run = await this.#prepare(nodes, { allowEmpty }, signal);
-    const stages = stagesOf(run.plan);
-    const removals = stages.flatMap(({ remove }) => remove);
+    const { table, plan } = run;
+    const removals = stagesOf(plan).flatMap(({ remove }) => remove);
     const { skipped, warnings } = noticesOf(run.situation, run.spares, removals);
-    // The limit is never certain, so `sync` tries these routes, and the plan lists them.
-    if (run.plan.excess) warnings.push(tableTooSmall(run.plan.excess));
+    const { limit } = this.#driver;
+    const refused = new Set(limit === undefined ? [] : plan.excess);
+    if (limit !== undefined) skipped.push(...plan.excess.map((route) => noRoomForRoute(route, limit)));
+    else if (table.likelyLimit && plan.excess.length > 0) {
+      warnings.push(tableTooSmall(plan.excess.length, table.likelyLimit));
+    }
     const changes = this.#changesOnlyMarks(run)
       ? [marksChanged()]
-      : stages.flatMap((stage) => changesOf(stage, run.table.sourceFilter));
-    return { changes, skipped: [...run.plan.skipped, ...skipped], warnings };
+      : stagesOf(plan).flatMap(({ remove, add }) =>
+          changesOf({ remove, add: add.filter((route) => !refused.has(route)) }, table.sourceFilter),
+        );
+    return { changes, skipped: [...plan.skipped, ...skipped], warnings };
   }
 
   async sync(nodes: NodeFacts[], allowEmpty: boolean, signal: Signal): Promise<RoutesResult> {
@@ -122,7 +128,9 @@ export class RouteReconciler<S extends Server> {
     };
     const { unconfirmed } = judgeSpares(situation, { unused: new Set(), vacated: new Set() });
     const spares = judgeSpares(situation, await this.#confirm(table, servers, unconfirmed, signal));
-    const plan = planRoutes(situation, spares, this.#driver.limit ?? table.likelyLimit);
+    const limit = this.#driver.limit ?? table.likelyLimit ?? Number.POSITIVE_INFINITY;
+    // A table that holds more has had its limit raised.
+    const plan = planRoutes(situation, spares, table.routes.length <= limit ? limit : undefined);
     return { table, situation, owners, spares, plan };
   }
 

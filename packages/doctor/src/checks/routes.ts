@@ -86,6 +86,10 @@ function* checkPlan({ plan }: Table): Generator<Trouble> {
       variant: code,
     };
   }
+  for (const { code, message, hint, node } of plan.skipped) {
+    if (code !== "quota-exceeded") continue;
+    yield { ...missing(`Node/${node}`, message), fix: hint, variant: code, causedBy: ["full-route-table"] };
+  }
   for (const { code, message, hint } of plan.warnings) {
     if (code !== "pod-cidr-outside-network") continue;
     yield { ...missing("Routes", message), severity: "warning", fix: hint, variant: code };

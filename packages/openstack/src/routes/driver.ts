@@ -104,10 +104,9 @@ export function createRouteDriver(
       const isReachable = ({ subnet_id }: { subnet_id: string }) =>
         subnetIDs.size === 0 || subnetIDs.has(subnet_id);
       const networkIDs = [...new Set(interfaces.map((port) => port.network_id))];
-      const routes = routesOf(router);
       return {
-        routes,
-        likelyLimit: routes.length <= DEFAULT_MAX_ROUTES ? DEFAULT_MAX_ROUTES : undefined,
+        routes: routesOf(router),
+        likelyLimit: DEFAULT_MAX_ROUTES,
         families:
           attached.length > 0 ? attached.flatMap(({ ip_address }) => familyOf(ip_address) ?? []) : undefined,
         batches: true,
