@@ -32,9 +32,9 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 export interface ProviderOptions {
   /** Part of resource names, as in the Go controllers. Default `kubernetes`. */
   readonly clusterName?: string | undefined;
-  /** Marks balancers as this cluster's, and is needed to write one. Use the UID of `kube-system`. */
+  /** Marks balancers and routes as this cluster's, and is needed to write a balancer. Use the UID of `kube-system`. */
   readonly clusterID?: string | undefined;
-  /** The cluster's pod ranges. `routes.sync` deletes nothing outside them. */
+  /** The cluster's pod ranges. Outside them, only our own routes are deleted, when a Node needs their range or room. */
   readonly clusterCIDRs?: readonly string[] | undefined;
   /** The evidence that may match a Node without a providerID. Default: all but `address`. */
   readonly matchBy?: readonly MatchedBy[] | undefined;

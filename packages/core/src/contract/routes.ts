@@ -37,7 +37,7 @@ export interface Routes {
   plan(nodes: readonly NodeLike[], options?: RoutesOptions): Promise<Plan>;
   /** Routes every Node's pod ranges, marks those routes as ours, and removes our stale ones. `nodes` is the whole cluster. */
   sync(nodes: readonly NodeLike[], options?: RoutesOptions): Promise<RoutesResult>;
-  /** Routes one range to one Node, and touches no other destination. */
+  /** Routes one range to one Node, and touches no other destination. The Node's own range replaces our old route. */
   create(node: NodeLike, destinationCIDR: string, options?: CallOptions): Promise<void>;
   /** Deletes exactly this route, whoever made it. A route that is already gone is no error. */
   delete(route: Pick<Route, "destinationCIDR" | "nextHop">, options?: CallOptions): Promise<void>;

@@ -53,8 +53,11 @@ export function addRunFlags(command: Command): void {
     .option("--kubeconfig <file>", "default: KUBECONFIG, the pod's service account, then ~/.kube/config")
     .option("--master <url>", "the API server, in place of the kubeconfig's")
     .option("--cluster-name <name>", "part of resource names; keep the Go controller's (default: kubernetes)")
-    .option("--cluster-id <id>", "marks balancers as this cluster's (default: the UID of kube-system)")
-    .option("--cluster-cidr <ranges>", "the pod ranges; no route outside them is deleted", cidrs)
+    .option(
+      "--cluster-id <id>",
+      "marks balancers and routes as this cluster's (default: the UID of kube-system)",
+    )
+    .option("--cluster-cidr <ranges>", "the pod ranges; stale routes inside them are deleted", cidrs)
     .option(
       "--controllers <names>",
       "node, lifecycle, service, route or their Go names; * is all, -name leaves one out",

@@ -14,7 +14,8 @@ import { serve } from "./port/server.ts";
 
 const NO_CLUSTER_CIDR: Notice = {
   code: "no-cluster-cidr",
-  message: "Without --cluster-cidr, routes are added but never deleted.",
+  message:
+    "Without --cluster-cidr, a deleted Node's route stays until another Node needs its range or its room.",
   hint: "Set it to the ranges that kube-controller-manager allocates from.",
 };
 
