@@ -263,6 +263,17 @@ describe("routes on Hetzner", () => {
     ).toEqual(expected);
   });
 
+  it("warns of a pod range that servers do not send to the network", async () => {
+    const { fake, routes } = await network(0);
+    const { address, providerID } = fake.addServer({ name: "a" });
+    routes.push({ destination: "10.244.1.0/24", gateway: address });
+    fake.state.networks.get(fake.network.id).ip_range = "10.0.0.0/16";
+    const worker = node("a", providerID, { podCIDRs: ["10.244.1.0/24"] });
+    const report = await visit(hetzner, fake.env, [worker], { clusterCIDRs });
+    expect(outline(report)).toEqual(["warning route-missing"]);
+    expect(report.findings[0].message).toContain("10.0.0.0/16");
+  });
+
   it("says what keeps a route from being made", async () => {
     const { fake } = await network(0);
     const outside = node("a", fake.addServer({ name: "a", privateIP: null }).providerID, {
