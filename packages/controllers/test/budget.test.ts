@@ -3,6 +3,7 @@ import { onHetzner, onOpenStack } from "./clouds.ts";
 import { HOUR, MINUTE, SECOND } from "./world.ts";
 
 const idle = () => {};
+const isRouted = ({ status }) => status.conditions.some(({ reason }) => reason === "RouteCreated");
 
 it("OpenStack, 25 Nodes and one Service: each step keeps to its budget", async () => {
   const world = await onOpenStack();
@@ -63,9 +64,8 @@ it("Hetzner, 40 Services on a low budget: a new Node is initialised and routed a
   world.fake.spendBudget(3_000);
   await world.cost(() => world.leave(old), 20 * SECOND);
   const [{ name }] = world.join(1);
-  const isRouted = () => world.node(name).status.conditions.some(({ reason }) => reason === "RouteCreated");
   expect(await world.secondsUntil(() => world.taintsOf(name).length === 0)).toBeLessThanOrEqual(2);
-  expect(await world.secondsUntil(isRouted)).toBeLessThanOrEqual(10);
+  expect(await world.secondsUntil(() => isRouted(world.node(name)))).toBeLessThanOrEqual(10);
 });
 
 it("Hetzner, on a low budget: the checks of an idle cluster leave the reserve alone", async () => {
@@ -83,4 +83,22 @@ it("Hetzner, on a low budget: the checks of an idle cluster leave the reserve al
   const gaps = times.slice(2).map((time, i) => time - times[i + 1]);
   expect(gaps.length).toBeGreaterThan(10);
   expect(Math.min(...gaps)).toBeGreaterThanOrEqual(2 * SECOND);
+});
+
+it.each([
+  ["OpenStack", onOpenStack, "/load-balancer"],
+  ["Hetzner", onHetzner, "/load_balancer"],
+])("%s: controllers that start while the balancers' API hangs serve Nodes", async (_, onCloud, path) => {
+  const world = await onCloud();
+  const [{ name }] = world.join(1);
+  world.addService();
+  world.hang(path, MINUTE);
+  const start = world.clock.now();
+  await world.start();
+  await world.secondsUntil(() => isRouted(world.node(name)));
+  expect(world.clock.now() - start).toBeLessThanOrEqual(20 * SECOND);
+
+  world.intercept((_request, answer) => answer());
+  await world.pass(5 * MINUTE);
+  expect(world.service().status.loadBalancer.ingress).not.toEqual([]);
 });

@@ -1,3 +1,4 @@
+import { isCloudError } from "../errors/cloud-error.ts";
 import { abortable, withSignals } from "./abort.ts";
 
 /** The source of time for caches, retries and polling. Tests pass a fake's clock, and wait for nothing. */
@@ -33,5 +34,17 @@ export function within<T>(
   return withSignals([signal], (limit) => {
     const elapsed = clock.timeout?.(ms, limit.signal) ?? clock.sleep(ms, limit.signal);
     return Promise.race([work, elapsed.then(() => undefined)]).finally(() => limit.abort("settled"));
+  });
+}
+
+const READ_AHEAD_MS = 5_000;
+
+/**
+ * Waits a little for a read that fills a cache while connecting. If its API fails or hangs, that must not keep the
+ * other features from starting, and the first call that needs the cache asks again.
+ */
+export async function readAhead(clock: Clock, read: Promise<unknown>, signal?: AbortSignal): Promise<void> {
+  await within(clock, READ_AHEAD_MS, read, signal).catch((error: unknown) => {
+    if (!isCloudError(error)) throw error;
   });
 }

@@ -1,6 +1,6 @@
 // Shared by Mooring's own packages, which pin this one's exact version. Nothing here is a promise to users.
 export { abortable, withSignals } from "../async/abort.ts";
-export { systemClock, within } from "../async/clock.ts";
+export { readAhead, systemClock, within } from "../async/clock.ts";
 export { allEnded, KeyedLock, Limiter } from "../async/limiter.ts";
 export { type Patience, waitFor, whenNotBusy } from "../async/poll.ts";
 export { SharedRead } from "../async/shared-read.ts";

@@ -1,6 +1,6 @@
 import type { Clock, Notice } from "@mooring/core";
 import { invalidService, type ServiceIdentity } from "@mooring/core/driver";
-import { didYouMean, quote, SharedRead } from "@mooring/core/internal";
+import { allEnded, didYouMean, quote, readAhead, SharedRead } from "@mooring/core/internal";
 import type { BalancersApi, WireBalancerType, WireLocation } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 
@@ -14,22 +14,29 @@ export const DEFAULT_TYPE = "lb11";
 const REFRESH_MS = 3_600_000;
 
 /** Balancer types and locations. They are read again, at most hourly, only for a name that they lack. */
-export function createCatalog(api: BalancersApi, clock: Clock) {
-  const shared = new SharedRead<Catalog>(async (signal) => {
+export async function openCatalog(api: BalancersApi, clock: Clock, connecting: Signal) {
+  const typeList = new SharedRead((signal) => api.types.list({}, signal), clock);
+  const locationList = new SharedRead((signal) => api.locations.list({}, signal), clock);
+  // Reading the locations is also the check of the token, so only its failure ends connecting.
+  await allEnded<unknown>([
+    readAhead(clock, typeList.get(0, connecting), connecting),
+    locationList.get(0, connecting),
+  ]);
+  return async (
+    wanted: { type?: string | undefined; location?: string | undefined },
+    signal: Signal,
+  ): Promise<Catalog> => {
     const [types, locations] = await Promise.all([
-      api.types.list({}, signal),
-      api.locations.list({}, signal),
+      entriesWith(wanted.type, typeList, signal),
+      entriesWith(wanted.location, locationList, signal),
     ]);
     return { types, locations };
-  }, clock);
-  return async (wanted: { type?: string | undefined; location?: string | undefined }, signal: Signal) => {
-    const known = await shared.get(Number.POSITIVE_INFINITY, signal);
-    const lacks = (entries: readonly Named[], name: string | undefined) =>
-      name !== undefined && !entryNamed(entries, name);
-    return lacks(known.types, wanted.type) || lacks(known.locations, wanted.location)
-      ? shared.get(REFRESH_MS, signal)
-      : known;
   };
+}
+
+async function entriesWith<T extends Named>(name: string | undefined, list: SharedRead<T[]>, signal: Signal) {
+  const known = await list.get(Number.POSITIVE_INFINITY, signal);
+  return name === undefined || entryNamed(known, name) ? known : list.get(REFRESH_MS, signal);
 }
 
 interface Named {

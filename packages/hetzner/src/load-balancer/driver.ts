@@ -14,7 +14,7 @@ import type { HetznerConfig } from "../config/types.ts";
 import type { HetznerServer } from "../instances/server.ts";
 import { ID_ANNOTATION } from "./annotations.ts";
 import { applyStep } from "./apply.ts";
-import { createCatalog } from "./catalog.ts";
+import { openCatalog } from "./catalog.ts";
 import { type Candidate, chooseBalancer, findBalancers, isUsable } from "./find.ts";
 import { listMarked } from "./marked.ts";
 import {
@@ -46,8 +46,7 @@ export async function createBalancerDriver(
   { config, networkID, clock }: { config: HetznerConfig; networkID: number | undefined; clock: Clock },
   connecting: Signal,
 ): Promise<BalancerDriver<HetznerServer>> {
-  const catalogFor = createCatalog(api, clock);
-  await catalogFor({}, connecting);
+  const catalogFor = await openCatalog(api, clock, connecting);
   const cluster = { networkID, robotEnabled: config.robot.enabled };
 
   async function surveyWhole(

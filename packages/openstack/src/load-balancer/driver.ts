@@ -1,5 +1,6 @@
-import { type Clock, isCloudError } from "@mooring/core";
+import type { Clock } from "@mooring/core";
 import { type BalancerDriver, type BalancerJob, isOwned } from "@mooring/core/driver";
+import { readAhead } from "@mooring/core/internal";
 import type { Signal } from "../api/keystone.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import type { OpenStackServer } from "../instances/server.ts";
@@ -26,10 +27,11 @@ export async function createBalancerDriver(
   const context = createContext(apis, clock);
   const { failures, lastMembers } = context;
   const apply = createApplier(context);
-  // An Octavia that is down must not keep Nodes from being served. The first balancer call asks again.
-  await Promise.all([context.version(connecting), context.subnets([], connecting)]).catch((error) => {
-    if (!isCloudError(error)) throw error;
-  });
+  await readAhead(
+    clock,
+    Promise.all([context.version(connecting), context.subnets([], connecting)]),
+    connecting,
+  );
 
   return {
     listMarked: (clusterID, signal) => listMarked(apis, clusterID, signal),
