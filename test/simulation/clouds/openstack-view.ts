@@ -33,7 +33,7 @@ export function viewOf(state, router) {
       isBroken: balancer.provisioning_status === "ERROR",
       ports: balancer.listeners
         .map(({ id }) => state.listeners.get(id))
-        .filter(isLive)
+        .filter((listener) => isLive(listener) && listener.admin_state_up)
         .map(portOf),
     };
   }

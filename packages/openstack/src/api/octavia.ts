@@ -29,6 +29,7 @@ const balancerSchema = z.object({
 const listenerSchema = z.object({
   id,
   name: text,
+  description: text,
   tags,
   provisioning_status,
   protocol: z.string(),

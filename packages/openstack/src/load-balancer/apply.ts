@@ -40,6 +40,26 @@ export function createApplier({ apis: { octavia, neutron, editor }, refusals }: 
     await octavia.send(octaviaWrites.balancer.update(balancerID, { tags }), signal);
   }
 
+  async function attach({ write, detach, undo }: Extract<OpenStackStep, { kind: "attach" }>, signal: Signal) {
+    let isBare = !detach;
+    try {
+      await neutron.send(write, signal).catch(async (error) => {
+        // Neutron makes this check last, after it has found a router to the address's network.
+        const isInTheWay = isCloudError(error) && error.cloudCode === "FloatingIPPortAlreadyAssociated";
+        if (!detach || !isInTheWay) throw error;
+        await neutron.send(detach, signal);
+        isBare = true;
+        await neutron.send(write, signal);
+      });
+    } catch (error) {
+      // The caller needs the first error. If this fails too, the next call tries both again.
+      if (undo && isBare && isCloudError(error) && !error.mayHaveApplied)
+        await neutron.send(undo, signal).catch(() => {});
+      throw error;
+    }
+    if (detach && !isBare) await neutron.send(detach, signal);
+  }
+
   async function send(step: OpenStackStep, signal: Signal): Promise<Pending | undefined> {
     switch (step.kind) {
       case "octavia": {
@@ -60,6 +80,11 @@ export function createApplier({ apis: { octavia, neutron, editor }, refusals }: 
         return settling(octavia, step.balancerID, true);
       case "neutron":
         return void (await sendFirstAccepted(neutron, step.writes, signal));
+      case "attach":
+        return void (await attach(step, signal));
+      case "report":
+        for (const { subject } of step.refused) refusals.forget(subject);
+        throw step.refused[0]?.error;
       case "group-port":
         await editor[step.attach ? "edit" : "takeOff"](step.port, (port) => withGroup(port, step), signal);
         return undefined;
@@ -68,7 +93,10 @@ export function createApplier({ apis: { octavia, neutron, editor }, refusals }: 
 
   return async (step: OpenStackStep, signal: Signal): Promise<Pending | undefined> => {
     try {
-      return await send(step, signal);
+      const pending = await send(step, signal);
+      if (step.gaveUp) refusals.record(step.gaveUp.subject, step.gaveUp.error);
+      for (const subject of step.makesRoomFor ?? []) refusals.forget(subject);
+      return pending;
     } catch (error) {
       if (!isDeclined(error)) throw error;
       const { attempt, node, change } = step;

@@ -5,7 +5,6 @@ import type { WireBalancer } from "../api/octavia.ts";
 import type { Apis } from "./apis.ts";
 import { Failures } from "./failures.ts";
 import { subnetCache } from "./observe/subnets.ts";
-import type { KnownMember } from "./plan/wanted-members.ts";
 import { Refusals } from "./refusals.ts";
 
 /** What the calls of one provider share. */
@@ -14,8 +13,6 @@ export interface Context {
   readonly failures: Failures;
   readonly refusals: Refusals;
   readonly subnets: ReturnType<typeof subnetCache>;
-  /** By Service UID, while it is being changed: a pool that is made again no longer shows whom to keep. */
-  readonly lastMembers: Map<string, readonly KnownMember[]>;
   version(signal: Signal): Promise<number>;
   /** All of the project's, for the rare searches that Octavia has no filter for. */
   allBalancers(maxAgeMs: number, signal: Signal): Promise<readonly WireBalancer[]>;
@@ -31,7 +28,6 @@ export function createContext(apis: Apis, clock: Clock): Context {
     failures: new Failures(clock),
     refusals: new Refusals(clock),
     subnets: subnetCache(apis.neutron, clock),
-    lastMembers: new Map(),
     version: (signal) => version.get(Number.POSITIVE_INFINITY, signal),
   };
 }

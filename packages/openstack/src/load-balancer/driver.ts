@@ -10,11 +10,10 @@ import { createContext } from "./context.ts";
 import { findLeniently } from "./find.ts";
 import { listMarked } from "./marked.ts";
 import type { OpenStackStep } from "./plan/step.ts";
-import { asKnown } from "./plan/wanted-members.ts";
 import { nodeSelectorOf, parseBalancerSpec } from "./spec.ts";
 import { isBeingDeleted } from "./states.ts";
 import { statusOf } from "./status.ts";
-import { type Look, survey } from "./survey.ts";
+import { survey } from "./survey.ts";
 import { surveyBackends } from "./survey-backends.ts";
 import { surveyDeletion } from "./survey-deletion.ts";
 
@@ -25,7 +24,7 @@ export async function createBalancerDriver(
   connecting: Signal,
 ): Promise<BalancerDriver<OpenStackServer>> {
   const context = createContext(apis, clock);
-  const { failures, lastMembers } = context;
+  const { failures } = context;
   const apply = createApplier(context);
   await readAhead(
     clock,
@@ -51,15 +50,9 @@ export async function createBalancerDriver(
         refusals: context.refusals,
         spec: parseBalancerSpec(request.service, config),
       };
-      let latest: Look | undefined;
       return {
-        async survey(signal) {
-          latest = await survey(context, order, signal);
-          return latest;
-        },
+        survey: (signal) => survey(context, order, signal),
         async apply(step, signal) {
-          // Noted only before a write, so that a dry run leaves no trace.
-          if (latest?.members) lastMembers.set(request.service.uid, latest.members.map(asKnown));
           const pending = await apply(step, signal);
           if (step.kind === "delete-balancer" && step.failed) failures.record(request.service.uid);
           return pending;
@@ -68,7 +61,6 @@ export async function createBalancerDriver(
     },
     delete(claimant): BalancerJob<OpenStackStep> {
       failures.forget(claimant.service.uid);
-      lastMembers.delete(claimant.service.uid);
       return { survey: (signal) => surveyDeletion(context, claimant, config, signal), apply };
     },
   };

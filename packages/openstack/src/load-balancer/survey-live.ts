@@ -14,7 +14,7 @@ import { isProxied } from "./plan/port-settings.ts";
 import { planGroup, planGroupRemoval } from "./plan/security-group.ts";
 import { combine, noting, type Part } from "./plan/step.ts";
 import { planUpdate } from "./plan/update.ts";
-import { rosterOf, type WantedMember } from "./plan/wanted-members.ts";
+import { rosterOf } from "./plan/wanted-members.ts";
 
 /** Reads the parts of a balancer that takes changes, and plans them. */
 export async function surveyLive(
@@ -23,9 +23,8 @@ export async function surveyLive(
   backends: Backends<OpenStackServer>,
   asked: Goal,
   signal: Signal,
-): Promise<{ update: Part; members: readonly WantedMember[]; isProxied: boolean }> {
-  const { apis, lastMembers } = context;
-  const { uid } = asked.spec.service;
+): Promise<{ update: Part; isProxied: boolean }> {
+  const { apis } = context;
   let goal = holdAddress(candidate, asked);
   // What is held must be seen as it is, and the record of the members says only what they were last given.
   const known = mayHold(candidate) ? { ...candidate, record: undefined } : candidate;
@@ -39,7 +38,7 @@ export async function surveyLive(
     observeFloatingOptions(apis.neutron, candidate, goal, signal),
   ]);
   goal = holdPorts(candidate, tree, goal);
-  const present = [...tree.members.values(), lastMembers.get(uid) ?? []].flat();
+  const present = [...tree.members.values()].flat();
   const roster = rosterOf(backends, present, placingOf(goal));
   const { members, goal: placed } = holdMembers(candidate, tree, roster.members, goal);
   const [groups, leftover] = await Promise.all([
@@ -64,10 +63,8 @@ export async function surveyLive(
     },
     goal,
   );
-  if (update.steps.length === 0) lastMembers.delete(uid);
   return {
     update: combine(update, noting({ skipped: roster.skipped, warnings: goal.warnings })),
-    members,
     isProxied: goal.held.has("proxy-protocol") ? goal.shape.ports.some(isProxied) : Boolean(goal.spec.proxy),
   };
 }

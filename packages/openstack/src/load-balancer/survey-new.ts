@@ -1,5 +1,6 @@
 import { type Backends, invalidService } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
+import type { WireBalancer } from "../api/octavia.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import type { Context } from "./context.ts";
 import type { Features } from "./features.ts";
@@ -12,7 +13,7 @@ import { planFloatingIP, planSpareRelease } from "./plan/floating-ip.ts";
 import { choosePlacement } from "./plan/placement.ts";
 import { planGroup } from "./plan/security-group.ts";
 import { combine, noting, type Part, postponed } from "./plan/step.ts";
-import { rosterOf } from "./plan/wanted-members.ts";
+import { type KnownMember, rosterOf } from "./plan/wanted-members.ts";
 
 /** Plans a balancer that does not exist yet, and checks all that it will need before anything is made. */
 export async function surveyNew(
@@ -21,6 +22,7 @@ export async function surveyNew(
   backends: Backends<OpenStackServer>,
   features: Features,
   signal: Signal,
+  predecessor?: { balancer: WireBalancer; present: readonly KnownMember[] },
 ): Promise<Part> {
   const { apis, subnets } = context;
   const { spec, service } = order;
@@ -33,12 +35,19 @@ export async function surveyNew(
   const placement = choosePlacement(spec, nodeSubnetID, known, features);
 
   const goal = goalOf(order, features, placement.families);
-  const { members, skipped } = rosterOf(backends, [], placingOf(goal));
-  const [groups, floating] = await Promise.all([
+  const { members, skipped } = rosterOf(backends, predecessor?.present ?? [], placingOf(goal));
+  const [groups, observed] = await Promise.all([
     observeGroupSituation(context, members, backends, goal, signal),
     observeFloatingOptions(apis.neutron, undefined, goal, signal),
     requireCertificate(apis, undefined, goal, signal),
   ]);
+  // The predecessor's address comes free when it goes.
+  const floating = observed && {
+    ...observed,
+    existing: observed.existing.map((item) =>
+      predecessor && item.port_id === predecessor.balancer.vip_port_id ? { ...item, port_id: null } : item,
+    ),
+  };
   const exposing = floating?.existing.find(
     ({ port_id }) => spec.internal && port_id && port_id === spec.vip.portID,
   );
@@ -49,11 +58,12 @@ export async function surveyNew(
       "Detach that address, or name another port in port-id.",
     );
   }
+  const group = planGroup(groups, members, backends, goal);
   return combine(
     planSpareRelease(floating, goal),
     planCreation(placement, members, goal),
-    planGroup(groups, members, backends, goal),
-    postponed(planFloatingIP(undefined, floating, goal)),
+    group.opening,
+    postponed(combine(group.closing, planFloatingIP(undefined, floating, goal))),
     noting({ skipped, warnings: goal.warnings }),
   );
 }

@@ -15,21 +15,15 @@ import {
 import { type Goal, goalOf, type Order } from "./goal.ts";
 import { planBalancerRemoval } from "./plan/delete.ts";
 import { takeOff } from "./plan/floating-ip-steps.ts";
-import { planReplacement } from "./plan/replace.ts";
 import { combine, noting, type OpenStackStep, type Part, postponed } from "./plan/step.ts";
-import type { WantedMember } from "./plan/wanted-members.ts";
 import { isBeingDeleted, isBroken, isPending, settling } from "./states.ts";
 import { annotationsOf, statusOf } from "./status.ts";
 import { surveyLive } from "./survey-live.ts";
 import { surveyNew } from "./survey-new.ts";
-
-export interface Look extends Stage<OpenStackStep> {
-  /** Those that a live balancer is to have. */
-  readonly members?: readonly WantedMember[];
-}
+import { isInUse, surveyReplacement } from "./survey-replacement.ts";
 
 /** Reads the cloud once for `ensure` or `plan`, and says what to do next. */
-export async function survey(context: Context, order: Order, signal: Signal): Promise<Look> {
+export async function survey(context: Context, order: Order, signal: Signal): Promise<Stage<OpenStackStep>> {
   const { apis, failures } = context;
   const { spec, service } = order;
   const version = await context.version(signal);
@@ -61,14 +55,17 @@ export async function survey(context: Context, order: Order, signal: Signal): Pr
     const steps = creation.steps.map((step) => ({ warning, ...step }));
     return { ...combine(replaced, { ...creation, steps }), pending: pending ?? failures.pause(service.uid) };
   }
+  const broken =
+    (!isInUse(candidate, order) && candidates.find((other) => isInUse(other, order))) || candidate;
+  if (isBroken(broken.balancer))
+    return surveyReplacement(context, order, broken, candidates, backends, signal);
   const goal = goalOf(
     order,
     featuresOf(version, candidate.balancer.provider),
     familiesOf(candidate.balancer, service),
   );
-  if (isBroken(candidate.balancer)) return planReplacement(candidate, backends, goal);
   if (!pending) failures.forget(service.uid);
-  const { update, members, isProxied } = await surveyLive(context, candidate, backends, goal, signal);
+  const { update, isProxied } = await surveyLive(context, candidate, backends, goal, signal);
   const twins = candidates.filter(
     (other) => other !== candidate && isTwin(other) && !isPending(other.balancer),
   );
@@ -76,7 +73,6 @@ export async function survey(context: Context, order: Order, signal: Signal): Pr
   return {
     ...combine(replaced, update, update.later ? postponed(removal) : removal),
     pending,
-    members,
     status: statusOf(candidate, spec.annotations, spec.config, isProxied),
     annotations: annotationsOf(candidate),
   };

@@ -16,6 +16,8 @@ export class Cloud {
   readonly flavors = new Map<string, Flavor>();
   /** The project of each, by `secrets/<id>` or `containers/<id>`. */
   readonly secrets = new Map<string, string>();
+  /** The keys of those that hold no certificate. */
+  readonly unusableSecrets = new Set<string>();
   readonly quotas = new Map<QuotaResource, number>();
   readonly state: FakeOpenStackState & { readonly ports: PortTable } = {
     networks: new Map(),
@@ -31,6 +33,8 @@ export class Cloud {
     healthMonitors: new Map(),
   };
   balancerFailures = 0;
+  /** The kinds of part whose next creation ends in `ERROR`, in order. */
+  readonly partFailures: string[] = [];
   /** Known once the server listens. */
   url = "";
 

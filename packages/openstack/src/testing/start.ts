@@ -74,12 +74,16 @@ export async function startFakeOpenStack(options: FakeOpenStackOptions = {}): Pr
     failNextBalancer() {
       cloud.balancerFailures += 1;
     },
+    failNextPart(kind) {
+      cloud.partFailures.push(kind);
+    },
     setQuota(resource, limit) {
       cloud.quotas.set(resource, limit);
     },
-    addSecret(kind = "container") {
+    addSecret(kind = "container", { usable = true } = {}) {
       const key = `${kind}s/${randomUUID()}`;
       cloud.secrets.set(key, ids.project);
+      if (!usable) cloud.unusableSecrets.add(key);
       return secretReference(cloud, key);
     },
     async metadataURL(id) {

@@ -129,10 +129,12 @@ export interface FakeOpenStack extends FakeServer {
   setPassword(password: string, user?: ProjectName): void;
   /** The next write to a balancer, or to a part of one, is accepted and ends with the balancer in `ERROR`. */
   failNextBalancer(): void;
+  /** The next write that creates such a part is accepted, and ends with the part in `ERROR` and the balancer `ACTIVE`. */
+  failNextPart(kind: "listener" | "pool" | "member" | "healthmonitor"): void;
   /** Limits how many each project may have. -1 lifts the limit. */
   setQuota(resource: QuotaResource, limit: number): void;
-  /** Puts a secret or a container of `demo` into Barbican, and gives its reference. */
-  addSecret(kind?: "secret" | "container"): string;
+  /** Puts a secret or a container of `demo` into Barbican, and gives its reference. Octavia refuses one that is not `usable`. */
+  addSecret(kind?: "secret" | "container", options?: { readonly usable?: boolean }): string;
   /** Serves the metadata service, as this server sees it, on a port of its own until `close`. */
   metadataURL(serverID: string): Promise<string>;
 }

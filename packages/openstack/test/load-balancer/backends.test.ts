@@ -12,15 +12,6 @@ describe("members", () => {
     await balancers.update(edited(local), nodes);
     expect(all("members")).toMatchObject([{ monitor_port: 31999 }, { monitor_port: 31999 }]);
   });
-
-  it("move to another subnet at most half at a time", async () => {
-    const { fake, balancers, nodes, writes } = await setUp({ servers: 3 });
-    const service = webService();
-    await balancers.ensure(service, nodes);
-    const [subnetID] = fake.addNetwork({ name: "other", subnets: ["192.0.2.0/24"] }).subnetIDs;
-    await balancers.ensure(edited(service, { "member-subnet-id": subnetID }), nodes);
-    expect(Math.min(...writes().flatMap(({ body }) => body.members?.length ?? []))).toBe(2);
-  });
 });
 
 describe("a managed group", () => {

@@ -20,7 +20,10 @@ export async function observeFloatingOptions(
     const isSettled = goal.spec.service.publishedIPs.includes(candidate?.balancer.vip_address ?? "");
     return isSettled ? undefined : { existing: await listAll(), source: undefined };
   }
-  if (!wantsFloatingIP(goal) || (candidate && hasRightFloatingIP(candidate, goal))) return undefined;
+  if (!wantsFloatingIP(goal)) return undefined;
+  // The address that `loadBalancerIP` has replaced is released only afterwards, so it can be left.
+  if (candidate && hasRightFloatingIP(candidate, goal))
+    return goal.spec.service.loadBalancerIP ? { existing: await listAll(), source: undefined } : undefined;
   const [existing, source] = await Promise.all([listAll(), floatingSource(neutron, goal.spec, signal)]);
   return { existing, source };
 }

@@ -6,13 +6,16 @@ import type { Features } from "../features.ts";
 import type { Candidate } from "../find.ts";
 import type { MembersRecord } from "../marks.ts";
 import { ownListeners } from "../plan/listeners.ts";
+import { ownStrayPools } from "../plan/pool.ts";
+import { readTrial, type Trial } from "../plan/trial.ts";
 
 /** What hangs below one balancer. */
 export interface Tree {
   readonly balancerID: string;
   readonly listeners: readonly WireListener[];
-  /** Those of the listeners that are the Service's. */
+  /** Those of the listeners that are the Service's, apart from its trials. */
   readonly own: readonly WireListener[];
+  readonly trials: readonly Trial[];
   readonly pools: ReadonlyMap<string, WirePool>;
   readonly monitors: ReadonlyMap<string, WireMonitor>;
   /** By pool. */
@@ -34,6 +37,7 @@ export async function observeSkeleton({ octavia }: Apis, balancerID: string, sig
     balancerID,
     listeners,
     own: [],
+    trials: [],
     pools: byID(pools),
     monitors: new Map(),
     members: new Map(),
@@ -60,8 +64,14 @@ export async function observeTree(
 ): Promise<Tree> {
   const { octavia, neutron } = apis;
   const skeleton = await observeSkeleton(apis, candidate.balancer.id, signal);
-  const own = ownListeners(skeleton.listeners, candidate, slots, features.tags);
-  const pools = own.flatMap(({ default_pool_id }) => skeleton.pools.get(default_pool_id ?? "") ?? []);
+  const all = ownListeners(skeleton.listeners, candidate, slots, features.tags);
+  const own = all.filter((listener) => !readTrial(listener));
+  const trials = all.flatMap((listener) => readTrial(listener) ?? []);
+  const pools = [
+    ...own.flatMap(({ default_pool_id }) => skeleton.pools.get(default_pool_id ?? "") ?? []),
+    // While a port is between two listeners, only these show which members to keep.
+    ...(forBackends ? [] : ownStrayPools(skeleton, candidate.goTags)),
+  ];
   const monitorIDs = forBackends ? [] : pools.flatMap(({ healthmonitor_id }) => healthmonitor_id || []);
   const record = expected && !isDeepStrictEqual(candidate.record, expected) ? undefined : candidate.record;
 
@@ -84,5 +94,5 @@ export async function observeTree(
     );
   }
   const [members, monitors] = await Promise.all([readMembers(), readMonitors()]);
-  return { ...skeleton, own, members, monitors: byID(monitors), record };
+  return { ...skeleton, own, trials, members, monitors: byID(monitors), record };
 }

@@ -89,9 +89,13 @@ export function handOver(floatingIP: WireFloatingIP, claimant: Claimant): OpenSt
   );
 }
 
-export function attach(floatingIP: WireFloatingIP, binding: object): OpenStackStep {
-  return neutronStep(
-    writes.update(floatingIP.id, binding, floatingIP.revision_number),
-    about("update", floatingIP, "attach to the balancer"),
-  );
+/** `former` is the address that clients know, whether or not it is still attached. */
+export function attach(floatingIP: WireFloatingIP, binding: object, former?: WireFloatingIP): OpenStackStep {
+  return {
+    kind: "attach",
+    write: writes.update(floatingIP.id, binding, floatingIP.revision_number),
+    detach: former?.port_id ? writes.update(former.id, { port_id: null }, former.revision_number) : undefined,
+    undo: former && writes.update(former.id, binding),
+    change: about("update", floatingIP, "attach to the balancer"),
+  };
 }

@@ -12,9 +12,9 @@ import {
   release,
   takeOff,
 } from "./floating-ip-steps.ts";
-import { change, NOTHING, type OpenStackStep, type Part } from "./step.ts";
+import { change, inTurn, NOTHING, type OpenStackStep, type Part } from "./step.ts";
 
-/** Read only when the balancer does not have the floating IP it should. */
+/** Read only when the balancer does not have the floating IP it should, or may have left one behind. */
 export interface FloatingOptions {
   /** All of the project's. */
   readonly existing: readonly WireFloatingIP[];
@@ -75,6 +75,8 @@ export function planFloatingIPSuccession(candidate: Candidate, { claimant }: Goa
   return { steps };
 }
 
+const REPLACED = "loadBalancerIP names another";
+
 /** `candidate` is `undefined` while the balancer is only planned. The steps then serve as a forecast. */
 export function planFloatingIP(
   candidate: Candidate | undefined,
@@ -90,6 +92,18 @@ export function planFloatingIP(
   if (!candidate && hasRightFloatingIP({ floatingIPs: onPort }, goal)) return NOTHING;
   const spares = sparesOf(options, claimant);
   const chosen = chooseExisting(options, spares, claimant);
+  const surplus = spec.annotations["keep-floatingip"] ? [] : spares.filter((item) => item !== chosen);
+  const releases = surplus.map((item) => release(item, "is a second one for the same Service"));
+  if (candidate && hasRightFloatingIP(candidate, goal)) {
+    // Addresses from two networks can be attached together. One that was added by hand stays.
+    const former = candidate.floatingIPs.filter(
+      ({ floating_ip_address: address, description }) =>
+        address !== service.loadBalancerIP &&
+        (hasOurShortMark(description, claimant) || service.publishedIPs.includes(address)),
+    );
+    const steps = [...former.map((item) => takeOff(item, REPLACED, goal)), ...releases];
+    return { steps, later: former.length > 0 ? [] : undefined };
+  }
   if (chosen?.port_id) {
     throw invalidService(
       service,
@@ -101,19 +115,21 @@ export function planFloatingIP(
     port_id: candidate?.balancer.vip_port_id,
     fixed_ip_address: candidate?.balancer.vip_address,
   };
-  const surplus = spec.annotations["keep-floatingip"] ? [] : spares.filter((item) => item !== chosen);
   // Old addresses go only once the new one is known to be there.
   if (!chosen) return allocate(options.source, attached || surplus.length > 0 ? {} : binding, goal);
   if (isLeftByRestore(chosen, claimant)) return { steps: [mark(chosen, claimant)], later: [] };
-  // Attaching comes last, because nothing looks for spares once the balancer has the right address.
-  return {
-    steps: [
-      ...surplus.map((item) => release(item, "is a second one for the same Service")),
-      ...(attached ? [takeOff(attached, "loadBalancerIP names another", goal)] : []),
-      attach(chosen, binding),
-    ],
-    later: [],
-  };
+  // Without `loadBalancerIP`, nothing looks for spares once the balancer has an address, so attaching comes last.
+  if (!service.loadBalancerIP) return { steps: [...releases, attach(chosen, binding)], later: [] };
+  const isPublished = (item: WireFloatingIP) =>
+    item !== chosen && !item.port_id && service.publishedIPs.includes(item.floating_ip_address);
+  const former = attached ?? options.existing.find(isPublished) ?? spares.find((item) => item !== chosen);
+  const leaving = attached ? [takeOff(attached, REPLACED, goal)] : [];
+  // The mark finds the old address once it is detached. Writing it changes the revision, so it has a look of its own.
+  return inTurn(
+    planFloatingIPMarks(attached ? [attached] : [], goal),
+    { steps: [attach(chosen, binding, former)] },
+    { steps: [...leaving, ...releases] },
+  );
 }
 
 /** The one that the Service names, or else one that came off an earlier balancer, the published one first. */

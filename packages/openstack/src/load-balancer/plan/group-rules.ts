@@ -6,7 +6,8 @@ import type { Features } from "../features.ts";
 import type { Goal } from "../goal.ts";
 import { EVERYONE } from "../source-ranges.ts";
 import type { ServedPort } from "./backends.ts";
-import { change, combine, neutronStep, noting, type OpenStackStep, type Part } from "./step.ts";
+import type { GroupPlan } from "./security-group.ts";
+import { change, combine, neutronStep, noting, type OpenStackStep, type Part, withFields } from "./step.ts";
 import type { WantedMember } from "./wanted-members.ts";
 
 type Rule = Omit<WireRule, "id">;
@@ -16,11 +17,12 @@ export function planGroupRules(
   members: readonly WantedMember[],
   subnets: ReadonlyMap<string, WireSubnet>,
   goal: Goal,
-): Part {
+): GroupPlan {
   const wanted = wantedRules(memberRangesOf(members, subnets, group), goal);
   const isHeld = (rule: Rule) => goal.held.has(ruleKey(rule));
   const kept = [...wanted.filter((rule) => !isHeld(rule)), ...group.security_group_rules.filter(isHeld)];
-  return combine(planRules(group, wanted.length > 0 ? kept : []), noteUnknownSubnets(members, subnets));
+  const { opening, closing } = planRules(group, wanted.length > 0 ? kept : [], goal);
+  return { opening: combine(opening, noteUnknownSubnets(members, subnets)), closing };
 }
 
 /** The changes that would let other clients in or keep some out. The rest opens the way to new backends. */
@@ -173,7 +175,7 @@ function planAdditions(group: WireGroup, wanted: readonly Rule[], open: readonly
   return [neutronStep(write, change("create", "security-group-rule", group.name, summary))];
 }
 
-function planRules(group: WireGroup, wanted: readonly Rule[]): Part {
+function planRules(group: WireGroup, wanted: readonly Rule[], { features, refusals }: Goal): GroupPlan {
   const wantedByKey = new Set(wanted.map(ruleKey));
   // With no member's subnet known, nothing says which ingress rules are stale.
   const mayBeNeeded = (rule: Rule) => rule.direction === "ingress" && wanted.length === 0;
@@ -181,12 +183,29 @@ function planRules(group: WireGroup, wanted: readonly Rule[]): Part {
   const surplus = group.security_group_rules.filter(
     (rule) => !wantedByKey.has(ruleKey(rule)) && !mayBeNeeded(rule),
   );
-  const additions = planAdditions(group, wanted, group.security_group_rules);
-  const removals = surplus.map((rule) =>
-    neutronStep(
-      neutronWrites.rule.delete(rule.id),
-      change("delete", "security-group-rule", group.name, ruleKey(rule)),
+  const removalOf = (rules: readonly WireRule[]): Part => ({
+    steps: rules.map((rule) =>
+      neutronStep(
+        neutronWrites.rule.delete(rule.id),
+        change("delete", "security-group-rule", group.name, ruleKey(rule)),
+      ),
     ),
-  );
-  return { steps: [...additions, ...removals] };
+  });
+  const isInUse = (rule: Rule) =>
+    rule.direction === "ingress" &&
+    wanted.some(({ port_range_min }) => port_range_min === rule.port_range_min);
+  const idle = surplus.filter((rule) => !isInUse(rule));
+  const additions = { steps: planAdditions(group, wanted, group.security_group_rules) };
+  const subject = `rules of ${group.id}`;
+  // At the quota, the rules for ports that the Service does not have make room.
+  const opening = refusals.get(subject)
+    ? combine(withFields(removalOf(idle), { makesRoomFor: [subject] }), additions)
+    : withFields(additions, { attempt: idle.length > 0 ? { subject, onlyForQuota: true } : undefined });
+  const rest = refusals.get(subject) ? surplus.filter(isInUse) : surplus;
+  // On OVN the rules are the source ranges, which must not wait. Elsewhere they are the members' way in.
+  const isUrgent = (rule: Rule) => features.ovn || rule.direction === "egress";
+  return {
+    opening: combine(opening, removalOf(rest.filter(isUrgent))),
+    closing: removalOf(rest.filter((rule) => !isUrgent(rule))),
+  };
 }

@@ -11,6 +11,7 @@ import { changesToRules } from "./group-rules.ts";
 import { portName, slotOf } from "./members.ts";
 import { PORT_SETTINGS, type PortSetting, presentPort } from "./port-settings.ts";
 import type { GroupSituation } from "./security-group.ts";
+import { listenersInEffect } from "./trial.ts";
 import type { WantedMember } from "./wanted-members.ts";
 
 // Each function here takes the goal that the Service sets, and gives one that leaves what is held as it is.
@@ -65,7 +66,8 @@ export function holdAddress(candidate: Candidate, goal: Goal): Goal {
 /** Keeps the settings of the Service's listeners, pools and monitors, and the ports that it does not list. */
 export function holdPorts(claim: Claim, tree: Tree, goal: Goal): Goal {
   const { spec, shape } = goal;
-  const present = tree.own.flatMap((listener, index) => presentPort(tree, listener, index) ?? []);
+  const listeners = listenersInEffect(tree);
+  const present = listeners.flatMap((listener, index) => presentPort(tree, listener, index) ?? []);
   const counterpartOf = (port: PortShape, { isProtocol }: PortSetting) =>
     present.find((other) => portName(other) === portName(port)) ??
     present.find((other) => isProtocol && other.protocol === port.protocol);
@@ -76,7 +78,7 @@ export function holdPorts(claim: Claim, tree: Tree, goal: Goal): Goal {
   }
   const ofSettings = PORT_SETTINGS.flatMap((setting): Difference[] => {
     const changes = shape.ports
-      .filter((port) => tree.own.some((listener) => slotOf(listener) === portName(port)))
+      .filter((port) => listeners.some((listener) => slotOf(listener) === portName(port)))
       .flatMap((port) => {
         const difference = differenceIn(port, setting);
         return difference ? [`of ${portName(port)} ${difference.text}`] : [];
@@ -85,7 +87,7 @@ export function holdPorts(claim: Claim, tree: Tree, goal: Goal): Goal {
     const { name, source } = setting;
     return changes.length > 0 ? [{ setting: name, asked: setting.asked(spec), effect, source }] : [];
   });
-  const unlisted = tree.own
+  const unlisted = listeners
     .map(slotOf)
     .filter((slot) => !shape.ports.some((port) => portName(port) === slot));
   const ofPorts = unlisted.map((slot) => ({

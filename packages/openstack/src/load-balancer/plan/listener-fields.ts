@@ -1,3 +1,4 @@
+import { parseCIDR, rangeContains } from "@mooring/core/internal";
 import type { WireListener } from "../../api/octavia.ts";
 import type { Claim } from "../claim.ts";
 import type { Goal } from "../goal.ts";
@@ -43,4 +44,16 @@ export function listenerChanges(
     ...(insert_headers &&
       forwards !== wantsForwarding && { insert_headers: { ...otherHeaders, ...insert_headers } }),
   };
+}
+
+/** The wanted source ranges, if they differ and let in nobody whom the listener keeps out. */
+export function narrowedRanges(listener: WireListener, port: PortShape): Record<string, unknown> {
+  const { allowed_cidrs = [] } = port.listener;
+  const present = listener.allowed_cidrs?.flatMap((cidr) => parseCIDR(cidr) ?? []) ?? [];
+  const isAllowed = (cidr: string) => {
+    const range = parseCIDR(cidr);
+    return present.length === 0 || present.some((outer) => range && rangeContains(outer, range));
+  };
+  const restricts = allowed_cidrs.some((cidr) => !Object.values(EVERYONE).includes(cidr));
+  return restricts && allowed_cidrs.every(isAllowed) ? changedFields(listener, { allowed_cidrs }) : {};
 }

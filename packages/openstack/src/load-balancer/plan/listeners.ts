@@ -1,16 +1,24 @@
 import { CloudError } from "@mooring/core";
 import { isOwned } from "@mooring/core/driver";
-import { octaviaWrites, type WireListener } from "../../api/octavia.ts";
+import { canonicalIP } from "@mooring/core/internal";
+import type { WireListener } from "../../api/octavia.ts";
 import { type Claim, wrongClusterName } from "../claim.ts";
 import type { Goal } from "../goal.ts";
 import { clusterNameIn, GO_PREFIX } from "../marks.ts";
 import type { Tree } from "../observe/tree.ts";
-import type { PortShape } from "../port-shape.ts";
-import { isBroken } from "../states.ts";
-import { listenerBody, listenerChanges } from "./listener-fields.ts";
 import { portName, slotOf } from "./members.ts";
-import { planPool, planPoolRemoval, planStrayPools, poolContents } from "./pool.ts";
-import { change, combine, NOTHING, noting, octaviaStep, type Part, planFieldUpdate } from "./step.ts";
+import { planPoolNaming, planPoolRemoval, planStrayPools } from "./pool.ts";
+import {
+  isServing,
+  needsReplacement,
+  type PortState,
+  planListenerDeletion,
+  planPort,
+  portStateOf,
+  subjectOf,
+} from "./port.ts";
+import { combine, inTurn, NOTHING, noting, type Part, postponed, withFields } from "./step.ts";
+import { planTrialRemoval } from "./trial.ts";
 import type { WantedMember } from "./wanted-members.ts";
 
 /**
@@ -37,38 +45,29 @@ export function planListenerRemoval(
   reason: string,
   cascades: boolean,
 ): Part {
-  const removal = octaviaStep(
-    tree.balancerID,
-    octaviaWrites.listener.delete(listener.id),
-    change("delete", "listener", slotOf(listener), reason),
-  );
   // Deleting a listener leaves its pool behind, with nothing to find it by.
   return combine(
     planPoolRemoval(tree, tree.pools.get(listener.default_pool_id ?? ""), slotOf(listener), reason, cascades),
-    { steps: [removal] },
+    planListenerDeletion(tree, listener, reason),
   );
 }
 
 export function planListeners(tree: Tree, claim: Claim, members: readonly WantedMember[], goal: Goal): Part {
   const slots = goal.shape.ports.map(portName);
-  const own = ownListeners(tree.listeners, claim, slots, goal.features.tags);
+  const own = [...tree.own, ...tree.trials.map(({ listener }) => listener)];
   const others = tree.listeners.filter((listener) => !own.includes(listener));
   const clash = others.find((listener) => slots.includes(slotOf(listener)));
   if (clash) throw portTaken(clash, goal);
-  const ports = goal.shape.ports.map((port) =>
-    planPort(
-      tree,
-      own.find((listener) => slotOf(listener) === portName(port)),
-      claim,
-      members,
-      port,
-      goal,
-    ),
+  const states = goal.shape.ports.map((port) => portStateOf(tree, claim, members, port, goal));
+  // One port is replaced at a time, so that the quota needs room for only one.
+  const [, ...waiting] = states.filter(
+    (state) => needsReplacement(state) && !goal.refusals.get(subjectOf(state)),
   );
+  const ports = combine(
+    ...states.map((state) => (waiting.includes(state) ? postponed(planPort(state)) : planPort(state))),
+  );
+  const { before, after } = planLeftovers(tree, claim, states, ports, goal);
 
-  const surplus = own.filter(
-    (listener) => !slots.includes(slotOf(listener)) && !goal.held.has(slotOf(listener)),
-  );
   const handMade = others.filter(
     ({ tags }) =>
       claim.isOwner && isOwned(claim.ownership) && !tags?.some((tag) => tag.startsWith(GO_PREFIX)),
@@ -78,40 +77,56 @@ export function planListeners(tree: Tree, claim: Claim, members: readonly Wanted
     message: `The balancer also listens on ${slotOf(listener)}, which was not set up for Service ${goal.claimant.service.key}.`,
     hint: `It is left alone. Remove it with: openstack loadbalancer listener delete ${listener.id}`,
   }));
-  const removals = surplus.map((listener) =>
-    planListenerRemoval(tree, listener, "is no longer a port of the Service", goal.spec.config.cascadeDelete),
-  );
-  const strays = planStrayPools(tree, claim.goTags, goal.spec.config.cascadeDelete);
-  return combine(strays, ...ports, ...removals, noting({ warnings }));
+  return combine(before, ports, after, noting({ warnings }));
 }
 
-function planPort(
-  tree: Tree,
-  listener: WireListener | undefined,
-  claim: Claim,
-  members: readonly WantedMember[],
-  port: PortShape,
-  goal: Goal,
-): Part {
-  const name = portName(port);
-  if (listener && listener.protocol === port.listenerProtocol && !isBroken(listener)) {
-    const fields = listenerChanges(listener, claim, port, goal);
-    const update = planFieldUpdate(tree.balancerID, "listener", { id: listener.id, name }, fields);
-    return combine(update, planPool(tree, listener, claim, members, port, goal));
-  }
-  // The old one must go first, because it holds the port.
-  const reason = listener && isBroken(listener) ? "is in ERROR" : "has another protocol";
-  const write = octaviaWrites.listener.create({
-    ...listenerBody(port, goal),
-    loadbalancer_id: tree.balancerID,
+/** It serves, and has every member that only a pool can show: those of Nodes in doubt. */
+function isComplete(state: PortState): boolean {
+  const { tree, members, listener, pool } = state;
+  const present = new Set(tree.members.get(pool?.id ?? "")?.map(({ address }) => canonicalIP(address)));
+  if (members.length === 0) return Boolean(listener && pool);
+  return isServing(state) && members.every(({ port, address }) => port || present.has(address));
+}
+
+/** Removes what no port of the Service needs. A new port may be the replacement of an old one, and comes first. */
+function planLeftovers(tree: Tree, claim: Claim, states: readonly PortState[], ports: Part, goal: Goal) {
+  const { cascadeDelete } = goal.spec.config;
+  const isListed = (slot: string) =>
+    goal.held.has(slot) || states.some(({ port }) => portName(port) === slot);
+  const reason = "is no longer a port of the Service";
+  const surplus = tree.own.filter((listener) => !isListed(slotOf(listener)));
+  const trials = tree.trials
+    .filter(({ slot }) => !isListed(slot))
+    .map((item) => planTrialRemoval(tree, item));
+  const spared = states.flatMap(({ pool, target, trial }) => [
+    pool,
+    target,
+    tree.pools.get(trial?.former.default_pool_id ?? ""),
+  ]);
+  const strays = planStrayPools(tree, claim.goTags, cascadeDelete, spared);
+  const removals = surplus.map((listener) => planListenerRemoval(tree, listener, reason, cascadeDelete));
+  const incomplete = states.filter((state) => !isComplete(state));
+  if (incomplete.length === 0) return { before: combine(...trials, strays, ...removals), after: NOTHING };
+
+  const makesRoomFor = incomplete
+    .map((state) => subjectOf(state))
+    .filter((subject) => goal.refusals.get(subject)?.code === "quota-exceeded");
+  // A listener whose node port the Service has given up serves nobody. Its pool still shows whom to keep.
+  const leadsNowhere = ({ default_pool_id }: WireListener) =>
+    !tree.members
+      .get(default_pool_id ?? "")
+      ?.some(({ protocol_port }) => states.some(({ port }) => port.nodePort === protocol_port));
+  const dead = surplus.filter(leadsNowhere).map((listener) => {
+    const pool = tree.pools.get(listener.default_pool_id ?? "");
+    const naming = pool && incomplete[0] ? planPoolNaming(incomplete[0], pool) : NOTHING;
+    return combine(naming, planListenerDeletion(tree, listener, reason));
   });
-  return combine(
-    listener ? planListenerRemoval(tree, listener, reason, goal.spec.config.cascadeDelete) : NOTHING,
-    {
-      steps: [octaviaStep(tree.balancerID, write, change("create", "listener", name, port.listenerProtocol))],
-      later: [change("create", "pool", name, port.pool.protocol), ...poolContents(port, members)],
-    },
-  );
+  const room = [...dead, strays].find(({ steps }) => steps.length > 0);
+  if (room && makesRoomFor.length > 0)
+    return { before: combine(...trials), after: inTurn(withFields(room, { makesRoomFor })) };
+  const rest = combine(strays, ...removals);
+  const isUnderWay = rest.steps.length > 0 && ports.steps.length > 0;
+  return { before: combine(...trials), after: isUnderWay ? postponed(rest) : NOTHING };
 }
 
 function portTaken(listener: WireListener, { claimant }: Goal): CloudError {

@@ -4,7 +4,16 @@ import { octaviaWrites, type WireListener, type WireMember } from "../../api/oct
 import { cut } from "../marks.ts";
 import type { Tree } from "../observe/tree.ts";
 import type { RefusalLog } from "../refusals.ts";
-import { change, NOTHING, type OpenStackStep, octaviaStep, type Part, postponed } from "./step.ts";
+import {
+  change,
+  inTurn,
+  NOTHING,
+  type OpenStackStep,
+  octaviaStep,
+  type Part,
+  postponed,
+  withFields,
+} from "./step.ts";
 import type { WantedMember } from "./wanted-members.ts";
 
 /** Where a pool's members take traffic and probes. */
@@ -48,12 +57,13 @@ export function memberBody({ name, address, subnetID }: WantedMember, { nodePort
 }
 
 export function planMembers(
-  { balancerID, members }: Tree,
+  tree: Tree,
   poolID: string,
   wanted: readonly WantedMember[],
   port: MemberPort,
   { serialAPICalls, refusals, skipsRefused }: MemberOptions,
 ): Part {
+  const { balancerID, members } = tree;
   const present = members.get(poolID) ?? [];
   const keyOf = (address: string, nodePort: number) => `${canonicalIP(address)} ${nodePort}`;
   const existing = new Map(present.map((member) => [keyOf(member.address, member.protocol_port), member]));
@@ -71,6 +81,14 @@ export function planMembers(
 
   const batch = `members of ${poolID}`;
   const refusal = skipsRefused ? refusals.get(batch) : undefined;
+  const swap = `a swap in ${poolID}`;
+  const room = diff.remove.length;
+  // Octavia checks the quota only if a batch adds more than it removes, so an even swap cannot leave the pool short.
+  if (refusal?.code === "quota-exceeded" && room > 0 && diff.add.length >= room && !refusals.get(swap)) {
+    const fitting = wanted.filter((member) => !diff.add.slice(room).includes(member));
+    const even = planMembers(tree, poolID, fitting, port, { serialAPICalls, refusals });
+    return inTurn(withFields(even, { attempt: { subject: swap } }));
+  }
   if (serialAPICalls || refusal) {
     const steps = oneByOne(balancerID, poolID, diff, port);
     const addition = `a member of ${poolID}`;

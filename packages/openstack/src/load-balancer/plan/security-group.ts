@@ -41,25 +41,35 @@ export function planGroupRemoval(
   return { steps };
 }
 
+/** In two parts, because the members must change in between. */
+export interface GroupPlan {
+  readonly opening: Part;
+  /** Takes away what only the former members needed. */
+  readonly closing: Part;
+}
+
 export function planGroup(
   { groups, ports, subnets }: GroupSituation,
   members: readonly WantedMember[],
   backends: Backends<OpenStackServer>,
   goal: Goal,
-): Part {
+): GroupPlan {
   const { claimant, spec } = goal;
   if (!spec.config.manageSecurityGroups)
-    return planGroupRemoval(groups, ports, "manage-security-groups is off");
+    return { opening: NOTHING, closing: planGroupRemoval(groups, ports, "manage-security-groups is off") };
   refuseUnfilteredMembers(members, goal);
   const [group, ...twins] = groups;
-  if (!group) return planGroupCreation(members, claimant);
-  return combine(
-    planGroupMark(group, claimant),
-    planGroupRules(group, members, subnets, goal),
-    planAttachments(group, members),
-    backends.freeze ? NOTHING : planDetachments(group, ports, members, backends),
-    planGroupRemoval(twins, ports, "is a second one for the same Service"),
-  );
+  if (!group) return { opening: planGroupCreation(members, claimant), closing: NOTHING };
+  const rules = planGroupRules(group, members, subnets, goal);
+  const others = planGroupRemoval(twins, ports, "is a second one for the same Service");
+  return {
+    opening: combine(planGroupMark(group, claimant), rules.opening, planAttachments(group, members)),
+    closing: combine(
+      rules.closing,
+      backends.freeze ? NOTHING : planDetachments(group, ports, members, backends),
+      others,
+    ),
+  };
 }
 
 function planGroupCreation(members: readonly WantedMember[], claimant: Claimant): Part {

@@ -1,8 +1,9 @@
-import type { Change, Notice, Skipped } from "@mooring/core";
+import type { Change, CloudError, Notice, Skipped } from "@mooring/core";
 import type { Step } from "@mooring/core/driver";
 import type { WirePort } from "../../api/neutron.ts";
 import { octaviaWrites } from "../../api/octavia.ts";
 import type { Write } from "../../api/resources.ts";
+import type { RefusalLog } from "../refusals.ts";
 
 type Action =
   /** Leaves the balancer pending. A create has no `balancerID` yet. */
@@ -30,6 +31,16 @@ type Action =
     }
   /** Tried in turn, until one is accepted. */
   | { readonly kind: "neutron"; readonly writes: readonly Write[] }
+  /** Attaches a floating IP. The old one is detached afterwards, or once it is known to be all that is in the way. */
+  | {
+      readonly kind: "attach";
+      readonly write: Write;
+      readonly detach: Write | undefined;
+      /** Puts the old address back if the new one is refused. */
+      readonly undo: Write | undefined;
+    }
+  /** Sends nothing, and ends the call with the first of these. */
+  | { readonly kind: "report"; readonly refused: readonly Refused[] }
   | {
       readonly kind: "group-port";
       readonly port: WirePort;
@@ -37,11 +48,24 @@ type Action =
       readonly attach: boolean;
     };
 
-export type OpenStackStep = Step &
-  Action & {
-    /** If the cloud refuses the step, that is noted in `Refusals`, and there is another look. */
-    readonly attempt?: { readonly subject: string; readonly onlyForQuota?: boolean };
-  };
+/** How a step takes part in `Refusals`. */
+interface Consequences {
+  /** If the cloud refuses the step, that is noted, and there is another look. */
+  readonly attempt?: { readonly subject: string; readonly onlyForQuota?: boolean } | undefined;
+  /** It removes a new part that ended in ERROR, which counts as a refusal. */
+  readonly gaveUp?: { readonly subject: string; readonly error: CloudError };
+  /** Subjects that a quota has stopped, and that are worth another try after it. */
+  readonly makesRoomFor?: readonly string[];
+}
+
+export type OpenStackStep = Step & Action & Consequences;
+
+/** A change that the cloud has refused. It is reported once everything else is done. */
+export interface Refused {
+  readonly subject: string;
+  readonly error: CloudError;
+  readonly change: Change;
+}
 
 /** What one planner adds to the whole. */
 export interface Part {
@@ -50,12 +74,15 @@ export interface Part {
   readonly later?: readonly Change[] | undefined;
   readonly skipped?: readonly Skipped[] | undefined;
   readonly warnings?: readonly Notice[] | undefined;
+  readonly refused?: readonly Refused[] | undefined;
 }
 
 export const NOTHING: Part = { steps: [] };
 
 /** A part that changes nothing, and only has something to say. */
-export const noting = (notes: Pick<Part, "skipped" | "warnings">): Part => ({ steps: [], ...notes });
+export function noting({ skipped, warnings, refused }: Pick<Part, "skipped" | "warnings" | "refused">): Part {
+  return { steps: [], skipped, warnings, refused };
+}
 
 export function combine(...parts: readonly Part[]): Part {
   return {
@@ -63,12 +90,43 @@ export function combine(...parts: readonly Part[]): Part {
     later: parts.some((part) => part.later) ? parts.flatMap((part) => part.later ?? []) : undefined,
     skipped: parts.flatMap((part) => part.skipped ?? []),
     warnings: parts.flatMap((part) => part.warnings ?? []),
+    refused: parts.flatMap((part) => part.refused ?? []),
   };
 }
 
 /** Turns a part's steps into a forecast, for when something else must be finished first. */
 export function postponed(part: Part): Part {
   return { ...part, steps: [], later: [...part.steps.map(({ change }) => change), ...(part.later ?? [])] };
+}
+
+/** Only the first part that has steps is sent, and the next look sees what has become of it. */
+export function inTurn(...parts: readonly Part[]): Part {
+  const first = parts.findIndex(({ steps }) => steps.length > 0);
+  const sequence = parts.map((part, index) => (index === first ? part : postponed(part)));
+  return combine(...sequence, { steps: [], later: [] });
+}
+
+export const withFields = (part: Part, fields: Consequences & Pick<Step, "node">): Part => ({
+  ...part,
+  steps: part.steps.map((step) => ({ ...step, ...fields })),
+});
+
+/** Lets a refusal stop this part and no other. A step for one Node keeps its own way of failing. */
+export function attempted(part: Part, subject: string, refusals: RefusalLog): Part {
+  const [error, [first]] = [refusals.get(subject), part.steps];
+  if (error && first) return noting({ ...part, refused: [{ subject, error, change: first.change }] });
+  const steps = part.steps.map((step) =>
+    step.attempt || step.node !== undefined ? step : { ...step, attempt: { subject } },
+  );
+  return { ...part, steps };
+}
+
+/** Ends the call with the part's first refusal, once nothing else can be done. */
+export function reporting(part: Part): Part {
+  const { steps, later, refused = [] } = part;
+  const isUnderWay = later && steps.some(({ node }) => node === undefined);
+  if (!refused[0] || isUnderWay) return part;
+  return { ...part, steps: [...steps, { kind: "report", refused, change: refused[0].change }] };
 }
 
 export const change = (

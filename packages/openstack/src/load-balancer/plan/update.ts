@@ -14,8 +14,9 @@ import {
 } from "./floating-ip.ts";
 import { planListeners } from "./listeners.ts";
 import { planMarks } from "./marking.ts";
+import type { GroupPlan } from "./security-group.ts";
 import { checkSharing } from "./sharing.ts";
-import { combine, NOTHING, noting, type Part, postponed } from "./step.ts";
+import { combine, NOTHING, noting, type Part, postponed, reporting } from "./step.ts";
 import { unmetWishes } from "./unmet.ts";
 import type { WantedMember } from "./wanted-members.ts";
 
@@ -23,7 +24,7 @@ export interface Situation {
   readonly candidate: Candidate;
   readonly tree: Tree;
   readonly members: readonly WantedMember[];
-  readonly group: Part;
+  readonly group: GroupPlan;
   /** Removes what an earlier Service of this name left. */
   readonly leftover: Part;
   readonly floating: FloatingOptions | undefined;
@@ -39,21 +40,23 @@ export function planUpdate(
   const forOwner = (plan: () => Part) => (candidate.isOwner ? plan() : NOTHING);
   const exposure = forOwner(() => planFloatingIP(candidate, floating, goal));
   const succession = planFloatingIPSuccession(candidate, goal);
-  const hasWork = [listeners, leftover, succession].some(({ steps }) => steps.length > 0);
+  const isRefused = Boolean(listeners.refused?.length);
+  const hasWork = isRefused || [listeners, leftover, succession].some(({ steps }) => steps.length > 0);
   const { marking, closing } = planMarks(candidate, hasWork, goal);
-  const last = combine(exposure, leftover, closing);
+  const last = combine(group.closing, exposure, leftover, closing);
   const withdrawal = forOwner(() => planWithdrawal(candidate, goal));
   const keepsAddress = wantsFloatingIP(goal) && hasRightFloatingIP(candidate, goal);
-  return combine(
+  const whole = combine(
     // Until the balancer is marked, its address may be all that proves it ours.
     candidate.ownership === "inherited" ? combine(marking, withdrawal) : combine(withdrawal, marking),
     withdrawal.steps.length > 0 ? NOTHING : succession,
     planSpareRelease(floating, goal),
     keepsAddress ? forOwner(() => planFloatingIPMarks(candidate.floatingIPs, goal)) : NOTHING,
-    group,
+    group.opening,
     listeners,
     // The address comes last, so that nothing is reachable before its restrictions are in place.
-    listeners.later || group.later ? postponed(last) : last,
+    listeners.later || group.opening.later ? postponed(last) : isRefused ? NOTHING : last,
     noting({ warnings: unmetWishes(candidate, subnets, goal) }),
   );
+  return reporting(whole);
 }

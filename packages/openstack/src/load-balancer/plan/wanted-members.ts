@@ -18,12 +18,6 @@ export interface WantedMember {
 
 export type KnownMember = Pick<WireMember, "name" | "address" | "subnet_id">;
 
-export const asKnown = ({ name, address, subnetID }: WantedMember): KnownMember => ({
-  name,
-  address,
-  subnet_id: subnetID,
-});
-
 /** How a Node becomes a member. */
 export interface Placing {
   readonly family: IPFamily;

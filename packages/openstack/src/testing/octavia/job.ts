@@ -8,6 +8,7 @@ export class Job {
   readonly scope: Scope;
   readonly balancer: FakeLoadBalancer;
   readonly #touched: FakeOctaviaRecord[];
+  readonly #created = new Map<FakeOctaviaRecord, string>();
   readonly #undoSteps: (() => void)[] = [];
   readonly #finishSteps: (() => void)[] = [];
 
@@ -21,6 +22,7 @@ export class Job {
     const records = kind.records(this.scope.cloud);
     this.onRefusal(() => records.delete(item.id));
     this.#touched.push(item);
+    this.#created.set(item, kind.one);
     return store(records, item);
   }
 
@@ -65,9 +67,12 @@ export class Job {
     const { cloud } = this.scope;
     const fails = cloud.balancerFailures > 0;
     if (fails) cloud.balancerFailures -= 1;
+    const doomed = [...this.#created].filter(([, kind]) => kind === cloud.partFailures[0]);
+    if (doomed.length > 0) cloud.partFailures.shift();
     cloud.pending.add(() => {
       const outcome = { provisioning_status: fails ? "ERROR" : "ACTIVE", updated_at: cloud.timestamp() };
       for (const item of this.#touched) Object.assign(item, outcome);
+      for (const [item] of doomed) item.provisioning_status = "ERROR";
       if (!fails) for (const finish of this.#finishSteps) finish();
     });
   }

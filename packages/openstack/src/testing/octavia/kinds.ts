@@ -61,18 +61,21 @@ export const referencesTo = (items: readonly { id: string }[]) => items.map(({ i
 export const without = (references: readonly { id: string }[], { id }: { id: string }) =>
   references.filter((reference) => reference.id !== id);
 
-/** Refuses when the quota has no room for it. */
-export function newRecord(scope: Scope, kind: Kind<Records.FakeOctaviaRecord>): Records.FakeOctaviaRecord {
+function requireQuota(scope: Scope, kind: Kind<Records.FakeOctaviaRecord>): void {
   const isLeaving = ({ provisioning_status }: Records.FakeOctaviaRecord) =>
     kind === MEMBER && provisioning_status === "PENDING_DELETE";
-  if (
-    isAtQuota(
-      scope,
-      kind.one,
-      where(kind.records(scope.cloud), (item) => !isLeaving(item)),
-    )
-  )
+  const counted = where(kind.records(scope.cloud), (item) => !isLeaving(item));
+  if (isAtQuota(scope, kind.one, counted))
     throw octaviaError(403, `Quota has been met for resources: ${kind.title}`);
+}
+
+/** Refuses when the quota has no room for it. */
+export function newRecord(
+  scope: Scope,
+  kind: Kind<Records.FakeOctaviaRecord>,
+  needsRoom = true,
+): Records.FakeOctaviaRecord {
+  if (needsRoom) requireQuota(scope, kind);
   return {
     id: randomUUID(),
     name: "",

@@ -19,6 +19,8 @@ function checkCertificate(
   const key = reference.split("/").slice(-2).join("/");
   if (cloud.options.services.includes("key-manager") && cloud.secrets.get(key) !== projectID)
     throw octaviaError(400, `Could not retrieve certificate: ['${reference}']`);
+  if (cloud.unusableSecrets.has(key))
+    throw octaviaError(400, "The PKCS12 bundle is unreadable. Please check the PKCS12 bundle validity.");
 }
 
 /** Refuses settings that do not go with the listener's protocol or its balancer's addresses. */

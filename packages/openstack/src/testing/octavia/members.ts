@@ -62,13 +62,18 @@ function parseMember(scope: Scope, body: unknown): MemberFields {
 export const parseMembers = (scope: Scope, bodies: readonly unknown[]) =>
   bodies.map((body) => parseMember(scope, body));
 
-export function addMembers(job: Job, pool: FakePool, wanted: readonly MemberFields[]): FakeMember[] {
+export function addMembers(
+  job: Job,
+  pool: FakePool,
+  wanted: readonly MemberFields[],
+  needsRoom = true,
+): FakeMember[] {
   refuseDuplicates([...membersOf(job.scope, pool), ...wanted]);
   const operating_status = pool.healthmonitor_id ? "OFFLINE" : "NO_MONITOR";
   const added = wanted.map((fields) => {
     checkProviderTakes(job.balancer, fields);
     return job.create(MEMBER, {
-      ...newRecord(job.scope, MEMBER),
+      ...newRecord(job.scope, MEMBER, needsRoom),
       operating_status,
       subnet_id: null,
       ...DEFAULTS,
@@ -101,9 +106,9 @@ function setMembers(job: Job, pool: FakePool, wanted: readonly MemberFields[], k
     if (member) updateMember(job, member, { ...DEFAULTS, ...fields, subnet_id: member.subnet_id });
     unmatched.delete(keyOf(fields));
   }
-  // The quota is checked against what the batch leaves.
+  // The quota is checked against what the batch leaves, and only if that is more than before.
   if (!keepsOthers) removeMembers(job, pool, [...unmatched.values()]);
-  addMembers(job, pool, missing);
+  addMembers(job, pool, missing, missing.length > (keepsOthers ? 0 : unmatched.size));
 }
 
 function findMember(call: Call, poolID: string, id: string): FakeMember {
