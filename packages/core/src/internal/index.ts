@@ -34,7 +34,7 @@ export { distributionNotice } from "../instances/identify.ts";
 export { REGION_LABELS } from "../kubernetes/labels.ts";
 export { readNode } from "../kubernetes/node.ts";
 export { parseLabelSelector } from "../kubernetes/selector.ts";
-export { readService } from "../kubernetes/service.ts";
+export { readService, readServiceIdentity } from "../kubernetes/service.ts";
 export {
   type AnnotationKey,
   annotationKey,

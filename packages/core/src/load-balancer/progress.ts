@@ -72,7 +72,8 @@ export class Progress {
   async advance(job: BalancerJob, signal: AbortSignal | undefined): Promise<number | undefined> {
     const settlingMs = this.#settledAt - this.#patience.clock.now();
     if (settlingMs > 0) return settlingMs;
-    if (!(await this.#isAwaitedDone(signal))) return this.#pause(this.#awaited?.pending.subject);
+    const awaitingMs = await this.#checkAwaited(signal);
+    if (awaitingMs !== undefined) return awaitingMs;
     while (true) {
       this.#queue ??= await this.#survey(job, signal);
       if (this.stage.pending) {
@@ -135,17 +136,23 @@ export class Progress {
     return pauseMs;
   }
 
-  async #isAwaitedDone(signal: AbortSignal | undefined): Promise<boolean> {
-    if (!this.#awaited) return true;
+  /** Gives the milliseconds to pause, or `undefined` once nothing is awaited. */
+  async #checkAwaited(signal: AbortSignal | undefined): Promise<number | undefined> {
+    if (!this.#awaited) return undefined;
     const { pending, step } = this.#awaited;
+    let isDone: boolean;
     try {
-      if (!(await pending.isDone(signal))) return false;
-      if (step) this.#record(step);
+      isDone = await pending.isDone(signal);
     } catch (error) {
-      this.#skipOrThrow(step, error);
+      this.#awaited = undefined;
+      // A step of several writes sends the later ones from here.
+      if (step && isCloudError(error) && error.mayHaveApplied) return this.#recover(step, error);
+      return void this.#skipOrThrow(step, error);
     }
+    if (!isDone) return this.#pause(pending.subject);
+    if (step) this.#record(step);
     this.#awaited = undefined;
-    return true;
+    return undefined;
   }
 
   #skipOrThrow(step: Step | undefined, error: unknown): void {
