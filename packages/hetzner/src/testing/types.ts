@@ -12,7 +12,7 @@ export interface FakeHetznerOptions {
    */
   readonly actionMs?: number;
   /**
-   * How long after an action that attaches or detaches a balancer its `private_net` still shows what it did before,
+   * How long after an action that creates, attaches or detaches a balancer its `private_net` still shows what it did before,
    * and private targets are refused. Default 0.
    */
   readonly attachmentLagMs?: number;

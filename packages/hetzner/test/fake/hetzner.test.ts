@@ -342,6 +342,31 @@ describe("load balancers", () => {
     });
   });
 
+  it("can show an attachment late, and take no private target until then", async () => {
+    const { fake, get, balancer } = await start({ attachmentLagMs: 4000 });
+    const [{ id }, network] = [fake.addServer({ name: "a" }), fake.network.id];
+    const { path, act } = await balancer({ network });
+    async function shownBeforeAndAfter() {
+      const before = (await get(path)).load_balancer.private_net.length;
+      fake.advance(4000);
+      return [before, (await get(path)).load_balancer.private_net.length];
+    }
+    expect(await shownBeforeAndAfter()).toEqual([0, 1]);
+    await act("detach_from_network", { network });
+    expect(await shownBeforeAndAfter()).toEqual([1, 0]);
+    await act("attach_to_network", { network });
+    expect(await act("add_target", target(id, true))).toBe("422 load_balancer_not_attached_to_network");
+    expect(await shownBeforeAndAfter()).toEqual([0, 1]);
+    expect(await act("add_target", target(id, true))).toBe("201");
+  });
+
+  it("refuse a probe whose timeout is longer than its interval", async () => {
+    const { act } = await (await start()).balancer({ services: [tcp(80)] });
+    const probing = (health_check) => act("update_service", { listen_port: 80, health_check });
+    expect(await probing({ interval: 5 })).toBe("422 invalid_input");
+    expect(await probing({ interval: 5, timeout: 5 })).toBe("201");
+  });
+
   it("cannot join a network with no subnet in their zone", async () => {
     const { fake, create } = await start();
     expect((await create({ location: "ash", network: fake.network.id })).outcome).toBe(

@@ -36,8 +36,10 @@ export function buildBalancer(project: Project, wanted: Wanted): FakeLoadBalance
   return balancer;
 }
 
-export function assignPublicAddresses({ public_net }: FakeLoadBalancer, project: Project): Effect {
-  return () => {
+export function assignAddresses(balancer: FakeLoadBalancer, project: Project): Effect {
+  const { public_net } = balancer;
+  return (endedAt) => {
+    networking.showLate(balancer, project, endedAt, []);
     const { ipv4, ipv6 } = balancerAddresses(project.cloud.nextBalancerNumber());
     public_net.ipv4 = { ip: ipv4, dns_ptr: reverseName(ipv4) };
     public_net.ipv6 = { ip: ipv6, dns_ptr: null };

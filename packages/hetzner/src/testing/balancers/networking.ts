@@ -4,7 +4,7 @@ import type { Effect } from "../actions.ts";
 import { addressesHeld, attachmentTo, hostAddresses, isHostAddress, reverseName } from "../addresses.ts";
 import { ApiError, invalidInput } from "../errors.ts";
 import type { Project } from "../project.ts";
-import type { FakeAttachment, FakeLoadBalancer, FakeNetwork } from "../records.ts";
+import type { FakeLoadBalancer, FakeNetwork } from "../records.ts";
 import { cidrField, idField, ipField } from "../validation.ts";
 import { notAttached, shownAttachments, usesPrivateIP } from "./targets.ts";
 
@@ -26,20 +26,22 @@ export function attach(balancer: FakeLoadBalancer, input: Attach, project: Proje
     throw new ApiError("load_balancer_already_attached", "load balancer is already attached to a network");
   }
   const ip = chooseAddress(project, network, balancer.location.network_zone, input);
-  return (endedAt) => setAttachments(balancer, [{ network: network.id, ip }], project, endedAt);
+  return (endedAt) => {
+    showLate(balancer, project, endedAt);
+    balancer.private_net = [{ network: network.id, ip }];
+  };
 }
 
-function setAttachments(
+/** Lets reads go on showing the attachments from before an action, for a while after it has ended. */
+export function showLate(
   balancer: FakeLoadBalancer,
-  attachments: FakeAttachment[],
   project: Project,
-  endedAt?: number,
-) {
-  if (endedAt !== undefined) {
-    const until = endedAt + (project.cloud.options.attachmentLagMs ?? 0);
-    project.staleAttachments.set(balancer.id, { shown: shownAttachments(project, balancer, endedAt), until });
-  }
-  balancer.private_net = attachments;
+  endedAt: number | undefined,
+  shown = shownAttachments(project, balancer, endedAt),
+): void {
+  if (endedAt === undefined) return;
+  const until = endedAt + (project.cloud.options.attachmentLagMs ?? 0);
+  project.staleAttachments.set(balancer.id, { shown, until });
 }
 
 export function detach(
@@ -49,7 +51,8 @@ export function detach(
 ): Effect {
   if (!attachmentTo(network, balancer)) throw notAttached();
   return (endedAt) => {
-    setAttachments(balancer, [], project, endedAt);
+    showLate(balancer, project, endedAt);
+    balancer.private_net = [];
     balancer.targets = balancer.targets.filter((target) => !usesPrivateIP(target));
   };
 }

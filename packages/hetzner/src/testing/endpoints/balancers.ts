@@ -1,5 +1,5 @@
 import type { Endpoints, FakeReply } from "@mooring/core/testing";
-import { assignPublicAddresses, buildBalancer, createBody } from "../balancers/create.ts";
+import { assignAddresses, buildBalancer, createBody } from "../balancers/create.ts";
 import { showBalancer } from "../balancers/show.ts";
 import { ApiError, mustFind, refuseIfNameTaken } from "../errors.ts";
 import { listReply } from "../listing.ts";
@@ -29,7 +29,7 @@ function createBalancer({ project, body }: ProjectRequest): FakeReply {
   const action = project.actions.start({
     command: "create_load_balancer",
     resource: resourceOf(balancer),
-    prepare: () => assignPublicAddresses(findBalancer(project, balancer.id), project),
+    prepare: () => assignAddresses(findBalancer(project, balancer.id), project),
     onFailure: () => project.loadBalancers.delete(balancer.id),
   });
   return { status: 201, body: { load_balancer: showBalancer(project, balancer), action } };
