@@ -1,6 +1,6 @@
-import type { CloudDefinition, Notice, ServiceLike } from "@mooring/core";
+import type { CloudDefinition, Notice } from "@mooring/core";
 import { checkService } from "@mooring/core/driver";
-import { invalidConfig, maskSecrets, readService } from "@mooring/core/internal";
+import { invalidConfig, maskSecrets, readServiceIdentity } from "@mooring/core/internal";
 import { loadHetznerConfig } from "./config/load.ts";
 import type { HetznerConfig } from "./config/types.ts";
 import { VARIABLES } from "./config/variables.ts";
@@ -16,20 +16,13 @@ const FILE_IS_UNREAD: Notice = {
   hint: "Set HCLOUD_TOKEN and the others in the environment.",
 };
 
-/** Leaves out the ports and source ranges, which may be invalid and have no bearing on the selector. */
-const identityOf = ({ metadata }: ServiceLike) =>
-  readService({
-    metadata,
-    spec: { ports: [{ port: 1, nodePort: 1 }], loadBalancerSourceRanges: ["0.0.0.0/0"] },
-  });
-
 /** Hetzner, for a registry, the doctor or the command line. */
 export const hetzner: CloudDefinition<HetznerConfig, HetznerID> = {
   name: NAME,
   schemes: SCHEMES,
   providerID: hetznerID,
   validateService: (service, config) => checkService(service, (facts) => parseBalancerSpec(facts, config)),
-  nodeSelectorOf: (service) => nodeSelectorOf(identityOf(service)),
+  nodeSelectorOf: (service) => nodeSelectorOf(readServiceIdentity(service)),
   async loadConfig({ cloudConfig, env } = {}) {
     const { config, warnings } = await loadHetznerConfig({ env });
     return { config, warnings: cloudConfig ? [...warnings, FILE_IS_UNREAD] : warnings };

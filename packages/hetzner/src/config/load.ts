@@ -129,9 +129,10 @@ function checkCombinations(
   const { healthCheckIntervalMs: interval = Number.POSITIVE_INFINITY, healthCheckTimeoutMs = 0 } =
     loadBalancers;
   if (healthCheckTimeoutMs > interval) {
-    problems.error(
-      "HCLOUD_LOAD_BALANCERS_HEALTH_CHECK_TIMEOUT is longer than HCLOUD_LOAD_BALANCERS_HEALTH_CHECK_INTERVAL, which Hetzner refuses.",
-      "Shorten the timeout, or set only one of the two, and the other adapts.",
+    problems.warn(
+      "suspect-setting",
+      "HCLOUD_LOAD_BALANCERS_HEALTH_CHECK_TIMEOUT is longer than HCLOUD_LOAD_BALANCERS_HEALTH_CHECK_INTERVAL, which Hetzner refuses, so it is cut to the interval.",
+      "Shorten the timeout, or set only one of the two.",
     );
   }
   const isHalfALogin = (robot.user === undefined) !== (robot.password === undefined);

@@ -3,7 +3,7 @@ import type { Pending } from "@mooring/core/driver";
 import { isRefusal } from "@mooring/core/internal";
 import { type BalancersApi, writes } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
-import { readLedger, withFailure, withLedger } from "./ledger.ts";
+import { readLedger, withLedger, withRefusal } from "./ledger.ts";
 import { awaitingBalancer } from "./observe.ts";
 import type { HetznerStep, Undo } from "./plan/step.ts";
 
@@ -61,8 +61,7 @@ function undoing(api: BalancersApi, { balancerID, refusal, steps }: Undo, error:
   const record: Task = async (signal) => {
     const balancer = await api.getBalancer(balancerID, signal);
     if (!balancer) return undefined;
-    const ledger = withFailure(readLedger(balancer.labels), refusal, error.cloudCode !== "action_failed");
-    const labels = withLedger(balancer.labels, ledger);
+    const labels = withLedger(balancer.labels, withRefusal(readLedger(balancer.labels), refusal));
     return api.send(writes.update("load_balancers", balancerID, { labels }), signal);
   };
   const tasks = [record, ...steps.map((step) => taskOf(api, step))];

@@ -77,7 +77,8 @@ export async function createBalancerDriver(
     const candidate = candidates.find(({ ownership }) => isOwned(ownership)) ?? candidates.find(isUsable);
     if (!candidate) throw noBalancerToUpdate(request);
     const { balancer } = candidate;
-    const goal = { ...cluster, request, ...readHetznerAnnotations(service, config.loadBalancers, "lenient") };
+    const { annotations, unreadable } = readHetznerAnnotations(service, config.loadBalancers, "lenient");
+    const goal = { ...cluster, request, annotations, unreadable, now: clock.now() };
     const selector = goal.annotations["node-selector"];
     const backends =
       settledTargets(balancer, source, { selector, paths: presentPathsOf(candidate, goal) }, goal) ??

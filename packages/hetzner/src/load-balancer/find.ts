@@ -1,4 +1,4 @@
-import type { Notice } from "@mooring/core";
+import { CloudError, type Notice } from "@mooring/core";
 import {
   type Claimant,
   isNamesake,
@@ -81,7 +81,9 @@ export async function findBalancers(api: BalancersApi, claimant: Claimant, signa
     if (hasUID(balancer) || isPredecessor(balancer, claimant)) return true;
     if (hasOwn) return false;
     if (balancer.name === name || (mark && ownership !== "other")) return true;
-    return balancer.id === id && (mark ? isNamesake(mark, claimant) : ownership !== "partial");
+    // A backup keeps the annotation, and may keep the status.
+    if (mark) return isNamesake(mark, claimant) && (balancer.id === id || isPublished(balancer, claimant));
+    return balancer.id === id;
   }
   const ranked = rank([...seen.values()], claimant);
   const warnings = ranked
@@ -92,6 +94,9 @@ export async function findBalancers(api: BalancersApi, claimant: Claimant, signa
     .map(({ balancer }) => notTaken(balancer, claimant));
   return { candidates: ranked.filter(isCandidate), warnings };
 }
+
+const isPublished = (balancer: WireBalancer, { service }: Claimant) =>
+  identifyingAddresses(balancer).some((ip) => service.publishedIPs.includes(ip));
 
 /** Whether it is marked for this Service's namesake in another cluster. */
 function isOfOtherCluster({ labels }: WireBalancer, claimant: Claimant): boolean {
@@ -118,7 +123,7 @@ function rank(balancers: readonly WireBalancer[], claimant: Claimant): Candidate
       Number(!isRestored(candidate)),
       Number(!isPredecessor(balancer, claimant)),
       RANKING.indexOf(ownership),
-      Number(!identifyingAddresses(balancer).some((ip) => claimant.service.publishedIPs.includes(ip))),
+      Number(!isPublished(balancer, claimant)),
       Number(balancer.id !== idNamedBy(claimant)),
       balancer.id,
     ];
@@ -147,16 +152,25 @@ function notTaken(balancer: WireBalancer, claimant: Claimant): Notice {
     return namesakeBalancer(describe(balancer), mark, claimant);
   return ignoredSetting(
     service,
-    `names the ${describe(balancer)} in ${ID_ANNOTATION}, but gets a balancer of its own`,
+    `names the ${describe(balancer)} in ${ID_ANNOTATION}, but is served by another`,
     mark
       ? `That one is marked for Service ${mark.namespace}/${mark.name} of the cluster ${mark.clusterID}. Leave the annotation out of the manifest.`
-      : `A Service can take over an unmarked balancer only while it has none. For that, set adopt: ["${service.key}"] before the Service is created.`,
+      : "A Service takes over another balancer only while it has none. Leave the annotation out of the manifest.",
   );
 }
 
 export function refusalOf({ balancer, ownership }: Candidate, claimant: Claimant) {
   const mark = readMark(balancer.labels);
-  return notOwned(`The ${describe(balancer)}`, ownership, claimant, mark && [mark]);
+  if (mark || balancer.id !== idNamedBy(claimant))
+    return notOwned(`The ${describe(balancer)}`, ownership, claimant, mark && [mark]);
+  const { key } = claimant.service;
+  return new CloudError(
+    `Service ${key} names the ${describe(balancer)} in ${ID_ANNOTATION}, but nothing proves that it is that Service's.`,
+    {
+      code: "not-owned",
+      hint: `To take it over, set adopt: ["${key}"], and check the plan first. Only if it is someone else's, leave the annotation out, and the Service gets a balancer of its own.`,
+    },
+  );
 }
 
 export const isUsable = ({ ownership }: Candidate) => isOwned(ownership) || ownership === "allowed";

@@ -28,7 +28,6 @@ export const entries = {
   /** The attachment that a balancer leaves, and the change for which it does. */
   move: ({ network, ip }: { network: number; ip: string }, change: string) =>
     `m${network}-${ip}-${digest(change)}`,
-  refusal: (change: string) => `x${digest(change)}`,
 };
 
 export const isIPTargetEntry = (entry: string) => entry.startsWith("t");
@@ -45,17 +44,38 @@ export function readMove(ledger: Ledger): { network: number; ip: string } | unde
   return ip ? { network: Number(network), ip } : undefined;
 }
 
-/** An action that fails for no stated reason is tried this often before it counts as refused. */
-const MAX_TRIES = 3;
+/** Each try of such a change interrupts the balancer. After this many it pauses for an hour, and then ever longer. */
+const PROMPT_TRIES = 3;
+const MINUTE_MS = 60_000;
+const LONGEST_PAUSE_MINUTES = 24 * 60;
 
-/** The refusal, and the failed tries that lead up to it, as far as the ledger has them. */
-export function refusalEntries(ledger: Ledger, refusal: string): string[] {
-  return [...ledger].filter((entry) => entry.startsWith(refusal));
+/** What the ledger says of a change that Hetzner has refused after something was taken down for it. */
+export interface Refusals {
+  readonly count: number;
+  readonly isPaused: boolean;
+  /** Its entry, if it has one. */
+  readonly entries: readonly string[];
+  /** The entry to record if it is refused once more. */
+  readonly next: string;
 }
 
-export function withFailure(ledger: Ledger, refusal: string, isFinal: boolean): string[] {
-  const tries = refusalEntries(ledger, refusal).length + 1;
-  return [...ledger, isFinal || tries >= MAX_TRIES ? refusal : `${refusal}-${tries}`];
+export function refusalsOf(ledger: Ledger, change: string, now: number): Refusals {
+  const key = `x${digest(change)}`;
+  const own = [...ledger].filter((entry) => entry.startsWith(key));
+  const [, count = 0, lastMinute = 0] = own[0]?.split("-").map(Number) ?? [];
+  const minute = Math.floor(now / MINUTE_MS);
+  const pause = Math.min(60 * 2 ** (count - PROMPT_TRIES), LONGEST_PAUSE_MINUTES);
+  return {
+    count,
+    isPaused: count >= PROMPT_TRIES && minute < lastMinute + pause,
+    entries: own,
+    next: `${key}-${count + 1}-${minute}`,
+  };
+}
+
+export function withRefusal(ledger: Ledger, refusal: string): string[] {
+  const [key = ""] = refusal.split("-");
+  return [...[...ledger].filter((entry) => !entry.startsWith(key)), refusal];
 }
 
 const SEPARATOR = "_";

@@ -216,9 +216,8 @@ describe("drift", () => {
   });
 
   it("does not include what someone added, or set where the Service says nothing", async () => {
-    const { fake, api, ensure, balancer } = await startCluster({ env: { HCLOUD_NETWORK: undefined } });
+    const { fake, act, ensure, balancer } = await startCluster({ env: { HCLOUD_NETWORK: undefined } });
     await ensure();
-    const act = (command, body) => api("POST", `/load_balancers/${balancer().id}/actions/${command}`, body);
     await act("add_service", { protocol: "tcp", listen_port: 22, destination_port: 22 });
     await act("add_target", { type: "ip", ip: { ip: fake.robot.addServer({ name: "metal" }).ipv4 } });
     await act("add_target", { type: "label_selector", label_selector: { selector: "role=extra" } });

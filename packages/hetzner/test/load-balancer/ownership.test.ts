@@ -1,33 +1,14 @@
 import { describe, expect, it } from "vitest";
-import { changesOf, codesOf, DEFAULT_NAME, startCluster, UID, web } from "../support/cluster.ts";
-
-const GO_LABEL = "hcloud-ccm/service-uid";
-
-/** Builds a balancer with the requests that the Go controller sends, defaults left out as it leaves them. */
-async function buildAsGo(
-  { api, fake, servers, balancer },
-  { name = DEFAULT_NAME, uid = UID, service = {} } = {},
-) {
-  const labels = { ...(uid && { [GO_LABEL]: uid }), team: "shop" };
-  const { load_balancer } = await api("POST", "/load_balancers", {
-    name,
-    labels,
-    load_balancer_type: 1,
-    location: "fsn1",
-  });
-  const act = (command, body) => api("POST", `/load_balancers/${load_balancer.id}/actions/${command}`, body);
-  await act("attach_to_network", { network: fake.network.id });
-  const health_check = { protocol: "tcp", port: 30_080 };
-  await act("add_service", {
-    protocol: "tcp",
-    listen_port: 80,
-    destination_port: 30_080,
-    health_check,
-    ...service,
-  });
-  for (const { id } of servers) await act("add_target", { type: "server", server: { id } });
-  return structuredClone(balancer());
-}
+import {
+  buildAsGo,
+  changesOf,
+  codesOf,
+  DEFAULT_NAME,
+  GO_LABEL,
+  startCluster,
+  UID,
+  web,
+} from "../support/cluster.ts";
 
 const foundByGo = async (api, collection) =>
   (await api("GET", `/${collection}?label_selector=${encodeURIComponent(`${GO_LABEL}=${UID}`)}`))[collection];
@@ -96,6 +77,15 @@ describe("what we make", () => {
     await ensure(web({}, { ports: [80, 81] }));
     await ensure(web());
     expect(ports()).toEqual([80]);
+  });
+
+  it("is left as it is with the labels that release 0.1.0 wrote for private targets", async () => {
+    const { fake, cloud, ensure, nodes, balancer, writesOf } = await startCluster();
+    const service = web({ "use-private-ip": "true" });
+    await ensure(service);
+    balancer().labels["mooring.made.1"] = `n${fake.network.id}_p80`;
+    expect(await writesOf(() => ensure(service))).toEqual([]);
+    expect(await writesOf(() => cloud.loadBalancer.update(service, nodes))).toEqual([]);
   });
 
   it("is apart from the same Service of another cluster called kubernetes", async () => {

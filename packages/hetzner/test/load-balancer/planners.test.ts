@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { readNode } from "../../../core/src/kubernetes/node.ts";
 import { readService } from "../../../core/src/kubernetes/service.ts";
-import { entries, readLedger, withLedger } from "../../src/load-balancer/ledger.ts";
+import { entries, readLedger, refusalsOf, withLedger } from "../../src/load-balancer/ledger.ts";
 import { planCreation } from "../../src/load-balancer/plan/create.ts";
 import { planServices } from "../../src/load-balancer/plan/services.ts";
 import { planTargets } from "../../src/load-balancer/plan/targets.ts";
@@ -58,7 +58,9 @@ function created(goal, ids: number[]) {
 
 const commandOf = ({ write }) => (write.method === "PUT" ? "labels" : write.path.split("/").at(-1));
 const update = (balancer, goal, ids) =>
-  planUpdate({ balancer, ownership: "ours" }, backendsOf(ids), NO_CERTIFICATES, goal).steps.map(commandOf);
+  planUpdate({ balancer, ownership: "ours" }, backendsOf(ids), NO_CERTIFICATES, goal).steps.flatMap((step) =>
+    step.clearing ? [commandOf({ write: step.clearing }), commandOf(step)] : commandOf(step),
+  );
 const situationOf = (balancer) => ({ balancer, ledger: readLedger(balancer.labels), type: SMALL });
 
 describe("the planners", () => {
@@ -144,6 +146,7 @@ it("any ledger fits in valid labels, and is read back whole", () => {
     fc.oneof(fc.ipV4(), fc.ipV6(), fc.constant("2001:db8::")).map(entries.ipTarget),
     fc.maxSafeNat().map(entries.network),
     fc.domain().map(entries.pointer),
+    fc.string().map((change) => refusalsOf(new Set(), change, Date.parse("2026-01-01")).next),
   );
   const property = fc.property(fc.array(entry, { maxLength: 60, size: "max" }), (ledger) => {
     const labels = withLedger({ team: "shop", "mooring.made.99": "p1" }, ledger);

@@ -14,6 +14,42 @@ export const DEFAULT_NAME = "a0f5a1c527b1e4c0e9d573a8e2b6c41d";
 export const web = (annotations = {}, more = {}) =>
   serviceOf({ uid: UID, annotations: prefixed(PREFIX, annotations), ...more });
 
+export const GO_LABEL = "hcloud-ccm/service-uid";
+
+/** A fault that has Hetzner refuse one of a balancer's actions. */
+export const refusing = (command: string, more = {}) => ({
+  path: `/actions/${command}`,
+  status: 422,
+  body: { error: { code: "invalid_input", message: "refused" } },
+  ...more,
+});
+
+/** Builds a balancer with the requests that the Go controller sends, defaults left out as it leaves them. */
+export async function buildAsGo(
+  { api, fake, servers, balancer },
+  { name = DEFAULT_NAME, uid = UID, service = {}, target = {} } = {},
+) {
+  const labels = { ...(uid && { [GO_LABEL]: uid }), team: "shop" };
+  const { load_balancer } = await api("POST", "/load_balancers", {
+    name,
+    labels,
+    load_balancer_type: 1,
+    location: "fsn1",
+  });
+  const act = (command, body) => api("POST", `/load_balancers/${load_balancer.id}/actions/${command}`, body);
+  await act("attach_to_network", { network: fake.network.id });
+  const health_check = { protocol: "tcp", port: 30_080 };
+  await act("add_service", {
+    protocol: "tcp",
+    listen_port: 80,
+    destination_port: 30_080,
+    health_check,
+    ...service,
+  });
+  for (const { id } of servers) await act("add_target", { type: "server", server: { id }, ...target });
+  return structuredClone(balancer());
+}
+
 /**
  * A fake with some servers, their Nodes, and a provider whose waits take no time.
  * Every exchange between the two is checked against Hetzner's API document.
@@ -88,6 +124,9 @@ export async function startCluster({
     writesOf: async (work) => (await requestsOf(work)).filter((request) => !request.startsWith("GET")),
     balancers,
     balancer,
+    /** Acts on the only balancer, as someone at the console would. */
+    act: (command: string, body = {}) =>
+      api("POST", `/load_balancers/${balancer().id}/actions/${command}`, body),
     targets: () => balancer().targets.map((target) => target.server?.id ?? target.ip?.ip),
     ports: () => balancer().services.map(({ listen_port }) => listen_port),
     certificates: () => [...fake.state.certificates.values()],

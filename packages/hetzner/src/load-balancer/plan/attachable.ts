@@ -5,6 +5,7 @@ import type { HetznerServer } from "../../instances/server.ts";
 import { readLedger } from "../ledger.ts";
 import { pathOf } from "./paths.ts";
 import type { Goal } from "./step.ts";
+import { mayLeadTo } from "./targets.ts";
 import { ipEntriesOf } from "./wanted-targets.ts";
 
 interface Situation {
@@ -87,8 +88,8 @@ function holdersOf(
 /** Detaching drops the private targets, so they must be able to come back. */
 function requireRestorableTargets(
   { targets, labels }: WireBalancer,
-  { network, backends: { found } }: Situation,
-  { spec, request: { service } }: Goal,
+  { network, backends: { found, kept } }: Situation,
+  { spec, robotEnabled, request: { service } }: Goal,
 ): void {
   const dropped = targets.filter((target) => pathOf(target) === "private");
   const ledger = readLedger(labels);
@@ -97,6 +98,16 @@ function requireRestorableTargets(
       service,
       "needs its balancer detached from the network, which would drop private targets that someone else added",
       "Remove those targets in the Hetzner Console, and add them again afterwards. Or ask for the private address that the balancer has.",
+    );
+  }
+  // A dedicated server's target needs only its Node's address.
+  const needLookup = dropped.filter(({ server }) => server || !robotEnabled);
+  const doubtful = kept.find((item) => needLookup.some((target) => mayLeadTo(target, item)));
+  if (doubtful) {
+    throw unsupportedService(
+      service,
+      `needs its balancer detached from the network, which would drop the target of Node ${doubtful.node.name}, whose server cannot be identified`,
+      "See why that Node is skipped, or ask for the private address that the balancer has.",
     );
   }
   const hasVSwitch = network.subnets.some(({ type }) => type === "vswitch");

@@ -11,6 +11,7 @@ import {
   type Path,
   readLedger,
   readMove,
+  refusalsOf,
   without,
 } from "../ledger.ts";
 import { isOpenToAll } from "../spec.ts";
@@ -30,13 +31,16 @@ export interface LenientGoal extends BackendsGoal {
   readonly unreadable: readonly AnnotationName[];
 }
 
-export function presentPathsOf(candidate: Candidate, { annotations, unreadable }: LenientGoal): Path[] {
+/** The path for a balancer that has neither targets nor a record. In doubt it is the less exposed one. */
+function presumedPath(candidate: Candidate, { annotations, unreadable }: LenientGoal): Path {
   const { public_net, private_net } = candidate.balancer;
   const mayBePrivate = annotations["use-private-ip"] || unreadable.includes("use-private-ip");
   const isAttachable = private_net.length > 0 || [...ledgerOf(candidate)].some(isNetworkEntry);
-  const otherwise = pathFor(!public_net.enabled || (mayBePrivate && isAttachable));
-  return presentPaths(candidate.balancer, ledgerOf(candidate), otherwise);
+  return pathFor(!public_net.enabled || (mayBePrivate && isAttachable));
 }
+
+export const presentPathsOf = (candidate: Candidate, goal: LenientGoal) =>
+  presentPaths(candidate.balancer, ledgerOf(candidate), presumedPath(candidate, goal));
 
 /**
  * Lets the targets and node ports follow, going by what the balancer has. It never writes our mark: that is left to
@@ -75,12 +79,11 @@ export function planBackendsOnly(
     ? [...attaching, ...targets.steps, ...ports]
     : [...targets.steps, ...ports, ...attaching];
 
-  const asked = pathFor(goal.annotations["use-private-ip"]);
   const isKept = (entry: string) => held.has(entry) || !(isIPTargetEntry(entry) || isPathEntry(entry));
   const made = [
     ...[...ledger].filter(isKept),
     ...(targets.made ?? []),
-    ...pathEntries(paths, asked, ledger, steps.length > 0),
+    ...pathEntries(paths, presumedPath(candidate, goal), ledger, steps.length > 0),
   ];
   const { name, labels } = balancer;
   const { first, last } = planLabels(balancer, { name, labels, ledger, made, otherSteps: steps });
@@ -100,7 +103,7 @@ function planReattachment(
   balancer: WireBalancer,
   ledger: Ledger,
   paths: readonly Path[],
-  { networkID, annotations, request }: LenientGoal,
+  { networkID, annotations, request, now }: LenientGoal,
 ): NetworkPlan {
   const unchanged = { steps: [], after: balancer };
   if (balancer.private_net.length > 0) return unchanged;
@@ -109,8 +112,9 @@ function planReattachment(
   const place = placeOf(networkID, annotations["private-ipv4"], annotations["private-subnet-ip-range"]);
   if (origin) {
     const change = describeAttaching(place);
-    const isStillWanted = ledger.has(entries.move(origin, change)) && !ledger.has(entries.refusal(change));
-    return isStillWanted ? planMove(balancer, origin, place, ledger) : planReturn(balancer, origin);
+    const refusals = refusalsOf(ledger, change, now);
+    const isStillWanted = ledger.has(entries.move(origin, change)) && refusals.count === 0;
+    return isStillWanted ? planMove(balancer, origin, place, refusals) : planReturn(balancer, origin);
   }
   if (paths.includes("public") || !ledger.has(entries.network(networkID))) return unchanged;
   const ip = request.service.publishedIPs.find(isPrivateAddress);

@@ -1,7 +1,7 @@
 import { unsupportedService } from "@mooring/core/driver";
 import { cidrContains } from "@mooring/core/internal";
 import { type WireBalancer, writes } from "../../api/balancers.ts";
-import { entries, type Ledger, readMove, refusalEntries } from "../ledger.ts";
+import { entries, type Ledger, type Refusals, readMove, refusalsOf } from "../ledger.ts";
 import { pathOf } from "./paths.ts";
 import { type Goal, type HetznerStep, isHeld, type Part, refusedBefore, settingStep } from "./step.ts";
 
@@ -58,12 +58,12 @@ export function planNetwork(balancer: WireBalancer, ledger: Ledger, goal: Goal):
   }
   const origin = current ?? readMove(ledger);
   if (!origin) return planAttachment(balancer, place);
-  const refusal = entries.refusal(describeAttaching(place));
-  if (!ledger.has(refusal)) return planMove(balancer, origin, place, ledger);
+  const refusals = refusalsOf(ledger, describeAttaching(place), goal.now);
+  if (!refusals.isPaused) return planMove(balancer, origin, place, refusals);
   const staying = current ? unchanged : planReturn(balancer, origin);
   return {
     ...staying,
-    made: [...(staying.made ?? []), ...refusalEntries(ledger, refusal)],
+    made: [...(staying.made ?? []), ...refusals.entries],
     skipped: [refusedBefore(goal, describeAttaching(place))],
   };
 }
@@ -73,11 +73,9 @@ export function planMove(
   balancer: WireBalancer,
   origin: { network: number; ip: string },
   place: Place,
-  ledger: Ledger,
+  refusals: Refusals,
 ): NetworkPlan {
-  const change = describeAttaching(place);
-  const refusal = entries.refusal(change);
-  const undo = { balancerID: balancer.id, refusal, steps: planReturn(balancer, origin).steps };
+  const undo = { balancerID: balancer.id, refusal: refusals.next, steps: planReturn(balancer, origin).steps };
   const { steps, after } = planAttachment(detached(balancer), place);
   return {
     steps: [
@@ -88,8 +86,8 @@ export function planMove(
     made: [
       entries.network(origin.network),
       entries.network(place.network),
-      entries.move(origin, change),
-      ...refusalEntries(ledger, refusal),
+      entries.move(origin, describeAttaching(place)),
+      ...refusals.entries,
     ],
   };
 }

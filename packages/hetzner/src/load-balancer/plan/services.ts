@@ -2,7 +2,7 @@ import type { Skipped } from "@mooring/core";
 import { invalidService } from "@mooring/core/driver";
 import { count } from "@mooring/core/internal";
 import type { WireBalancer, WireBalancerType, WireService } from "../../api/balancers.ts";
-import { entries, type Ledger, refusalEntries } from "../ledger.ts";
+import { entries, type Ledger, refusalsOf } from "../ledger.ts";
 import type { CertificatePlan } from "./certificates.ts";
 import {
   differingSettings,
@@ -49,9 +49,10 @@ export function wantedServices(
 
 export function planServices(
   { balancer, ledger, type }: { balancer: WireBalancer; ledger: Ledger; type: WireBalancerType },
-  wanted: readonly WireService[],
+  asked: readonly WireService[],
   goal: Goal,
 ): Part {
+  const { wanted, skipped } = fitBesideHolds(balancer, type, asked, goal);
   const actualOf = ({ listen_port }: WireService) =>
     balancer.services.find((actual) => actual.listen_port === listen_port);
   const entryOf = ({ listen_port }: WireService) => entries.port(listen_port);
@@ -64,15 +65,14 @@ export function planServices(
   requireRoom(goal, type, wanted.length + handMade.length + staying.length);
 
   const steps: HetznerStep[] = [];
-  const refusals: string[] = [];
-  const skipped: Skipped[] = [];
+  const recorded: string[] = [];
   /** Returns whether it is tried. The old port comes back if the cloud refuses the new one. */
   function replace(old: WireService, step: HetznerStep, service: WireService): boolean {
     stale.splice(stale.indexOf(old), 1);
-    const refusal = entries.refusal(JSON.stringify(service));
+    const refusals = refusalsOf(ledger, JSON.stringify(service), goal.now);
     const purpose = `replace port ${old.listen_port} with ${step.change.action === "create" ? "port" : "the redirect to"} ${service.listen_port}`;
-    refusals.push(...refusalEntries(ledger, refusal));
-    if (ledger.has(refusal)) {
+    recorded.push(...refusals.entries);
+    if (refusals.isPaused) {
       staying.push(old);
       skipped.push(refusedBefore(goal, purpose));
       return false;
@@ -81,7 +81,7 @@ export function planServices(
       change: { action: "update", resource: "service", name: String(old.listen_port), summary: purpose },
       clearing: removal(balancer, old).write,
       write: step.write,
-      undo: { balancerID: balancer.id, refusal, steps: [addition(balancer, asRequest(old))] },
+      undo: { balancerID: balancer.id, refusal: refusals.next, steps: [addition(balancer, asRequest(old))] },
     });
     return true;
   }
@@ -90,10 +90,13 @@ export function planServices(
   // Port 80 is given up before it is claimed.
   for (const service of wanted.toSorted((a, b) => Number(needsPort80(a)) - Number(needsPort80(b)))) {
     let actual = actualOf(service);
-    const rival = needsPort80(service) ? stale.find(needsPort80) : undefined;
-    if (rival && service.listen_port !== 80 && (actual || free > 0)) {
+    const holder = needsPort80(service) ? stale.find(needsPort80) : undefined;
+    // A redirect can give up port 80 while its own port goes on serving.
+    const rival = holder?.listen_port === 80 ? holder : undefined;
+    if (holder && !rival) steps.push(...planPortUpdate(balancer, holder, withoutRedirect(holder)));
+    if (rival && (actual || free > 0)) {
       // All but the redirect is tried while the old port still serves.
-      const direct = { ...service, http: { ...service.http, redirect_http: false } };
+      const direct = withoutRedirect(service);
       steps.push(...(actual ? planPortUpdate(balancer, actual, direct) : [addition(balancer, direct)]));
       if (!actual) free--;
       actual = direct;
@@ -109,7 +112,7 @@ export function planServices(
   }
   return {
     steps: [...steps, ...stale.map((service) => removal(balancer, service))],
-    made: [...[...wanted, ...staying].map(entryOf), ...refusals],
+    made: [...[...wanted, ...staying].map(entryOf), ...recorded],
     skipped,
     warnings: handMade.map(({ listen_port }) => ({
       code: "foreign-part",
@@ -118,6 +121,41 @@ export function planServices(
     })),
   };
 }
+
+/** A new port waits if a held change is in its way. A refusal would keep the takeover from being recorded. */
+function fitBesideHolds(
+  { services }: WireBalancer,
+  type: WireBalancerType,
+  asked: readonly WireService[],
+  goal: Goal,
+): { wanted: readonly WireService[]; skipped: Skipped[] } {
+  const isAmong = (others: readonly WireService[], { listen_port }: WireService) =>
+    others.some((other) => other.listen_port === listen_port);
+  const held = services.filter(({ listen_port }) => isHeld(goal, entries.port(listen_port)));
+  const isPort80Taken = [...held, ...asked.filter((port) => isAmong(services, port))].some(needsPort80);
+  const missing = asked.filter((port) => !isAmong(services, port));
+  const blocked = missing.filter((port) => isPort80Taken && port.listen_port === 80);
+  const room = type.max_services - held.length - (asked.length - missing.length);
+  const isCramped = held.length > 0 || isHeld(goal, "type");
+  const waiting = [
+    ...blocked,
+    ...(isCramped ? missing.filter((port) => !blocked.includes(port)).slice(room) : []),
+  ];
+  return {
+    wanted: asked
+      .filter((port) => !waiting.includes(port))
+      .map((port) => (held.some(needsPort80) ? withoutRedirect(port) : port)),
+    skipped: waiting.map(({ listen_port }) => ({
+      code: "port-waiting",
+      message: `Port ${listen_port} of Service ${goal.request.service.key} is not added, because a change that would make room for it is held.`,
+      hint: `See the held changes, and apply them with applyHeld: ["${goal.request.service.key}"].`,
+      retryable: false,
+    })),
+  };
+}
+
+const withoutRedirect = (service: WireService): WireService =>
+  service.http?.redirect_http ? { ...service, http: { ...service.http, redirect_http: false } } : service;
 
 /** A redirect takes port 80 as well. */
 const needsPort80 = ({ listen_port, http }: WireService) =>

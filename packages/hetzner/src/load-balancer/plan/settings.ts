@@ -2,7 +2,7 @@ import type { Notice } from "@mooring/core";
 import { needsNewBalancer } from "@mooring/core/internal";
 import type { WireBalancer, WireBalancerType } from "../../api/balancers.ts";
 import { availableType, DEFAULT_TYPE, entryNamed } from "../catalog.ts";
-import { entries, isPointerEntry, type Ledger, refusalEntries, type StickySetting } from "../ledger.ts";
+import { entries, isPointerEntry, type Ledger, refusalsOf, type StickySetting } from "../ledger.ts";
 import { defaultName } from "../marks.ts";
 import { type Goal, type HetznerStep, isHeld, type Part, refusedBefore, settingStep } from "./step.ts";
 import { countTargets } from "./wanted-targets.ts";
@@ -53,20 +53,19 @@ export function planType(
     return { type: current, steps: [] };
   const type = availableType(name, goal.catalog, goal.request.service, goal.now);
   const summary = `change the type to ${type.name}`;
-  const refusal = entries.refusal(summary);
-  // Without the entry, a type that no annotation asks for would be left as it is.
-  const made = [
-    ...refusalEntries(ledger, refusal),
-    ...(ledger.has(refusal) ? [entries.setting("type")] : []),
-  ];
-  if (ledger.has(refusal)) return { type: current, steps: [], made, skipped: [refusedBefore(goal, summary)] };
+  const refusals = refusalsOf(ledger, summary, goal.now);
+  // Without its entry, a type that no annotation asks for would be left as it is.
+  const made = refusals.count > 0 ? [...refusals.entries, entries.setting("type")] : [];
+  if (refusals.isPaused) return { type: current, steps: [], made, skipped: [refusedBefore(goal, summary)] };
   const step = settingStep(balancer, "change_type", { load_balancer_type: type.name }, summary);
   // Targets may have left so that the rest fit.
   const isTight = type.max_targets < current.max_targets && countTargets(balancer) >= type.max_targets;
   return {
     type,
     made,
-    steps: [isTight ? { ...step, undo: { balancerID: balancer.id, refusal, steps: [] } } : step],
+    steps: [
+      isTight ? { ...step, undo: { balancerID: balancer.id, refusal: refusals.next, steps: [] } } : step,
+    ],
   };
 }
 

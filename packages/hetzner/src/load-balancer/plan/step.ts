@@ -21,7 +21,7 @@ export interface HetznerStep extends Step {
 
 export interface Undo {
   readonly balancerID: number;
-  /** The ledger's entry for the refusal, which keeps the next `ensure` from interrupting the balancer again. */
+  /** The ledger's entry for the refusal, which keeps `ensure` from interrupting the balancer again and again. */
   readonly refusal: string;
   readonly steps: readonly HetznerStep[];
 }
@@ -31,13 +31,13 @@ export interface BackendsGoal {
   readonly request: Omit<EnsureRequest<HetznerServer>, "backends">;
   readonly networkID: number | undefined;
   readonly robotEnabled: boolean;
+  readonly now: number;
 }
 
 /** What every planner is given. */
 export interface Goal extends BackendsGoal {
   readonly spec: BalancerSpec;
   readonly catalog: Catalog;
-  readonly now: number;
   /** What a takeover holds back. Absent where nothing can be held. */
   readonly holds?: Holds | undefined;
 }
@@ -55,12 +55,12 @@ export interface Part {
   readonly warnings?: readonly Notice[];
 }
 
-/** Says that a change is not tried again. `change` continues "Hetzner refused to …". */
+/** Says that a change is not tried for now. `change` continues "Hetzner refused to …". */
 export function refusedBefore({ request }: BackendsGoal, change: string): Skipped {
   return {
     code: "change-refused",
-    message: `Hetzner refused to ${change} for Service ${request.service.key}. It is not tried again, since each try interrupts the balancer.`,
-    hint: "The first refusal says why. To try once more, take the edit back, let that be applied, and make it again.",
+    message: `Hetzner refused to ${change} for Service ${request.service.key}. Each try interrupts the balancer, so the next one waits between an hour and a day.`,
+    hint: "The earlier refusals say why. To try at once, take the edit back, let that be applied, and make it again.",
     retryable: false,
   };
 }

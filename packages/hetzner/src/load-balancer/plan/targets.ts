@@ -1,9 +1,9 @@
-import type { Skipped } from "@mooring/core";
-import type { Backends, KeptNode } from "@mooring/core/driver";
+import type { Change, Skipped } from "@mooring/core";
+import { type Backends, invalidService, type KeptNode } from "@mooring/core/driver";
 import { canonicalIP, familyOf } from "@mooring/core/internal";
 import type { WireBalancer, WireBalancerType, WireTarget } from "../../api/balancers.ts";
 import type { HetznerServer } from "../../instances/server.ts";
-import { entries, type Ledger, type Path, refusalEntries } from "../ledger.ts";
+import { type Ledger, type Path, type Refusals, refusalsOf } from "../ledger.ts";
 import { pathOf } from "./paths.ts";
 import { actionStep, type BackendsGoal, type HetznerStep, type Part, refusedBefore } from "./step.ts";
 import {
@@ -36,101 +36,158 @@ export interface TargetSituation {
 export interface TargetPlan extends Part {
   /** Brings back every wanted target, after a detachment or a refused change of type. */
   readonly restoring: readonly HetznerStep[];
-  /** Some outgoing targets stay until the next look. */
-  readonly isPartial?: boolean;
+  /** What has to wait for a look that shows how the steps went. */
+  readonly later: readonly Change[];
+  /** The targets are changing their addresses one by one, and those in turn have never been refused. */
+  readonly isSwitching?: boolean;
+}
+
+/** A wanted target, with the one that the balancer has for it. */
+interface Placed extends WantedTarget {
+  readonly current: WireTarget | undefined;
+  readonly refusals: Refusals;
 }
 
 export function planTargets(situation: TargetSituation, goal: BackendsGoal): TargetPlan {
   const { balancer, ledger, type, paths, backends } = situation;
-  if ("settled" in backends) return { steps: [], restoring: [], skipped: backends.skipped };
+  if ("settled" in backends) return { steps: [], restoring: [], later: [], skipped: backends.skipped };
   const existing = new Map(
     balancer.targets.filter(({ server, ip }) => server || ip).map((target) => [keyOf(target), target]),
   );
-  const { kept, skipped, ...asked } = wantedTargets(backends, goal, {
+  const { kept, skipped, ...reachable } = wantedTargets(backends, goal, {
     networkZone: balancer.location.network_zone,
     paths,
     network: balancer.private_net[0]?.network,
     isPublic: balancer.public_net.enabled,
   });
-  const refused = asked.wanted.filter(({ target, other }) => other && ledger.has(refusalOf(target)));
-  const wanted = asked.wanted.map((item): WantedTarget => {
+  const place = (item: WantedTarget): Placed => ({
+    ...item,
+    current: existing.get(keyOf(item.target)),
+    refusals: refusalsOf(
+      ledger,
+      `${keyOf(item.target)} ${item.target.server?.ip ?? pathOf(item.target)}`,
+      goal.now,
+    ),
+  });
+  const asked = reachable.wanted.map(place);
+  const unmet = asked.filter(({ current, target }) => !current || hasWrongAddress(current, target));
+  const paused = unmet.filter(({ refusals }) => refusals.isPaused);
+  const wanted = asked.map((item) => {
     const { node, other } = item;
     const staysOnOther =
-      refused.includes(item) || (goal.request.backendsOnly && other?.ip && existing.has(keyOf(other)));
-    return other && staysOnOther ? { node, target: other } : item;
+      paused.includes(item) || (goal.request.backendsOnly && other?.ip && existing.has(keyOf(other)));
+    return other && staysOnOther ? place({ node, target: other }) : item;
   });
   // Targets that are there come first, so that a full balancer never trades one Node for another.
-  const present = wanted.filter(({ target }) => existing.has(keyOf(target)));
-  const absent = wanted.filter(({ target }) => !existing.has(keyOf(target)));
+  const present = wanted.filter(({ current }) => current);
+  const absent = wanted.filter(({ current }) => !current);
 
   const own = [...existing.values()].filter((target) =>
     ipEntriesOf([target]).every((entry) => ledger.has(entry)),
   );
   const stale = staleAmong(own, wanted, kept, backends, existing);
-  const outgoing = backends.freeze ? [] : stale;
+  const freeze =
+    backends.freeze ?? (backends.found.length > 0 && wanted.length === 0 ? NONE_FITS : undefined);
+  const outgoing = freeze ? [] : stale;
   const occupied = countTargets(balancer);
   const free = Math.max(type.max_targets, balancer.load_balancer_type.max_targets) - occupied;
-  const canReplace = absent.length > 0 && (free > 0 || outgoing.length > 1);
-  const waiting = canReplace ? awaitingReplacement(outgoing, absent, present, backends) : [];
-  // On a full balancer only the last one can wait, since the others have to make room.
-  const spared = free > 0 || waiting.length < outgoing.length ? waiting : waiting.slice(-1);
+  // On a full balancer, one has to make room.
+  const mayStay = Math.max(0, type.max_targets - (occupied - outgoing.length) - 1);
+  const spared = awaitingReplacement(outgoing, absent, present, backends).slice(0, mayStay);
   const removable = outgoing.filter((target) => !spared.includes(target));
-  const room = type.max_targets - (occupied - removable.length - present.length);
-  const { fitting, warnings } = fitTargets([...present, ...absent], room, type);
-  const overflow = present.slice(fitting.length);
+  const room = roomIn(situation, present.length, occupied - removable.length - present.length, goal);
+  const { fitting } = fitTargets([...present, ...absent], room, type);
+  const { warnings } = fitTargets([...present, ...absent], room + spared.length, type);
+  const [incoming, overflow] = [fitting.slice(present.length), present.slice(fitting.length)];
 
-  const nodeOf = (target: WireTarget) =>
-    backends.servers.find(({ kind, id }) => kind === "cloud" && id === target.server?.id)?.instance.name ??
-    keyOf(target);
+  const leaving = (target: WireTarget): HetznerStep => ({
+    ...removal(balancer, target, "belongs to no eligible Node"),
+    node:
+      backends.servers.find(({ kind, id }) => kind === "cloud" && id === target.server?.id)?.instance.name ??
+      keyOf(target),
+  });
   const removals = [
-    ...removable.map((target) => ({
-      ...removal(balancer, target, "belongs to no eligible Node"),
-      node: nodeOf(target),
-    })),
+    ...removable.map(leaving),
     ...overflow.map(({ target }) => removal(balancer, target, `does not fit in ${type.name}`)),
   ];
-  const additions = fitting
-    .slice(present.length)
-    .flatMap((item, i) => [...(i < free ? [] : removals.splice(0, 1)), addition(balancer, item)]);
-  // A server cannot be a target twice, so each is away for a moment. Additions come first, so that
-  // a run which was cut off in that moment puts the one back before it takes out the next.
-  const switches = fitting.flatMap((item) => {
-    const current = existing.get(keyOf(item.target));
-    if (!current?.server || goal.request.backendsOnly || !hasWrongAddress(current, item.target)) return [];
-    if (ledger.has(refusalOf(item.target))) return [];
-    const { id, ip } = current.server;
-    const server = familyOf(ip ?? "") === "IPv6" ? { id, ip } : { id };
-    const other = { type: "server", server, use_private_ip: Boolean(current.use_private_ip) };
-    return [removal(balancer, current, "to change its address"), addition(balancer, { ...item, other })];
-  });
-  const steps = [...additions, ...switches, ...removals];
+  const additions = incoming.flatMap((item, i) => [
+    ...(i < free ? [] : removals.splice(0, 1)),
+    addition(balancer, item),
+  ]);
+  const misplaced = (goal.request.backendsOnly ? [] : fitting)
+    .filter((item) => item.current && unmet.includes(item) && !paused.includes(item))
+    .sort((a, b) => a.refusals.count - b.refusals.count);
+  const switches = misplaced.flatMap((item) => switching(balancer, item));
+  // One is away at a time, and the next only after a look has shown that every Node is back.
+  const switchingNow = additions.length > 0 ? [] : switches.splice(0, 1);
+  const next = incoming.length > 0 ? incoming : misplaced.slice(0, 1);
+  const steps = [...additions, ...switchingNow, ...removals];
+  const later = [...switches, ...spared.map(leaving)].map(({ change }) => change);
   return {
     steps,
-    restoring: [...fitting.slice(present.length), ...overflow].map((item) => addition(balancer, item)),
+    later,
+    isSwitching: switches.length > 0 && next.every(({ other, refusals }) => other && refusals.count === 0),
+    restoring: [...incoming, ...overflow].map((item) => addition(balancer, item)),
     // A removal can be refused, so an `ip` target leaves the ledger only on a look that shows it gone.
     made: [
       ...ipEntriesOf([
         ...own,
         ...fitting.flatMap(({ target, other }) => (other ? [target, other] : [target])),
       ]),
-      ...asked.wanted.flatMap(({ target }) => refusalEntries(ledger, refusalOf(target))),
+      ...unmet.flatMap(({ refusals }) => refusals.entries),
     ],
-    isPartial: spared.length > 0,
-    looksAgain: steps.length > 0 && (spared.length > 0 || paths.length > 1 || removable.some(({ ip }) => ip)),
+    looksAgain: steps.length > 0 && (later.length > 0 || paths.length > 1 || removable.some(({ ip }) => ip)),
     skipped: [
       ...skipped,
-      ...refused.map(({ node, target }) => ({
+      ...paused.map(({ node, target }) => ({
         ...refusedBefore(goal, `make Node ${node} a ${pathOf(target)} target`),
         node,
       })),
-      ...(backends.freeze && stale.length > 0 ? [backends.freeze] : []),
+      ...(additions.length > 0 && switches.length > 0 ? [SWITCHES_WAIT] : []),
+      ...(freeze && stale.length > 0 ? [freeze] : []),
     ],
     warnings,
   };
 }
 
-const refusalOf = (target: WireTarget) =>
-  entries.refusal(`${keyOf(target)} ${target.server?.ip ?? pathOf(target)}`);
+const NONE_FITS: Skipped = {
+  code: "backends-kept",
+  message: "No target is removed, because the balancer can reach none of the eligible Nodes.",
+  hint: "Each of them is reported with its reason. Check the Service's node selector too.",
+  retryable: false,
+};
+
+const SWITCHES_WAIT: Skipped = {
+  code: "backends-kept",
+  message: "No target changes its address while a Node is waiting to become one.",
+  hint: "If Hetzner refuses that Node, its reason is reported too.",
+  retryable: true,
+};
+
+/** How many Nodes fit beside `others`. Only a smaller type pushes any out, and never all of them. */
+function roomIn({ balancer, type }: TargetSituation, present: number, others: number, goal: BackendsGoal) {
+  const room = type.max_targets - others;
+  if (type.max_targets >= balancer.load_balancer_type.max_targets) return Math.max(room, present);
+  if (room > 0 || present === 0) return room;
+  throw invalidService(
+    goal.request.service,
+    `asks for the type ${type.name}, whose ${type.max_targets} targets would all go to others than its Nodes`,
+    "Keep the larger type, or remove the other targets in the Hetzner Console.",
+  );
+}
+
+/** A server cannot be a target twice, so it is away for a moment. It comes back as it was if the cloud refuses. */
+function switching(balancer: WireBalancer, item: Placed): HetznerStep[] {
+  const { node, target, current } = item;
+  if (!current?.server) return [];
+  const { id, ip } = current.server;
+  const server = familyOf(ip ?? "") === "IPv6" ? { id, ip } : { id };
+  const other = { type: "server", server, use_private_ip: Boolean(current.use_private_ip) };
+  const summary = `reach Node ${node} at ${target.server?.ip ?? `its ${pathOf(target)} address`}`;
+  const step = addition(balancer, { ...item, other });
+  const change = { ...step.change, action: "update", summary } as const;
+  return [{ ...step, change, clearing: removal(balancer, current, summary).write }];
+}
 
 /** A target that answers is not interrupted only to change between IPv4 and IPv6. */
 function hasWrongAddress(current: WireTarget, wanted: WireTarget): boolean {
@@ -140,18 +197,20 @@ function hasWrongAddress(current: WireTarget, wanted: WireTarget): boolean {
   return ipv6Of(current) !== ipv6Of(wanted) && hasHealth(current, "unhealthy");
 }
 
-/** Those that stay until a look shows their replacement: a Node's earlier address, and the last target of all. */
+/** Those that stay until a look shows their replacement: a Node's earlier address, and the last targets of all. */
 function awaitingReplacement(
   outgoing: readonly WireTarget[],
-  absent: readonly WantedTarget[],
-  present: readonly WantedTarget[],
+  absent: readonly Placed[],
+  present: readonly Placed[],
   { found }: Backends<HetznerServer>,
 ): WireTarget[] {
+  if (absent.length === 0) return [];
   const moving = found.filter(({ node }) => absent.some((item) => item.node === node.name));
-  const earlier = outgoing.filter((target) => moving.some((backend) => leadsTo(target, backend)));
-  if (earlier.length > 0 || present.length > 0) return earlier;
-  const healthy = outgoing.filter((target) => hasHealth(target, "healthy"));
-  return (healthy.length > 0 ? healthy : outgoing).slice(-1);
+  const isEarlier = (target: WireTarget) => moving.some((backend) => leadsTo(target, backend));
+  const isHealthy = (target: WireTarget) => Number(hasHealth(target, "healthy"));
+  return outgoing
+    .filter((target) => present.length === 0 || isEarlier(target))
+    .sort((a, b) => isHealthy(b) - isHealthy(a));
 }
 
 /** The targets that belong to no Node, not even to one whose server is in doubt. */
@@ -189,18 +248,22 @@ function isUntraceable(
   return node.providerID === undefined ? servers.every(({ kind }) => kind === "cloud") : isDedicated(node);
 }
 
-function addition(balancer: WireBalancer, { node, target, other }: WantedTarget): HetznerStep {
+function addition(
+  balancer: WireBalancer,
+  { node, target, other, refusals }: WantedTarget & Partial<Placed>,
+): HetznerStep {
   const change = {
     action: "create",
     resource: "target",
     name: keyOf(target),
     summary: `for Node ${node}`,
   } as const;
-  const undo = other && {
-    balancerID: balancer.id,
-    refusal: refusalOf(target),
-    steps: [addition(balancer, { node, target: other })],
-  };
+  const undo = other &&
+    refusals && {
+      balancerID: balancer.id,
+      refusal: refusals.next,
+      steps: [addition(balancer, { node, target: other })],
+    };
   return { ...actionStep(balancer, "add_target", target, change), node, undo };
 }
 

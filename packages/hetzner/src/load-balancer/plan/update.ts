@@ -49,19 +49,23 @@ export function planUpdate(
   const grows = type.max_targets >= balancer.load_balancer_type.max_targets;
   const typeChange = restoringAfter(resizing.steps, targets.restoring);
   const backendSteps = [...restoringAfter(network.steps, targets.restoring), ...targets.steps];
+  const closes = publicChange.length > 0 && !opens;
+  const needsCertificate = certificates.before.length > 0;
   // The public side closes once no target needs it, and opens only on the ports that are meant for it.
-  const early = [...(grows ? typeChange : []), ...(opens ? [] : backendSteps)];
+  const opening = opens ? [...services.steps, ...publicChange, ...backendSteps] : undefined;
+  const opensLater = opens && needsCertificate;
+  const early = [...(grows ? typeChange : []), ...(opensLater ? [] : (opening ?? backendSteps))];
   const late = [
-    ...(opens ? [...services.steps, ...publicChange, ...backendSteps] : [...publicChange, ...services.steps]),
+    ...(opens && !opensLater ? [] : (opening ?? [...publicChange, ...services.steps])),
     ...(grows ? [] : typeChange),
     ...planAlgorithm(balancer, goal),
     ...FAMILIES.flatMap((family) => planReverseDNS(balancer, ledger, goal, family)),
     ...certificates.after,
   ];
-  // The rest is planned on the next look if it needs a new certificate, or needs the last public target gone.
-  const isCutShort =
-    certificates.before.length > 0 || (targets.isPartial && publicChange.length > 0 && !opens);
-  const steps = [...early, ...(isCutShort ? certificates.before : late)];
+  // The rest is planned on a later look, once the targets have moved and a new certificate exists.
+  const waitsForTargets = !opensLater && (targets.isSwitching || (closes && targets.later.length > 0));
+  const isCutShort = waitsForTargets || needsCertificate;
+  const steps = [...early, ...(waitsForTargets ? [] : needsCertificate ? certificates.before : late)];
 
   const parts = [resizing, network, targets, services];
   const made = [
@@ -80,9 +84,14 @@ export function planUpdate(
   });
   const looksAgain =
     targets.looksAgain || network.steps.length + publicChange.length > 0 || steps.some(({ undo }) => undo);
+  const postponed = isCutShort ? [...certificates.before, ...late, ...last] : [];
+  const later = [
+    ...targets.later,
+    ...postponed.filter((step) => !steps.includes(step)).map(({ change }) => change),
+  ];
   return {
     steps: [...first, ...steps, ...(isCutShort ? [] : last)],
-    later: isCutShort ? [...late, ...last].map(({ change }) => change) : looksAgain ? [] : undefined,
+    later: isCutShort || looksAgain ? later : undefined,
     skipped: [...parts, certificates].flatMap((part) => part.skipped ?? []),
     warnings: [
       ...[...parts, certificates, holds].flatMap((part) => part?.warnings ?? []),

@@ -130,7 +130,11 @@ function cannotReach(node: NodeFacts, reason: string, path: Path | undefined): S
 }
 
 /** Fills the room in the order given, and reports the rest. */
-export function fitTargets(wanted: readonly WantedTarget[], room: number, type: WireBalancerType) {
+export function fitTargets<T extends WantedTarget>(
+  wanted: readonly T[],
+  room: number,
+  type: WireBalancerType,
+) {
   const left = wanted.slice(Math.max(0, room)).map(({ node }) => node);
   const warning = {
     code: "target-limit",
