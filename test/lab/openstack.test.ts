@@ -3,6 +3,7 @@ import { balancerHarness } from "../openstack/balancer-harness.ts";
 import { describeLiveService } from "../openstack/live-service.ts";
 import { describePlacement } from "../openstack/placement.ts";
 import { describeRouting } from "../openstack/routing.ts";
+import { describeTakeovers } from "../openstack/takeovers.ts";
 import { openLabAccount, RUNS_SLOW_TESTS } from "../support/lab.ts";
 
 describe.runIf(RUNS_SLOW_TESTS)("on the lab", () => {
@@ -21,4 +22,5 @@ describe.runIf(RUNS_SLOW_TESTS)("on the lab", () => {
   describeRouting(() => harness);
   describeLiveService(() => harness);
   describePlacement(() => harness);
+  describeTakeovers(() => harness);
 });

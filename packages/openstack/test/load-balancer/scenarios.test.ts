@@ -4,6 +4,7 @@ import { balancerHarness } from "../../../../test/openstack/balancer-harness.ts"
 import { describeLiveService } from "../../../../test/openstack/live-service.ts";
 import { describePlacement } from "../../../../test/openstack/placement.ts";
 import { describeRouting } from "../../../../test/openstack/routing.ts";
+import { describeTakeovers } from "../../../../test/openstack/takeovers.ts";
 import { openFakeAccount } from "../../../../test/support/fake-account.ts";
 
 let fake;
@@ -25,3 +26,4 @@ afterAll(async () => {
 describeRouting(() => harness);
 describeLiveService(() => harness);
 describePlacement(() => harness);
+describeTakeovers(() => harness);
