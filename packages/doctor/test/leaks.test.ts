@@ -42,122 +42,125 @@ async function setUp(definition, start, annotations = {}) {
   return { fake, worker, service, status, id, ip: status.ingress[0].ip, balancers, visit };
 }
 
-describe.each([["Hetzner", hetzner, startFakeHetzner, "load-balancer.hetzner.cloud/id"]])(
-  "a balancer on %s whose Service is gone",
-  (_, definition, start, idKey) => {
-    it.each([
-      ["its ID", ({ id }) => buildService({ name: "new", annotations: { [idKey]: id } })],
-      ["loadBalancerIP", ({ ip }) => withSpec(buildService({ name: "new" }), { loadBalancerIP: ip })],
-      [
-        "externalIPs",
-        ({ ip }) => withSpec(buildService({ name: "new" }), { type: "NodePort", externalIPs: [ip] }),
-      ],
-      [
-        "its status",
-        ({ status }) => ({ ...buildService({ name: "new" }), status: { loadBalancer: status } }),
-      ],
-      [
-        "a host name",
-        ({ ip }) => buildService({ name: "new", annotations: { "dns/target": `a,${ip}.nip.io` } }),
-      ],
-    ])("is kept, with all that belongs to it, if a Service names it by %s", async (_, serviceOf) => {
-      const world = await setUp(definition, start);
-      const report = await world.visit([serviceOf(world)]);
-      expect(deletions(report)).toEqual([]);
-      expect(fixesOf(report, "resource-named")).not.toEqual([]);
-    });
+describe.each([
+  ["OpenStack", openstack, startFakeOpenStack, "loadbalancer.openstack.org/load-balancer-id"],
+  ["Hetzner", hetzner, startFakeHetzner, "load-balancer.hetzner.cloud/id"],
+])("a balancer on %s whose Service is gone", (_, definition, start, idKey) => {
+  it.each([
+    ["its ID", ({ id }) => buildService({ name: "new", annotations: { [idKey]: id } })],
+    ["loadBalancerIP", ({ ip }) => withSpec(buildService({ name: "new" }), { loadBalancerIP: ip })],
+    [
+      "externalIPs",
+      ({ ip }) => withSpec(buildService({ name: "new" }), { type: "NodePort", externalIPs: [ip] }),
+    ],
+    ["its status", ({ status }) => ({ ...buildService({ name: "new" }), status: { loadBalancer: status } })],
+    [
+      "a host name",
+      ({ ip }) => buildService({ name: "new", annotations: { "dns/target": `a,${ip}.nip.io` } }),
+    ],
+  ])("is kept, with all that belongs to it, if a Service names it by %s", async (_, serviceOf) => {
+    const world = await setUp(definition, start);
+    const report = await world.visit([serviceOf(world)]);
+    expect(deletions(report)).toEqual([]);
+    expect(fixesOf(report, "resource-named")).not.toEqual([]);
+  });
 
-    it("is a leak if Services have only a like number or address", async () => {
-      const { visit, id, ip } = await setUp(definition, start);
-      const annotations = { revision: id.slice(0, 8), "dns/target": `${ip}0,1${ip}` };
-      expect(deletions(await visit([buildService({ name: "new", annotations })]))[0]).toContain(id);
-    });
+  it("is a leak if Services have only a like number or address", async () => {
+    const { visit, id, ip } = await setUp(definition, start);
+    const annotations = { revision: id.slice(0, 8), "dns/target": `${ip}0,1${ip}` };
+    expect(deletions(await visit([buildService({ name: "new", annotations })]))[0]).toContain(id);
+  });
 
-    it("is a leak if its own Service has changed its type", async () => {
-      const { visit, id, service } = await setUp(definition, start);
-      expect(deletions(await visit([withSpec(service, { type: "ClusterIP" })]))[0]).toContain(id);
-    });
+  it("is missed once it has been deleted under a Service that still has its address", async () => {
+    const { visit, balancers, service, status, ip } = await setUp(definition, start);
+    await (await balancers()).delete(service);
+    expect((await visit([{ ...service, status: { loadBalancer: status } }])).findings).toMatchObject([
+      { code: "balancer-not-found", message: expect.stringContaining(ip) },
+    ]);
+  });
 
-    it.each([
-      ["c1", /set restoredFrom: "c1".*docs\/restoring.md.*set adopt: \["default\/web"\]/],
-      ["c2", /has stopped for good, set restoredFrom: "c1".*docs\/restoring.md\).$/],
-    ])("goes back to its namesake in the cluster %s by the advice given", async (ownID, advice) => {
-      const { visit, balancers, worker, ip } = await setUp(definition, start);
-      const restored = buildService();
-      const report = await visit([restored], { ownID, cloud: { clusterID: "c1" } });
-      expect([deletions(report), fixesOf(report, "resource-named")]).toEqual([
-        [],
-        [expect.stringMatching(advice)],
-      ]);
-      const { status } = await (await balancers({ clusterID: ownID, restoredFrom: "c1" })).ensure(restored, [
-        worker,
-      ]);
-      expect(status.ingress[0].ip).toBe(ip);
-      expect((await visit([{ ...restored, status: { loadBalancer: status } }], { ownID })).findings).toEqual(
-        [],
-      );
-    });
+  it("is a leak if its own Service has changed its type", async () => {
+    const { visit, id, service } = await setUp(definition, start);
+    expect(deletions(await visit([withSpec(service, { type: "ClusterIP" })]))[0]).toContain(id);
+  });
 
-    it("is not mistaken for a stranger's when its Service is restored under a new cluster ID", async () => {
-      const { visit } = await setUp(definition, start);
-      const report = await visit([buildService()], { ownID: "c2" });
-      expect([deletions(report), fixesOf(report, "balancer-warning")]).toEqual([
-        [],
-        [expect.stringContaining('set restoredFrom: "c1"')],
-      ]);
-      const allowed = await visit([buildService()], { ownID: "c2", cloud: { restoredFrom: "c1" } });
-      expect(flat(allowed).map(({ code }) => code)).toEqual(["service-pending"]);
-    });
+  it.each([
+    ["c1", /set restoredFrom: "c1".*docs\/restoring.md.*set adopt: \["default\/web"\]/],
+    ["c2", /has stopped for good, set restoredFrom: "c1".*docs\/restoring.md\).$/],
+  ])("goes back to its namesake in the cluster %s by the advice given", async (ownID, advice) => {
+    const { visit, balancers, worker, ip } = await setUp(definition, start);
+    const restored = buildService();
+    const report = await visit([restored], { ownID, cloud: { clusterID: "c1" } });
+    expect([deletions(report), fixesOf(report, "resource-named")]).toEqual([
+      [],
+      [expect.stringMatching(advice)],
+    ]);
+    const { status } = await (await balancers({ clusterID: ownID, restoredFrom: "c1" })).ensure(restored, [
+      worker,
+    ]);
+    expect(status.ingress[0].ip).toBe(ip);
+    expect((await visit([{ ...restored, status: { loadBalancer: status } }], { ownID })).findings).toEqual(
+      [],
+    );
+  });
 
-    it("gets no command if its mark lacks the name, and some Service has no balancer", async () => {
-      const { visit } = await setUp(definition, start);
-      async function connect(options) {
-        const provider = await definition.connect(options);
-        const listMarked = async () =>
-          (await provider.loadBalancer.listMarked()).map(({ serviceKeys: _, ...rest }) => rest);
-        return { ...provider, loadBalancer: { ...provider.loadBalancer, listMarked } };
-      }
-      const report = await visit([buildService()], { cloud: { definition: { ...definition, connect } } });
+  it("is not mistaken for a stranger's when its Service is restored under a new cluster ID", async () => {
+    const { visit } = await setUp(definition, start);
+    const report = await visit([buildService()], { ownID: "c2" });
+    expect([deletions(report), fixesOf(report, "balancer-warning")]).toEqual([
+      [],
+      [expect.stringContaining('set restoredFrom: "c1"')],
+    ]);
+    const allowed = await visit([buildService()], { ownID: "c2", cloud: { restoredFrom: "c1" } });
+    expect(flat(allowed).map(({ code }) => code)).toEqual(["service-pending"]);
+  });
+
+  it("gets no command if its mark lacks the name, and some Service has no balancer", async () => {
+    const { visit } = await setUp(definition, start);
+    async function connect(options) {
+      const provider = await definition.connect(options);
+      const listMarked = async () =>
+        (await provider.loadBalancer.listMarked()).map(({ serviceKeys: _, ...rest }) => rest);
+      return { ...provider, loadBalancer: { ...provider.loadBalancer, listMarked } };
+    }
+    const report = await visit([buildService()], { cloud: { definition: { ...definition, connect } } });
+    expect([deletions(report), fixesOf(report, "resource-orphaned")]).toEqual([
+      [],
+      [expect.stringContaining("default/web has no balancer")],
+    ]);
+  });
+
+  it("gets no command while its Service may be elsewhere, or yet to be restored", async () => {
+    const { visit } = await setUp(definition, start);
+    const controller = pod("mooring-1", { spec: { containers: [{ args: ["run", "--restored-from=c1"] }] } });
+    for (const report of [
+      await visit([], { ownID: "c2", cloud: { clusterID: "c1" } }),
+      await visit([controller]),
+    ])
       expect([deletions(report), fixesOf(report, "resource-orphaned")]).toEqual([
         [],
-        [expect.stringContaining("default/web has no balancer")],
+        [expect.stringMatching(/restored yet/)],
       ]);
-    });
+  });
 
-    it("gets no command while its Service may be elsewhere, or yet to be restored", async () => {
-      const { visit } = await setUp(definition, start);
-      const controller = pod("mooring-1", {
-        spec: { containers: [{ args: ["run", "--restored-from=c1"] }] },
-      });
-      for (const report of [
-        await visit([], { ownID: "c2", cloud: { clusterID: "c1" } }),
-        await visit([controller]),
-      ])
-        expect([deletions(report), fixesOf(report, "resource-orphaned")]).toEqual([
-          [],
-          [expect.stringMatching(/restored yet/)],
-        ]);
-    });
-
-    it("is not taken for gone because of a file, a Service that cannot be read, or a list that is out of date", async () => {
-      const { visit, service, status } = await setUp(definition, start);
-      const live = { ...service, status: { loadBalancer: status } };
-      const manifest = { ...service, metadata: { name: "web" } };
-      expect(
-        (await visit([live], { inputs: [{ name: "f", content: JSON.stringify(manifest) }] })).findings,
-      ).toEqual([]);
-      let lists = 0;
-      const refuse = (path) =>
-        path.includes("/services") && lists++ === 0 && { status: 200, body: { items: [] } };
-      expect((await visit([live], { refuse })).findings).toEqual([]);
-      const report = await visit([{ ...live, status: "damaged" }]);
-      expect([deletions(report), subjectsOf(report)]).toEqual([
-        [],
-        expect.arrayContaining(["Leaked cloud resources"]),
-      ]);
-    });
-  },
-);
+  it("is not taken for gone because of a file, a Service that cannot be read, or a list that is out of date", async () => {
+    const { visit, service, status } = await setUp(definition, start);
+    const live = { ...service, status: { loadBalancer: status } };
+    const manifest = { ...service, metadata: { name: "web" } };
+    expect(
+      (await visit([live], { inputs: [{ name: "f", content: JSON.stringify(manifest) }] })).findings,
+    ).toEqual([]);
+    let lists = 0;
+    const refuse = (path) =>
+      path.includes("/services") && lists++ === 0 && { status: 200, body: { items: [] } };
+    expect((await visit([live], { refuse })).findings).toEqual([]);
+    const report = await visit([{ ...live, status: "damaged" }]);
+    expect([deletions(report), subjectsOf(report)]).toEqual([
+      [],
+      expect.arrayContaining(["Leaked cloud resources"]),
+    ]);
+  });
+});
 
 it("never advises releasing a kept floating IP, and says how a Service gets it", async () => {
   const keep = { "loadbalancer.openstack.org/keep-floatingip": "true" };
@@ -185,19 +188,16 @@ describe("a balancer that the Go controller made for the cluster prod", () => {
     ["the Go controller's Pod gives the name", [go], {}, false],
     ["Mooring's Pod lacks the name", [go, controller("mooring-1", "run")], {}, true],
     ["the doctor is given another name", [go], { clusterName: "stage" }, true],
-  ])(
-    "is missed only under another name, which is given as the cause: %s",
-    async (_, pods, cloud, isBlamed) => {
-      const { fake, visit, service, status } = await setUp(openstack, startFakeOpenStack);
-      const [[balancer], [floatingIP]] = [fake.state.loadBalancers.values(), fake.state.floatingIPs.values()];
-      const name = "kube_service_prod_default_web";
-      balancer.name = name;
-      for (const part of [balancer, ...fake.state.listeners.values()]) part.tags = [name];
-      floatingIP.description = "Floating IP for Kubernetes external service default/web from cluster prod";
-      const report = await visit([...pods, { ...service, status: { loadBalancer: status } }], { cloud });
-      expect(flat(report).map(({ fix }) => fix)).toEqual(
-        isBlamed ? [expect.stringContaining("clusterName")] : [],
-      );
-    },
-  );
+  ])("shows whether the name in force is wrong when %s", async (_, pods, cloud, isBlamed) => {
+    const { fake, visit, service, status } = await setUp(openstack, startFakeOpenStack);
+    const [[balancer], [floatingIP]] = [fake.state.loadBalancers.values(), fake.state.floatingIPs.values()];
+    const name = "kube_service_prod_default_web";
+    balancer.name = name;
+    for (const part of [balancer, ...fake.state.listeners.values()]) part.tags = [name];
+    floatingIP.description = "Floating IP for Kubernetes external service default/web from cluster prod";
+    const report = await visit([...pods, { ...service, status: { loadBalancer: status } }], { cloud });
+    expect(flat(report).map(({ fix }) => fix)).toEqual(
+      isBlamed ? [expect.stringContaining('set clusterName: "prod"')] : [],
+    );
+  });
 });

@@ -51,7 +51,7 @@ function checkPlan({ key, pending, published }: Service, plan: Plan | CloudError
   if (pending || actions[0] !== "create") return troubles;
   const notFound = about({
     message: `Service ${key} has ${published[0] ? `the address ${published[0]}` : "an address"}, but its balancer is not found, so Mooring would create another.`,
-    hint: "Check that clusterName is the name under which the balancer was made, and that the credentials are for its project and region.",
+    hint: "Unless it was deleted, check that the credentials are for its project and region, and that clusterName is the name under which it was made.",
   });
   return [{ code: "balancer-not-found", severity: "warning", ...notFound }, ...troubles];
 }

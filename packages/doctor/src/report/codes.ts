@@ -46,9 +46,9 @@ export const CODES = {
   "service-pending": "A Service has no address. Quotes its last warning Event",
   "service-sync-failing": "A Service has an address, and the last attempt to update its balancer failed",
   "service-suspect": "An annotation is misspelt, or a setting has no effect",
-  "balancer-not-found": "A Service has an address, and no balancer is found for it under this cluster name",
+  "balancer-not-found": "A Service has an address, and its balancer is not found in the cloud",
   "balancer-warning":
-    "A Service's first plan has a warning, such as a held change or an earlier cluster's balancer",
+    "The plan for a Service's balancer warns of a held change, a wrong cluster name or the like",
   "service-other-class": "A pending Service is left to the controller of its `loadBalancerClass`",
   "cluster-cidr-wrong": "Pod ranges lie outside the configured cluster CIDR",
   "route-limit": "The network holds 80% or more of the routes that it can",
