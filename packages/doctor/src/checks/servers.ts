@@ -79,7 +79,7 @@ function gone({ kubectl }: Case, { name, providerID, ready }: Node): Trouble {
     message: `Node ${name} is ${ready ? "Ready, but" : "not Ready, and"} the cloud has no server ${providerID}.`,
     fix: ready
       ? "If it stays Ready, its providerID is wrong or its server is in another project, and a controller may delete it at its next reboot. Register it again with the right ID."
-      : "Delete the Node, or let the lifecycle controller do it.",
+      : "If the server runs in another project or region, leave the Node. Only if it was deleted, delete the Node too.",
     command: ready ? undefined : [...kubectl, "delete", `node/${name}`],
     explains: [`node:${name}`],
   };
