@@ -102,6 +102,22 @@ describe.each([false, true])("the backends of a refused Service follow (with a r
   });
 });
 
+it.each([
+  ["hetzner", `${HETZNER}health-check-retries`],
+  ["openstack", `${OPENSTACK}connection-limit`],
+])("on %s, the backends of a refused Service follow even if it has no status", async (cloud, annotation) => {
+  const { start, backendsOf, nameOf } = CLOUDS[cloud];
+  const world = await start();
+  const [old] = world.join(1);
+  world.addService();
+  await world.cost(world.start, MINUTE);
+  const edit = { ...annotate({ [annotation]: "many" }), status: { loadBalancer: null } };
+  await world.cost(() => world.cluster.patch("services", "default/web", edit), 20 * MINUTE);
+  const [fresh] = world.join(1);
+  await world.cost(() => world.leave(old), 30 * SECOND);
+  expect(backendsOf(world.fake.state)).toEqual([nameOf(fresh)]);
+});
+
 describe.each(Object.keys(CLOUDS))("a label on %s", (cloud) => {
   const { start, selector, backendsOf } = CLOUDS[cloud];
 

@@ -194,7 +194,7 @@ describe("the service controller", () => {
     const { cloud, calls } = spied(world.cloud);
     await world.startOn(cloud, { controllers: ["service"] });
     await world.pass(10 * MINUTE);
-    expect(calls).toHaveLength(7);
+    expect(calls).toEqual(Array(7).fill(["ensure web", "update web"]).flat());
     expect(world.cluster.eventsOf("web").filter(({ type }) => type === "Warning")).toMatchObject([
       {
         reason: "SyncLoadBalancerFailed",

@@ -29,6 +29,7 @@ interface Tracked {
 }
 
 const isServing = ({ service }: Tracked) => ingressOf(service).length > 0;
+const isFinal = (failure: unknown) => isCloudError(failure) && !failure.retryable;
 
 /** Decides what one Service needs now, if anything, and does it. */
 export class Reconciler {
@@ -136,8 +137,14 @@ export class Reconciler {
       return {};
     } catch (failure) {
       signal.throwIfAborted();
+      // A Service without a status can have a balancer: it may be restored, or was refused before it was published.
+      // That is worth a try, but if there is none to update, `ensure` has already said all there is to say.
+      if (operation === "update" && !tracked.isCurrent && !isServing(tracked) && isFinal(failure)) {
+        schedule.finish(operation, { done: true, skipped: [] });
+        return {};
+      }
       if (operation === "ensure") tracked.isCurrent = false;
-      schedule.fail(operation, failure, isServing(tracked));
+      schedule.fail(operation, failure);
       const reason = operation === "update" ? "UpdateLoadBalancerFailed" : "SyncLoadBalancerFailed";
       this.#events.warn(service, reason, noticeOfFailure(failure));
       return { failure };

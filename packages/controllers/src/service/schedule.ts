@@ -11,6 +11,8 @@ const TURN_MS = 30_000;
 
 const NEVER = Number.POSITIVE_INFINITY;
 
+type Outcome = Pick<BalancerResult, "done" | "retryAfterMs" | "skipped">;
+
 interface Call {
   dueAt: number;
   /** Tries in a row that failed, or skipped something which may work later. */
@@ -74,7 +76,7 @@ export class Schedule {
     this.#isOutdated = false;
   }
 
-  finish(operation: Operation, { done, retryAfterMs = RETRY.firstMs, skipped }: BalancerResult): void {
+  finish(operation: Operation, { done, retryAfterMs = RETRY.firstMs, skipped }: Outcome): void {
     if (!done) {
       this.owe(operation, retryAfterMs);
       return;
@@ -88,8 +90,7 @@ export class Schedule {
     if (call.retries > 0) this.owe(operation, backoffMs(call.retries, { ...RETRY, maxMs: this.#resyncMs }));
   }
 
-  /** `isServing` says that the Service has a balancer whose backends could be updated. */
-  fail(operation: Operation, error: unknown, isServing: boolean): void {
+  fail(operation: Operation, error: unknown): void {
     const call = this.#calls[operation];
     const backoff = operation === "update" && isCloudError(error) && error.retryable ? RETRY_BACKENDS : RETRY;
     this.#underWay = undefined;
@@ -97,8 +98,7 @@ export class Schedule {
     this.owe(operation, backoffMs(++call.retries, backoff, error));
     // A refused Service still needs its backends, and a balancer that takes none may need repair.
     const other = otherThan(operation);
-    if (!this.#calls[other].hasFailed && (isServing || other === "ensure"))
-      this.owe(other, askedMs(error, RETRY_BACKENDS));
+    if (!this.#calls[other].hasFailed) this.owe(other, askedMs(error, RETRY_BACKENDS));
   }
 
   #startsAt(operation: Operation): number {
