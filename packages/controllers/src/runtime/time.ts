@@ -1,18 +1,13 @@
 import { type Clock, isCloudError } from "@mooring/core";
+import { type Backoff, doublingDelayMs } from "@mooring/core/driver";
 import { LONGEST_RETRY_AFTER_MS } from "@mooring/core/internal";
-
-/** A delay that doubles from `firstMs` up to `maxMs`. */
-export interface Backoff {
-  readonly firstMs: number;
-  readonly maxMs: number;
-}
 
 /** `setTimeout` fires at once when given more. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The delay after this many failures in a row, or longer if the last one asked for longer. */
 export function backoffMs(failures: number, backoff: Backoff, error?: unknown): number {
-  return Math.max(askedMs(error, backoff), Math.min(backoff.maxMs, backoff.firstMs * 2 ** (failures - 1)));
+  return Math.max(askedMs(error, backoff), doublingDelayMs(backoff, failures));
 }
 
 /** An error's `Retry-After`, within bounds: a maintenance page may ask for an hour and be gone in a second. */

@@ -1,7 +1,8 @@
 import { type Clock, CloudError } from "@mooring/core";
+import type { Backoff } from "@mooring/core/driver";
 import { z } from "zod";
 import { clockOption, durationOption, functionOption, readOptions } from "./options.ts";
-import { type Backoff, backoffMs, startTimer, whenAborted } from "./time.ts";
+import { backoffMs, startTimer, whenAborted } from "./time.ts";
 
 /** What a job may ask for when it succeeds. */
 export interface JobResult {

@@ -14,12 +14,20 @@ export interface Patience {
   readonly waitTimeoutMs: number;
 }
 
-const FIRST_POLL_MS = 500;
-const SLOWEST_POLL_MS = 10_000;
+/** A delay that doubles from `firstMs` up to `maxMs`. */
+export interface Backoff {
+  readonly firstMs: number;
+  readonly maxMs: number;
+}
+
+/** The delay before the next try, after `tries` in a row that did not succeed. */
+export function doublingDelayMs({ firstMs, maxMs }: Backoff, tries: number): number {
+  return Math.min(maxMs, firstMs * 2 ** (tries - 1));
+}
 
 /** Short work is noticed soon, and long work costs few requests. */
 export function pollDelayMs(pollsSoFar: number): number {
-  return Math.min(SLOWEST_POLL_MS, FIRST_POLL_MS * 2 ** pollsSoFar);
+  return doublingDelayMs({ firstMs: 500, maxMs: 10_000 }, pollsSoFar + 1);
 }
 
 export function waitedTooLong(subject: string, waitTimeoutMs: number): CloudError {

@@ -1,5 +1,5 @@
 // What a further cloud is built with. See docs/adding-a-cloud.md.
-export type { Pending } from "../async/poll.ts";
+export { type Backoff, doublingDelayMs, type Pending } from "../async/poll.ts";
 export { type ValueType, valueTypes } from "../config/value-types.ts";
 export { unlessNotFound } from "../errors/cloud-error.ts";
 export { ApiClient, type ApiDialect, type ApiRequest, type Credentials } from "../http/client.ts";
@@ -30,17 +30,22 @@ export type { BalancerDriver, BalancerJob, EnsureRequest, Stage, Step } from "..
 export { type Difference, type Holds, judgeHolds } from "../load-balancer/holds.ts";
 export {
   type Claimant,
+  describeBalancer,
   isNamesake,
   isOwned,
   judgeOwnership,
   type Mark,
   markOf,
+  mayTake,
   namesakeBalancer,
   noBalancerToUpdate,
   notOwned,
   type Ownership,
   type OwnershipEvidence,
+  type Preference,
+  rankCandidates,
 } from "../load-balancer/ownership.ts";
+export { combinePlans, type PartialPlan, postpone, withTwinRemoval } from "../load-balancer/partial-plan.ts";
 export type { IPFamily, IPRange } from "../net/ip.ts";
 export { type Connection, connectProvider } from "../provider/connect.ts";
 export { type CloudDriver, createProvider } from "../provider/create-provider.ts";

@@ -1,7 +1,7 @@
+import { doublingDelayMs } from "../async/poll.ts";
 import { type CloudError, isCloudError } from "../errors/cloud-error.ts";
 
-const FIRST_DELAY_MS = 500;
-const LONGEST_BACKOFF_MS = 8_000;
+const BACKOFF = { firstMs: 500, maxMs: 8_000 };
 /** A longer `Retry-After` is handed to the caller, who may have better things to do than wait. */
 export const LONGEST_RETRY_AFTER_MS = 60_000;
 
@@ -11,7 +11,7 @@ export function retryDelayMs(error: CloudError, failures: number, repeatable: bo
   if (!transient || (error.mayHaveApplied && !repeatable)) return undefined;
   const asked = error.retryAfterMs ?? 0;
   if (asked > LONGEST_RETRY_AFTER_MS) return undefined;
-  const backoff = Math.min(LONGEST_BACKOFF_MS, FIRST_DELAY_MS * 2 ** (failures - 1));
+  const backoff = doublingDelayMs(BACKOFF, failures);
   // The jitter goes on top, so that clients who were told the same time do not return together.
   return Math.round(Math.max(asked, backoff / 2) + (Math.random() * backoff) / 2);
 }

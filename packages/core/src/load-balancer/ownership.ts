@@ -2,7 +2,7 @@ import type { Notice } from "../contract/plan.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import type { ServiceIdentity } from "../kubernetes/service.ts";
 import { canonicalIP } from "../net/ip.ts";
-import { listSome } from "../text/format.ts";
+import { listSome, quote } from "../text/format.ts";
 
 /** The Service of one cluster on whose behalf a call is made. */
 export interface Claimant {
@@ -86,6 +86,52 @@ export function judgeOwnership(evidence: OwnershipEvidence, claimant: Claimant):
 /** Whether the balancer is the Service's already. One that is only `allowed` becomes so when it is marked. */
 export function isOwned(ownership: Ownership): boolean {
   return ownership === "ours" || ownership === "inherited";
+}
+
+/** Whether the Service may work on the balancer: it is its own, or the operator lets it take it over. */
+export function mayTake(ownership: Ownership): boolean {
+  return isOwned(ownership) || ownership === "allowed";
+}
+
+const STRONGEST_FIRST: readonly Ownership[] = [
+  "ours",
+  "inherited",
+  "allowed",
+  "disputed",
+  "partial",
+  "other",
+];
+
+/** One reason to prefer a balancer: `true`, the stronger ownership and the lower ID come first. */
+export type Preference = boolean | { readonly ownership: Ownership } | { readonly id: string | number };
+
+/** Sorts the balancers that may be a Service's, the one to keep first. Each preference decides only a tie of those before. */
+export function rankCandidates<T>(
+  candidates: readonly T[],
+  preferencesOf: (candidate: T) => readonly Preference[],
+): T[] {
+  const rankOf = (preference: Preference) => {
+    if (typeof preference === "boolean") return Number(!preference);
+    return "id" in preference ? preference.id : STRONGEST_FIRST.indexOf(preference.ownership);
+  };
+  return candidates.toSorted((a, b) => {
+    const theirs = preferencesOf(b).map(rankOf);
+    const orders = preferencesOf(a)
+      .map(rankOf)
+      .map((rank, i) => Number(rank > (theirs[i] ?? rank)) - Number(rank < (theirs[i] ?? rank)));
+    return orders.find(Boolean) ?? 0;
+  });
+}
+
+/** A phrase such as `balancer "web" (4711)`. */
+export function describeBalancer({
+  id,
+  name,
+}: {
+  id: string | number;
+  name?: string | null | undefined;
+}): string {
+  return `balancer ${quote(name ?? "")} (${id})`;
 }
 
 /**
