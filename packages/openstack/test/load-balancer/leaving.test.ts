@@ -48,6 +48,32 @@ describe("the last Service on a shared balancer", () => {
   });
 });
 
+describe("the first Service on a shared balancer, with the address in its status", () => {
+  async function published() {
+    const world = await shared(await setUp());
+    const status = { loadBalancer: await world.balancers.get(world.owner) };
+    const ports = () => world.all("listeners").map(({ protocol_port }) => protocol_port);
+    return { ...world, owner: { ...world.owner, status }, ports };
+  }
+
+  it("leaves, and takes only its own listeners along", async () => {
+    const { balancers, owner, fake, all, ports } = await published();
+    const listener = { loadbalancer_id: all("loadBalancers")[0].id, protocol: "TCP", protocol_port: 9_999 };
+    await byHand(fake, "POST", "/listeners", { listener });
+    await balancers.delete(owner);
+    expect(ports()).toEqual([443, 9_999]);
+    expect((await balancers.delete(owner)).changes).toEqual([]);
+  });
+
+  it("leaves if an old Go release has tagged nothing for it", async () => {
+    const { balancers, owner, all, ports } = await published();
+    for (const part of [...all("loadBalancers"), ...all("listeners")])
+      part.tags = part.tags.filter((tag) => !tag.endsWith("_web") && !tag.includes(owner.metadata.uid));
+    await balancers.delete(owner);
+    expect(ports()).toEqual([443]);
+  });
+});
+
 describe("a Service that shares a balancer", () => {
   it("is told at once that it cannot leave one in ERROR", async () => {
     const { balancers, sharer, all } = await shared(await setUp());

@@ -1,4 +1,4 @@
-import { octaviaWrites } from "../../api/octavia.ts";
+import { octaviaWrites, type WireListener } from "../../api/octavia.ts";
 import type { Candidate } from "../find.ts";
 import { GO_PREFIX } from "../marks.ts";
 import type { Tree } from "../observe/tree.ts";
@@ -33,15 +33,19 @@ export function planBalancerRemoval(
 /** Takes a Service off a balancer that stays. Its tags go last, since they are how a later run finds the rest. */
 export function planLeaving(candidate: Candidate, tree: Tree, cascades: boolean): Part {
   const { balancer, ownTags } = candidate;
-  // Until it is adopted, a balancer from an old Go release has untagged listeners.
-  const untagged = candidate.adoption === "inherited" ? tree.listeners.map(slotOf) : [];
+  // Until it is adopted, a balancer from an old Go release has no tag of this Service, and untagged listeners. One
+  // that its first Service has just left looks the same, so there only a listener's name shows that Go made it.
+  const isGos = ({ name }: WireListener) => ownTags.length > 0 || name?.includes(balancer.name ?? "");
+  const untagged = candidate.adoption === "inherited" ? tree.listeners.filter(isGos).map(slotOf) : [];
   const listeners = ownListeners(tree.listeners, candidate, untagged, true).map((listener) =>
     planListenerRemoval(tree, listener, "its Service is leaving", cascades),
   );
   const expectsOthers =
     balancer.tags?.some((tag) => tag.startsWith(GO_PREFIX) && !ownTags.includes(tag)) === true;
   const summary = "remove this Service's tags";
-  return combine(...listeners, planStrayPools(tree, candidate.goTags, cascades), {
+  const removals = combine(...listeners, planStrayPools(tree, candidate.goTags, cascades));
+  if (ownTags.length === 0) return removals;
+  return combine(removals, {
     steps: [
       {
         kind: "retag",
