@@ -108,7 +108,7 @@ export function needsNewBalancer(
   return {
     code: "needs-new-balancer",
     message: `Service ${service.key} asks for the ${setting} ${quote(wanted)}, but its balancer has ${quote(actual)}, and the cloud cannot change that in place.`,
-    hint: "Put the setting back, or delete the Service and create it again. A new balancer may get a new address.",
+    hint: "Put the setting back. To move, create a second Service with the new setting, and point the clients at its address. This balancer keeps serving meanwhile.",
   };
 }
 

@@ -4,6 +4,14 @@ import { changesOf, codesOf, DEFAULT_NAME, nodeOf, startCluster, UID, web } from
 const idsOf = (servers) => servers.map(({ id }) => id);
 
 describe("a balancer", () => {
+  it("that cannot move is not advised to give up its address", async () => {
+    const { ensure } = await startCluster();
+    await ensure(web({ location: "fsn1" }));
+    const [{ code, hint }] = (await ensure(web({ location: "hel1" }))).warnings;
+    expect([code, hint]).toEqual(["needs-new-balancer", expect.stringContaining("a second Service")]);
+    expect(hint).not.toMatch(/delete/i);
+  });
+
   it("is planned, made in one write, read and deleted", async () => {
     const { cloud, nodes, ensure, balancer, balancers, writesOf } = await startCluster();
     const { loadBalancer } = cloud;
