@@ -158,6 +158,49 @@ describe("an API that hangs", () => {
     expect(world.clock.now() - startedAt).toBeLessThanOrEqual(20 * SECOND);
   });
 
+  it("delays no Node if it is Hetzner's balancers", async () => {
+    const world = await onHetzner();
+    world.join(1);
+    addServices(world, 16);
+    await world.start();
+    await world.pass(MINUTE);
+    world.hang("/load_balancers", 30 * SECOND);
+    world.join(1);
+    await world.pass(10 * SECOND);
+    expect(await secondsToRoute(world)).toBeLessThan(5);
+  });
+
+  async function startWithRobot() {
+    const world = await onHetzner((fake) => ({ ...fake.robot.env, HCLOUD_NETWORK_ROUTES_ENABLED: "false" }));
+    world.fake.robot.addServer({ name: "metal" });
+    world.join(1);
+    await world.start();
+    await world.pass(MINUTE);
+    const secondsToInitialize = (name) =>
+      world.secondsUntil(() => !world.taintsOf(name).includes(UNINITIALIZED.key));
+    return { ...world, secondsToInitialize };
+  }
+
+  it.each([
+    ["confirms a name", { name: "metal", taints: [UNINITIALIZED] }],
+    ["looks for an unlisted server", { name: "cancelled", providerID: "hrobot://7", ready: false }],
+  ])("delays no Cloud Node for long if it is Robot's read that %s", async (_, node) => {
+    const world = await startWithRobot();
+    world.hang("/robot", 30 * SECOND);
+    world.cluster.create("nodes", buildNode(node));
+    expect(await world.secondsToInitialize(world.join(1)[0].name)).toBeLessThan(10);
+  });
+
+  it.each([8, 25])("does not keep a dedicated Node waiting if Robot answers after %i s", async (seconds) => {
+    const world = await startWithRobot();
+    world.intercept(async ({ path, signal }, answer) => {
+      if (path.includes("/robot")) await world.clock.sleep(seconds * SECOND, signal);
+      return answer();
+    });
+    world.cluster.create("nodes", buildNode({ name: "metal", taints: [UNINITIALIZED] }));
+    expect(await world.secondsToInitialize("metal")).toBeLessThan(60);
+  });
+
   it("delays no Node for long if it is Keystone and the token still holds", async () => {
     const world = await onOpenStack({ tokenLifetimeMs: HOUR });
     world.join(2);

@@ -10,7 +10,7 @@ import {
   readOptions,
 } from "@mooring/core/internal";
 import { balancersApi } from "./api/balancers.ts";
-import { createCloudClient, type Signal } from "./api/client.ts";
+import { createCloudClients, type Signal } from "./api/client.ts";
 import { type NetworksApi, networksApi } from "./api/networks.ts";
 import { robotApi } from "./api/robot.ts";
 import { serversApi } from "./api/servers.ts";
@@ -57,7 +57,7 @@ export async function connectHetzner(options: HetznerOptions = {}): Promise<Clou
   async function open(connection: Connection) {
     const { signal } = options;
     const tokens = reloading(({ token }) => ({ token }), connection);
-    const client = createCloudClient(connection, config, tokens);
+    const { client, balancerClient } = createCloudClients(connection, config, tokens);
     const robot = openRobot(connection);
     const logins = async () => ({
       ...(await tokens.current()),
@@ -68,7 +68,7 @@ export async function connectHetzner(options: HetznerOptions = {}): Promise<Clou
       config.network === undefined ? undefined : await findNetwork(networks, config.network, signal);
     // Made even when switched off, because reading its catalog is also the check of the token.
     const balancers = await createBalancerDriver(
-      balancersApi(client),
+      balancersApi(balancerClient),
       { config, networkID, clock: connection.clock },
       signal,
     );

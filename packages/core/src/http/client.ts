@@ -21,6 +21,8 @@ export interface Credentials {
 export interface ApiDialect {
   /** Names the API in messages, such as `Nova`. */
   readonly service: string;
+  /** Clients with the same pool share connections and a limit on requests in flight. Default: `service`. */
+  readonly pool?: string | undefined;
   readonly baseURL: string;
   readonly requestIDHeader: string;
   credentials(signal: AbortSignal | undefined): Promise<Credentials>;
@@ -101,7 +103,7 @@ export class ApiClient {
     const dialect = this.#dialect;
     const raw = this.#encode(request, credentials);
     await dialect.beforeSend?.(raw.url, request.signal);
-    const reply = await transport.send(dialect.service, raw, request.signal);
+    const reply = await transport.send(dialect.pool ?? dialect.service, raw, request.signal);
     dialect.onReply?.(raw.url, reply);
     logger.debug({ method: raw.method, path: raw.url.pathname, status: reply.status }, raw.label);
 

@@ -1,5 +1,12 @@
 import type { CloudErrorCode } from "@mooring/core";
-import { ApiClient, type ApiFault, type Connection, type Query, readAllPages } from "@mooring/core/driver";
+import {
+  ApiClient,
+  type ApiDialect,
+  type ApiFault,
+  type Connection,
+  type Query,
+  readAllPages,
+} from "@mooring/core/driver";
 import { allEnded, Pacer, type ReloadingCredentials } from "@mooring/core/internal";
 import { z } from "zod";
 import type { HetznerConfig } from "../config/types.ts";
@@ -47,13 +54,14 @@ function readFault(body: unknown): ApiFault | undefined {
 /** Paths with `/actions` may have a budget of their own. The headers tell. */
 const laneOf = (url: URL) => (url.pathname.includes("/actions") ? "actions" : "main");
 
-export function createCloudClient(
+/** Both draw on one budget. Balancers have their own connections, or Services that hang would take them all. */
+export function createCloudClients(
   connection: Connection,
   { endpoint, debug }: Pick<HetznerConfig, "endpoint" | "debug">,
   tokens: ReloadingCredentials<{ token: string }>,
-): ApiClient {
+): { client: ApiClient; balancerClient: ApiClient } {
   const pacer = new Pacer(connection.clock);
-  return new ApiClient(connection, {
+  const dialect: ApiDialect = {
     service: "Hetzner Cloud",
     baseURL: endpoint,
     requestIDHeader: "x-correlation-id",
@@ -75,7 +83,11 @@ export function createCloudClient(
       );
       if (limit > 0 && remaining >= 0) pacer.observe(laneOf(url), { limit, remaining, windowMs: HOUR_MS });
     },
-  });
+  };
+  return {
+    client: new ApiClient(connection, dialect),
+    balancerClient: new ApiClient(connection, { ...dialect, pool: "Hetzner Cloud balancers" }),
+  };
 }
 
 const pageSchema = z.object({

@@ -7,10 +7,19 @@ import type { HetznerConfig } from "../config/types.ts";
 import { fromRobot, type HetznerServer } from "./server.ts";
 
 const POWER_MAX_AGE_MS = 30_000;
+/** How long a server whose read was answered late waits for the next lookup. */
+const LATE_MAX_AGE_MS = 60_000;
 const POWER_STATES = new Map<string, PowerState["state"]>([
   ["running", "running"],
   ["shut off", "stopped"],
 ]);
+
+const NO_ANSWER_YET: Doubt = {
+  kind: "unknown",
+  code: "cloud-part-down",
+  message: "Hetzner Robot has not answered in time.",
+  hint: "Robot is slow or down. It is asked again shortly.",
+};
 
 interface Power {
   readonly reading: SharedRead<void>;
@@ -29,6 +38,7 @@ export class RobotServers {
   readonly #list: SharedRead<HetznerServer[]>;
   #lastList: HetznerServer[] = [];
   readonly #power = new Map<number, Power>();
+  readonly #late = new Map<number, { readonly server: HetznerServer; readonly at: number }>();
   #lastFailure: CloudError | undefined;
 
   constructor(api: RobotApi, config: HetznerConfig, { clock, warn }: Connection) {
@@ -48,8 +58,21 @@ export class RobotServers {
     return Array.isArray(servers) ? servers : [];
   }
 
-  get(number: number, signal: Signal): Promise<HetznerServer | Doubt | undefined> {
-    return this.#attempt(this.#api.get(number, signal).then((wire) => wire && fromRobot(wire, this.#config)));
+  /** A late "no such server" is not kept, since only an answer given now may count as `gone`. */
+  async get(number: number, signal: Signal): Promise<HetznerServer | Doubt | undefined> {
+    const late = this.#late.get(number);
+    this.#late.delete(number);
+    if (late && Math.abs(this.#clock.now() - late.at) < LATE_MAX_AGE_MS) return late.server;
+    let isLate = false;
+    const reading = this.#api.get(number, undefined).then((wire) => {
+      const server = wire && fromRobot(wire, this.#config);
+      if (server && isLate) this.#late.set(number, { server, at: this.#clock.now() });
+      return { server };
+    });
+    const answer = await this.#briefly(reading, signal);
+    isLate = answer === undefined;
+    if (!answer) return NO_ANSWER_YET;
+    return "server" in answer ? answer.server : answer;
   }
 
   /** The list is minutes old, and Cluster API hands names from one machine to the next. */
