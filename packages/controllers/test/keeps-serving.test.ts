@@ -135,6 +135,47 @@ describe.each(Object.keys(CLOUDS))("a label on %s", (cloud) => {
   });
 });
 
+describe("a Hetzner balancer with no room for all its Nodes", () => {
+  const NOT_READY = { status: { conditions: [{ type: "Ready", status: "Unknown" }] } };
+
+  async function startFull() {
+    const world = await onHetzner();
+    const old = world.join(25);
+    world.addService();
+    await world.start();
+    await world.pass(MINUTE);
+    const spare = world.join(3);
+    await world.pass(MINUTE);
+    const sparesInUse = () =>
+      spare.filter(({ id }) => CLOUDS.hetzner.backendsOf(world.fake.state).includes(id)).length;
+    const loseKubelets = () => old.map(({ name }) => world.cluster.patch("nodes", name, NOT_READY));
+    return { ...world, old, sparesInUse, loseKubelets };
+  }
+
+  it.each([
+    ["deleted", (fake, id) => fake.removeServer(id), 3],
+    ["stopped", (fake, id) => fake.setState(id, "off"), 25],
+  ])("turns to the others when the servers of its targets are %s", async (_, lose, targets) => {
+    const world = await startFull();
+    for (const { id } of world.old) lose(world.fake, id);
+    await world.pass(40 * SECOND);
+    world.loseKubelets();
+    await world.pass(15 * SECOND);
+    expect([world.sparesInUse(), CLOUDS.hetzner.backendsOf(world.fake.state).length]).toEqual([3, targets]);
+  });
+
+  it("keeps the target of a Node that is not Ready until its health checks fail", async () => {
+    const world = await startFull();
+    world.loseKubelets();
+    await world.pass(30 * SECOND);
+    expect(world.sparesInUse()).toBe(0);
+    world.fake.setState(world.old[7].id, "off");
+    await world.pass(MINUTE);
+    expect(world.sparesInUse()).toBe(1);
+    expect(CLOUDS.hetzner.backendsOf(world.fake.state)).not.toContain(world.old[7].id);
+  });
+});
+
 describe("an API that hangs", () => {
   const isRouted = (node) =>
     node.status.conditions.some(({ type, status }) => type === "NetworkUnavailable" && status === "False");

@@ -30,6 +30,8 @@ export class NodeChanges {
   readonly #after: readonly Node[];
   /** Each Node's two versions. One is missing if it came or went, and a changed backend does both. */
   readonly #changes: [before: Node | undefined, after: Node | undefined][] = [];
+  /** Those that have become Ready, or have ceased to be. */
+  readonly #flipped: Node[] = [];
 
   constructor(before: readonly Node[], after: readonly Node[]) {
     this.#after = after;
@@ -37,6 +39,7 @@ export class NodeChanges {
     for (const node of after) {
       const old = earlier.get(uidOf(node));
       const isSameBackend = old && (old === node || isSame(backendOf(old), backendOf(node)));
+      if (old && isReady(old) !== isReady(node)) this.#flipped.push(node);
       if (isSameBackend) earlier.delete(uidOf(node));
       if (!isSameBackend) this.#changes.push([undefined, node]);
       else if (old !== node && !isSame(labelsOf(old), labelsOf(node))) this.#changes.push([old, node]);
@@ -44,7 +47,9 @@ export class NodeChanges {
     for (const node of earlier.values()) this.#changes.push([node, undefined]);
   }
 
-  affect(selection: Selection): boolean {
+  /** Readiness matters only to a balancer that `isFull`, where it decides which Nodes get a place. */
+  affect(selection: Selection, isFull: boolean): boolean {
+    if (isFull && this.#flipped.some((node) => picks(selection, node))) return true;
     if (selection === "unknown") return this.#changes.length > 0;
     return this.#changes.some(([before, after]) => picks(selection, before) !== picks(selection, after));
   }

@@ -24,6 +24,8 @@ interface Tracked {
   /** The Nodes that the latest call was given or is owed for, and those of the latest call that finished. */
   offered?: readonly Node[];
   served?: readonly Node[];
+  /** Whether the latest call that finished left Nodes out for lack of room. */
+  isFull?: boolean;
   /** Set while its balancer is being removed. */
   removal?: { retries: number; hasDeleted: boolean } | undefined;
 }
@@ -59,9 +61,9 @@ export class Reconciler {
     const nodes = this.#backends.list();
     const lagging: { key: string; since: number }[] = [];
     for (const [key, tracked] of this.#tracked) {
-      const { offered, schedule, selection, isCurrent } = tracked;
+      const { offered, schedule, selection, isCurrent, isFull = false } = tracked;
       if (!offered || tracked.removal) continue;
-      const isAffected = this.#backends.changesSince(offered).affect(selection);
+      const isAffected = this.#backends.changesSince(offered).affect(selection, isFull);
       // A Node may be all that a Service without a balancer was waiting for.
       if (isAffected) schedule.owe(isCurrent || isServing(tracked) ? "update" : "ensure");
       else if (tracked.served === offered) tracked.served = nodes;
@@ -165,6 +167,10 @@ export class Reconciler {
     const result = await this.#balancers.converge(operation, service, nodes, turn);
     if (!result.done) return result;
     tracked.served = nodes;
+    tracked.isFull = result.warnings.some(({ code }) => code === "target-limit");
+    // Until now, a change of readiness during the call may not have seemed to matter.
+    if (tracked.isFull && this.#backends.changesSince(nodes).affect(tracked.selection, true))
+      tracked.schedule.owe("update");
     // While an edit is refused, a status made from it would describe a balancer that does not exist.
     if (isEnsure || tracked.isCurrent) {
       tracked.fingerprint = await this.#balancers.publish(service, result, turn.signal);

@@ -179,6 +179,16 @@ describe("targets", () => {
     expect(targets()).toHaveLength(25);
   });
 
+  it("are Ready Nodes first where not all fit", async () => {
+    const { ensure, nodes, servers, targets } = await startCluster({ size: 27 });
+    const ready = { conditions: [{ type: "Ready", status: "True" }] };
+    await ensure(web(), [
+      ...nodes.slice(0, 2),
+      ...nodes.slice(2).map((node) => ({ ...node, status: ready })),
+    ]);
+    expect(targets().toSorted()).toEqual(idsOf(servers.slice(2)).toSorted());
+  });
+
   it("skip the one whose action fails", async () => {
     const { cloud, fake, ensure, nodes, join, targets } = await startCluster();
     await ensure();

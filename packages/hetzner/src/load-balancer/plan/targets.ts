@@ -78,7 +78,6 @@ export function planTargets(situation: TargetSituation, goal: BackendsGoal): Tar
       paused.includes(item) || (goal.request.backendsOnly && other?.ip && existing.has(keyOf(other)));
     return other && staysOnOther ? place({ node, target: other }) : item;
   });
-  // Targets that are there come first, so that a full balancer never trades one Node for another.
   const present = wanted.filter(({ current }) => current);
   const absent = wanted.filter(({ current }) => !current);
 
@@ -96,9 +95,17 @@ export function planTargets(situation: TargetSituation, goal: BackendsGoal): Tar
   const spared = awaitingReplacement(outgoing, absent, present, backends).slice(0, mayStay);
   const removable = outgoing.filter((target) => !spared.includes(target));
   const room = roomIn(situation, present.length, occupied - removable.length - present.length, goal);
-  const { fitting } = fitTargets([...present, ...absent], room, type);
-  const { warnings } = fitTargets([...present, ...absent], room + spared.length, type);
-  const [incoming, overflow] = [fitting.slice(present.length), present.slice(fitting.length)];
+  const ready = new Set(
+    [...backends.found, ...backends.kept].flatMap(({ node }) => (node.ready ? node.name : [])),
+  );
+  const ranked = byClaimToRoom(wanted, ready);
+  const { fitting } = fitTargets(ranked, room, type);
+  const { warnings } = fitTargets(ranked, room + spared.length, type);
+  const incoming = fitting.filter(({ current }) => !current);
+  const overflow = present.filter((item) => !fitting.includes(item));
+  const awaitsProbes =
+    ranked.slice(fitting.length + spared.length).some(({ node }) => ready.has(node)) &&
+    fitting.some(({ node }) => !ready.has(node));
 
   const leaving = (target: WireTarget): HetznerStep => ({
     ...removal(balancer, target, "belongs to no eligible Node"),
@@ -122,6 +129,7 @@ export function planTargets(situation: TargetSituation, goal: BackendsGoal): Tar
   const switchingNow = additions.length > 0 ? [] : switches.splice(0, 1);
   const next = incoming.length > 0 ? incoming : misplaced.slice(0, 1);
   const steps = [...additions, ...switchingNow, ...removals];
+  const removesIP = [...removable, ...overflow.map(({ target }) => target)].some(({ ip }) => ip);
   const later = [...switches, ...spared.map(leaving)].map(({ change }) => change);
   return {
     steps,
@@ -136,7 +144,7 @@ export function planTargets(situation: TargetSituation, goal: BackendsGoal): Tar
       ]),
       ...unmet.flatMap(({ refusals }) => refusals.entries),
     ],
-    looksAgain: steps.length > 0 && (later.length > 0 || paths.length > 1 || removable.some(({ ip }) => ip)),
+    looksAgain: steps.length > 0 && (later.length > 0 || paths.length > 1 || removesIP),
     skipped: [
       ...skipped,
       ...paused.map(({ node, target }) => ({
@@ -144,6 +152,7 @@ export function planTargets(situation: TargetSituation, goal: BackendsGoal): Tar
         node,
       })),
       ...(additions.length > 0 && switches.length > 0 ? [SWITCHES_WAIT] : []),
+      ...(awaitsProbes ? [STILL_ANSWERS] : []),
       ...(freeze && stale.length > 0 ? [freeze] : []),
     ],
     warnings,
@@ -164,7 +173,24 @@ const SWITCHES_WAIT: Skipped = {
   retryable: true,
 };
 
-/** How many Nodes fit beside `others`. Only a smaller type pushes any out, and never all of them. */
+const STILL_ANSWERS: Skipped = {
+  code: "backends-kept",
+  message:
+    "A Node that is not Ready keeps its place on the full balancer, because its target is still healthy.",
+  hint: "A Ready Node takes the place once the health checks fail.",
+  retryable: true,
+};
+
+/** A full balancer trades one Node for another only if its target is dead, and the other is Ready. */
+function byClaimToRoom(wanted: readonly Placed[], ready: ReadonlySet<string>): Placed[] {
+  function rankOf({ node, current }: Placed): number {
+    if (!current) return ready.has(node) ? 1 : 3;
+    return ready.has(node) || hasHealth(current, "healthy") ? 0 : 2;
+  }
+  return wanted.toSorted((a, b) => rankOf(a) - rankOf(b));
+}
+
+/** How many Nodes fit beside `others`. Only a smaller type lowers their number, and never to none. */
 function roomIn({ balancer, type }: TargetSituation, present: number, others: number, goal: BackendsGoal) {
   const room = type.max_targets - others;
   if (type.max_targets >= balancer.load_balancer_type.max_targets) return Math.max(room, present);
