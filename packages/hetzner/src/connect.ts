@@ -1,14 +1,15 @@
 import type { CloudProvider, ConnectOptions, MetadataOptions } from "@mooring/core";
-import { type Connection, connectProvider, unlessNotFound } from "@mooring/core/driver";
 import {
+  type Connection,
+  connectProvider,
   didYouMean,
   invalidConfig,
   listSome,
-  metadataOptionsSchema,
   quote,
   ReloadingCredentials,
-  readOptions,
-} from "@mooring/core/internal";
+  readMetadataOptions,
+  unlessNotFound,
+} from "@mooring/core/driver";
 import { balancersApi } from "./api/balancers.ts";
 import { createCloudClients, type Signal } from "./api/client.ts";
 import { type NetworksApi, networksApi } from "./api/networks.ts";
@@ -38,7 +39,7 @@ export const NAME = "hcloud";
  */
 export async function connectHetzner(options: HetznerOptions = {}): Promise<CloudProvider> {
   const { config, warnings } = await loadHetznerConfig(options);
-  const metadata = readOptions(metadataOptionsSchema, options.metadata ?? {});
+  const metadata = readMetadataOptions(options.metadata ?? {});
 
   function reloading<T>(pick: (from: HetznerConfig) => T, { warn }: Connection) {
     const reload = async () => pick((await loadHetznerConfig(options)).config);

@@ -1,6 +1,5 @@
 import type { CloudDefinition, Notice } from "@mooring/core";
-import { checkService } from "@mooring/core/driver";
-import { invalidConfig, maskSecrets, readServiceIdentity } from "@mooring/core/internal";
+import { checkService, invalidConfig, maskSecrets, readServiceIdentity } from "@mooring/core/driver";
 import { loadHetznerConfig } from "./config/load.ts";
 import type { HetznerConfig } from "./config/types.ts";
 import { VARIABLES } from "./config/variables.ts";

@@ -5,8 +5,15 @@ import {
   isCloudError,
   type Notice,
 } from "@mooring/core";
-import { type CloudDriver, type Connection, connectProvider, toLabelValue } from "@mooring/core/driver";
-import { listSome, ReloadingCredentials, readOptions } from "@mooring/core/internal";
+import {
+  type CloudDriver,
+  type Connection,
+  connectProvider,
+  listSome,
+  ReloadingCredentials,
+  readMetadataOptions,
+  toLabelValue,
+} from "@mooring/core/driver";
 import type { Signal } from "./api/keystone.ts";
 import { PortEditor } from "./api/rewrite.ts";
 import { openSession, type Session } from "./api/session.ts";
@@ -16,7 +23,7 @@ import type { OpenStackConfig, OpenStackSources } from "./config/types.ts";
 import { createInstanceDriver } from "./instances/driver.ts";
 import type { OpenStackServer } from "./instances/server.ts";
 import { createBalancerDriver } from "./load-balancer/driver.ts";
-import { identifyMachine, optionsSchema as metadataSchema } from "./metadata/read.ts";
+import { identifyMachine, ownOptions } from "./metadata/read.ts";
 import type { OpenStackMetadataOptions } from "./metadata/types.ts";
 import { createRouteDriver } from "./routes/driver.ts";
 
@@ -35,7 +42,7 @@ export const NAME = "openstack";
  */
 export async function connectOpenStack(options: OpenStackOptions = {}): Promise<CloudProvider> {
   const { config, warnings, files } = await loadWithFiles(options);
-  const metadata = readOptions(metadataSchema, options.metadata ?? {});
+  const metadata = readMetadataOptions(options.metadata ?? {}, ownOptions);
   const { caFile, certFile, keyFile } = config.tls;
 
   async function open(connection: Connection): Promise<CloudDriver<OpenStackServer>> {

@@ -1,5 +1,5 @@
 import type { CloudDefinition, ConfigSources } from "@mooring/core";
-import { invalidConfig, maskSecrets, readService } from "@mooring/core/internal";
+import { invalidConfig, maskSecrets, readService } from "@mooring/core/driver";
 import { loadOpenStackConfig } from "./config/load.ts";
 import { SETTINGS } from "./config/settings.ts";
 import { loadCloudConfText } from "./config/text.ts";

@@ -1,4 +1,4 @@
-import { annotationKey } from "@mooring/core/internal";
+import { annotationKey } from "@mooring/core/driver";
 import { it } from "vitest";
 import { expectGenerated, markdownTable } from "../../../test/support/docs.ts";
 import { STATUSES } from "../src/instances/server.ts";

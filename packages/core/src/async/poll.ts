@@ -9,6 +9,7 @@ export interface Pending {
   isDone(signal: AbortSignal | undefined): Promise<boolean>;
 }
 
+/** How long to wait, and on which clock. A `Connection` fits. */
 export interface Patience {
   readonly clock: Clock;
   readonly waitTimeoutMs: number;
@@ -37,6 +38,7 @@ export function waitedTooLong(subject: string, waitTimeoutMs: number): CloudErro
   });
 }
 
+/** Polls until the work is done, or throws a `timeout` error. */
 export async function waitFor(pending: Pending, { clock, waitTimeoutMs }: Patience, signal?: AbortSignal) {
   const deadline = clock.now() + waitTimeoutMs;
   for (let polls = 0; clock.now() < deadline; polls++) {

@@ -46,6 +46,7 @@ export class Problems {
   }
 }
 
+/** An `invalid-config` error: what is wrong with a setting, and what to do about it. */
 export function invalidConfig(message: string, hint: string): CloudError {
   return new CloudError(message, { code: "invalid-config", hint });
 }

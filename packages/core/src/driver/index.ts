@@ -1,29 +1,56 @@
-// What a further cloud is built with. See docs/adding-a-cloud.md.
-export { type Backoff, doublingDelayMs, type Pending } from "../async/poll.ts";
-export { type ValueType, valueTypes } from "../config/value-types.ts";
-export { unlessNotFound } from "../errors/cloud-error.ts";
-export { ApiClient, type ApiDialect, type ApiRequest, type Credentials } from "../http/client.ts";
-export { readAllPages } from "../http/pages.ts";
-export type { ApiFault } from "../http/reply-failure.ts";
-export { type Query, urlPath } from "../http/url.ts";
+// What a cloud is built with, ours included. docs/driver.md describes these groups in the same order.
+
+// The provider
+
+export { type CloudSetup, type Connection, connectProvider } from "../provider/connect.ts";
+export { type CloudDriver, createProvider } from "../provider/create-provider.ts";
+
+// Instances
+
 export type { Doubt, InstanceDriver, Inventory, PowerState, Server } from "../instances/driver.ts";
 export { toLabelValue } from "../kubernetes/labels.ts";
 export type { NodeFacts } from "../kubernetes/node.ts";
+export { createProviderIDReader } from "../provider-id/codec.ts";
+export { invalidProviderID } from "../provider-id/parse.ts";
+
+// Routes
+
+export type {
+  MarkStore,
+  RouteDriver,
+  RouteEntry,
+  RouteTable,
+  SourceFilter,
+  StoredMarks,
+} from "../routes/driver.ts";
+
+// Services and their annotations
+
 export type { LabelSelector } from "../kubernetes/selector.ts";
 export {
   invalidService,
+  readService,
+  readServiceIdentity,
   type ServiceFacts,
   type ServiceIdentity,
   type ServicePort,
   unsupportedService,
 } from "../kubernetes/service.ts";
 export {
+  type AnnotationKey,
   type AnnotationRow,
   type AnnotationTable,
   type AnnotationValues,
+  annotationKey,
   checkService,
+  ignoredSetting,
+  needsNewBalancer,
   readAnnotations,
 } from "../load-balancer/annotations.ts";
+
+// Balancers
+
+export { isRefusal, skippedBy } from "../errors/cloud-error.ts";
 export type { Backend, BackendSource, Backends, KeptNode } from "../load-balancer/backends.ts";
 export { backendIDs, likePresent } from "../load-balancer/backends.ts";
 export type { BalancerDriver, BalancerJob, EnsureRequest, Stage, Step } from "../load-balancer/driver.ts";
@@ -46,16 +73,82 @@ export {
   rankCandidates,
 } from "../load-balancer/ownership.ts";
 export { combinePlans, type PartialPlan, postpone, withTwinRemoval } from "../load-balancer/partial-plan.ts";
-export type { IPFamily, IPRange } from "../net/ip.ts";
-export { type Connection, connectProvider } from "../provider/connect.ts";
-export { type CloudDriver, createProvider } from "../provider/create-provider.ts";
-export { createProviderIDReader } from "../provider-id/codec.ts";
-export { invalidProviderID } from "../provider-id/parse.ts";
-export type {
-  MarkStore,
-  RouteDriver,
-  RouteEntry,
-  RouteTable,
-  SourceFilter,
-  StoredMarks,
-} from "../routes/driver.ts";
+
+// HTTP
+
+export { unlessNotFound } from "../errors/cloud-error.ts";
+export type { Schema } from "../errors/validate.ts";
+export { ApiClient, type ApiDialect, type ApiRequest, type Credentials } from "../http/client.ts";
+export { Pacer } from "../http/pacer.ts";
+export { readAllPages } from "../http/pages.ts";
+export type { TlsSettings } from "../http/pool.ts";
+export type { ApiFault } from "../http/reply-failure.ts";
+export { type Query, urlPath } from "../http/url.ts";
+
+// Settings and credentials
+
+export type { ConfigInput } from "../config/input.ts";
+export { invalidConfig, Problems } from "../config/problems.ts";
+export { ReloadingCredentials } from "../config/reloading.ts";
+export { refuseStraySources } from "../config/sources.ts";
+export {
+  maskSecrets,
+  objectSource,
+  readTable,
+  type Setting,
+  type SettingSource,
+  type SettingsTable,
+  settingsOf,
+  type Written,
+} from "../config/table.ts";
+export { readTextFile } from "../config/text-file.ts";
+export { type ValueType, valueTypes } from "../config/value-types.ts";
+export { parseYaml } from "../config/yaml.ts";
+export { readOptions } from "../provider/settings.ts";
+
+// Sharing reads, taking turns and waiting
+
+export { abortable } from "../async/abort.ts";
+export { readAhead, within } from "../async/clock.ts";
+export { allEnded, KeyedLock, Limiter } from "../async/limiter.ts";
+export {
+  type Backoff,
+  doublingDelayMs,
+  type Patience,
+  type Pending,
+  waitFor,
+  whenNotBusy,
+} from "../async/poll.ts";
+export { SharedRead } from "../async/shared-read.ts";
+
+// A machine's own metadata
+
+export {
+  checkDocument,
+  MAX_METADATA_BYTES,
+  type MetadataFiles,
+  noSourceAnswered,
+  optionalPart,
+} from "../metadata/files.ts";
+export { readMetadataOptions, readMetadataService } from "../metadata/service.ts";
+
+// Addresses
+
+export {
+  addressAt,
+  canonicalIP,
+  cidrContains,
+  familyOf,
+  type IPFamily,
+  type IPRange,
+  parseCIDR,
+  parseIP,
+  rangeContains,
+  rangesOverlap,
+} from "../net/ip.ts";
+
+// Messages and plans that read the same on every cloud and in every run
+
+export { groupBy } from "../group-by.ts";
+export { count, listSome, quote } from "../text/format.ts";
+export { compareText, didYouMean } from "../text/similar.ts";

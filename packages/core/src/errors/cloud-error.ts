@@ -92,6 +92,7 @@ export function noticeOf({ code, message, hint }: Notice): Notice {
   return { code, message, hint };
 }
 
+/** Reports a refused item in a result's `skipped`, so that the rest can go on. */
 export function skippedBy(error: CloudError, node: string | undefined): Skipped {
   return { ...noticeOf(error), ...(node === undefined ? {} : { node }), retryable: error.retryable };
 }

@@ -24,7 +24,6 @@ export { parseYaml, parseYamlDocuments, type YamlDocument } from "../config/yaml
 export { isRefusal, noticeOf, skippedBy } from "../errors/cloud-error.ts";
 export { describeIssues, validate } from "../errors/validate.ts";
 export { groupBy } from "../group-by.ts";
-export type { HttpRuntime } from "../http/client.ts";
 export { Pacer } from "../http/pacer.ts";
 export type { TlsSettings } from "../http/pool.ts";
 export { LONGEST_RETRY_AFTER_MS } from "../http/retry.ts";
@@ -52,7 +51,6 @@ export {
   noSourceAnswered,
   optionalPart,
 } from "../metadata/files.ts";
-export { metadataOptionsSchema, readMetadataService } from "../metadata/service.ts";
 export {
   addressAt,
   canonicalIP,

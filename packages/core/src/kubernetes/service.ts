@@ -90,6 +90,7 @@ const specSchema = z.object({
   }),
 });
 
+/** Reads only what names a Service, and its annotations, so it works for one whose spec is invalid. */
 export function readServiceIdentity(service: unknown): ServiceIdentity {
   const { metadata, spec, status } = validate(identitySchema, service, {
     subject: "Service",
@@ -114,6 +115,7 @@ type Spec = z.output<typeof specSchema>["spec"];
 /** Told of each port or source range that cannot be used. If it returns, that one is left out. */
 type OnProblem = (problem: string, hint: string) => void;
 
+/** Reads a Service, or throws an error that names the invalid field. */
 export function readService(service: unknown): ServiceFacts {
   const identity = readServiceIdentity(service);
   const { spec } = validate(specSchema, service, {

@@ -41,6 +41,7 @@ export type AnnotationKey<Prefix extends string, Name> = Name extends `${string}
   ? Name
   : `${Prefix}${Name & string}`;
 
+/** The full key of one row of a table. */
 export function annotationKey({ prefix }: Pick<AnnotationTable, "prefix">, name: string): string {
   return name.includes("/") ? name : prefix + name;
 }

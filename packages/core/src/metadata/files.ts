@@ -1,7 +1,6 @@
-import type { z } from "zod";
 import type { Notice } from "../contract/plan.ts";
 import { CloudError, isCloudError } from "../errors/cloud-error.ts";
-import { describeIssues } from "../errors/validate.ts";
+import { checkNow, describeIssues, type Schema } from "../errors/validate.ts";
 
 /** User data is at most 64 KiB on either cloud, and the other files take a few. */
 export const MAX_METADATA_BYTES = 4 * 2 ** 20;
@@ -21,11 +20,11 @@ export function checkDocument<T>(
   files: MetadataFiles,
   path: string,
   document: unknown,
-  schema: z.ZodType<T>,
+  schema: Schema<T>,
 ): T {
-  const result = schema.safeParse(document);
-  if (result.success) return result.data;
-  throw files.unusable(path, `is not what this cloud writes (${describeIssues(result.error)})`);
+  const result = checkNow(schema, document);
+  if (!result.issues) return result.value;
+  throw files.unusable(path, `is not what this cloud writes (${describeIssues(result)})`);
 }
 
 /** One error that says what each source answered. It is retryable if any of them is. */

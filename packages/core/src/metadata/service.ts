@@ -4,6 +4,8 @@ import { z } from "zod";
 import { withSignals } from "../async/abort.ts";
 import type { MetadataOptions } from "../contract/metadata.ts";
 import { CloudError, type CloudErrorCode, isCloudError } from "../errors/cloud-error.ts";
+import type { Schema } from "../errors/validate.ts";
+import { readOptions } from "../provider/settings.ts";
 import { defaultEndpoints, describeEndpoint, type MetadataEndpoint, parseEndpoint } from "./endpoints.ts";
 import { MAX_METADATA_BYTES, type MetadataFiles, noSourceAnswered } from "./files.ts";
 
@@ -12,11 +14,22 @@ const DEFAULT_TIMEOUT_MS = 1_500;
 const OFF_CLOUD_HINT =
   "The metadata service answers only on a server of this cloud, and a network policy can hide it from a pod.";
 
-export const metadataOptionsSchema = z.strictObject({
+const optionsSchema = z.looseObject({
   endpoint: z.string().optional(),
   timeoutMs: z.number().positive().max(3_600_000).optional(),
   signal: z.instanceof(AbortSignal).optional(),
 });
+
+const NO_OTHERS: Schema<object> = z.strictObject({});
+
+/** Checks the options that every cloud's metadata reader takes, and any others against the cloud's `own` schema. */
+export function readMetadataOptions<Own extends object = object>(
+  options: unknown,
+  own = NO_OTHERS as Schema<Own>,
+): MetadataOptions & Own {
+  const { endpoint, timeoutMs, signal, ...others } = readOptions(optionsSchema, options);
+  return { endpoint, timeoutMs, signal, ...readOptions(own, others) };
+}
 
 /** Runs `read` on the metadata service. Where that has several addresses, the first to succeed counts. */
 export function readMetadataService<T>(

@@ -51,10 +51,12 @@ export function addressAt(range: IPRange, offset: number): string {
   return ipaddr.fromByteArray(bytes).toString();
 }
 
+/** Whether every address of `inner` lies in `outer`. */
 export function rangeContains(outer: IPRange, inner: IPRange): boolean {
   return outer.family === inner.family && outer.first <= inner.first && inner.last <= outer.last;
 }
 
+/** Whether the ranges have an address in common. */
 export function rangesOverlap(a: IPRange, b: IPRange): boolean {
   return a.family === b.family && a.first <= b.last && b.first <= a.last;
 }

@@ -43,6 +43,7 @@ export interface Connection extends HttpRuntime, Omit<ProviderSettings, keyof Ht
   warn(notice: Notice): void;
 }
 
+/** What `connectProvider` needs to know of a cloud. */
 export interface CloudSetup<S extends Server> {
   readonly tls?: TlsSource | undefined;
   /** The deadline of a request, unless the caller's options have one. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Clock, systemClock } from "../async/clock.ts";
 import type { Logger, ProviderOptions } from "../contract/provider.ts";
-import { validate } from "../errors/validate.ts";
+import { type Schema, validate } from "../errors/validate.ts";
 import { LABEL_VALUE } from "../kubernetes/labels.ts";
 import { parseCIDR } from "../net/ip.ts";
 import { quote } from "../text/format.ts";
@@ -46,7 +46,8 @@ export const settingsSchema = z.object({
 /** `ProviderOptions`, checked and with the defaults filled in. */
 export type ProviderSettings = z.output<typeof settingsSchema>;
 
-export function readOptions<T>(schema: z.ZodType<T>, options: unknown): T {
+/** Checks a caller's options against a schema, or throws an `invalid-config` error that names the bad ones. */
+export function readOptions<T>(schema: Schema<T>, options: unknown): T {
   return validate(schema, options, {
     subject: "options",
     code: "invalid-config",

@@ -1,6 +1,5 @@
 import { CloudError } from "@mooring/core";
 import { type ApiClient, type Pending, urlPath } from "@mooring/core/driver";
-import { truncate } from "@mooring/core/internal";
 import { z } from "zod";
 
 const MAX_DETAIL = 300;
@@ -28,7 +27,7 @@ export function pendingAction(client: ApiClient, action: Action): Pending | unde
 
 function hasSucceeded({ id, command, status, error }: Action): boolean {
   if (status !== "error") return status === "success";
-  const detail = truncate(error ? `${error.code}: ${error.message}` : "no reason is given", MAX_DETAIL);
+  const detail = error ? `${error.code}: ${error.message}`.slice(0, MAX_DETAIL) : "no reason is given";
   throw new CloudError(`Hetzner Cloud: the action ${command} (${id}) failed: ${detail}`, {
     code: error?.code === "resource_limit_exceeded" ? "quota-exceeded" : "action-failed",
     cloudCode: error?.code,

@@ -3,11 +3,13 @@ import {
   ApiClient,
   type ApiDialect,
   type ApiFault,
+  allEnded,
   type Connection,
+  Pacer,
   type Query,
+  type ReloadingCredentials,
   readAllPages,
 } from "@mooring/core/driver";
-import { allEnded, Pacer, type ReloadingCredentials } from "@mooring/core/internal";
 import { z } from "zod";
 import type { HetznerConfig } from "../config/types.ts";
 

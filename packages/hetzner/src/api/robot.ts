@@ -1,6 +1,13 @@
 import { type Clock, CloudError, isCloudError } from "@mooring/core";
-import { ApiClient, type ApiFault, type Connection, unlessNotFound, urlPath } from "@mooring/core/driver";
-import { Limiter, type ReloadingCredentials } from "@mooring/core/internal";
+import {
+  ApiClient,
+  type ApiFault,
+  type Connection,
+  Limiter,
+  type ReloadingCredentials,
+  unlessNotFound,
+  urlPath,
+} from "@mooring/core/driver";
 import { z } from "zod";
 import type { RobotConfig } from "../config/types.ts";
 import type { Signal } from "./client.ts";

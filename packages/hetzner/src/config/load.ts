@@ -10,7 +10,7 @@ import {
   type SettingSource,
   settingsOf,
   type Written,
-} from "@mooring/core/internal";
+} from "@mooring/core/driver";
 import type { HetznerConfig, HetznerConfigInput } from "./types.ts";
 import { FILE_VARIABLES, VARIABLES } from "./variables.ts";
 

@@ -1,4 +1,4 @@
-import type { ConfigInput } from "@mooring/core/internal";
+import type { ConfigInput } from "@mooring/core/driver";
 
 /** The settings in force, with the defaults filled in. Text that is not set is `undefined`, never empty. */
 export interface HetznerConfig {

@@ -1,5 +1,4 @@
-import { valueTypes as types, type ValueType } from "@mooring/core/driver";
-import type { SettingsTable } from "@mooring/core/internal";
+import { type SettingsTable, valueTypes as types, type ValueType } from "@mooring/core/driver";
 import type { HetznerConfig } from "./types.ts";
 
 function variable<T, const Default>(key: string, type: ValueType<T>, fallback: Default, meaning: string) {

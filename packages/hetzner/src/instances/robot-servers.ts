@@ -1,6 +1,13 @@
 import { type Clock, type CloudError, isCloudError } from "@mooring/core";
-import type { Connection, Doubt, NodeFacts, PowerState } from "@mooring/core/driver";
-import { quote, SharedRead, within } from "@mooring/core/internal";
+import {
+  type Connection,
+  type Doubt,
+  type NodeFacts,
+  type PowerState,
+  quote,
+  SharedRead,
+  within,
+} from "@mooring/core/driver";
 import type { Signal } from "../api/client.ts";
 import { ROBOT_WAIT_MS, type RobotApi } from "../api/robot.ts";
 import type { HetznerConfig } from "../config/types.ts";

@@ -1,6 +1,13 @@
 import type { InstanceState, NodeAddress, Zone } from "@mooring/core";
-import { type NodeFacts, type Server, toLabelValue } from "@mooring/core/driver";
-import { addressAt, cidrContains, familyOf, parseCIDR } from "@mooring/core/internal";
+import {
+  addressAt,
+  cidrContains,
+  familyOf,
+  type NodeFacts,
+  parseCIDR,
+  type Server,
+  toLabelValue,
+} from "@mooring/core/driver";
 import type { WireRobotServer } from "../api/robot.ts";
 import type { WireServer } from "../api/servers.ts";
 import type { HetznerConfig } from "../config/types.ts";

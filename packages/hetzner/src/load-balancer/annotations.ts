@@ -1,5 +1,10 @@
-import { type AnnotationValues, valueTypes as types, type ValueType } from "@mooring/core/driver";
-import { type AnnotationKey, annotationKey } from "@mooring/core/internal";
+import {
+  type AnnotationKey,
+  type AnnotationValues,
+  annotationKey,
+  valueTypes as types,
+  type ValueType,
+} from "@mooring/core/driver";
 
 const PREFIX = "load-balancer.hetzner.cloud/";
 

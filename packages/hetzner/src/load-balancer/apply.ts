@@ -1,6 +1,5 @@
 import { CloudError, isCloudError } from "@mooring/core";
-import type { Pending } from "@mooring/core/driver";
-import { isRefusal } from "@mooring/core/internal";
+import { isRefusal, type Pending } from "@mooring/core/driver";
 import { type BalancersApi, writes } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 import { readLedger, withLedger, withRefusal } from "./ledger.ts";

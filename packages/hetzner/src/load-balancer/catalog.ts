@@ -1,6 +1,13 @@
 import type { Clock, Notice } from "@mooring/core";
-import { invalidService, type ServiceIdentity } from "@mooring/core/driver";
-import { allEnded, didYouMean, quote, readAhead, SharedRead } from "@mooring/core/internal";
+import {
+  allEnded,
+  didYouMean,
+  invalidService,
+  quote,
+  readAhead,
+  type ServiceIdentity,
+  SharedRead,
+} from "@mooring/core/driver";
 import type { BalancersApi, WireBalancerType, WireLocation } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 

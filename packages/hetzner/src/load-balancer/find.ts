@@ -1,13 +1,14 @@
 import { CloudError, type Notice } from "@mooring/core";
 import {
   type Claimant,
+  ignoredSetting,
   isNamesake,
   isOwned,
   namesakeBalancer,
   notOwned,
   type Ownership,
+  quote,
 } from "@mooring/core/driver";
-import { ignoredSetting, quote } from "@mooring/core/internal";
 import type { BalancersApi, WireBalancer } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 import { ID_ANNOTATION, keyOf } from "./annotations.ts";

@@ -1,6 +1,5 @@
 import type { Notice } from "@mooring/core";
-import type { ServiceFacts } from "@mooring/core/driver";
-import { ignoredSetting } from "@mooring/core/internal";
+import { ignoredSetting, type ServiceFacts } from "@mooring/core/driver";
 import { type AnnotationName, type Annotations, keyOf } from "./annotations.ts";
 import { HTTP_PROBE } from "./health-check.ts";
 

@@ -1,6 +1,13 @@
 import { CloudError, type Skipped } from "@mooring/core";
-import type { BackendSource, Claimant, LabelSelector, Pending, ServiceFacts } from "@mooring/core/driver";
-import { familyOf, quote } from "@mooring/core/internal";
+import {
+  type BackendSource,
+  type Claimant,
+  familyOf,
+  type LabelSelector,
+  type Pending,
+  quote,
+  type ServiceFacts,
+} from "@mooring/core/driver";
 import type { BalancersApi, WireBalancer, WireCertificate, WireTarget } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 import type { HetznerServer } from "../instances/server.ts";

@@ -1,4 +1,6 @@
 import {
+  cidrContains,
+  ignoredSetting,
   invalidService,
   type LabelSelector,
   readAnnotations,
@@ -6,7 +8,6 @@ import {
   type ServiceIdentity,
   unsupportedService,
 } from "@mooring/core/driver";
-import { cidrContains, ignoredSetting } from "@mooring/core/internal";
 import type { HetznerConfig, LoadBalancersConfig } from "../config/types.ts";
 import { ANNOTATIONS, type Annotations, keyOf } from "./annotations.ts";
 import { probeTiming } from "./health-check.ts";

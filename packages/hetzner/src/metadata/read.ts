@@ -1,14 +1,13 @@
 import { isCloudError, type MetadataOptions, type Notice } from "@mooring/core";
-import { toLabelValue } from "@mooring/core/driver";
 import {
   checkDocument,
   type MetadataFiles,
-  metadataOptionsSchema,
   optionalPart,
   parseYaml,
+  readMetadataOptions,
   readMetadataService,
-  readOptions,
-} from "@mooring/core/internal";
+  toLabelValue,
+} from "@mooring/core/driver";
 import { hetznerID } from "../provider-id.ts";
 import { documentSchema, privateNetworksSchema, SINGLE_KEYS } from "./schemas.ts";
 import type { HetznerMetadata } from "./types.ts";
@@ -23,7 +22,7 @@ const USER_DATA = "hetzner/v1/userdata";
  * @example const { providerID, region, privateNetworks } = await readHetznerMetadata();
  */
 export async function readHetznerMetadata(options: MetadataOptions = {}): Promise<HetznerMetadata> {
-  return readMetadataService(readOptions(metadataOptionsSchema, options), async (files) => {
+  return readMetadataService(readMetadataOptions(options), async (files) => {
     const server = await readServer(files);
     const warnings: Notice[] = [];
     const [privateNetworks = [], userData] = await Promise.all([
@@ -36,7 +35,7 @@ export async function readHetznerMetadata(options: MetadataOptions = {}): Promis
 
 /** Leaves out the private networks and the user data, which cost a request each. */
 export async function identifyMachine(options: MetadataOptions) {
-  return readMetadataService(readOptions(metadataOptionsSchema, options), readServer);
+  return readMetadataService(readMetadataOptions(options), readServer);
 }
 
 async function readServer(files: MetadataFiles) {

@@ -1,6 +1,12 @@
 import { isCloudError } from "@mooring/core";
-import type { RouteDriver, RouteEntry } from "@mooring/core/driver";
-import { cidrContains, type Patience, waitFor, whenNotBusy } from "@mooring/core/internal";
+import {
+  cidrContains,
+  type Patience,
+  type RouteDriver,
+  type RouteEntry,
+  waitFor,
+  whenNotBusy,
+} from "@mooring/core/driver";
 import type { Signal } from "../api/client.ts";
 import type { NetworksApi, WireNetwork } from "../api/networks.ts";
 import type { HetznerServer } from "../instances/server.ts";

@@ -1,5 +1,4 @@
-import type { IPRange } from "@mooring/core/driver";
-import { addressAt, parseCIDR } from "@mooring/core/internal";
+import { addressAt, type IPRange, parseCIDR } from "@mooring/core/driver";
 import type { FakeAttachment, FakeNetwork } from "./records.ts";
 
 /** The gateway of every server's public interface, which no network may use. */

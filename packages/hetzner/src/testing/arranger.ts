@@ -1,4 +1,4 @@
-import { rangeContains } from "@mooring/core/internal";
+import { rangeContains } from "@mooring/core/driver";
 import { timestamp } from "./actions.ts";
 import { addressesHeld, gatewayOf, hostAddresses, rangeOf, serverAddresses } from "./addresses.ts";
 import { HOME_ZONE, locationNamed } from "./catalog.ts";

@@ -1,4 +1,4 @@
-import { cidrContains } from "@mooring/core/internal";
+import { cidrContains } from "@mooring/core/driver";
 import { createRouter, type FakeReply, type FakeRequest, Refusal } from "@mooring/core/testing";
 import { gatewayOf, macOf } from "./addresses.ts";
 import { datacenterOf } from "./catalog.ts";

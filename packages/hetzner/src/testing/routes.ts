@@ -1,4 +1,4 @@
-import { cidrContains, rangeContains, rangesOverlap } from "@mooring/core/internal";
+import { cidrContains, rangeContains, rangesOverlap } from "@mooring/core/driver";
 import { z } from "zod";
 import type { Effect } from "./actions.ts";
 import { isReserved, PRIVATE_RANGES, PUBLIC_GATEWAY, rangeOf } from "./addresses.ts";

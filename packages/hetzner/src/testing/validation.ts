@@ -1,4 +1,4 @@
-import { familyOf, parseCIDR } from "@mooring/core/internal";
+import { familyOf, parseCIDR } from "@mooring/core/driver";
 import { z } from "zod";
 import { ApiError, invalidInput } from "./errors.ts";
 import { labelsField } from "./labels.ts";

@@ -1,4 +1,4 @@
-import { settingsOf } from "@mooring/core/internal";
+import { settingsOf } from "@mooring/core/driver";
 import { it } from "vitest";
 import { expectGenerated } from "../../../../test/support/docs.ts";
 import { settingsTable } from "../../../../test/support/settings-table.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { inspect } from "node:util";
-import { settingsOf } from "@mooring/core/internal";
+import { settingsOf } from "@mooring/core/driver";
 import { connectHetzner, loadHetznerConfig } from "@mooring/hetzner";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { describe, expect, it, onTestFinished } from "vitest";

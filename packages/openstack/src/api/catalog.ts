@@ -1,4 +1,4 @@
-import { didYouMean, endpointURL, invalidConfig, quote } from "@mooring/core/internal";
+import { didYouMean, invalidConfig, quote, valueTypes } from "@mooring/core/driver";
 import type { OpenStackConfig } from "../config/types.ts";
 import type { WireCatalog } from "./keystone.ts";
 
@@ -36,7 +36,7 @@ export function readCatalog(catalog: WireCatalog, config: Pick<OpenStackConfig, 
   function find(type: ServiceType): Endpoint | undefined {
     const listed = inRegion(type);
     if (!listed) return undefined;
-    const url = endpointURL.safeParse(listed.url).data?.replace(/\/+$/, "");
+    const url = valueTypes.url.parse(listed.url);
     if (!url)
       throw invalidConfig(
         `The catalog's ${type} endpoint is not a usable URL.`,

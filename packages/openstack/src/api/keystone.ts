@@ -1,5 +1,4 @@
-import { ApiClient } from "@mooring/core/driver";
-import { type HttpRuntime, invalidConfig } from "@mooring/core/internal";
+import { ApiClient, type Connection, invalidConfig } from "@mooring/core/driver";
 import { z } from "zod";
 import { usesApplicationCredential } from "../config/check.ts";
 import type { OpenStackAuth } from "../config/types.ts";
@@ -42,7 +41,7 @@ export interface Token {
 const RENEW_BEFORE_MS = 300_000;
 const ASSUMED_LIFETIME_MS = 3_600_000;
 
-export async function signIn(runtime: HttpRuntime, auth: OpenStackAuth, signal: Signal): Promise<Token> {
+export async function signIn(connection: Connection, auth: OpenStackAuth, signal: Signal): Promise<Token> {
   const scope = scopeOf(auth);
   // A token that is not being given another scope is used as it is, and only looked up.
   const given = scope ? undefined : auth.token;
@@ -50,7 +49,7 @@ export async function signIn(runtime: HttpRuntime, auth: OpenStackAuth, signal: 
     (secret) => secret ?? [],
   );
   const headers: Record<string, string> = given ? { "x-auth-token": given, "x-subject-token": given } : {};
-  const client = new ApiClient(runtime, {
+  const client = new ApiClient(connection, {
     service: "Keystone",
     baseURL: `${auth.url.replace(/\/v(3(\.\d+)?|2\.0)(\/auth\/tokens)?$/, "")}/v3`,
     requestIDHeader: REQUEST_ID_HEADER,
@@ -60,7 +59,7 @@ export async function signIn(runtime: HttpRuntime, auth: OpenStackAuth, signal: 
   const login = given
     ? {}
     : ({ method: "POST", body: { auth: { identity: identityOf(auth), scope } } } as const);
-  const sentAt = runtime.clock.now();
+  const sentAt = connection.clock.now();
   const { data, reply } = await client.requestWithReply({
     operation: "sign in",
     path: "/auth/tokens",

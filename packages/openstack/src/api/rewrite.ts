@@ -1,5 +1,5 @@
 import { isCloudError } from "@mooring/core";
-import { KeyedLock } from "@mooring/core/internal";
+import { KeyedLock } from "@mooring/core/driver";
 import { z } from "zod";
 import type { Signal } from "./keystone.ts";
 import { NEUTRON, type NeutronApi, neutronWrites, type WirePort } from "./neutron.ts";

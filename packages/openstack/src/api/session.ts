@@ -1,5 +1,4 @@
-import { ApiClient, type Connection } from "@mooring/core/driver";
-import type { ReloadingCredentials } from "@mooring/core/internal";
+import { ApiClient, type Connection, type ReloadingCredentials } from "@mooring/core/driver";
 import type { OpenStackAuth, OpenStackConfig } from "../config/types.ts";
 import { barbicanApi } from "./barbican.ts";
 import { readCatalog } from "./catalog.ts";

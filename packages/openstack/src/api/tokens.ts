@@ -1,6 +1,12 @@
 import { CloudError, isCloudError } from "@mooring/core";
-import type { Connection, Credentials } from "@mooring/core/driver";
-import { abortable, type ReloadingCredentials, SharedRead, within } from "@mooring/core/internal";
+import {
+  abortable,
+  type Connection,
+  type Credentials,
+  type ReloadingCredentials,
+  SharedRead,
+  within,
+} from "@mooring/core/driver";
 import type { OpenStackAuth } from "../config/types.ts";
 import { type Signal, signIn, type Token } from "./keystone.ts";
 

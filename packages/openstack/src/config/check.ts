@@ -1,5 +1,5 @@
 import { isCloudError } from "@mooring/core";
-import type { Problems } from "@mooring/core/internal";
+import type { Problems } from "@mooring/core/driver";
 import { readTls } from "./tls.ts";
 import type { OpenStackAuth, OpenStackConfig } from "./types.ts";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Problems, SettingSource, Written } from "@mooring/core/internal";
+import type { Problems, SettingSource, Written } from "@mooring/core/driver";
 import { boolean, SETTINGS } from "./settings.ts";
 
 /** The names that the `openstack` command has for our settings, in clouds.yaml and (in capitals, after `OS_`) in variables. */

@@ -1,4 +1,4 @@
-import { didYouMean, nearMatches, type Problems, type Setting } from "@mooring/core/internal";
+import { didYouMean, type Problems, type Setting } from "@mooring/core/driver";
 import type { IniEntry } from "./ini.ts";
 
 /** What a copy from a web page brings along. */
@@ -42,7 +42,7 @@ export function warnOfUnknownKey(
   const siblings = keys.flatMap(([owner, key]) => (owner === section && key ? [key] : []));
   // A word alone on a line may be the wrapped end of a password, even one that contains a key's name.
   const alike = siblings.filter((key) => Math.abs(key.length - name.length) <= 1);
-  const mayShow = home || /^[^=]/.test(value ?? "") || nearMatches(name, alike).length > 0;
+  const mayShow = home || /^[^=]/.test(value ?? "") || didYouMean(name, alike) !== "";
   problems.warn(
     "unknown-setting",
     `${place}: [${section}] has no key ${mayShow ? name : "of this name"}, so it is ignored.`,

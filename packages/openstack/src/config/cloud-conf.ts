@@ -7,7 +7,7 @@ import {
   type SettingSource,
   settingsOf,
   type Written,
-} from "@mooring/core/internal";
+} from "@mooring/core/driver";
 import { type Warn, warnOfSpelling, warnOfUnknownKey } from "./cloud-conf-warnings.ts";
 import { type IniEntry, type IniSection, parseIni } from "./ini.ts";
 import { boolean, placementSettings, SETTINGS, STEERING } from "./settings.ts";

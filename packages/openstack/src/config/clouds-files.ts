@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Environment } from "@mooring/core";
-import { parseYaml, readTextFile } from "@mooring/core/internal";
+import { parseYaml, readTextFile } from "@mooring/core/driver";
 
 export type Mapping = Readonly<Record<string, unknown>>;
 

@@ -1,4 +1,4 @@
-import { didYouMean, type Problems, quote } from "@mooring/core/internal";
+import { didYouMean, type Problems, quote } from "@mooring/core/driver";
 import { ALL_CLIENT_NAMES } from "./client-settings.ts";
 import { INVISIBLE } from "./cloud-conf-warnings.ts";
 import type { Mapping } from "./clouds-files.ts";

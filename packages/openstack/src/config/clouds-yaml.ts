@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import type { Environment } from "@mooring/core";
-import { didYouMean, invalidConfig, listSome, type Problems, quote } from "@mooring/core/internal";
+import { didYouMean, invalidConfig, listSome, type Problems, quote } from "@mooring/core/driver";
 import { type ClientValues, firstOf } from "./client-settings.ts";
 import {
   asMapping,

@@ -1,4 +1,4 @@
-import type { Problems } from "@mooring/core/internal";
+import type { Problems } from "@mooring/core/driver";
 
 export interface IniEntry {
   readonly key: string;

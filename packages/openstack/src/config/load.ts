@@ -1,5 +1,5 @@
 import type { LoadedConfig } from "@mooring/core";
-import { Problems, readTable, refuseStraySources } from "@mooring/core/internal";
+import { Problems, readTable, refuseStraySources } from "@mooring/core/driver";
 import { checkLogin, warnOfSuspects } from "./check.ts";
 import { CLASS_SETTINGS } from "./cloud-conf.ts";
 import { SETTINGS } from "./settings.ts";

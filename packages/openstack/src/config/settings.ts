@@ -1,5 +1,4 @@
-import { valueTypes as types, type ValueType } from "@mooring/core/driver";
-import type { SettingsTable } from "@mooring/core/internal";
+import { type SettingsTable, valueTypes as types, type ValueType } from "@mooring/core/driver";
 import type { LoadBalancerClass, LoadBalancerConfig, OpenStackConfig } from "./types.ts";
 
 /** `key` is the section and key in cloud.conf. */

@@ -7,7 +7,7 @@ import {
   type Setting,
   type SettingSource,
   settingsOf,
-} from "@mooring/core/internal";
+} from "@mooring/core/driver";
 import { type ClientValues, clientSource, defaultDomainOf } from "./client-settings.ts";
 import { CLASS_SETTINGS, type CloudConf, readCloudConf } from "./cloud-conf.ts";
 import { homeOf } from "./clouds-files.ts";

@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
-import { invalidConfig, readTextFile, type TlsSettings } from "@mooring/core/internal";
+import { invalidConfig, readTextFile, type TlsSettings } from "@mooring/core/driver";
 import type { OpenStackTls } from "./types.ts";
 
 /** Reads the files, and checks them now: at the first handshake, OpenSSL would not say which one is at fault. */

@@ -1,5 +1,5 @@
 import type { Environment } from "@mooring/core";
-import type { ConfigInput } from "@mooring/core/internal";
+import type { ConfigInput } from "@mooring/core/driver";
 
 /** Where the settings come from. */
 export interface OpenStackSources {

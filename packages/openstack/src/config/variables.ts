@@ -1,5 +1,5 @@
 import type { Environment } from "@mooring/core";
-import type { Problems } from "@mooring/core/internal";
+import type { Problems } from "@mooring/core/driver";
 import { CLIENT_NAMES, type ClientValues } from "./client-settings.ts";
 
 export function variablesOf(env: Environment): ClientValues {

@@ -1,5 +1,5 @@
 import type { NodeAddress } from "@mooring/core";
-import { canonicalIP, cidrContains, compareText, familyOf, parseIP } from "@mooring/core/internal";
+import { canonicalIP, cidrContains, compareText, familyOf, parseIP } from "@mooring/core/driver";
 import type { WirePort } from "../api/neutron.ts";
 import type { WireServer } from "../api/nova.ts";
 import type { NetworkingConfig } from "../config/types.ts";

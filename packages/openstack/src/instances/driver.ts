@@ -1,6 +1,13 @@
 import type { Clock } from "@mooring/core";
-import { type Doubt, type InstanceDriver, invalidProviderID } from "@mooring/core/driver";
-import { compareText, groupBy, quote, SharedRead } from "@mooring/core/internal";
+import {
+  compareText,
+  type Doubt,
+  groupBy,
+  type InstanceDriver,
+  invalidProviderID,
+  quote,
+  SharedRead,
+} from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
 import type { WirePort } from "../api/neutron.ts";
 import type { WireServer } from "../api/nova.ts";

@@ -1,5 +1,10 @@
-import { type AnnotationValues, valueTypes as types, type ValueType } from "@mooring/core/driver";
-import { type AnnotationKey, annotationKey } from "@mooring/core/internal";
+import {
+  type AnnotationKey,
+  type AnnotationValues,
+  annotationKey,
+  valueTypes as types,
+  type ValueType,
+} from "@mooring/core/driver";
 import { lbMethod } from "../config/settings.ts";
 import { UUID } from "../instances/driver.ts";
 

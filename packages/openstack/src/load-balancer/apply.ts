@@ -1,6 +1,5 @@
 import { CloudError, isCloudError } from "@mooring/core";
-import type { Pending } from "@mooring/core/driver";
-import { isRefusal, KeyedLock } from "@mooring/core/internal";
+import { isRefusal, KeyedLock, type Pending } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
 import type { WirePort } from "../api/neutron.ts";
 import { createdReply, type OctaviaApi, octaviaWrites } from "../api/octavia.ts";

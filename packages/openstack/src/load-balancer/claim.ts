@@ -6,9 +6,9 @@ import {
   judgeOwnership,
   type Mark,
   type Ownership,
+  quote,
   type ServiceIdentity,
 } from "@mooring/core/driver";
-import { quote } from "@mooring/core/internal";
 import type { WireBalancer } from "../api/octavia.ts";
 import { keyOf } from "./annotations.ts";
 import {

@@ -1,6 +1,5 @@
 import type { Clock } from "@mooring/core";
-import { type BalancerDriver, type BalancerJob, isOwned } from "@mooring/core/driver";
-import { readAhead } from "@mooring/core/internal";
+import { type BalancerDriver, type BalancerJob, isOwned, readAhead } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import type { OpenStackServer } from "../instances/server.ts";

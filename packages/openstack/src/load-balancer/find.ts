@@ -1,16 +1,17 @@
 import { isCloudError } from "@mooring/core";
 import {
   type Claimant,
+  familyOf,
   type IPFamily,
   invalidService,
   isNamesake,
   isOwned,
   notOwned,
   type Ownership,
+  quote,
   readAnnotations,
   type ServiceFacts,
 } from "@mooring/core/driver";
-import { familyOf, quote } from "@mooring/core/internal";
 import type { Signal } from "../api/keystone.ts";
 import type { WireFloatingIP } from "../api/neutron.ts";
 import type { WireBalancer } from "../api/octavia.ts";

@@ -1,6 +1,5 @@
 import type { Notice } from "@mooring/core";
-import type { Claimant, EnsureRequest, IPFamily } from "@mooring/core/driver";
-import { ignoredSetting } from "@mooring/core/internal";
+import { type Claimant, type EnsureRequest, type IPFamily, ignoredSetting } from "@mooring/core/driver";
 import type { OpenStackServer } from "../instances/server.ts";
 import type { Features } from "./features.ts";
 import { type MembersRecord, membersTag } from "./marks.ts";

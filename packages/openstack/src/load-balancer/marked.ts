@@ -1,6 +1,5 @@
 import type { MarkedResource } from "@mooring/core";
-import type { Mark } from "@mooring/core/driver";
-import { groupBy } from "@mooring/core/internal";
+import { groupBy, type Mark } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
 import type { WireBalancer } from "../api/octavia.ts";
 import type { Apis } from "./apis.ts";

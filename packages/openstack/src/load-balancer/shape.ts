@@ -1,6 +1,5 @@
 import type { Notice } from "@mooring/core";
-import { type IPFamily, unsupportedService } from "@mooring/core/driver";
-import { ignoredSetting } from "@mooring/core/internal";
+import { type IPFamily, ignoredSetting, unsupportedService } from "@mooring/core/driver";
 import { type Annotations, keyOf } from "./annotations.ts";
 import { type Feature, type Features, whyLacking } from "./features.ts";
 import { type PortShape, portShape } from "./port-shape.ts";

@@ -1,6 +1,11 @@
 import type { Notice } from "@mooring/core";
-import { type IPFamily, invalidService, unsupportedService } from "@mooring/core/driver";
-import { ignoredSetting, parseCIDR } from "@mooring/core/internal";
+import {
+  type IPFamily,
+  ignoredSetting,
+  invalidService,
+  parseCIDR,
+  unsupportedService,
+} from "@mooring/core/driver";
 import { type Features, whyLacking } from "./features.ts";
 import type { BalancerSpec } from "./spec.ts";
 

@@ -1,13 +1,15 @@
 import type { Notice } from "@mooring/core";
 import {
+  didYouMean,
+  ignoredSetting,
   invalidService,
   type LabelSelector,
+  quote,
   readAnnotations,
   type ServiceFacts,
   type ServiceIdentity,
   valueTypes,
 } from "@mooring/core/driver";
-import { didYouMean, ignoredSetting, quote } from "@mooring/core/internal";
 import type { LoadBalancerClass, LoadBalancerConfig } from "../config/types.ts";
 import { ANNOTATIONS, type Annotations, INTERNAL, keyOf } from "./annotations.ts";
 import { parseNameFilter, parseTagFilter, type SubnetFilter } from "./subnet-filter.ts";

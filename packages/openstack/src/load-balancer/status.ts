@@ -1,6 +1,5 @@
 import type { LoadBalancerStatus } from "@mooring/core";
-import type { ServiceIdentity } from "@mooring/core/driver";
-import { canonicalIP, familyOf } from "@mooring/core/internal";
+import { canonicalIP, familyOf, type ServiceIdentity } from "@mooring/core/driver";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import { type Annotations, INTERNAL, keyOf } from "./annotations.ts";
 import type { Candidate } from "./find.ts";

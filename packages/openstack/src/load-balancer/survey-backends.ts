@@ -1,6 +1,7 @@
 import { isCloudError } from "@mooring/core";
 import {
   type Backends,
+  canonicalIP,
   type EnsureRequest,
   isOwned,
   likePresent,
@@ -8,7 +9,6 @@ import {
   type ServiceIdentity,
   type Stage,
 } from "@mooring/core/driver";
-import { canonicalIP } from "@mooring/core/internal";
 import type { Signal } from "../api/keystone.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import type { OpenStackServer } from "../instances/server.ts";

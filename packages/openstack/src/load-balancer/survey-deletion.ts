@@ -1,5 +1,4 @@
-import { type Claimant, isOwned, type Stage } from "@mooring/core/driver";
-import { skippedBy } from "@mooring/core/internal";
+import { type Claimant, isOwned, type Stage, skippedBy } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import { keyOf } from "./annotations.ts";

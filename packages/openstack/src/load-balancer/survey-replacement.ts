@@ -1,5 +1,4 @@
-import { type Backends, isOwned } from "@mooring/core/driver";
-import { canonicalIP } from "@mooring/core/internal";
+import { type Backends, canonicalIP, isOwned } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import type { Context } from "./context.ts";

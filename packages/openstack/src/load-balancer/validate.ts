@@ -1,6 +1,5 @@
 import type { ServiceLike } from "@mooring/core";
-import { checkService, type ServiceFacts } from "@mooring/core/driver";
-import { Problems, readTable } from "@mooring/core/internal";
+import { checkService, Problems, readTable, type ServiceFacts } from "@mooring/core/driver";
 import { placementSettings, SETTINGS } from "../config/settings.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import { keyOf } from "./annotations.ts";

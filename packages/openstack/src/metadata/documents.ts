@@ -1,6 +1,5 @@
 import type { MachineIdentity, Notice } from "@mooring/core";
-import { toLabelValue } from "@mooring/core/driver";
-import { checkDocument, type MetadataFiles, optionalPart } from "@mooring/core/internal";
+import { checkDocument, type MetadataFiles, optionalPart, toLabelValue } from "@mooring/core/driver";
 import { z } from "zod";
 import { openstackID } from "../provider-id.ts";
 import { detailsSchema, dynamicVendorDataSchema, identitySchema, networkDataSchema } from "./schemas.ts";

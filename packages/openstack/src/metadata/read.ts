@@ -1,11 +1,10 @@
 import { type CloudError, isCloudError, type MachineIdentity } from "@mooring/core";
 import {
   type MetadataFiles,
-  metadataOptionsSchema,
   noSourceAnswered,
+  readMetadataOptions,
   readMetadataService,
-  readOptions,
-} from "@mooring/core/internal";
+} from "@mooring/core/driver";
 import { z } from "zod";
 import type { OpenStackConfig } from "../config/types.ts";
 import { type Origin, readEverything, readIdentity } from "./documents.ts";
@@ -15,7 +14,7 @@ import type { OpenStackMetadata, OpenStackMetadataOptions } from "./types.ts";
 
 const SOURCES = ["configDrive", "metadataService"] as const;
 
-export const optionsSchema = metadataOptionsSchema.extend({
+export const ownOptions = z.strictObject({
   searchOrder: z.array(z.enum(SOURCES)).min(1).optional(),
   configDrive: z.string().min(1).optional(),
   region: z
@@ -47,7 +46,7 @@ async function search<T>(
   read: (origin: Origin) => Promise<T>,
   usualOrder: readonly MachineIdentity["source"][] = SOURCES,
 ): Promise<T> {
-  const options = readOptions(optionsSchema, given);
+  const options = readMetadataOptions(given, ownOptions);
   const { configDrive, endpoint, region, signal } = options;
   // Whoever names a copy of some drive does not want this machine's service to answer in its place.
   const named = SOURCES.filter((source) => (source === "configDrive" ? configDrive : endpoint) !== undefined);

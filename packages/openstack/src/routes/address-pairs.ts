@@ -1,5 +1,12 @@
-import type { RouteEntry, SourceFilter } from "@mooring/core/driver";
-import { canonicalIP, groupBy, parseCIDR, parseIP, rangeContains } from "@mooring/core/internal";
+import {
+  canonicalIP,
+  groupBy,
+  parseCIDR,
+  parseIP,
+  type RouteEntry,
+  rangeContains,
+  type SourceFilter,
+} from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
 import type { WirePort } from "../api/neutron.ts";
 import type { PortEditor } from "../api/rewrite.ts";

@@ -1,6 +1,12 @@
 import { CloudError } from "@mooring/core";
-import type { RouteDriver, RouteEntry } from "@mooring/core/driver";
-import { canonicalIP, familyOf, parseIP, quote } from "@mooring/core/internal";
+import {
+  canonicalIP,
+  familyOf,
+  parseIP,
+  quote,
+  type RouteDriver,
+  type RouteEntry,
+} from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
 import {
   type NeutronApi,

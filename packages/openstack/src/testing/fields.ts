@@ -1,4 +1,4 @@
-import { canonicalIP, familyOf, parseCIDR } from "@mooring/core/internal";
+import { canonicalIP, familyOf, parseCIDR } from "@mooring/core/driver";
 import { z } from "zod";
 
 export const textField = z.string().max(255);

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { readOptions } from "@mooring/core/internal";
+import { readOptions } from "@mooring/core/driver";
 import { type FakeServer, startFakeServer } from "@mooring/core/testing";
 import { answer, stagedErrorBody } from "./api.ts";
 import { existing, explained, serverWithID } from "./arrange/lookup.ts";

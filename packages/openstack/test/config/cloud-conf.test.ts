@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { isCloudError } from "@mooring/core";
-import { Problems, settingsOf } from "@mooring/core/internal";
+import { Problems, settingsOf } from "@mooring/core/driver";
 import { loadOpenStackConfig } from "@mooring/openstack";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";

@@ -1,5 +1,12 @@
-import { type Backends, invalidService, unsupportedService } from "@mooring/core/driver";
-import { addressAt, cidrContains, parseCIDR, quote } from "@mooring/core/internal";
+import {
+  addressAt,
+  type Backends,
+  cidrContains,
+  invalidService,
+  parseCIDR,
+  quote,
+  unsupportedService,
+} from "@mooring/core/driver";
 import type { WireBalancer, WireSubnets } from "../../api/balancers.ts";
 import type { HetznerServer } from "../../instances/server.ts";
 import { readLedger } from "../ledger.ts";

@@ -1,6 +1,5 @@
 import { CloudError, type Notice, type Skipped } from "@mooring/core";
-import { type Claimant, isNamesake, isOwned } from "@mooring/core/driver";
-import { quote } from "@mooring/core/internal";
+import { type Claimant, isNamesake, isOwned, quote } from "@mooring/core/driver";
 import type { WireBalancer, WireCertificate } from "../../api/balancers.ts";
 import { markLabels, ownershipOf, readMark } from "../marks.ts";
 import {

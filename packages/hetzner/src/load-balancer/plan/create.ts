@@ -1,5 +1,4 @@
-import { type Backends, invalidService, type Stage } from "@mooring/core/driver";
-import { count, groupBy } from "@mooring/core/internal";
+import { type Backends, count, groupBy, invalidService, type Stage } from "@mooring/core/driver";
 import { writes } from "../../api/balancers.ts";
 import type { HetznerServer } from "../../instances/server.ts";
 import { availableType, DEFAULT_TYPE, deprecationOf, entryNamed, noSuch } from "../catalog.ts";

@@ -1,6 +1,5 @@
 import type { Skipped } from "@mooring/core";
-import { type Claimant, isOwned, type Stage } from "@mooring/core/driver";
-import { quote, skippedBy } from "@mooring/core/internal";
+import { type Claimant, isOwned, quote, type Stage, skippedBy } from "@mooring/core/driver";
 import type { WireBalancer, WireCertificate } from "../../api/balancers.ts";
 import { ID_ANNOTATION } from "../annotations.ts";
 import { type Candidate, idNamedBy, refusalOf } from "../find.ts";

@@ -1,5 +1,11 @@
-import { type Backends, type Claimant, type Difference, type Holds, judgeHolds } from "@mooring/core/driver";
-import { groupBy } from "@mooring/core/internal";
+import {
+  type Backends,
+  type Claimant,
+  type Difference,
+  groupBy,
+  type Holds,
+  judgeHolds,
+} from "@mooring/core/driver";
 import type { WireBalancer, WireTarget } from "../../api/balancers.ts";
 import type { HetznerServer } from "../../instances/server.ts";
 import { type AnnotationName, keyOf } from "../annotations.ts";

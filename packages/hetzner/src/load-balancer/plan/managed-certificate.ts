@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Notice } from "@mooring/core";
-import { quote } from "@mooring/core/internal";
+import { quote } from "@mooring/core/driver";
 import { type WireCertificate, writes } from "../../api/balancers.ts";
 import { markLabels } from "../marks.ts";
 import type { ManagedCertificate } from "../ports-spec.ts";

@@ -1,5 +1,4 @@
-import { unsupportedService } from "@mooring/core/driver";
-import { cidrContains } from "@mooring/core/internal";
+import { cidrContains, unsupportedService } from "@mooring/core/driver";
 import { type WireBalancer, writes } from "../../api/balancers.ts";
 import { entries, type Ledger, type Refusals, readMove, refusalsOf } from "../ledger.ts";
 import { pathOf } from "./paths.ts";

@@ -1,4 +1,4 @@
-import { cidrContains } from "@mooring/core/internal";
+import { cidrContains } from "@mooring/core/driver";
 import type { WireBalancer, WireTarget } from "../../api/balancers.ts";
 import { entries, type Ledger, type Path } from "../ledger.ts";
 import { type Goal, isHeld } from "./step.ts";

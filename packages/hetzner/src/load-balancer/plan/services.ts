@@ -1,6 +1,5 @@
 import type { Skipped } from "@mooring/core";
-import { invalidService } from "@mooring/core/driver";
-import { count } from "@mooring/core/internal";
+import { count, invalidService } from "@mooring/core/driver";
 import type { WireBalancer, WireBalancerType, WireService } from "../../api/balancers.ts";
 import { entries, type Ledger, refusalsOf } from "../ledger.ts";
 import type { CertificatePlan } from "./certificates.ts";

@@ -1,5 +1,5 @@
 import type { Notice } from "@mooring/core";
-import { needsNewBalancer } from "@mooring/core/internal";
+import { needsNewBalancer } from "@mooring/core/driver";
 import type { WireBalancer, WireBalancerType } from "../../api/balancers.ts";
 import { availableType, DEFAULT_TYPE, entryNamed } from "../catalog.ts";
 import { entries, isPointerEntry, type Ledger, refusalsOf, type StickySetting } from "../ledger.ts";

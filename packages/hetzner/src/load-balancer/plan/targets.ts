@@ -1,6 +1,5 @@
 import type { Change, Skipped } from "@mooring/core";
-import { type Backends, invalidService, type KeptNode } from "@mooring/core/driver";
-import { canonicalIP, familyOf } from "@mooring/core/internal";
+import { type Backends, canonicalIP, familyOf, invalidService, type KeptNode } from "@mooring/core/driver";
 import type { WireBalancer, WireBalancerType, WireTarget } from "../../api/balancers.ts";
 import type { HetznerServer } from "../../instances/server.ts";
 import { type Ledger, type Path, type Refusals, refusalsOf } from "../ledger.ts";

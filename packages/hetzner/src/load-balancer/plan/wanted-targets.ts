@@ -1,6 +1,14 @@
 import type { Skipped } from "@mooring/core";
-import type { Backend, Backends, NodeFacts } from "@mooring/core/driver";
-import { canonicalIP, cidrContains, count, familyOf, listSome } from "@mooring/core/internal";
+import {
+  type Backend,
+  type Backends,
+  canonicalIP,
+  cidrContains,
+  count,
+  familyOf,
+  listSome,
+  type NodeFacts,
+} from "@mooring/core/driver";
 import type { WireBalancer, WireBalancerType, WireTarget } from "../../api/balancers.ts";
 import { type HetznerServer, publicIPv6Of } from "../../instances/server.ts";
 import { hetznerID } from "../../provider-id.ts";

@@ -1,4 +1,4 @@
-import { canonicalIP } from "@mooring/core/internal";
+import { canonicalIP } from "@mooring/core/driver";
 import { z } from "zod";
 import type { Effect } from "../actions.ts";
 import { addressesHeld, attachmentTo, hostAddresses, isHostAddress, reverseName } from "../addresses.ts";

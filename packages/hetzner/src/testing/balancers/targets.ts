@@ -1,4 +1,4 @@
-import { canonicalIP, cidrContains } from "@mooring/core/internal";
+import { canonicalIP, cidrContains } from "@mooring/core/driver";
 import { z } from "zod";
 import type { Effect } from "../actions.ts";
 import { attachmentTo, PRIVATE_RANGES } from "../addresses.ts";

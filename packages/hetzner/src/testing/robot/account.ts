@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { addressAt, cidrContains } from "@mooring/core/internal";
+import { addressAt, cidrContains } from "@mooring/core/driver";
 import { rangeOf } from "../addresses.ts";
 import type { AddedRobotServer, RobotServerSpec } from "./types.ts";
 

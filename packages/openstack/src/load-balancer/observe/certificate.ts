@@ -1,6 +1,5 @@
 import { CloudError } from "@mooring/core";
-import { invalidService, unsupportedService } from "@mooring/core/driver";
-import { quote } from "@mooring/core/internal";
+import { invalidService, quote, unsupportedService } from "@mooring/core/driver";
 import { isBarbicanReference } from "../../api/barbican.ts";
 import type { Signal } from "../../api/keystone.ts";
 import { keyOf } from "../annotations.ts";

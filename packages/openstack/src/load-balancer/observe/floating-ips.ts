@@ -1,5 +1,4 @@
-import { invalidService } from "@mooring/core/driver";
-import { parseCIDR, quote } from "@mooring/core/internal";
+import { invalidService, parseCIDR, quote } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
 import type { NeutronApi, WireSubnet } from "../../api/neutron.ts";
 import type { Candidate } from "../find.ts";

@@ -1,5 +1,5 @@
 import type { Clock } from "@mooring/core";
-import { SharedRead } from "@mooring/core/internal";
+import { SharedRead } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
 import type { NeutronApi, WireSubnet } from "../../api/neutron.ts";
 

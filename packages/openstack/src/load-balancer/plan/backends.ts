@@ -1,6 +1,5 @@
 import type { Skipped } from "@mooring/core";
-import type { Backends, ServiceFacts } from "@mooring/core/driver";
-import { canonicalIP } from "@mooring/core/internal";
+import { type Backends, canonicalIP, type ServiceFacts } from "@mooring/core/driver";
 import type { WireGroup, WireSubnet } from "../../api/neutron.ts";
 import type { WireListener } from "../../api/octavia.ts";
 import type { LoadBalancerConfig } from "../../config/types.ts";

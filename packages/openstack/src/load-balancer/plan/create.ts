@@ -1,5 +1,4 @@
-import { invalidService } from "@mooring/core/driver";
-import { count, familyOf } from "@mooring/core/internal";
+import { count, familyOf, invalidService } from "@mooring/core/driver";
 import { octaviaWrites } from "../../api/octavia.ts";
 import { type Goal, membersTagOf } from "../goal.ts";
 import { descriptions, goName, markTag, withMark } from "../marks.ts";

@@ -1,6 +1,5 @@
 import type { Skipped } from "@mooring/core";
-import type { ServiceFacts } from "@mooring/core/driver";
-import { cidrContains, parseCIDR } from "@mooring/core/internal";
+import { cidrContains, parseCIDR, type ServiceFacts } from "@mooring/core/driver";
 import { neutronWrites, type WireGroup, type WireRule, type WireSubnet } from "../../api/neutron.ts";
 import type { Features } from "../features.ts";
 import type { Goal } from "../goal.ts";

@@ -1,5 +1,4 @@
-import { type Difference, judgeHolds } from "@mooring/core/driver";
-import { canonicalIP, listSome } from "@mooring/core/internal";
+import { canonicalIP, type Difference, judgeHolds, listSome } from "@mooring/core/driver";
 import { INTERNAL, keyOf } from "../annotations.ts";
 import { type Claim, knownAddressesOf } from "../claim.ts";
 import type { Candidate } from "../find.ts";

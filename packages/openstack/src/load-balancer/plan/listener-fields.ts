@@ -1,4 +1,4 @@
-import { parseCIDR, rangeContains } from "@mooring/core/internal";
+import { parseCIDR, rangeContains } from "@mooring/core/driver";
 import type { WireListener } from "../../api/octavia.ts";
 import type { Claim } from "../claim.ts";
 import type { Goal } from "../goal.ts";

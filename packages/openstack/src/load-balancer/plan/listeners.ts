@@ -1,6 +1,5 @@
 import { CloudError } from "@mooring/core";
-import { isOwned } from "@mooring/core/driver";
-import { canonicalIP } from "@mooring/core/internal";
+import { canonicalIP, isOwned } from "@mooring/core/driver";
 import type { WireListener } from "../../api/octavia.ts";
 import { type Claim, wrongClusterName } from "../claim.ts";
 import type { Goal } from "../goal.ts";

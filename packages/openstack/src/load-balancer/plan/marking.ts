@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Notice } from "@mooring/core";
-import { type Claimant, isOwned } from "@mooring/core/driver";
-import { quote } from "@mooring/core/internal";
+import { type Claimant, isOwned, quote } from "@mooring/core/driver";
 import { octaviaWrites, type WireBalancer } from "../../api/octavia.ts";
 import type { Claim } from "../claim.ts";
 import { type Goal, membersTagOf } from "../goal.ts";

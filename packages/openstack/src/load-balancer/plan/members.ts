@@ -1,5 +1,4 @@
-import type { ServicePort } from "@mooring/core/driver";
-import { canonicalIP, listSome } from "@mooring/core/internal";
+import { canonicalIP, listSome, type ServicePort } from "@mooring/core/driver";
 import { octaviaWrites, type WireListener, type WireMember } from "../../api/octavia.ts";
 import { cut } from "../marks.ts";
 import type { Tree } from "../observe/tree.ts";

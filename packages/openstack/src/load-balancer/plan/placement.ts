@@ -1,5 +1,4 @@
-import { type IPFamily, invalidService } from "@mooring/core/driver";
-import { parseCIDR } from "@mooring/core/internal";
+import { type IPFamily, invalidService, parseCIDR } from "@mooring/core/driver";
 import type { WireSubnet } from "../../api/neutron.ts";
 import type { Features } from "../features.ts";
 import type { BalancerSpec } from "../spec.ts";

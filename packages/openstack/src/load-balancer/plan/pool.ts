@@ -1,4 +1,4 @@
-import { canonicalIP, count } from "@mooring/core/internal";
+import { canonicalIP, count } from "@mooring/core/driver";
 import { octaviaWrites, type WireListener, type WireMember, type WirePool } from "../../api/octavia.ts";
 import type { Goal } from "../goal.ts";
 import { childName, cut } from "../marks.ts";

@@ -1,5 +1,4 @@
-import { type Backends, type Claimant, unsupportedService } from "@mooring/core/driver";
-import { count } from "@mooring/core/internal";
+import { type Backends, type Claimant, count, unsupportedService } from "@mooring/core/driver";
 import { neutronWrites, type WireGroup, type WirePort, type WireSubnet } from "../../api/neutron.ts";
 import type { OpenStackServer } from "../../instances/server.ts";
 import type { Goal } from "../goal.ts";

@@ -1,5 +1,4 @@
-import { invalidService, isOwned, unsupportedService } from "@mooring/core/driver";
-import { count } from "@mooring/core/internal";
+import { count, invalidService, isOwned, unsupportedService } from "@mooring/core/driver";
 import { whyLacking } from "../features.ts";
 import type { Candidate } from "../find.ts";
 import type { Goal } from "../goal.ts";

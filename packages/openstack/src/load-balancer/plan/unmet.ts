@@ -1,5 +1,5 @@
 import type { Notice } from "@mooring/core";
-import { canonicalIP, cidrContains, ignoredSetting, needsNewBalancer } from "@mooring/core/internal";
+import { canonicalIP, cidrContains, ignoredSetting, needsNewBalancer } from "@mooring/core/driver";
 import type { WireSubnet } from "../../api/neutron.ts";
 import { AMPHORA_NAMES } from "../features.ts";
 import type { Candidate } from "../find.ts";

@@ -1,6 +1,13 @@
 import type { Skipped } from "@mooring/core";
-import type { Backends, IPFamily, KeptNode, NodeFacts } from "@mooring/core/driver";
-import { canonicalIP, cidrContains, familyOf } from "@mooring/core/internal";
+import {
+  type Backends,
+  canonicalIP,
+  cidrContains,
+  familyOf,
+  type IPFamily,
+  type KeptNode,
+  type NodeFacts,
+} from "@mooring/core/driver";
 import type { WirePort, WireSubnet } from "../../api/neutron.ts";
 import type { WireMember } from "../../api/octavia.ts";
 import { addressesOfPort } from "../../instances/addresses.ts";

@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { CloudError, isCloudError } from "@mooring/core";
-import { listSome } from "@mooring/core/internal";
+import { listSome } from "@mooring/core/driver";
 import { withVolume } from "./open.ts";
 
 /** On vfat it is often in capitals. */

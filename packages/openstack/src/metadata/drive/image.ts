@@ -1,6 +1,6 @@
 import { constants, type FileHandle, open } from "node:fs/promises";
 import { CloudError } from "@mooring/core";
-import { MAX_METADATA_BYTES } from "@mooring/core/internal";
+import { MAX_METADATA_BYTES } from "@mooring/core/driver";
 
 /** A real drive takes a few dozen reads. Whatever an image's numbers say, the work ends here. */
 const MAX_READS = 4_096;

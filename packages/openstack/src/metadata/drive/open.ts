@@ -1,6 +1,6 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { MAX_METADATA_BYTES, type MetadataFiles } from "@mooring/core/internal";
+import { MAX_METADATA_BYTES, type MetadataFiles } from "@mooring/core/driver";
 import { accessError, driveError, type Entry, Image, openForReading, type Volume } from "./image.ts";
 import { openISO9660 } from "./iso9660.ts";
 import { openVfat } from "./vfat.ts";

@@ -1,5 +1,5 @@
 import { CloudError } from "@mooring/core";
-import { quote } from "@mooring/core/internal";
+import { quote } from "@mooring/core/driver";
 import { Refusal } from "@mooring/core/testing";
 import { type Cloud, type Scope, where } from "../cloud.ts";
 import { unwrap } from "../fields.ts";

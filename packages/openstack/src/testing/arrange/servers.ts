@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { CloudError } from "@mooring/core";
-import { canonicalIP, cidrContains, quote } from "@mooring/core/internal";
+import { canonicalIP, cidrContains, quote } from "@mooring/core/driver";
 import type { Cloud, Scope } from "../cloud.ts";
 import { subnetsOf } from "../neutron/addresses.ts";
 import { allocateFloatingIP } from "../neutron/floating-ips.ts";

@@ -1,4 +1,4 @@
-import { addressAt, cidrContains, parseIP } from "@mooring/core/internal";
+import { addressAt, cidrContains, parseIP } from "@mooring/core/driver";
 import type { Cloud } from "../cloud.ts";
 import { neutronError } from "./errors.ts";
 import type { FakeFixedIP, FakeNetwork, FakeSubnet } from "./records.ts";

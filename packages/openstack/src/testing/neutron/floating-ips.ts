@@ -1,4 +1,4 @@
-import { familyOf } from "@mooring/core/internal";
+import { familyOf } from "@mooring/core/driver";
 import { z } from "zod";
 import { type Cloud, type Scope, store, where } from "../cloud.ts";
 import { ipField, textField } from "../fields.ts";

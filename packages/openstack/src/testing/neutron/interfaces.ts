@@ -1,4 +1,4 @@
-import { cidrContains } from "@mooring/core/internal";
+import { cidrContains } from "@mooring/core/driver";
 import type { Endpoints } from "@mooring/core/testing";
 import { z } from "zod";
 import { type Call, type Cloud, type Scope, where } from "../cloud.ts";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { parseCIDR, parseIP } from "@mooring/core/internal";
+import { parseCIDR, parseIP } from "@mooring/core/driver";
 import { z } from "zod";
 import { type Cloud, type Scope, store, where } from "../cloud.ts";
 import { firstDuplicate, ipField, textField } from "../fields.ts";

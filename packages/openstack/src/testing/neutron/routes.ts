@@ -1,4 +1,4 @@
-import { cidrContains, parseCIDR } from "@mooring/core/internal";
+import { cidrContains, parseCIDR } from "@mooring/core/driver";
 import type { Endpoints } from "@mooring/core/testing";
 import { z } from "zod";
 import { type Call, type Cloud, where } from "../cloud.ts";

@@ -1,4 +1,4 @@
-import { parseCIDR, parseIP } from "@mooring/core/internal";
+import { parseCIDR, parseIP } from "@mooring/core/driver";
 import { z } from "zod";
 import type { Scope } from "../cloud.ts";
 import { integerField, textField } from "../fields.ts";

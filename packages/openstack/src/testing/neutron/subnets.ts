@@ -1,5 +1,4 @@
-import type { IPRange } from "@mooring/core/driver";
-import { addressAt, parseCIDR, rangesOverlap } from "@mooring/core/internal";
+import { addressAt, type IPRange, parseCIDR, rangesOverlap } from "@mooring/core/driver";
 import { z } from "zod";
 import { type Scope, store, where } from "../cloud.ts";
 import { cidrField, integerField, ipField, textField } from "../fields.ts";

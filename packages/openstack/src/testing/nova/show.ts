@@ -1,4 +1,4 @@
-import { groupBy } from "@mooring/core/internal";
+import { groupBy } from "@mooring/core/driver";
 import { type Cloud, where } from "../cloud.ts";
 import type { FakeFloatingIP, FakePort } from "../neutron/records.ts";
 import type { NovaCall } from "./microversion.ts";

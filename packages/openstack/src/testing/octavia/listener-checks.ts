@@ -1,4 +1,4 @@
-import { familyOf, parseCIDR } from "@mooring/core/internal";
+import { familyOf, parseCIDR } from "@mooring/core/driver";
 import type { Scope } from "../cloud.ts";
 import { invalid, invalidOption, octaviaError } from "./errors.ts";
 import type { Job } from "./job.ts";

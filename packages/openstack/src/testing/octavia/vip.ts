@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { cidrContains } from "@mooring/core/internal";
+import { cidrContains } from "@mooring/core/driver";
 import { Refusal } from "@mooring/core/testing";
 import { z } from "zod";
 import type { Cloud, Scope } from "../cloud.ts";
