@@ -127,7 +127,7 @@ function formerNamesOf({ name, tags }: WireBalancer, claimant: Claimant): string
   return tags?.includes(today) ? names.filter((text) => !tags.includes(text)) : names;
 }
 
-const annotatedIDOf = ({ annotations }: ServiceIdentity) =>
+export const annotatedIDOf = ({ annotations }: ServiceIdentity) =>
   annotations[keyOf("load-balancer-id")]?.trim().toLowerCase();
 
 /** The addresses that clients were given. A backup keeps the annotation, and drops the status. */

@@ -23,9 +23,10 @@ export function settling(octavia: OctaviaApi, id: string, strict: boolean): Pend
   };
 }
 
-export function inError({ id }: WireBalancer): CloudError {
+/** `otherWay` is a sentence that offers what the Service's owner can do without losing the address. */
+export function inError({ id }: WireBalancer, otherWay = ""): CloudError {
   return new CloudError(`Octavia has left the balancer ${id} in ERROR, and takes no changes to it.`, {
     code: "action-failed",
-    hint: `Ask the cloud's operator to run: openstack loadbalancer failover ${id}. Or delete it, and it is made again with the same floating IP.`,
+    hint: `Ask the cloud's operator to run: openstack loadbalancer failover ${id}${otherWay && `. ${otherWay}`}`,
   });
 }

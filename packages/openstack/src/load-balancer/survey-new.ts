@@ -1,19 +1,21 @@
 import { type Backends, invalidService } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
-import type { WireBalancer } from "../api/octavia.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import type { Context } from "./context.ts";
 import type { Features } from "./features.ts";
+import type { Candidate } from "./find.ts";
 import { goalOf, type Order, placingOf } from "./goal.ts";
 import { requireCertificate } from "./observe/certificate.ts";
 import { observeFloatingOptions } from "./observe/floating-ips.ts";
 import { observeGroupSituation } from "./observe/groups.ts";
+import type { Tree } from "./observe/tree.ts";
 import { planCreation } from "./plan/create.ts";
 import { planFloatingIP, planSpareRelease } from "./plan/floating-ip.ts";
+import { holdAddress, holdGroup, holdPorts } from "./plan/holds.ts";
 import { choosePlacement } from "./plan/placement.ts";
 import { planGroup } from "./plan/security-group.ts";
 import { combine, noting, type Part, postponed } from "./plan/step.ts";
-import { type KnownMember, rosterOf } from "./plan/wanted-members.ts";
+import { rosterOf } from "./plan/wanted-members.ts";
 
 /** Plans a balancer that does not exist yet, and checks all that it will need before anything is made. */
 export async function surveyNew(
@@ -22,7 +24,7 @@ export async function surveyNew(
   backends: Backends<OpenStackServer>,
   features: Features,
   signal: Signal,
-  predecessor?: { balancer: WireBalancer; present: readonly KnownMember[] },
+  predecessor?: { candidate: Candidate; tree: Tree },
 ): Promise<Part> {
   const { apis, subnets } = context;
   const { spec, service } = order;
@@ -34,22 +36,28 @@ export async function surveyNew(
   const known = await subnets(service.families.includes("IPv6") ? "fresh" : named, signal);
   const placement = choosePlacement(spec, nodeSubnetID, known, features);
 
-  const goal = goalOf(order, features, placement.families);
-  const { members, skipped } = rosterOf(backends, predecessor?.present ?? [], placingOf(goal));
+  let goal = goalOf(order, features, placement.families);
+  if (predecessor)
+    goal = holdPorts(predecessor.candidate, predecessor.tree, holdAddress(predecessor.candidate, goal));
+  const present = [...(predecessor?.tree.members.values() ?? [])].flat();
+  const { members, skipped } = rosterOf(backends, present, placingOf(goal));
   const [groups, observed] = await Promise.all([
     observeGroupSituation(context, members, backends, goal, signal),
     observeFloatingOptions(apis.neutron, undefined, goal, signal),
     requireCertificate(apis, undefined, goal, signal),
   ]);
+  if (predecessor) goal = holdGroup(predecessor.candidate, predecessor.tree, groups, members, goal);
   // The predecessor's address comes free when it goes.
   const floating = observed && {
     ...observed,
     existing: observed.existing.map((item) =>
-      predecessor && item.port_id === predecessor.balancer.vip_port_id ? { ...item, port_id: null } : item,
+      predecessor && item.port_id === predecessor.candidate.balancer.vip_port_id
+        ? { ...item, port_id: null }
+        : item,
     ),
   };
   const exposing = floating?.existing.find(
-    ({ port_id }) => spec.internal && port_id && port_id === spec.vip.portID,
+    ({ port_id }) => goal.spec.internal && port_id && port_id === spec.vip.portID,
   );
   if (exposing) {
     throw invalidService(

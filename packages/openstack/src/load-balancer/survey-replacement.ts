@@ -1,13 +1,17 @@
 import { type Backends, canonicalIP, isOwned } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
+import type { WireFloatingIP } from "../api/neutron.ts";
 import type { OpenStackServer } from "../instances/server.ts";
+import { annotatedIDOf } from "./claim.ts";
 import type { Context } from "./context.ts";
 import { featuresOf } from "./features.ts";
 import { type Candidate, familiesOf } from "./find.ts";
 import { type Goal, goalOf, type Order, placingOf } from "./goal.ts";
+import { hasOurShortMark } from "./marks.ts";
 import { observeTree } from "./observe/tree.ts";
 import { planBalancerRemoval } from "./plan/delete.ts";
 import { planFloatingIPMarks, planWithdrawal, wantsFloatingIP } from "./plan/floating-ip.ts";
+import { holdAddress, holdPorts, mayHold } from "./plan/holds.ts";
 import { planListeners } from "./plan/listeners.ts";
 import { portName } from "./plan/members.ts";
 import { attempted, combine, inTurn, type Part, postponed, reporting, withFields } from "./plan/step.ts";
@@ -16,13 +20,11 @@ import { inError, isBroken, isPending, settling } from "./states.ts";
 import { addressesOf } from "./status.ts";
 import { surveyNew } from "./survey-new.ts";
 
-const annotatedIDOf = ({ spec }: Order) => spec.annotations["load-balancer-id"]?.toLowerCase();
-
 /** Clients know it, unlike a new balancer that has never come up. */
 export const isInUse = (candidate: Candidate, order: Order) =>
   isOwned(candidate.ownership) &&
   (candidate.floatingIPs.length > 0 ||
-    candidate.balancer.id === annotatedIDOf(order) ||
+    candidate.balancer.id === annotatedIDOf(order.service) ||
     addressesOf(candidate).some((address) => order.service.publishedIPs.includes(address)));
 
 /**
@@ -42,19 +44,37 @@ export async function surveyReplacement(
   const version = await context.version(signal);
   const goalFor = ({ balancer }: Candidate) =>
     goalOf(order, featuresOf(version, balancer.provider), familiesOf(balancer, order.service));
-  const goal = goalFor(broken);
   if (!isOwner || !isOwned(ownership)) throw inError(balancer);
+  const read = (candidate: Candidate, { shape, features }: Goal) =>
+    observeTree(apis, candidate, { slots: shape.ports.map(portName), features }, signal);
+  const brokenTree = await read(mayHold(broken) ? { ...broken, record: undefined } : broken, goalFor(broken));
+  const heldGoalFor = (candidate: Candidate) =>
+    holdPorts(broken, brokenTree, holdAddress(broken, goalFor(candidate)));
+  const goal = heldGoalFor(broken);
   const isServing = balancer.operating_status === "ONLINE" || balancer.operating_status === "DEGRADED";
   // The floating IP is Neutron's, so it can still come off.
   const withdrawal = planWithdrawal(broken, goal);
   if (isServing || otherUsers > 0) {
     if (withdrawal.steps.length > 0) return withdrawal;
-    throw inError(balancer);
+    const isFoundAgain = ({ description, floating_ip_address }: WireFloatingIP) =>
+      hasOurShortMark(description, order) || floating_ip_address === order.service.loadBalancerIP;
+    const isRenewable = otherUsers === 0 && !mayHold(broken) && floatingIPs.some(isFoundAgain);
+    throw inError(
+      balancer,
+      isRenewable ? "Or delete it, and it is made again with the same floating IP." : "",
+    );
   }
 
-  const read = (candidate: Candidate, { shape, features }: Goal) =>
-    observeTree(apis, candidate, { slots: shape.ports.map(portName), features }, signal);
-  const present = [...(await read(broken, goal)).members.values()].flat();
+  const present = [...brokenTree.members.values()].flat();
+  /** The balancer is the only record of what is held, so it cannot go before there is another. */
+  function requireNothingHeld(): void {
+    if (goal.held.size === 0) return;
+    const { key } = order.service;
+    throw inError(
+      balancer,
+      `Or set applyHeld: ["${key}"], and it is made again as the Service says, which changes what has been held back: ${[...goal.held].join(", ")}.`,
+    );
+  }
   const removal = (isFailure: boolean) =>
     inTurn(
       combine(
@@ -65,8 +85,10 @@ export async function surveyReplacement(
   /** It serves nobody, so it gives way if the quota has no room for both. */
   function beforeRemoval(building: Part): Part {
     const full = building.refused?.filter(({ error }) => error.code === "quota-exceeded") ?? [];
-    if (full.length > 0)
+    if (full.length > 0) {
+      requireNothingHeld();
       return withFields(removal(false), { makesRoomFor: full.map(({ subject }) => subject) });
+    }
     return building.refused?.length ? reporting(building) : inTurn(building, removal(false));
   }
 
@@ -74,11 +96,14 @@ export async function surveyReplacement(
   const successor = isKnown && candidates.find((other) => other !== broken && other.ownership === "ours");
   if (!successor) {
     const features = featuresOf(version, order.spec.config.provider);
-    const creation = await surveyNew(context, order, backends, features, signal, { balancer, present });
+    const predecessor = { candidate: broken, tree: brokenTree };
+    const creation = await surveyNew(context, order, backends, features, signal, predecessor);
     // Without our mark, only the annotation finds it once a marked one exists.
-    const staysInSight = ownership === "ours" || balancer.id === annotatedIDOf(order);
-    if (!isKnown || !staysInSight || holdsWantedAddress(broken, goal))
+    const staysInSight = ownership === "ours" || balancer.id === annotatedIDOf(order.service);
+    if (!isKnown || !staysInSight || holdsWantedAddress(broken, goal)) {
+      requireNothingHeld();
       return combine(removal(true), postponed(creation));
+    }
     const building = attempted(creation, `successor of ${balancer.id}`, refusals);
     return { ...beforeRemoval(building), pending: failures.pause(order.service.uid) };
   }
@@ -86,7 +111,7 @@ export async function surveyReplacement(
     return { ...postponed(removal(false)), pending: settling(apis.octavia, successor.balancer.id, false) };
   if (isBroken(successor.balancer))
     return inTurn(planBalancerRemoval(successor, undefined, "is in ERROR", true));
-  const next = goalFor(successor);
+  const next = heldGoalFor(successor);
   const tree = await read(successor, next);
   const { members } = rosterOf(backends, [...present, ...[...tree.members.values()].flat()], placingOf(next));
   // A Node that is refused is left to the next call, and does not keep the address from moving.

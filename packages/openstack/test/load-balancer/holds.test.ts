@@ -11,6 +11,17 @@ const MARKS = ["tags", "description", "revision_number", "updated_at"];
 const served = ({ all }) =>
   JSON.parse(JSON.stringify(KINDS.map(all), (key, value) => (MARKS.includes(key) ? undefined : value)));
 
+/** The same, without what is new in a balancer that was made again. */
+const settings = ({ all }) =>
+  JSON.stringify(
+    KINDS.map(all),
+    (key, value) =>
+      [...MARKS, "id", "created_at", "fixed_ip_address"].includes(key) || /_id$/.test(key)
+        ? undefined
+        : value,
+    1,
+  );
+
 function edit(service, { annotations = {}, spec = {} }) {
   const named = Object.entries(annotations).map(([key, value]) => [
     key.includes("/") ? key : PREFIX + key,
@@ -124,6 +135,26 @@ describe.each(Object.entries(CASES))("a takeover that meets %s", (_, situation) 
     ]);
   });
 
+  it.each([false, true])("keeps it through ERROR and a new balancer (marked: %s)", async (isMarked) => {
+    const world = await differing(situation);
+    const { connect, service, nodes, balancer, all } = world;
+    if (isMarked) await (await connect()).ensure(service, nodes);
+    const before = settings(world);
+    Object.assign(balancer, { provisioning_status: "ERROR", operating_status: "ONLINE" });
+    await expect((await connect()).ensure(service, nodes)).rejects.toMatchObject({
+      code: "action-failed",
+      hint: expect.not.stringContaining("delete it"),
+    });
+    expect(settings(world)).toEqual(before);
+
+    Object.assign(balancer, { provisioning_status: "ERROR", operating_status: "ERROR" });
+    const { annotations, status, warnings } = await (await connect()).ensure(service, nodes);
+    expect([settings(world), all("loadBalancers").includes(balancer)]).toEqual([before, false]);
+    expect(codesOf(warnings)).toContain("change-held");
+    const published = { ...edit(service, { annotations }), status: { loadBalancer: status } };
+    expect((await (await connect()).plan(published, nodes)).changes).toEqual([]);
+  });
+
   it("applies the change once the operator allows it", async () => {
     const world = await differing(situation);
     const { connect, service, nodes, balancer } = world;
@@ -183,6 +214,18 @@ describe("a held change", () => {
     ]);
     await (await connect({ applyHeld: ["*"] })).ensure(moved, nodes);
     expect(all("members").map(({ subnet_id }) => subnet_id)).toEqual([subnetID, subnetID]);
+  });
+
+  it("keeps a balancer in ERROR that would have to go before its successor is made", async () => {
+    const { connect, service, nodes, balancer, fake, all } = await differing(spelled);
+    Object.assign(balancer, { provisioning_status: "ERROR", operating_status: "ERROR" });
+    fake.setQuota("loadbalancer", 1);
+    await expect((await connect()).ensure(service, nodes)).rejects.toMatchObject({
+      hint: expect.stringContaining('applyHeld: ["default/web"]'),
+    });
+    expect([all("loadBalancers"), all("floatingIPs").length]).toEqual([[balancer], 1]);
+    await (await connect({ applyHeld: ["default/web"] })).ensure(service, nodes);
+    expect(all("loadBalancers")).toMatchObject([{ provisioning_status: "ACTIVE" }]);
   });
 
   it("is recorded in the description where Octavia has no tags", async () => {

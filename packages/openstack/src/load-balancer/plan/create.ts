@@ -1,7 +1,7 @@
 import { count, familyOf, invalidService } from "@mooring/core/driver";
 import { octaviaWrites } from "../../api/octavia.ts";
 import { type Goal, membersTagOf } from "../goal.ts";
-import { descriptions, goName, markTag, withMark } from "../marks.ts";
+import { descriptions, goName, markTag, note, withMark } from "../marks.ts";
 import { wantsFloatingIP } from "./floating-ip.ts";
 import { listenerBody } from "./listener-fields.ts";
 import { memberBody, portName } from "./members.ts";
@@ -34,11 +34,15 @@ export function planCreation(placement: Placement, members: readonly WantedMembe
     },
   }));
   const description = descriptions.balancer(claimant);
+  const marks = [
+    markTag(claimant),
+    ...goal.heldEntries.map((entry) => note("held", spec.service.uid, entry)),
+  ];
   const fields = {
     name,
     ...(features.tags
-      ? { description, tags: [name, markTag(claimant), membersTagOf(goal)] }
-      : { description: withMark(description, markTag(claimant)) }),
+      ? { description, tags: [name, ...marks, membersTagOf(goal)] }
+      : { description: withMark(description, marks.join(" ")) }),
     provider: spec.config.provider,
     flavor_id: shape.flavorID,
     availability_zone: shape.availabilityZone,

@@ -91,7 +91,7 @@ export function planFloatingIP(
   const onPort = options.existing.filter(({ port_id }) => port_id && port_id === spec.vip.portID);
   if (!candidate && hasRightFloatingIP({ floatingIPs: onPort }, goal)) return NOTHING;
   const spares = sparesOf(options, claimant);
-  const chosen = chooseExisting(options, spares, claimant);
+  const chosen = chooseExisting(options, spares, { ...claimant, service });
   const surplus = spec.annotations["keep-floatingip"] ? [] : spares.filter((item) => item !== chosen);
   const releases = surplus.map((item) => release(item, "is a second one for the same Service"));
   if (candidate && hasRightFloatingIP(candidate, goal)) {

@@ -1,6 +1,6 @@
 import { canonicalIP, type Difference, judgeHolds, listSome } from "@mooring/core/driver";
 import { INTERNAL, keyOf } from "../annotations.ts";
-import { type Claim, knownAddressesOf } from "../claim.ts";
+import { annotatedIDOf, type Claim, knownAddressesOf } from "../claim.ts";
 import type { Candidate } from "../find.ts";
 import type { Goal } from "../goal.ts";
 import type { Tree } from "../observe/tree.ts";
@@ -38,12 +38,15 @@ export function holdAddress(candidate: Candidate, goal: Goal): Goal {
   const own = canonicalIP(candidate.balancer.vip_address ?? "");
   const exposure = { setting: "internal", asked: [service.annotations[INTERNAL] ?? null, config.internal] };
   const differences: Difference[] = [];
-  if (attached && internal)
-    differences.push({ ...exposure, effect: `take off the floating IP ${attached}`, source: INTERNAL });
-  if (!attached && wantsFloatingIP(goal) && knownAddressesOf(service).includes(own))
+  // One that replaces a balancer in ERROR has that one's holds before it has the address.
+  const isSuccessor = !isTakeover(candidate) && !attached && candidate.balancer.id !== annotatedIDOf(service);
+  const floatingIP = `the floating IP ${attached ?? "that clients know"}`;
+  if ((attached || isSuccessor) && internal)
+    differences.push({ ...exposure, effect: `take off ${floatingIP}`, source: INTERNAL });
+  if (!attached && wantsFloatingIP(goal) && (isSuccessor || knownAddressesOf(service).includes(own)))
     differences.push({ ...exposure, effect: `publish a floating IP in place of ${own}`, source: INTERNAL });
-  if (attached && !hasRightFloatingIP(candidate, goal)) {
-    const effect = `replace the floating IP ${attached} with ${service.loadBalancerIP}`;
+  if ((attached || isSuccessor) && service.loadBalancerIP && !hasRightFloatingIP(candidate, goal)) {
+    const effect = `replace ${floatingIP} with ${service.loadBalancerIP}`;
     differences.push({
       setting: "address",
       asked: service.loadBalancerIP,
