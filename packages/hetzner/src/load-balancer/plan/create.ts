@@ -10,7 +10,7 @@ import { withCertificates } from "./port-settings.ts";
 import { requireRoom } from "./services.ts";
 import { settingEntries } from "./settings.ts";
 import type { Goal, HetznerStep } from "./step.ts";
-import { fitTargets, ipEntriesOf, wantedTargets } from "./wanted-targets.ts";
+import { byClaimToRoom, fitTargets, ipEntriesOf, readyNamesOf, wantedTargets } from "./wanted-targets.ts";
 
 /** One request makes the balancer with its marks, ports and targets. */
 export function planCreation(
@@ -28,7 +28,11 @@ export function planCreation(
     network: networkID,
     isPublic: true,
   });
-  const { fitting, warnings } = fitTargets(wanted, type.max_targets, type);
+  const { fitting, warnings } = fitTargets(
+    byClaimToRoom(wanted, readyNamesOf(backends)),
+    type.max_targets,
+    type,
+  );
   // A create cannot ask for a private address or subnet, and private targets need the network first.
   const attachesLater = Boolean(spec.privateIP ?? spec.privateSubnet);
   const targets = fitting.map(({ target }) => target);

@@ -6,6 +6,7 @@ import { type Ledger, type Path, type Refusals, refusalsOf } from "../ledger.ts"
 import { pathOf } from "./paths.ts";
 import { actionStep, type BackendsGoal, type HetznerStep, type Part, refusedBefore } from "./step.ts";
 import {
+  byClaimToRoom,
   countTargets,
   fitTargets,
   hasHealth,
@@ -13,6 +14,7 @@ import {
   isDedicated,
   keyOf,
   leadsTo,
+  readyNamesOf,
   type WantedTarget,
   wantedTargets,
 } from "./wanted-targets.ts";
@@ -94,9 +96,7 @@ export function planTargets(situation: TargetSituation, goal: BackendsGoal): Tar
   const spared = awaitingReplacement(outgoing, absent, present, backends).slice(0, mayStay);
   const removable = outgoing.filter((target) => !spared.includes(target));
   const room = roomIn(situation, present.length, occupied - removable.length - present.length, goal);
-  const ready = new Set(
-    [...backends.found, ...backends.kept].flatMap(({ node }) => (node.ready ? node.name : [])),
-  );
+  const ready = readyNamesOf(backends);
   const ranked = byClaimToRoom(wanted, ready);
   const { fitting } = fitTargets(ranked, room, type);
   const { warnings } = fitTargets(ranked, room + spared.length, type);
@@ -179,15 +179,6 @@ const STILL_ANSWERS: Skipped = {
   hint: "A Ready Node takes the place once the health checks fail.",
   retryable: true,
 };
-
-/** A full balancer trades one Node for another only if its target is dead, and the other is Ready. */
-function byClaimToRoom(wanted: readonly Placed[], ready: ReadonlySet<string>): Placed[] {
-  function rankOf({ node, current }: Placed): number {
-    if (!current) return ready.has(node) ? 1 : 3;
-    return ready.has(node) || hasHealth(current, "healthy") ? 0 : 2;
-  }
-  return wanted.toSorted((a, b) => rankOf(a) - rankOf(b));
-}
 
 /** How many Nodes fit beside `others`. Only a smaller type lowers their number, and never to none. */
 function roomIn({ balancer, type }: TargetSituation, present: number, others: number, goal: BackendsGoal) {

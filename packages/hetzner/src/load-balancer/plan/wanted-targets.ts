@@ -137,6 +137,21 @@ function cannotReach(node: NodeFacts, reason: string, path: Path | undefined): S
   };
 }
 
+export const readyNamesOf = ({ found, kept }: Backends<HetznerServer>): ReadonlySet<string> =>
+  new Set([...found, ...kept].flatMap(({ node }) => (node.ready ? node.name : [])));
+
+/** A full balancer trades one Node for another only if its target is dead, and the other is Ready. */
+export function byClaimToRoom<T extends WantedTarget & { readonly current?: WireTarget | undefined }>(
+  wanted: readonly T[],
+  ready: ReadonlySet<string>,
+): T[] {
+  function rankOf({ node, current }: T): number {
+    if (!current) return ready.has(node) ? 1 : 3;
+    return ready.has(node) || hasHealth(current, "healthy") ? 0 : 2;
+  }
+  return wanted.toSorted((a, b) => rankOf(a) - rankOf(b));
+}
+
 /** Fills the room in the order given, and reports the rest. */
 export function fitTargets<T extends WantedTarget>(
   wanted: readonly T[],
