@@ -1,19 +1,26 @@
 import { describe, expect, it } from "vitest";
 import { describeFailure } from "./simulation/monitor.ts";
 import { CLOUDS, simulate } from "./simulation/run.ts";
+import { storiesOf } from "./simulation/stories.ts";
 
-const SEEDS_PER_CLOUD = 100;
-const SEEDS_PER_TEST = 10;
+/** How many seeds of each story are played on each cloud. `main.ts` is for more. */
+const SEEDS = {
+  mishaps: 20,
+  "bad-edits": 6,
+  replacements: 4,
+  adoption: 4,
+  restore: 3,
+  sharing: 3,
+  "scale-down": 2,
+  crowd: 1,
+};
 
-const seedsFrom = (first, length) => Array.from({ length }, (_, i) => first + i);
-
-describe.each(Object.keys(CLOUDS))("on %s", (cloud) => {
-  const firstSeeds = seedsFrom(0, SEEDS_PER_CLOUD / SEEDS_PER_TEST).map((i) => 1 + i * SEEDS_PER_TEST);
-
-  it.each(firstSeeds)(`every rule holds for ${SEEDS_PER_TEST} seeds from %i`, async (first) => {
-    for (const seed of seedsFrom(first, SEEDS_PER_TEST)) {
-      const { violations } = await simulate({ cloud, seed });
-      if (violations.length > 0) expect.fail(describeFailure({ cloud, seed, violations }));
+describe.each(Object.keys(CLOUDS))("on %s", { timeout: 300_000 }, (cloud) => {
+  it.each(storiesOf(cloud))("every rule holds in the story %s", async (story) => {
+    expect(SEEDS[story]).toBeGreaterThan(0);
+    for (let seed = 1; seed <= SEEDS[story]; seed++) {
+      const { violations } = await simulate({ cloud, seed, story });
+      if (violations.length > 0) expect.fail(describeFailure({ cloud, seed, story, violations }));
     }
   });
 

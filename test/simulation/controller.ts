@@ -8,6 +8,10 @@ const RESTART_MS = 5_000;
 export class ControllerProcess {
   /** Everything that it has logged, errors included. */
   readonly log: string[] = [];
+  /** What the operator has set. A change takes effect at the next start. */
+  readonly options = { clusterID: "ours", clusterCIDRs: CLUSTER_CIDRS };
+  /** While this is set, the kubelet does not start it again. */
+  isSuspended = false;
   readonly world;
   #life = new AbortController();
   #isStopped = false;
@@ -23,7 +27,19 @@ export class ControllerProcess {
 
   crash() {
     this.world.note("the controller dies");
+    this.world.deadlines.pause(RESTART_MS);
     this.#life.abort(new Error("killed"));
+  }
+
+  suspend() {
+    this.isSuspended = true;
+    this.crash();
+  }
+
+  restart(options = {}) {
+    Object.assign(this.options, options);
+    this.isSuspended = false;
+    this.crash();
   }
 
   stop() {
@@ -36,7 +52,10 @@ export class ControllerProcess {
     while (!this.#isStopped) {
       this.#life = new AbortController();
       setMaxListeners(0, this.#life.signal);
-      await this.#run(this.#life.signal).catch((error) => this.#record({ hint: error.hint }, error.message));
+      if (!this.isSuspended)
+        await this.#run(this.#life.signal).catch((error) =>
+          this.#record({ hint: error.hint }, error.message),
+        );
       await this.world.clock.sleep(RESTART_MS);
     }
   }
@@ -45,7 +64,7 @@ export class ControllerProcess {
     const { clock, cloud, cluster, network, random, sabotage } = this.world;
     const record = (fields, message) => this.#record(fields, message);
     const logger = { debug: (_, message) => this.log.push(message), info: record, warn: record };
-    const options = { clusterID: "ours", clusterCIDRs: CLUSTER_CIDRS, clock, logger, signal };
+    const options = { ...this.options, clock, logger, signal };
     const provider = await cloud.connect({ ...options, dispatcher: network.dispatcher(signal) });
     const kubernetes = cluster.connect({ killed: signal });
     // With one worker, balancer calls are made with `wait: false`.

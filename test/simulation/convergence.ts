@@ -1,9 +1,53 @@
 import { HAND_MADE_PORT } from "./monitor.ts";
+import { isMatchable, MINUTE } from "./world.ts";
 
 const same = (a, b) => String(a.toSorted()) === String(b.toSorted());
 
+/** A lost watch event is made up for within half an hour, and a failed certificate is tried again after one. */
+const PATIENCE_MS = 120 * MINUTE;
+
+/** It must look finished twice in a row, since a write can still be on its way. */
+export async function converge(world) {
+  const { clock, monitor, cloud, machines, services } = world;
+  const deadline = clock.now() + PATIENCE_MS;
+  for (let calm = 0; calm < 2; ) {
+    await world.pass(MINUTE);
+    monitor.look();
+    const work = unfinishedWork(world);
+    calm = work.length === 0 ? calm + 1 : 0;
+    if (calm > 0) continue;
+    if (clock.now() > deadline) return monitor.fail("convergence", work.join("; "));
+    monitor.excuse(() => {
+      cloud.repair(machines.filter(({ isAlive }) => isAlive));
+      followEvents(world, work);
+    });
+  }
+  for (const machine of machines) machine.isHeir = false;
+  for (const service of services)
+    if (!cloud.refuses(service.versions.at(-1))) service.settled = service.versions.length - 1;
+}
+
+/**
+ * The operator deletes the two kinds of Node that no controller can judge: one that another machine's kubelet has taken
+ * over, and one whose server went before it was ever seen. That takes a warning, and no other Node may be waiting for it.
+ */
+function followEvents(world, work) {
+  const { cluster, machines } = world;
+  const orphans = machines
+    .filter(({ isAlive }) => !isAlive)
+    .flatMap((machine) => machine.nodes.map((node) => ({ machine, ...node })))
+    .filter(({ name }) => work.includes(outlived(name)));
+  const needsOperator = ({ name, takenBy }) =>
+    (takenBy || !isMarked(cluster.get("nodes", name))) &&
+    cluster.eventsOf(name).some(({ type, message }) => type === "Warning" && /delete/i.test(message));
+  if (orphans.every(needsOperator)) for (const { machine, name } of orphans) world.evict(machine, name);
+}
+
+const isMarked = ({ metadata }) => metadata.annotations?.["mooring.server-seen"] !== undefined;
+const outlived = (name) => `Node ${name} has outlived its server`;
+
 /** Everything in which the cluster and the cloud still differ from what is wanted. */
-export function unfinishedWork(world): string[] {
+function unfinishedWork(world): string[] {
   const view = world.cloud.view();
   const nodes = world.machines.flatMap((machine) =>
     world.nodesOf(machine).map((node) => ({ node, machine, isIdentified: Boolean(node.spec.providerID) })),
@@ -12,9 +56,7 @@ export function unfinishedWork(world): string[] {
   return [
     ...nodes.flatMap(nodeProblems),
     ...routeProblems(view, world.machines, nodes, serving),
-    ...[...world.services.values()].flatMap((service) =>
-      serviceProblems(service, view, nodes, serving, world),
-    ),
+    ...world.services.flatMap((service) => serviceProblems(service, view, nodes, serving, world)),
     ...view.extras.filter(({ uid }) => uid === "nobody").map(({ kind }) => `a ${kind} has leaked`),
   ];
 }
@@ -22,14 +64,12 @@ export function unfinishedWork(world): string[] {
 function nodeProblems({ node, machine, isIdentified }) {
   const { name } = node.metadata;
   const hasTaint = (word) => node.spec.taints?.some(({ key }) => key.endsWith(word)) === true;
-  // No controller can judge a Node whose server went before it was ever seen.
-  const isMarked = node.metadata.annotations?.["mooring.server-seen"] !== undefined;
-  if (!machine.isAlive) return isIdentified && isMarked ? [`Node ${name} has outlived its server`] : [];
+  if (!machine.isAlive) return isIdentified ? [outlived(name)] : [];
   // A Node left over from an earlier name rightly loses its server to the new one.
-  const isMatchable = machine.name === name && (machine.systemUUID || machine.serverName === name);
-  if (!isIdentified) return isMatchable ? [`Node ${name} has no providerID`] : [];
+  if (!isIdentified) return isMatchable(machine, { name }) ? [`Node ${name} has no providerID`] : [];
   return [
     node.spec.providerID !== machine.providerID && `Node ${name} has another server's providerID`,
+    !isMarked(node) && `Node ${name} has no mark`,
     hasTaint("uninitialized") && `Node ${name} is not initialised`,
     hasTaint("shutdown") === machine.isRunning &&
       machine.name === name &&
@@ -42,14 +82,9 @@ function routeProblems({ routes }, machines, nodes, serving) {
     ({ node, machine }) =>
       !routes.some(({ cidr, hop, works }) => works && cidr === node.spec.podCIDR && hop === machine.address),
   );
-  // A route to a living server that is no Node may be another cluster's, so it rightly stays.
-  const isStale = ({ cidr, hop }) =>
+  const isStale = ({ cidr }) =>
     machines.some(({ podCIDRs }) => podCIDRs.includes(cidr)) &&
-    !nodes.some(({ node }) => node.spec.podCIDR === cidr) &&
-    !machines.some(
-      (machine) =>
-        machine.isAlive && machine.address === hop && !serving.some((item) => item.machine === machine),
-    );
+    !nodes.some(({ node }) => node.spec.podCIDR === cidr);
   return [
     ...missing.map(({ node }) => `Node ${node.metadata.name} has no route`),
     ...routes.filter(isStale).map(({ cidr }) => `the route ${cidr} has leaked`),
@@ -61,7 +96,7 @@ function serviceProblems(service, view, nodes, serving, world) {
   const spec = versions.at(-1);
   const object = world.objectOf(service);
   const [balancers, extras] = [view.balancers, view.extras].map((items) =>
-    items.filter((item) => item.uid === uid),
+    items.filter((item) => world.servicesByUID.get(item.uid) === service),
   );
   const ingress = object?.status?.loadBalancer?.ingress ?? [];
   if (!spec.wanted) {
@@ -70,18 +105,38 @@ function serviceProblems(service, view, nodes, serving, world) {
       ...(object?.metadata.finalizers?.length ? [`${name} still has its finalizer`] : []),
     ];
   }
-  // The Service is refused, and its balancer stays as it was.
-  if (spec.sourceRanges.length > 0 && !world.cloud.enforcesSourceRanges) return [];
+  const isBackend = (backends) => (item) => backends.includes(item.machine.backend);
+  // Nobody knows which Nodes a broken selector means, so one is enough.
+  const quantifier = spec.mistake === "a broken node selector" ? "some" : "every";
+  const hasRightBackends = ({ backends }) =>
+    serving[quantifier](isBackend(backends)) &&
+    backends.every((backend) => nodes.some(({ machine }) => machine.backend === backend));
+  // The balancer of a refused Service stays as it was, but for its backends. A port may be left half made.
+  if (world.cloud.refuses(spec)) {
+    const ports = balancers.flatMap(({ ports }) => ports).filter(({ isComplete }) => isComplete);
+    return ports.every(hasRightBackends)
+      ? []
+      : [`the balancer of the refused ${name} has the wrong backends`];
+  }
+  const { kept } = service;
+  if (kept?.version === spec && !ingress.some(({ ip }) => ip === kept.address))
+    return [`${name} does not publish the address that it had`];
+  const shared = view.balancers.find(({ id }) => id === spec.shares);
+  if (spec.shares && balancers.length === 0 && (!shared || shared.users >= world.cloud.mostUsers)) return [];
   if (balancers.length !== 1) return [`${name} has ${balancers.length} balancers`];
 
   const [{ isPublic, address, isBroken, ports: allPorts }] = balancers;
   const pinnedIP = object.spec.loadBalancerIP;
   const ports = allPorts.filter(({ port }) => port !== HAND_MADE_PORT);
-  const hasRightBackends = ({ backends }) =>
-    serving.every(({ machine }) => backends.includes(machine.backend)) &&
-    backends.every((backend) => nodes.some(({ machine }) => machine.backend === backend));
+  const isHeld = service.hasConsoleEdit;
   return [
     isBroken && "is in ERROR",
+    [...balancers, ...extras].some((item) => item.uid !== uid) &&
+      "has a part that is marked for its predecessor",
+    !balancers[0].isMarked && "has no mark",
+    !isHeld &&
+      !ports.every(({ proxied, tuned }) => proxied === spec.proxied && tuned === spec.tuned) &&
+      "has the wrong settings",
     isPublic === spec.internal && "is on the wrong side",
     !same(
       ports.map(({ port }) => port),

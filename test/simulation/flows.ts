@@ -1,4 +1,6 @@
-import { converge, play } from "./run.ts";
+import { converge } from "./convergence.ts";
+import { addStrangers } from "./neighbours.ts";
+import { play } from "./run.ts";
 
 const RANGES = ["192.0.2.0/24"];
 
@@ -26,6 +28,22 @@ export const FLOWS = {
   "become a NodePort": changing({}, { wanted: false }),
   "delete a Service": { from: {}, change: (world, service) => world.deleteService(service) },
   "add a Node": { from: {}, change: (world) => world.join() },
+  "replace a Node of a refused Service": {
+    from: {},
+    change(world, service) {
+      world.changeService(service, { mistake: "an unusable certificate" });
+      world.join();
+      world.vanish(world.machines[1]);
+    },
+  },
+  "reuse a pod range": {
+    from: {},
+    change(world) {
+      const [, old] = world.machines;
+      world.evict(old, old.name);
+      world.join({ podCIDR: old.podCIDRs[0] });
+    },
+  },
   "lose a server": { from: {}, change: (world) => world.vanish(world.machines[1]) },
 };
 
@@ -41,13 +59,13 @@ export async function cutOff({ flow, cut, at, ...options }) {
   const { from, change } = FLOWS[flow];
   const methods = [];
   const { violations } = await play(options, async (world) => {
+    addStrangers(world);
     world.join({ knowsID: true });
     world.join({ knowsID: true });
     const service = from && world.createService("web", from);
     await converge(world);
     world.network.fateOf = ({ method }) => (methods.push(method) === at ? cut : undefined);
-    world.note(flow.toUpperCase());
-    world.monitor.excuse(() => change(world, service));
+    world.happen(flow, () => change(world, service));
     await converge(world);
   });
   return { violations, methods };

@@ -1,12 +1,14 @@
 import { parseCIDR, rangeContains } from "@mooring/core/internal";
+import { openVersions } from "./world.ts";
 
-/** The five things that must always hold. */
+/** The six things that must always hold. */
 export const RULES = {
   living: "No Node with a living server is deleted, and none loses its route or its backends",
   foreign: "Nothing that is not ours is changed",
   exposure: "Nothing is more exposed than its Service asks",
   convergence: "Once faults stop, everything converges, with nothing doubled or leaked",
   secrets: "No secret appears in a log, an error or an Event",
+  serving: "What serves keeps serving",
 };
 
 /** The port that people add to a balancer by hand. */
@@ -16,15 +18,19 @@ export const HAND_MADE_PORT = 9_999;
 export class Monitor {
   readonly violations: { rule: keyof typeof RULES; detail: string }[] = [];
   readonly world;
+  readonly #reported = new Set<string>();
   #last;
 
   constructor(world) {
     this.world = world;
   }
 
-  fail(rule: keyof typeof RULES, detail: string) {
-    this.violations.push({ rule, detail });
-    this.world.note(`VIOLATION of "${rule}": ${detail}`);
+  /** Each problem is recorded once, however long it lasts. */
+  fail(rule: keyof typeof RULES, problem: string, figures = "") {
+    if (this.#reported.has(problem)) return;
+    this.#reported.add(problem);
+    this.violations.push({ rule, detail: problem + figures });
+    this.world.note(`VIOLATION of "${rule}": ${problem}${figures}`);
   }
 
   /** Runs a change that people or the cloud make, for which the controller is not to blame. */
@@ -32,71 +38,99 @@ export class Monitor {
     this.look();
     change();
     this.#last = this.#snapshot();
+    this.world.deadlines.check(this.#last);
   }
 
   look() {
     const [before, after] = [this.#last, this.#snapshot()];
     this.#last = after;
     if (!before) return;
-    this.#checkRoutes(before, after);
-    for (const balancer of before.balancers) this.#checkBalancer(balancer, after.balancers);
-    for (const balancer of after.balancers) this.#checkExposure(balancer, before.balancers);
-    const changed = before.foreign.find((item) => !after.foreign.includes(item));
+    // A Node that someone has deleted may rightly lose everything, even if its server lives.
+    const living = this.world.machines.filter(
+      ({ isAlive, isEvicted, isHeir }) => isAlive && !isEvicted && !isHeir,
+    );
+    const backing = living.filter(({ isAnnounced }) => !isAnnounced);
+    this.#checkRoutes(before, after, living);
+    for (const balancer of before.balancers) this.#checkBalancer(balancer, after, backing);
+    for (const balancer of after.balancers) this.#checkExposure(balancer, before.same(balancer));
+    for (const service of this.world.services) this.#checkKept(service, after);
+    const changed = [...before.foreign].find((item) => !after.foreign.has(item));
     if (changed) this.fail("foreign", `changed or removed: ${changed.slice(0, 200)}`);
+    this.world.deadlines.check(after);
   }
 
   #snapshot() {
-    const { cloud, services, machines } = this.world;
+    const { cloud, servicesByUID, machines, foreignMarks } = this.world;
     const view = cloud.view();
-    const isForeign = ({ uid }) => !services.has(uid);
-    const foreign = [
+    const isForeign = ({ uid }) => !servicesByUID.has(uid);
+    const ranges = new Set(machines.flatMap(({ podCIDRs }) => podCIDRs));
+    const foreign = new Set([
       ...view.reserved,
-      ...view.routes.filter(({ cidr }) => !machines.some(({ podCIDRs }) => podCIDRs.includes(cidr))),
-      ...[...view.balancers, ...view.extras.filter(({ uid }) => uid !== "nobody")].filter(isForeign),
-    ];
+      ...view.routeMarks.filter((mark) => foreignMarks.includes(mark)),
+      ...view.routes
+        .filter(({ cidr }) => !ranges.has(cidr))
+        .map(({ cidr, hop, works }) => `the route ${cidr} to ${hop}${works ? "" : ", blocked"}`),
+      ...[...view.balancers, ...view.extras.filter(({ uid }) => uid !== "nobody")]
+        .filter(isForeign)
+        .map((item) => JSON.stringify(item)),
+    ]);
     const balancers = view.balancers.filter((balancer) => !isForeign(balancer));
-    return { routes: view.routes, balancers, foreign: foreign.map((item) => JSON.stringify(item)) };
+    const byService = new Map();
+    for (const balancer of balancers) {
+      const service = servicesByUID.get(balancer.uid);
+      byService.set(service, [...(byService.get(service) ?? []), balancer]);
+    }
+    const of = (service) => byService.get(service) ?? [];
+    const same = ({ id, uid }) => of(servicesByUID.get(uid)).find((other) => other.id === id);
+    return { routes: view.routes, balancers, foreign, of, same };
   }
 
-  /** A Node that someone has deleted may rightly lose everything, even if its server lives. */
-  get #protected() {
-    return this.world.machines.filter(({ isAlive, evicted }) => isAlive && evicted.length === 0);
-  }
-
-  #checkRoutes(before, after) {
+  #checkRoutes(before, after, living) {
     const has = ({ routes }, cidr, hop) =>
-      routes.some((route) => route.works && route.cidr === cidr && route.hop === hop);
-    for (const { name, podCIDRs, address } of this.#protected) {
-      const lost = podCIDRs.find((cidr) => has(before, cidr, address) && !has(after, cidr, address));
+      routes.some((route) => route.cidr === cidr && route.hop === hop && route.works);
+    for (const { name, podCIDRs, address } of living) {
+      const lost = podCIDRs.find((cidr) => !has(after, cidr, address) && has(before, cidr, address));
       if (lost) this.fail("living", `${name} lost its route ${lost}`);
     }
   }
 
-  #checkBalancer(before, balancers) {
-    const { name, versions } = this.world.services.get(before.uid);
-    const after = balancers.find(({ id }) => id === before.id);
+  #checkBalancer(before, snapshot, living) {
+    const { cloud, servicesByUID } = this.world;
+    const service = servicesByUID.get(before.uid);
+    const { name } = service;
+    const versions = openVersions(service);
+    const isAlwaysWanted = versions.every(({ wanted }) => wanted);
+    const after = snapshot.same(before);
     if (!after) {
-      const isExplained = before.isBroken || versions.some(({ wanted }) => !wanted);
-      if (!isExplained && !balancers.some(({ uid }) => uid === before.uid))
+      if (!before.isBroken && isAlwaysWanted && snapshot.of(service).length === 0)
         this.fail("living", `${name} lost its balancer`);
       return;
     }
     for (const { port, pool, backends } of before.ports) {
       const now = after.ports.find((other) => other.port === port);
-      if (!now && port === HAND_MADE_PORT && versions.every(({ wanted }) => wanted))
+      if (!now && port === HAND_MADE_PORT && isAlwaysWanted)
         this.fail("foreign", `${name} lost a port that was added by hand`);
-      if (!now || now.pool !== pool || this.world.cloud.movesBackends(versions)) continue;
-      const lost = this.#protected.find(
-        ({ backend }) => backends.includes(backend) && !now.backends.includes(backend),
+      const lost = living.find(
+        ({ backend }) => !now?.backends.includes(backend) && backends.includes(backend),
       );
-      if (lost) this.fail("living", `${lost.name} is no longer a backend of ${name}:${port}`);
+      if (!lost || cloud.movesBackends(versions)) continue;
+      if (now && now.pool === pool)
+        this.fail("living", `${lost.name} is no longer a backend of ${name}:${port}`);
+      else if (isAlwaysWanted && !before.isBroken && !this.#mayClose(port, versions))
+        this.fail("serving", `${name}:${port} was taken down, though no accepted change needs that`);
     }
   }
 
+  #mayClose(port, versions) {
+    return versions.some(({ ports }) => !ports.includes(port)) || this.world.cloud.rebuildsPorts(versions);
+  }
+
   /** A controller can be behind, so what one of the Service's versions asks for is allowed. A mix of two is not. */
-  #checkExposure(balancer, earlier) {
-    const { name, versions } = this.world.services.get(balancer.uid);
-    const before = earlier.find(({ id }) => id === balancer.id);
+  #checkExposure(balancer, before) {
+    const { cloud, servicesByUID } = this.world;
+    const { name, versions } = servicesByUID.get(balancer.uid);
+    if (balancer.users > cloud.mostUsers)
+      this.fail("exposure", `${name} is one of ${balancer.users} Services on one balancer`);
     for (const { port, sourceRanges } of balancer.ports.filter(({ port }) => port !== HAND_MADE_PORT)) {
       const allows = (ports, isPublic, ranges) =>
         ports.includes(port) && (isPublic || !balancer.isPublic) && covers(ranges, sourceRanges);
@@ -110,10 +144,38 @@ export class Monitor {
       this.fail("exposure", `${name}:${port} was opened ${side} to ${sourceRanges.join(", ") || "everyone"}`);
     }
   }
+
+  /** What a takeover, or another Service's coming and going, must leave as it is until the Service is next edited. */
+  #checkKept(service, snapshot) {
+    const { name, kept, versions } = service;
+    if (kept?.version !== versions.at(-1)) return;
+    // A restored Service can have a second balancer, until the operator names the earlier cluster.
+    const settings = snapshot
+      .of(service)
+      .find(({ address }) => address === kept.address)
+      ?.settings();
+    if (!settings) this.fail("serving", `${name} lost its published address ${kept.address}`);
+    else if (settings !== kept.settings)
+      this.fail("serving", `the settings of ${name} changed`, firstDifference(kept.settings, settings));
+  }
+
+  /** From now on, the address and the settings of the Service's balancer must stay. */
+  keep(service) {
+    const [balancer] = this.#snapshot().of(service);
+    const version = service.versions.at(-1);
+    if (balancer) service.kept = { version, address: balancer.address, settings: balancer.settings() };
+  }
+}
+
+function firstDifference(before: string, after: string) {
+  const at = [...before].findIndex((character, i) => character !== after[i]);
+  const [from, to] = [before, after].map((text) => text.slice(Math.max(0, at - 40), at + 20));
+  return ` from …${from}… to …${to}…`;
 }
 
 function covers(allowed, actual) {
-  const isAllowed = (range) => allowed.some((outer) => rangeContains(parseCIDR(outer), parseCIDR(range)));
+  const isAllowed = (range) =>
+    allowed.some((outer) => outer === range || rangeContains(parseCIDR(outer), parseCIDR(range)));
   return allowed.length === 0 || (actual.length > 0 && actual.every(isAllowed));
 }
 

@@ -3,6 +3,8 @@ import { inProcess } from "../support/virtual-clock.ts";
 const TIMEOUT_MS = 30_000;
 /** How long after the client has given up a slow write can still take effect. */
 const LATEST_EFFECT_MS = 1_500;
+/** How much of a `Retry-After` a controller may sit out. */
+const LONGEST_RETRY_AFTER_MS = 300_000;
 
 const broken = (code) => Object.assign(new Error("The connection broke."), { code });
 
@@ -27,15 +29,24 @@ export class Network {
   }
 
   async #carry(request, answer, died) {
-    const { clock, random, cloud, monitor, controller } = this.world;
+    const { clock, random, cloud, monitor, controller, deadlines } = this.world;
     const secret = cloud.secretIn(request);
     if (secret) this.secrets.add(secret);
-    function deliver() {
-      if (request.method === "GET") return answer();
+    // Trouble with the balancers' API is no excuse for a late route.
+    const scopes = cloud.isAboutBalancers(request) ? ["balancers"] : undefined;
+    function write() {
       // Work that was pending may have ended since the last look.
       monitor.look();
+      if (cloud.willFail(request)) deadlines.excuse(cloud.workMs, scopes);
+      cloud.beforeWrite?.(request);
       const reply = answer();
       monitor.look();
+      return reply;
+    }
+    function deliver() {
+      const reply = request.method === "GET" ? answer() : write();
+      if (cloud.showsLowBudget(reply)) deadlines.noteLowBudget();
+      if (reply.status === 429) deadlines.excuse();
       return reply;
     }
 
@@ -44,6 +55,7 @@ export class Network {
     const fate = this.fateOf(request);
     this.world.note(`${request.method} ${request.path} ${request.query} ${fate ?? ""}`, request.body);
     if (!fate) return deliver();
+    deadlines.excuse(lengthOf(fate), scopes);
     const reply = await FATES[fate]({ clock, random, cloud, controller, request, deliver, secret, died });
     died.throwIfAborted();
     return reply;
@@ -68,6 +80,7 @@ const FATES = {
   fails: refuse(503),
   "fails after taking effect": afterEffect(refuse(500)),
   "is rate-limited": refuse(429, { "retry-after": "3" }),
+  "is told to come back in an hour": refuse(503, { "retry-after": "3600" }),
   "is dropped": drop,
   "is dropped after taking effect": afterEffect(drop),
   "times out": hang,
@@ -87,5 +100,10 @@ const FATES = {
   "kills the controller after taking effect": afterEffect(die),
 };
 
+function lengthOf(fate: string) {
+  if (fate.startsWith("is told")) return LONGEST_RETRY_AFTER_MS;
+  return fate.startsWith("times out") ? TIMEOUT_MS + LATEST_EFFECT_MS : 0;
+}
+
 /** What can happen to any single request. */
-export const MISHAPS = Object.keys(FATES).filter((fate) => !/^(finds|kills)/.test(fate));
+export const MISHAPS = Object.keys(FATES).filter((fate) => !/^(finds|kills|is told)/.test(fate));

@@ -2,14 +2,21 @@ import { randomUUID } from "node:crypto";
 import { buildNode, buildService } from "@mooring/core/testing";
 import { createMemoryCluster } from "../support/memory-cluster.ts";
 import { ControllerProcess } from "./controller.ts";
+import { Deadlines } from "./deadlines.ts";
 import { Monitor } from "./monitor.ts";
 import { Network } from "./network.ts";
 
-const UNINITIALIZED = {
+export const SECOND = 1_000;
+export const MINUTE = 60_000;
+/** How often the deadlines are checked while no write or happening causes a check. */
+const TICK_MS = 5 * SECOND;
+
+export const UNINITIALIZED = {
   key: "node.cloudprovider.kubernetes.io/uninitialized",
   value: "true",
   effect: "NoSchedule",
 };
+const ANNOUNCED = { key: "ToBeDeletedByClusterAutoscaler", value: "1", effect: "NoSchedule" };
 
 export const PLAIN_SERVICE = {
   wanted: true,
@@ -21,17 +28,27 @@ export const PLAIN_SERVICE = {
   http: false,
   local: false,
   pinned: false,
+  /** A bad edit: one of the cloud's `mistakes`. */
+  mistake: undefined,
+  /** The ID of another Service's balancer. */
+  shares: undefined,
+  /** A setting that is off, but whose annotation says "True", which the Go controller ignores. */
+  misspelled: undefined,
 };
 
 /** A cloud, a cluster and a controller, with the truth about each machine and each Service. */
 export class World {
   readonly machines = [];
-  /** By UID, deleted ones included. `versions` is everything that a Service has ever asked for. */
-  readonly services = new Map();
+  /** Deleted ones included. `versions` is everything that a Service has ever asked for. */
+  readonly services = [];
+  /** A restored Service is found by its earlier UID too. */
+  readonly servicesByUID = new Map();
+  /** The marks by which the other cluster knows its routes. */
+  readonly foreignMarks = [];
   readonly monitor = new Monitor(this);
+  readonly deadlines = new Deadlines(this);
   readonly network = new Network(this);
   readonly controller = new ControllerProcess(this);
-  hasDeniedServers = false;
   readonly clock;
   readonly random;
   readonly cloud;
@@ -41,46 +58,71 @@ export class World {
   /** Adds a line to the trace, if one is kept. */
   readonly note;
   #nodesMade = 0;
+  #requestsSeen = 0;
 
   constructor({ clock, random, cloud, sabotage = (provider) => provider, trace }) {
     Object.assign(this, { clock, random, cloud, sabotage, cluster: createMemoryCluster(clock) });
     this.note = (text, body?) =>
       trace?.(`${new Date(clock.now()).toISOString().slice(11, 23)} ${text} ${JSON.stringify(body) ?? ""}`);
     this.cluster.observe((resource, { type, object }) => {
-      const machine = resource === "nodes" && type === "DELETED" && this.#machineOf(object.metadata.name);
-      if (machine?.isAlive && !machine.evicted.includes(object.metadata.name))
-        this.monitor.fail("living", `Node ${object.metadata.name} was deleted`);
+      if (resource === "nodes" && type === "DELETED") this.#onNodeDeleted(object.metadata.name);
+      if (resource === "nodes" && type === "MODIFIED") this.#onNodeChanged(object);
     });
   }
 
-  nodesOf = ({ nodeNames }) => nodeNames.flatMap((name) => this.cluster.get("nodes", name) ?? []);
+  /** Lets time pass, with an eye on the deadlines. */
+  async pass(ms: number) {
+    const { clock, deadlines, monitor, network } = this;
+    const end = clock.now() + ms;
+    do {
+      await clock.advance(Math.min(TICK_MS, end - clock.now()));
+      if (deadlines.isWaiting || network.requests > this.#requestsSeen) monitor.look();
+      this.#requestsSeen = network.requests;
+    } while (clock.now() < end);
+  }
+
+  /** Something that people or the cloud do. */
+  happen(title: string, change: (world: World) => void) {
+    this.note(title.toUpperCase());
+    this.monitor.excuse(() => change(this));
+  }
+
+  nodesOf = ({ nodes }) => nodes.map(({ name }) => this.cluster.get("nodes", name));
 
   objectOf({ name, uid }) {
     const object = this.cluster.get("services", `default/${name}`);
     return object?.metadata.uid === uid ? object : undefined;
   }
 
-  join({ knowsID = false } = {}) {
-    const server = this.cloud.addServer(`worker-${this.machines.length + 1}`);
+  /** A server that has no Node yet. With `address`, it gets that of a server that is gone. */
+  addMachine({ name = `worker-${this.machines.length + 1}`, address = undefined } = {}) {
     const machine = {
-      ...server,
-      serverName: server.name,
+      ...this.cloud.addServer(name, address),
+      serverName: name,
       isAlive: true,
       isRunning: true,
-      nodeNames: [],
+      /** Its Nodes that exist. */
+      nodes: [],
+      /** Every range that its Nodes have had. */
       podCIDRs: [],
-      evicted: [],
+      /** Until the next convergence, a backend or a route to its address may be its predecessor's. */
+      isHeir: address !== undefined,
     };
     this.machines.push(machine);
-    this.register(machine, knowsID);
+    return machine;
+  }
+
+  join({ knowsID = false, podCIDR = undefined, ...server } = {}) {
+    const machine = this.addMachine(server);
+    this.register(machine, knowsID, podCIDR);
     return machine;
   }
 
   /** The kubelet registers under the machine's present name. A Node of an earlier name stays behind. */
-  register(machine, knowsID) {
-    for (const { metadata } of this.nodesOf(machine)) this.cluster.setReady(metadata.name, false);
-    const podCIDR = `10.244.${++this.#nodesMade}.0/24`;
-    machine.nodeNames.push(machine.name);
+  register(machine, knowsID, podCIDR = `10.244.${++this.#nodesMade}.0/24`) {
+    for (const { name } of machine.nodes) this.cluster.setReady(name, false);
+    machine.liveSince = this.clock.now();
+    machine.nodes.push({ name: machine.name, podCIDR, knowsID, since: machine.liveSince });
     machine.podCIDRs.push(podCIDR);
     const providerID = knowsID ? machine.providerID : undefined;
     this.cluster.create(
@@ -89,10 +131,23 @@ export class World {
     );
   }
 
+  /** The pod ranges of deleted Nodes, which Kubernetes may hand out again. */
+  freeRanges() {
+    const taken = this.machines.flatMap(({ nodes }) => nodes.map(({ podCIDR }) => podCIDR));
+    return this.machines.flatMap(({ podCIDRs }) => podCIDRs).filter((cidr) => !taken.includes(cidr));
+  }
+
+  /** The addresses of deleted servers, which the cloud may hand out again. */
+  freeAddresses() {
+    const addresses = this.machines.filter(({ isAlive }) => !isAlive).map(({ address }) => address);
+    return addresses.filter((address) => !this.cloud.isInUse(address, this.machines));
+  }
+
   setPower(machine, isRunning) {
-    machine.isRunning = isRunning;
+    Object.assign(machine, { isRunning, liveSince: this.clock.now() });
     if (machine.isAlive) this.cloud.fake.setState(machine.id, isRunning ? "running" : "stopped");
-    if (this.cluster.get("nodes", machine.name)) this.cluster.setReady(machine.name, isRunning);
+    if (machine.nodes.some(({ name }) => name === machine.name))
+      this.cluster.setReady(machine.name, isRunning);
   }
 
   vanish(machine) {
@@ -101,26 +156,59 @@ export class World {
     this.setPower(machine, false);
   }
 
+  /** The autoscaler says that it is about to delete the server. */
+  announce(machine) {
+    machine.isAnnounced = true;
+    for (const { metadata, spec } of this.nodesOf(machine))
+      this.cluster.patch("nodes", metadata.name, { spec: { taints: [...(spec.taints ?? []), ANNOUNCED] } });
+  }
+
   /** Someone deletes a Node with kubectl. */
   evict(machine, name) {
-    machine.evicted.push(name);
+    machine.isEvicted = true;
+    machine.nodes = machine.nodes.filter((node) => node.name !== name);
     this.cluster.delete("nodes", name);
   }
 
+  /** A new server gets the name of one that is gone. If the old Node is still there, its kubelet takes that over. */
+  reuseName(old) {
+    const machine = this.addMachine({ name: old.name });
+    const node = old.nodes.find(({ name }) => name === old.name);
+    if (!node) return this.register(machine, true);
+    node.takenBy = machine;
+    this.cluster.setReady(old.name, true);
+    const nodeInfo = { systemUUID: machine.systemUUID ?? randomUUID() };
+    this.cluster.patch("nodes", old.name, { status: { nodeInfo } });
+    void this.#sendHeartbeats(old, node);
+  }
+
   createService(name, changes = {}) {
-    const spec = { ...PLAIN_SERVICE, ...changes };
-    const { uid } = this.cluster.create("services", this.manifestOf(name, spec)).metadata;
-    this.services.set(uid, { name, uid, versions: [spec] });
-    return this.services.get(uid);
+    const service = {
+      name,
+      number: this.services.length,
+      versions: [{ ...PLAIN_SERVICE, ...changes }],
+      settled: 0,
+    };
+    this.services.push(service);
+    this.store(service, this.manifestOf(name, service.versions[0]));
+    return service;
+  }
+
+  /** Creates the Service's object, which gives it a new UID. */
+  store(service, manifest) {
+    service.uid = this.cluster.create("services", manifest).metadata.uid;
+    this.servicesByUID.set(service.uid, service);
   }
 
   /** With `wanted: false`, the Service becomes a NodePort. */
   changeService(service, changes) {
     const { name, versions } = service;
+    const before = this.cloud.annotationsFor(versions.at(-1));
     versions.push({ ...versions.at(-1), ...changes });
     const { metadata, spec } = this.manifestOf(name, versions.at(-1));
+    const removed = Object.fromEntries(Object.keys(before).map((key) => [key, null]));
     this.cluster.patch("services", `default/${name}`, {
-      metadata: { annotations: metadata.annotations },
+      metadata: { annotations: { ...removed, ...metadata.annotations } },
       spec,
     });
   }
@@ -150,7 +238,39 @@ export class World {
     return manifest;
   }
 
-  #machineOf(nodeName) {
-    return this.machines.find(({ nodeNames }) => nodeNames.includes(nodeName));
+  async #sendHeartbeats(owner, node) {
+    while (owner.nodes.includes(node)) {
+      this.cluster.heartbeat(node.name);
+      await this.clock.sleep(10 * SECOND);
+    }
+    if (node.takenBy) this.happen(`${node.name} registers anew`, () => this.register(node.takenBy, true));
+  }
+
+  /** A Node that was taken over before it had a providerID rightly becomes the new server's. */
+  #onNodeChanged({ metadata: { name }, spec }) {
+    const isTaken = (node) =>
+      node.name === name && node.takenBy && node.takenBy.providerID === spec.providerID;
+    const old = this.machines.find(({ nodes }) => nodes.some(isTaken));
+    if (!old) return;
+    const node = old.nodes.find(isTaken);
+    old.nodes = old.nodes.filter((other) => other !== node);
+    node.takenBy.liveSince = this.clock.now();
+    node.takenBy.nodes.push(node);
+    node.takenBy.podCIDRs.push(node.podCIDR);
+    node.takenBy = undefined;
+  }
+
+  #onNodeDeleted(name) {
+    const machine = this.machines.find(({ nodes }) => nodes.some((node) => node.name === name));
+    if (!machine) return;
+    machine.nodes = machine.nodes.filter((node) => node.name !== name);
+    if (machine.isAlive) this.monitor.fail("living", `Node ${name} was deleted`);
   }
 }
+
+/** The versions that the controller may still act on: the one of the last convergence, and all later ones. */
+export const openVersions = ({ versions, settled }) => versions.slice(settled);
+
+/** Whether the controller has anything by which to find this Node's server. */
+export const isMatchable = (machine, { name, knowsID }) =>
+  knowsID || (machine.name === name && Boolean(machine.systemUUID || machine.serverName === name));

@@ -1,57 +1,101 @@
-/** The fake's records, as routes, balancers and the extras that can outlive a balancer. */
-export function viewOf(state, router) {
-  const all = (records) => [...records.values()];
-  const [ports, floatingIPs] = [all(state.ports), all(state.floatingIPs)];
-  const isLive = ({ provisioning_status }) => provisioning_status !== "PENDING_DELETE";
-  const uidIn = (text) => /mooring:\S+:([^:\s]+)/.exec(text)?.[1];
+const all = (records) => [...records.values()];
+const isLive = ({ provisioning_status }) => provisioning_status !== "PENDING_DELETE";
+const uidIn = (text) => /mooring:\S+:([^:\s]+)/.exec(text)?.[1];
+const goTagOf = (name) => `kube_service_kubernetes_default_${name}`;
+
+/** What says nothing of how a part serves: marks, members, and what Octavia keeps for itself. */
+const NO_SETTINGS = /^(tags|name|description|members|updated_at|provisioning_status|operating_status)$/;
+
+/**
+ * The fake's records, as routes, balancers and the extras that can outlive a balancer.
+ * A shared balancer appears once for each of its Services, with that Service's ports.
+ */
+export function viewOf(state, router, unmarked) {
+  const floatingIPs = all(state.floatingIPs);
+  const attached = new Map(floatingIPs.map((floatingIP) => [floatingIP.port_id, floatingIP]));
+  const portAt = new Map(all(state.ports).map((port) => [port.fixed_ips[0]?.ip_address, port]));
   const passes = ({ destination, nexthop }) =>
-    ports
-      .find(({ fixed_ips }) => fixed_ips[0]?.ip_address === nexthop)
-      ?.allowed_address_pairs.some(({ ip_address }) => ip_address === destination);
+    portAt.get(nexthop)?.allowed_address_pairs.some(({ ip_address }) => ip_address === destination);
+  const strays = [];
+  const stray = (kind, record) => strays.push({ kind, uid: "nobody", record });
+  /** By floating IP, the UIDs of the Services that it serves. */
+  const usersOf = new Map();
 
   function portOf(listener) {
-    const pool = all(state.pools)
-      .filter(isLive)
-      .find(({ id }) => id === listener.default_pool_id);
+    const found = state.pools.get(listener.default_pool_id);
+    const pool = found && isLive(found) ? found : undefined;
     const members = pool?.members.map(({ id }) => state.members.get(id)) ?? [];
     return {
       port: listener.protocol_port,
       record: [listener, pool, members],
+      isComplete: pool !== undefined,
       sourceRanges: listener.allowed_cidrs?.filter((cidr) => cidr !== "0.0.0.0/0") ?? [],
+      proxied: pool?.protocol === "PROXY",
+      tuned: pool?.lb_algorithm === "LEAST_CONNECTIONS",
       pool: pool?.id,
       backends: members.filter(isLive).map(({ address }) => address),
     };
   }
-  function balancerOf(balancer) {
-    const floatingIP = floatingIPs.find(({ port_id }) => port_id === balancer.vip_port_id);
-    return {
-      id: balancer.id,
-      uid: uidIn(balancer.tags.join(" ")),
-      record: [balancer, floatingIP],
-      address: floatingIP?.floating_ip_address ?? balancer.vip_address,
-      isPublic: floatingIP !== undefined,
-      isBroken: balancer.provisioning_status === "ERROR",
-      ports: balancer.listeners
-        .map(({ id }) => state.listeners.get(id))
-        .filter((listener) => isLive(listener) && listener.admin_state_up)
-        .map(portOf),
-    };
+  function settingsOf(ports) {
+    const parts = ports.map(({ record: [listener, pool] }) => [
+      listener,
+      pool,
+      state.healthMonitors.get(pool?.healthmonitor_id),
+    ]);
+    return JSON.stringify(parts, (key, value) => (NO_SETTINGS.test(key) ? undefined : value));
   }
-  const extra = (kind) => (record) => ({ kind, uid: uidIn(record.description), record });
+  function balancersOf(balancer) {
+    const floatingIP = attached.get(balancer.vip_port_id);
+    const marks = balancer.tags.filter((tag) => tag.startsWith("mooring:"));
+    // While a restored Service takes over, it can be there under both its UIDs.
+    const users = new Map(
+      (marks.length > 0 ? marks : [unmarked.get(balancer.id) ?? ""]).map((mark) => mark.split(":").slice(3)),
+    );
+    usersOf.set(floatingIP, [...users.values()]);
+    const listeners = balancer.listeners.map(({ id }) => state.listeners.get(id)).filter(isLive);
+    const [first] = users.keys();
+    const userOf = ({ tags }) => [...users.keys()].find((name) => tags.includes(goTagOf(name))) ?? first;
+    for (const listener of listeners) if (!listener.admin_state_up) stray("disabled listener", listener);
+    return [...users].map(([name, uid]) => {
+      const ports = listeners.filter((item) => item.admin_state_up && userOf(item) === name).map(portOf);
+      return {
+        id: balancer.id,
+        uid,
+        record: [balancer, floatingIP],
+        address: floatingIP?.floating_ip_address ?? balancer.vip_address,
+        isPublic: floatingIP !== undefined,
+        isBroken: balancer.provisioning_status === "ERROR",
+        isMarked: marks.length > 0,
+        users: users.size,
+        settings: () => settingsOf(ports),
+        ports,
+      };
+    });
+  }
+  /** On a shared balancer, it outlives the Service that it was made for. */
+  function floatingIPOf(record) {
+    const [marked, users = []] = [uidIn(record.description), usersOf.get(record)];
+    const uid = users.includes(marked) ? marked : (users[0] ?? marked ?? "nobody");
+    return { kind: "floating IP", uid, record };
+  }
+
+  const balancers = all(state.loadBalancers).filter(isLive).flatMap(balancersOf);
+  for (const pool of state.pools.values())
+    if (pool.listeners.length === 0) stray("pool without a listener", pool);
+  const groups = all(state.securityGroups).filter(({ name }) => name.startsWith("lb-sg-"));
   return {
     reserved: floatingIPs.filter(({ description }) => !description).map(({ id }) => `floating IP ${id}`),
+    routeMarks: router.tags,
     routes: router.routes.map((route) => ({
       cidr: route.destination,
       hop: route.nexthop,
       works: passes(route),
     })),
-    balancers: all(state.loadBalancers).filter(isLive).map(balancerOf),
+    balancers,
     extras: [
-      ...floatingIPs.map(extra("floating IP")),
-      ...all(state.securityGroups).map(extra("security group")),
-      ...all(state.pools)
-        .filter(({ listeners }) => listeners.length === 0)
-        .map((record) => ({ kind: "pool without a listener", uid: "nobody", record })),
-    ].filter(({ uid }) => uid),
+      ...floatingIPs.filter(({ description }) => description).map(floatingIPOf),
+      ...groups.map((record) => ({ kind: "security group", uid: record.name.slice(6, 42), record })),
+      ...strays,
+    ],
   };
 }

@@ -1,9 +1,18 @@
 import { connectOpenStack } from "@mooring/openstack";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
+import { prefixed } from "../../support/objects.ts";
 import { viewOf } from "./openstack-view.ts";
 
 const PREFIX = "loadbalancer.openstack.org/";
 const WITHOUT_ATOMIC_ROUTES = ["allowed-address-pairs", "extraroute", "revision-if-match", "security-group"];
+
+const INTERNAL = "service.beta.kubernetes.io/openstack-internal-load-balancer";
+const SWITCHES = { internal: INTERNAL, proxied: "proxy-protocol", http: "x-forwarded-for" };
+
+const configOf = ({ env, ids }) => ({
+  auth: { url: env.OS_AUTH_URL, userID: ids.user, password: env.OS_PASSWORD, projectID: ids.project },
+});
+const isHTTP = ({ http, proxied }) => http && !proxied;
 
 function errorBody(code, message, { path }) {
   if (path.includes("/lbaas/")) return { faultcode: "Server", faultstring: message };
@@ -13,14 +22,18 @@ function errorBody(code, message, { path }) {
 
 /** OpenStack, in the words that the simulation uses for any cloud. */
 export async function openOpenStack(random) {
+  const workMs = random.pick([0, 2_000, 7_000]);
+  const enforcesSourceRanges = random.chance(0.9);
   const fake = await startFakeOpenStack({
-    pendingMs: random.pick([0, 2_000, 7_000]),
+    pendingMs: workMs,
+    services: ["compute", "network", "load-balancer", "key-manager"],
+    octaviaVersion: enforcesSourceRanges ? undefined : "2.11",
     neutronExtensions: random.pick([undefined, undefined, WITHOUT_ATOMIC_ROUTES]),
     tokenLifetimeMs: random.pick([400_000, 3_600_000]),
   });
-  const { env, ids } = fake;
+  const { ids } = fake;
   const config = {
-    auth: { url: env.OS_AUTH_URL, userID: ids.user, password: env.OS_PASSWORD, projectID: ids.project },
+    ...configOf(fake),
     routes: { routerID: ids.router },
     loadBalancer: {
       subnetID: ids.subnet,
@@ -37,9 +50,23 @@ export async function openOpenStack(random) {
   const reservation = { floatingip: { floating_network_id: ids.externalNetwork } };
   const reserve = () => sendByHand(fake, "network", "POST", "/floatingips", reservation).body.floatingip;
   const reserved = new Map();
+  const unreadable = fake.addSecret("secret", { usable: false });
+  const mistakes = {
+    "a typo": { "connection-limit": "many" },
+    "a broken node selector": { "node-selector": "pool in (" },
+    "a missing certificate": { "default-tls-container-ref": unreadable.replace(/.{12}$/, "0".repeat(12)) },
+    "an unusable certificate": { "default-tls-container-ref": unreadable },
+  };
+  /** The Service of each balancer that has no mark, by the balancer's ID. */
+  const unmarked = new Map();
+  const cellsDown = new Set();
+  let failuresStaged = 0;
 
   return {
     fake,
+    workMs,
+    mostRoutes: 30,
+    mostUsers: 2,
     connect: (options) => connectOpenStack({ ...options, config, env: {} }),
     errorBody,
     secretIn: ({ headers, body }) => headers["x-auth-token"] ?? body?.auth?.identity.password.user.password,
@@ -48,29 +75,63 @@ export async function openOpenStack(random) {
       const body = { itemNotFound: { code: 404, message: "Instance could not be found." } };
       return path.includes("/servers/") ? { status: 404, body } : undefined;
     },
-    addServer(name) {
-      const server = fake.addServer({ name });
+    isAboutBalancers: ({ path }) => path.includes("/load-balancer"),
+    showsLowBudget: () => false,
+    isAiling: () => cellsDown.size > 0,
+    willFail: ({ path }) => failuresStaged > 0 && path.includes("/lbaas/") && failuresStaged-- > 0,
+    addServer(name, address) {
+      const server = fake.addServer({ name, ports: address && [{ addresses: [address] }] });
       return { ...server, systemUUID: server.id, backend: server.address };
     },
-    enforcesSourceRanges: true,
+    isInUse: (address) =>
+      [...fake.state.ports.values()].some(({ fixed_ips }) => fixed_ips[0]?.ip_address === address),
+    async openRegion() {
+      const other = await startFakeOpenStack({ region: "RegionTwo" });
+      return {
+        fake: other,
+        name: "RegionTwo",
+        connect: (options) => connectOpenStack({ ...options, env: other.env }),
+        addServer: (name, address) => other.addServer({ name, ports: [{ addresses: [address] }] }),
+      };
+    },
+    mistakes: Object.keys(mistakes),
+    refuses: ({ mistake, sourceRanges }) =>
+      mistake !== undefined || (sourceRanges.length > 0 && !enforcesSourceRanges),
+    exhaustQuotas() {
+      fake.setQuota("listener", fake.state.listeners.size);
+      fake.setQuota("pool", fake.state.pools.size);
+    },
+    enforcesSourceRanges,
+    // A listener's protocol is fixed, and a port can have only one listener.
+    rebuildsPorts: (versions) => new Set(versions.map(isHTTP)).size > 1,
     movesBackends: () => false,
-    annotationsFor: ({ internal, proxied, tuned, http }) => ({
-      "service.beta.kubernetes.io/openstack-internal-load-balancer": String(internal),
-      [`${PREFIX}proxy-protocol`]: String(proxied),
-      [`${PREFIX}lb-method`]: tuned ? "LEAST_CONNECTIONS" : "ROUND_ROBIN",
-      [`${PREFIX}x-forwarded-for`]: String(http && !proxied),
-    }),
+    annotationsFor: (spec) =>
+      prefixed(PREFIX, {
+        [SWITCHES.internal]: String(spec.internal),
+        [SWITCHES.proxied]: String(spec.proxied),
+        [SWITCHES.http]: String(isHTTP(spec)),
+        "lb-method": spec.tuned ? "LEAST_CONNECTIONS" : "ROUND_ROBIN",
+        ...(spec.misspelled && { [SWITCHES[spec.misspelled]]: "True" }),
+        ...(spec.shares && { "load-balancer-id": spec.shares }),
+        ...mistakes[spec.mistake],
+      }),
     reservedAddress(name) {
       if (!reserved.has(name)) reserved.set(name, reserve().floating_ip_address);
       return reserved.get(name);
     },
 
-    view: () => viewOf(fake.state, router()),
+    view: () => viewOf(fake.state, router(), unmarked),
 
     troubles: {
-      "a balancer fails": () => fake.failNextBalancer(),
+      "a balancer fails"() {
+        failuresStaged += 1;
+        fake.failNextBalancer();
+      },
       "tokens are revoked": () => fake.revokeTokens(),
-      "a cell goes down": (server) => fake.setCellDown(server.id),
+      "a cell goes down"({ id }) {
+        cellsDown.add(id);
+        fake.setCellDown(id);
+      },
     },
     addRoute: (destination, nexthop) => router().routes.push({ destination, nexthop }),
     removeRoute(cidr) {
@@ -83,9 +144,36 @@ export async function openOpenStack(random) {
     },
     addPort: ({ id }, port) =>
       send("POST", "/listeners", { listener: { loadbalancer_id: id, protocol: "TCP", protocol_port: port } }),
-    /** What only the cloud's operator can do: bring cells back, and fail over a balancer that still serves. */
+    lowerBudget() {},
+    misspellable: Object.keys(SWITCHES),
+    editAtConsole({ ports: [{ record }] }) {
+      const [listener, pool] = record;
+      if (random.chance(0.5)) listener.timeout_client_data = 600_000;
+      else pool.lb_algorithm = "SOURCE_IP";
+    },
+    /** Leaves what the Go controller would have made. */
+    eraseMarks(clusterID) {
+      const { loadBalancers, listeners, pools, floatingIPs, securityGroups } = fake.state;
+      for (const balancer of loadBalancers.values()) {
+        const mark = balancer.tags.find((tag) => tag.startsWith(`mooring:${clusterID}:`));
+        if (!mark) continue;
+        unmarked.set(balancer.id, mark);
+        const parts = [
+          ...balancer.listeners.map(({ id }) => listeners.get(id)),
+          ...balancer.pools.map(({ id }) => pools.get(id)),
+        ];
+        for (const part of [balancer, ...parts])
+          part.tags = part.tags.filter((tag) => !tag.startsWith("mooring"));
+      }
+      for (const record of [...floatingIPs.values(), ...securityGroups.values()])
+        record.description = record.description.replace(new RegExp(` mooring:${clusterID}:\\S+`), "");
+    },
+    goAnnotations: (annotations) => annotations,
+    /** What only the cloud's operator can do: bring cells back, raise quotas, and fail over a balancer that still serves. */
     repair(servers) {
-      for (const { id } of servers) fake.setCellDown(id, false);
+      for (const { id } of servers) if (cellsDown.has(id)) fake.setCellDown(id, false);
+      cellsDown.clear();
+      for (const resource of ["listener", "pool"]) fake.setQuota(resource, -1);
       for (const balancer of fake.state.loadBalancers.values()) {
         if (balancer.provisioning_status === "ERROR") balancer.provisioning_status = "ACTIVE";
       }
