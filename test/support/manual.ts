@@ -9,7 +9,13 @@ export const filesUnder = (folder: string, ending: string) =>
 
 export const readFromRoot = (path: string) => readFileSync(join(ROOT, path), "utf8");
 
-export const PAGES = ["README.md", "CONTRIBUTING.md", "lab/README.md", ...filesUnder("docs", ".md")];
+export const PAGES = [
+  "README.md",
+  "CONTRIBUTING.md",
+  "examples/README.md",
+  "lab/README.md",
+  ...filesUnder("docs", ".md"),
+];
 
 /** Each `ts` block of the manual, with a file name that says where it stands. */
 export const codeBlocks = () =>
