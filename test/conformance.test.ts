@@ -55,6 +55,14 @@ describe("the suite catches a provider that", () => {
     expect(failed).toContain("creates a balancer, has nothing more to do after a restart, and deletes it");
   });
 
+  it("deletes more than it had planned", async () => {
+    const failed = await failedChecks(({ loadBalancer, ...provider }) => {
+      const planDelete = async (service) => ({ ...(await loadBalancer.planDelete(service)), changes: [] });
+      return { ...provider, loadBalancer: { ...loadBalancer, planDelete } };
+    });
+    expect(failed).toEqual(["plans a deletion as it then carries it out"]);
+  });
+
   it("ignores source ranges", async () => {
     const failed = await failedChecks(({ loadBalancer, ...provider }) => {
       const ensure = (service, ...rest) =>
@@ -85,7 +93,7 @@ describe("the suite catches a provider that", () => {
 });
 
 it.each([
-  ["third-cloud/conformance.ts", 29],
+  ["third-cloud/conformance.ts", 30],
   ["integration-test/suite.ts", 2],
 ])("passes examples/%s under node:test", async (file, tests) => {
   const command = ["--import", "tsx", "--test-reporter=tap", `examples/${file}`];

@@ -65,6 +65,8 @@ export interface LoadBalancer {
     nodes: readonly NodeLike[],
     options?: BalancerOptions,
   ): Promise<BalancerResult>;
+  /** What `delete` would change. Writes nothing. Every provider that `createProvider` builds has it. */
+  planDelete?(service: ServiceLike, options?: CallOptions): Promise<Plan>;
   /** Removes everything that carries the Service's mark, also when the balancer is already gone. */
   delete(service: ServiceLike, options?: BalancerOptions): Promise<BalancerResult>;
   /**

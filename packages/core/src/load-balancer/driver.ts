@@ -37,6 +37,8 @@ export interface BalancerJob<T extends Step = Step> {
   survey(signal: AbortSignal | undefined): Promise<Stage<T>>;
   /** Sends one write, and never waits for the cloud to finish it. */
   apply(step: T, signal: AbortSignal | undefined): Promise<Pending | undefined>;
+  /** Called when a real call has nothing left to do, and never by a plan. */
+  onDone?(): void;
 }
 
 /** What `ensure`, `update` and `plan` ask of a driver. */

@@ -1,7 +1,7 @@
 import { KeyedLock } from "../async/limiter.ts";
 import { withUrgency } from "../async/urgency.ts";
 import type { BalancerResult, LoadBalancer } from "../contract/load-balancer.ts";
-import type { Change } from "../contract/plan.ts";
+import type { Change, Plan } from "../contract/plan.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import type { Server } from "../instances/driver.ts";
 import type { Resolver } from "../instances/resolver.ts";
@@ -15,7 +15,7 @@ import {
 import { readCallOptions } from "../provider/call-options.ts";
 import type { ProviderSettings } from "../provider/settings.ts";
 import { BackendSource } from "./backends.ts";
-import type { BalancerDriver, BalancerJob } from "./driver.ts";
+import type { BalancerDriver, BalancerJob, Stage } from "./driver.ts";
 import type { Claimant } from "./ownership.ts";
 import { describeChange, Progress } from "./progress.ts";
 
@@ -77,7 +77,10 @@ export function createLoadBalancer<S extends Server>(
       try {
         while (true) {
           const pauseMs = await progress.advance(job, signal).finally(collect);
-          if (pauseMs === undefined) return resultOf(progress, changes, undefined);
+          if (pauseMs === undefined) {
+            job.onDone?.();
+            return resultOf(progress, changes, undefined);
+          }
           if (!(typeof wait === "function" ? wait() : wait)) {
             unfinished.set(service.uid, { operation, progress, leftAt: clock.now() });
             return resultOf(progress, changes, pauseMs);
@@ -109,10 +112,15 @@ export function createLoadBalancer<S extends Server>(
     async plan(service, nodes, options) {
       const checked = readCallOptions(options);
       const { job } = ensureJob(service, nodes, checked, false);
-      const { steps, later = [], skipped = [], warnings = [] } = await job.survey(checked.signal);
-      const changes = [...steps.map(({ change }) => change), ...later];
-      const ofSteps = steps.flatMap(({ warning }) => warning ?? []);
-      return { changes, skipped: [...skipped], warnings: [...warnings, ...ofSteps] };
+      return planOf(await job.survey(checked.signal));
+    },
+    async planDelete(input, options) {
+      const service = readServiceIdentity(input);
+      const { signal } = readCallOptions(options);
+      const stage = await driver.delete(claimantOf(service)).survey(signal);
+      // An empty plan would say that there is nothing to delete.
+      if (stage.pending && stage.steps.length === 0) throw tooBusyToPlan(service);
+      return planOf(stage);
     },
     ensure: converge("ensure"),
     update: converge("update"),
@@ -133,6 +141,12 @@ export function createLoadBalancer<S extends Server>(
   };
 }
 
+function planOf({ steps, later = [], skipped = [], warnings = [] }: Stage): Plan {
+  const changes = [...steps.map(({ change }) => change), ...later];
+  const ofSteps = steps.flatMap(({ warning }) => warning ?? []);
+  return { changes, skipped: [...skipped], warnings: [...warnings, ...ofSteps] };
+}
+
 function resultOf(
   { stage, refusals, warnings }: Progress,
   changes: Change[],
@@ -148,6 +162,16 @@ function resultOf(
     ...(done ? stage.status && { status: stage.status } : { retryAfterMs: pauseMs }),
     annotations: done ? { ...stage.annotations } : {},
   };
+}
+
+function tooBusyToPlan({ key }: ServiceIdentity): CloudError {
+  return new CloudError(
+    `The cloud is at work on the balancer of Service ${key}, so its deletion cannot be planned yet.`,
+    {
+      code: "busy",
+      hint: "Try again when the cloud has finished.",
+    },
+  );
 }
 
 function noClusterID(refusal: string): CloudError {

@@ -59,8 +59,8 @@ export async function createBalancerDriver(
       };
     },
     delete(claimant): BalancerJob<OpenStackStep> {
-      failures.forget(claimant.service.uid);
-      return { survey: (signal) => surveyDeletion(context, claimant, config, signal), apply };
+      const onDone = () => failures.forget(claimant.service.uid);
+      return { survey: (signal) => surveyDeletion(context, claimant, config, signal), apply, onDone };
     },
   };
 }

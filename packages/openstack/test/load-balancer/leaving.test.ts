@@ -15,6 +15,27 @@ async function shared(world, owner = webService()) {
 const addPort = async (fake) =>
   (await signIn(fake.env)).call("network", "POST", "/ports", { port: { network_id: fake.ids.network } });
 
+describe("the plan for a deletion", () => {
+  it.each([true, false])(
+    "lists what then goes, for both users of a balancer (cascade: %s)",
+    async (cascadeDelete) => {
+      const loadBalancer = { cascadeDelete, manageSecurityGroups: true };
+      const { balancers, owner, sharer } = await shared(await setUp({ config: { loadBalancer } }));
+      for (const service of [owner, sharer]) {
+        const { changes } = await balancers.planDelete(service);
+        expect(changes).not.toEqual([]);
+        expect((await balancers.delete(service)).changes).toEqual(changes);
+      }
+    },
+  );
+
+  it("is refused, and not empty, while Octavia is at work", async () => {
+    const { balancers, owner, all } = await shared(await setUp());
+    all("loadBalancers")[0].provisioning_status = "PENDING_UPDATE";
+    await expect(balancers.planDelete(owner)).rejects.toMatchObject({ code: "busy", retryable: true });
+  });
+});
+
 describe("the last Service on a shared balancer", () => {
   const KEEP = { "keep-floatingip": "true" };
 

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import type { Change } from "../../contract/plan.ts";
 import type { ProviderOptions } from "../../contract/provider.ts";
 import { isCloudError } from "../../errors/cloud-error.ts";
 import { buildService, type ServiceSpec } from "../builders.ts";
@@ -51,6 +52,23 @@ export const balancerChecks: Checks = {
     await cloudHas();
     assert.equal(await restarted.get(service), undefined);
     await bench.withoutWrites("a second delete", () => restarted.delete(service));
+  },
+
+  async "plans a deletion as it then carries it out"(bench) {
+    const { a, balancer, cloudHas } = await arrange(bench);
+    const service = serviceOf();
+    // A balancer that is written by hand need not have the method.
+    if (!balancer.planDelete) return;
+    const planned = () => bench.withoutWrites("planDelete", async () => balancer.planDelete?.(service));
+    await balancer.ensure(service, [nodeOf(a)]);
+    const plan = await planned();
+    await cloudHas([[80], [a]]);
+    const { changes } = await balancer.delete(service);
+    assert.ok(changes.some(({ action }) => action === "delete"));
+    const kindsOf = (list: readonly Change[] = []) =>
+      list.map((item) => `${item.action} ${item.resource}`).sort();
+    assert.deepEqual(kindsOf(plan?.changes), kindsOf(changes));
+    assert.deepEqual((await planned())?.changes, []);
   },
 
   async "follows the ports in ensure, and only the Nodes in update"(bench) {
