@@ -1,13 +1,20 @@
+import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { defineConfig, type Options } from "tsup";
 import tsconfig from "./tsconfig.json" with { type: "json" };
+
+const BUNDLED_LICENCE = new URL("node_modules/@exodus/bytes/LICENSE", import.meta.url);
 
 export const buildOptions = {
   format: ["esm", "cjs"],
   target: "node20",
   // Entry points share chunks, so that a program loads one copy of each class.
   splitting: true,
+  // It is ESM only, and the CommonJS build must load where `require` cannot take ESM, as under Jest.
+  noExternal: ["@exodus/bytes"],
+  // Its licence has to travel with the copy.
+  onSuccess: () => copyFile(BUNDLED_LICENCE, "dist/LICENSE.exodus-bytes"),
   clean: true,
   silent: true,
 } satisfies Options;

@@ -20,7 +20,7 @@ export type {
   LoadBalancerStatus,
   MarkedResource,
 } from "./contract/load-balancer.ts";
-export type { MachineIdentity, MetadataOptions } from "./contract/metadata.ts";
+export type { MetadataOptions, ServerIdentity } from "./contract/metadata.ts";
 export type { CallOptions, Change, Notice, Plan, Skipped } from "./contract/plan.ts";
 export type {
   CloudProvider,

@@ -35,6 +35,8 @@ it.each([
   ],
   ["a name that YAML takes for a number", list(item("101"), item("b"))],
   ["CRLF and a byte-order mark", `\ufeff${list(item("a"), item("b")).replaceAll("\n", "\r\n")}`],
+  ["a List with U+FFFD in it", list(item("a"), `${item("b")}  status: {phase: "\ufffd"}\n`)],
+  ["JSON documents", [a, b].map((object) => JSON.stringify(object)).join("\n---\n")],
   ["a JSON List", JSON.stringify({ kind: "List", items: [a, b] })],
   [
     "the API's own list",
@@ -68,6 +70,8 @@ describe("what cannot be read", () => {
     ],
     ["a document without a kind", `${yamlNode("a")}---\nmetadata: {name: b}\n`, "file:7", 1],
     ["JSON that is cut short", '{\n"kind": "List",\n"items": [{', "file:3", 0],
+    ["a broken JSON line", `${JSON.stringify(a)}\n{"kind": Node}\n${JSON.stringify(b)}`, "file:2", 2],
+    ["an alias that holds itself", `${yamlNode("a")}---\nkind: Node\nspec: &s [*s]\n`, "file:8", 1],
     ["kubectl's table", "NAME   STATUS   AGE\nworker Ready    4d\n", "file:1", 0],
     ["an item without a kind", JSON.stringify([a, { metadata: { name: "x" } }]), "file:1", 1],
     ["an empty file", "\n", "file:1", 0],

@@ -1,5 +1,6 @@
 import http, { type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import https, { type RequestOptions } from "node:https";
+import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { isCloudError } from "@mooring/core";
 import { abortable, invalidConfig, withSignals } from "@mooring/core/internal";
@@ -54,16 +55,15 @@ export class Connection {
 
   /** One value for each line of the reply. It has no deadline. */
   async *stream(call: Call, signal: AbortSignal): AsyncIterable<unknown> {
+    let reply: IncomingMessage | undefined;
     try {
-      const reply = await this.#open(call, signal);
-      let rest = "";
-      for await (const chunk of reply.setEncoding("utf8")) {
-        const lines = (rest + chunk).split("\n");
-        rest = lines.pop() ?? "";
-        for (const line of lines) if (line.trim()) yield readObject(call, line);
-      }
+      reply = await this.#open(call, signal);
+      for await (const line of createInterface({ input: reply }))
+        if (line.trim()) yield readObject(call, line);
     } catch (error) {
       throw this.#explain(call, error, signal);
+    } finally {
+      reply?.destroy();
     }
   }
 

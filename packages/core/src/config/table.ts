@@ -54,6 +54,9 @@ export function readTable<Config>(
     const values = (repeatable ? all : all.slice(-1))
       .filter(({ text }) => text !== "")
       .flatMap(({ text, where }) => {
+        // The decoder puts U+FFFD for a byte of another encoding, which would silently change a password.
+        if (text.includes("\ufffd"))
+          problems.error(`${where} is not UTF-8 text.`, "Type the value again, and save it as UTF-8.");
         const value = setting.type.parse(text);
         if (value !== undefined) return [value];
         // The value is not shown: a secret can end up under any key.

@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { decodeText, readAtMost } from "../text/bytes.ts";
 import { invalidConfig } from "./problems.ts";
 
 /** Real settings and credentials take a few kilobytes, and a bundle of every public CA about 250. */
@@ -27,36 +28,36 @@ export async function readTextFile(
   maxBytes = MAX_SETTINGS_BYTES,
 ): Promise<string> {
   // The message below would repeat them, secrets and all.
-  if (/[\r\n]|-----BEGIN/.test(path.trim()))
+  if (/[\0\r\n]|-----BEGIN/.test(path.trim()))
     throw invalidConfig(
       `Cannot read ${what}: its contents are given in place of its path.`,
       "Save them in a file, and name that.",
     );
-  const chunks: Buffer[] = [];
-  try {
-    // `end` stops one byte past the limit, also on a device or a pipe that never ends.
-    for await (const chunk of createReadStream(path, { end: maxBytes })) chunks.push(chunk);
-  } catch (error) {
-    const code = String(Object(error).code);
-    const [reason, hint] = REASONS[code] ?? [`reading failed with ${code}`, "Check the path."];
-    throw invalidConfig(`Cannot read ${what} ${path}: ${reason}.`, hint);
-  }
-  const bytes = Buffer.concat(chunks);
-  if (bytes.length <= maxBytes) return decodeText(bytes, `${what} ${path}`);
-  throw invalidConfig(
-    `Cannot read ${what} ${path}: it is larger than the limit of ${maxBytes / 2 ** 20} MiB.`,
-    "Check that this is the right file.",
-  );
+  return readText(createReadStream(path), `${what} ${path}`, maxBytes);
 }
 
-/** Decodes UTF-8, or UTF-16 with a byte-order mark, and turns every kind of line ending into `\n`. */
-export function decodeText(bytes: Uint8Array, name: string): string {
-  const mark = Buffer.from(bytes.subarray(0, 2)).toString("hex");
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[mark] ?? "utf-8";
-  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
-  // Guessing a legacy encoding could silently change a password.
-  const damagedAt = text.search(/[\0\ufffd]/);
-  if (damagedAt < 0) return text;
-  const line = text.slice(0, damagedAt).split("\n").length;
-  throw invalidConfig(`Cannot read ${name}: line ${line} is not UTF-8 text.`, "Save the file as UTF-8.");
+/** The same for a stream. Every line of the result ends in `\n`. */
+export async function readText(
+  source: AsyncIterable<Uint8Array>,
+  name: string,
+  maxBytes: number,
+): Promise<string> {
+  const refuse = (reason: string, hint: string) => invalidConfig(`Cannot read ${name}: ${reason}.`, hint);
+  const bytes = await readAtMost(source, maxBytes).catch((error: unknown) => {
+    const { code, syscall } = Object(error);
+    if (!syscall) throw error;
+    throw refuse(...(REASONS[code] ?? [`reading failed with ${code}`, "Check the path."]));
+  });
+  if (!bytes)
+    throw refuse(
+      `it is larger than the limit of ${maxBytes / 2 ** 20} MiB`,
+      "Check that this is the right file.",
+    );
+  const text = decodeText(bytes).replace(/\r\n?/g, "\n");
+  if (text.includes("\0"))
+    throw refuse(
+      "it has NUL bytes, so it is not UTF-8 text",
+      "Check that this is the right file, and save it as UTF-8.",
+    );
+  return text;
 }

@@ -1,8 +1,11 @@
-import { Composer, type CST, type Document, Lexer, LineCounter, Parser } from "yaml";
+import { CORE_SCHEMA, FAILSAFE_SCHEMA, loadAll, type State, Type, YAMLException } from "js-yaml";
+import type { CloudError } from "../errors/cloud-error.ts";
 import { invalidConfig } from "./problems.ts";
 
 /** Real files nest about 15 deep. */
-export const MAX_YAML_DEPTH = 100;
+const MAX_DEPTH = 100;
+/** How many values aliases may add to a document. */
+const MAX_ALIASED_VALUES = 100_000;
 
 export interface YamlOptions {
   /** `text` leaves numbers and booleans as they are written. Only an empty value or `null` is not text. */
@@ -17,6 +20,21 @@ export interface YamlDocument {
   readonly line: number;
 }
 
+const MERGE = new Type("tag:yaml.org,2002:merge", { kind: "scalar", resolve: (text) => text === "<<" });
+const NULL = new Type("tag:yaml.org,2002:null", {
+  kind: "scalar",
+  resolve: (text) => /^(~|null|Null|NULL)?$/.test(text ?? ""),
+  construct: () => null,
+});
+/** Ansible's tags only mark a value. Any other is an error, since it swallows a password that starts with `!`. */
+const ANSIBLE_TAGS = ["!vault", "!unsafe"].flatMap((tag) =>
+  (["scalar", "sequence", "mapping"] as const).map((kind) => new Type(tag, { kind })),
+);
+const SCHEMAS = {
+  text: FAILSAFE_SCHEMA.extend({ implicit: [NULL, MERGE] }),
+  typed: CORE_SCHEMA.extend({ implicit: [MERGE], explicit: ANSIBLE_TAGS }),
+};
+
 const HINT = "Check the indentation (spaces, not tabs), and put values with : # @ * or ! in quotes.";
 
 /** What comes along from a web page, and the parser has only obscure words for. */
@@ -25,44 +43,44 @@ const PASTING_SLIPS: readonly [RegExp, string][] = [
   [/\u00a0/, "it has a no-break space in place of a space"],
 ];
 
-/** Reads every document of a YAML or JSON text. Errors give the line, and never its content. */
+/** Reads every document of a YAML text. Errors give the line, and never its content. */
 export function parseYamlDocuments(
   text: string,
   file: string,
   { scalars = "typed", firstLine = 1 }: YamlOptions = {},
 ): YamlDocument[] {
-  const lines = new LineCounter();
-  const lineAt = (offset: number) => lines.linePos(offset).line + firstLine - 1;
-  const schema = scalars === "text" ? { schema: "failsafe", customTags: ["null" as const] } : {};
-  const composer = new Composer({ ...schema, merge: true, uniqueKeys: false, logLevel: "silent" });
-
-  function toValue(document: Document.Parsed): YamlDocument {
-    // An unknown tag is only a warning, but it swallows a password that starts with `!`.
-    const [problem] = [
-      ...document.errors,
-      ...document.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED"),
-    ];
-    const line = lineAt(problem?.pos[0] ?? document.contents?.range[0] ?? 0);
-    if (problem) {
-      const content = text.split("\n")[line - firstLine] ?? "";
-      const slip = PASTING_SLIPS.find(([pattern]) => pattern.test(content))?.[1];
-      const reason = slip ?? problem.code.toLowerCase().replaceAll("_", " ");
-      throw invalidConfig(
-        `${file}:${line}: this is not valid YAML (${reason}).`,
-        slip ? "Correct that line." : HINT,
-      );
-    }
-    try {
-      return { value: document.toJS(), line };
-    } catch {
-      throw invalidConfig(
-        `${file}:${line}: this document has an alias (*name) that is undefined or used too often.`,
-        HINT,
-      );
-    }
+  const starts: number[] = [];
+  let [depth, lastOpened] = [0, 0];
+  const options = {
+    schema: SCHEMAS[scalars],
+    // Of a key that stands twice, the last counts.
+    json: true,
+    maxDepth: MAX_DEPTH,
+    maxTotalMergeKeys: MAX_ALIASED_VALUES,
+    listener(event: string, { line }: State) {
+      if (event === "close") return void depth--;
+      if (depth++ === 0) starts.push(line);
+      lastOpened = line;
+    },
+  };
+  try {
+    return loadAll(text, null, options).map((value, i) => {
+      const line = firstLine + (starts[i] ?? 0);
+      if (text.includes("*") && outgrows(value, text.length + MAX_ALIASED_VALUES))
+        throw invalidConfig(
+          `${file}:${line}: this document has an alias (*name) that is used too often.`,
+          HINT,
+        );
+      return { value, line };
+    });
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    const lines = text.trimEnd().split("\n");
+    // These are noticed only some lines after the value that causes them.
+    const isLate = /tag|multiline key|quoted scalar/.test(error.reason);
+    const index = Math.min(isLate ? lastOpened : error.mark.line, lines.length - 1);
+    throw explain(error.reason, `${file}:${firstLine + index}`, lines[index] ?? "");
   }
-
-  return Array.from(composer.compose(tokensOf(text, file, lines, lineAt)), toValue);
 }
 
 /** Reads a text that holds one document. */
@@ -76,24 +94,26 @@ export function parseYaml(text: string, file: string, options?: YamlOptions): un
   return first?.value;
 }
 
-/** Watches the parser's depth as it goes, since composing a deep document would overflow the stack. */
-function* tokensOf(
-  text: string,
-  file: string,
-  lines: LineCounter,
-  lineAt: (offset: number) => number,
-): Generator<CST.Token> {
-  const parser = new Parser(lines.addNewLine);
-  lines.addNewLine(0);
-  for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
-    if (parser.stack.length > MAX_YAML_DEPTH) {
-      const line = lineAt(parser.offset);
-      throw invalidConfig(
-        `${file}:${line}: it is nested more than ${MAX_YAML_DEPTH} deep.`,
-        "Check that this is the right file.",
-      );
-    }
+/** The parser shares an aliased value, so a short text can stand for an endless one. */
+function outgrows(value: unknown, limit: number): boolean {
+  const values = [value];
+  for (const inner of values) {
+    if (typeof inner === "object") for (const child of Object.values(inner ?? {})) values.push(child);
+    if (values.length > limit) return true;
   }
-  yield* parser.end();
+  return false;
+}
+
+function explain(reason: string, place: string, line: string): CloudError {
+  if (reason.includes("maxDepth"))
+    return invalidConfig(
+      `${place}: it is nested more than ${MAX_DEPTH} deep.`,
+      "Check that this is the right file.",
+    );
+  if (reason.startsWith("unidentified alias"))
+    return invalidConfig(`${place}: this line has an alias (*name) that is not defined.`, HINT);
+  const slip = PASTING_SLIPS.find(([pattern]) => pattern.test(line))?.[1];
+  // What follows the parser's own words is a quotation, which may be a password.
+  const problem = slip ?? reason.replace(/ ?[!":;].*/s, "");
+  return invalidConfig(`${place}: this is not valid YAML (${problem}).`, slip ? "Correct that line." : HINT);
 }

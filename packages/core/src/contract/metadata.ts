@@ -8,8 +8,8 @@ export interface MetadataOptions extends CallOptions {
   readonly timeoutMs?: number | undefined;
 }
 
-/** What every cloud tells a machine about itself. It says nothing about any other Node. */
-export interface MachineIdentity {
+/** What every cloud tells a server about itself. It says nothing about any other Node. */
+export interface ServerIdentity {
   /** What this machine's Node should carry in `spec.providerID`. */
   providerID: string;
   id: string;

@@ -150,5 +150,6 @@ export {
 // Messages and plans that read the same on every cloud and in every run
 
 export { groupBy } from "../group-by.ts";
+export { decodeText } from "../text/bytes.ts";
 export { count, listSome, quote } from "../text/format.ts";
 export { compareText, didYouMean } from "../text/similar.ts";

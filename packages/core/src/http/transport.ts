@@ -2,6 +2,7 @@ import { abortable, withSignals } from "../async/abort.ts";
 import { Limiter } from "../async/limiter.ts";
 import type { HttpOptions } from "../contract/provider.ts";
 import { CloudError, isCloudError } from "../errors/cloud-error.ts";
+import { decodeText, readAtMost } from "../text/bytes.ts";
 import { networkFailure } from "./network-failure.ts";
 import type { Sender } from "./pool.ts";
 
@@ -82,17 +83,12 @@ export class Transport {
     const { url, method, headers, body } = request;
     const path = url.pathname + url.search;
     const reply = await sender.request({ origin: url.origin, path, method, headers, body, signal });
-    const chunks: Buffer[] = [];
-    let size = 0;
-    for await (const chunk of reply.body as AsyncIterable<Buffer>) {
-      size += chunk.length;
-      if (size > this.#limits.maxReplyBytes) throw tooLarge(request, this.#limits.maxReplyBytes);
-      chunks.push(chunk);
-    }
+    const bytes = await readAtMost(reply.body, this.#limits.maxReplyBytes);
+    if (!bytes) throw tooLarge(request, this.#limits.maxReplyBytes);
     return {
       status: reply.statusCode,
       header: (name) => [reply.headers[name]].flat()[0],
-      text: Buffer.concat(chunks).toString("utf8"),
+      text: decodeText(bytes),
     };
   }
 }

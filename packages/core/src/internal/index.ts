@@ -19,7 +19,7 @@ export {
   settingsOf,
   type Written,
 } from "../config/table.ts";
-export { decodeText, readTextFile } from "../config/text-file.ts";
+export { readText, readTextFile } from "../config/text-file.ts";
 export { parseYaml, parseYamlDocuments, type YamlDocument } from "../config/yaml.ts";
 export { isRefusal, noticeOf, skippedBy } from "../errors/cloud-error.ts";
 export { describeIssues, validate } from "../errors/validate.ts";

@@ -6,6 +6,7 @@ import type { MetadataOptions } from "../contract/metadata.ts";
 import { CloudError, type CloudErrorCode, isCloudError } from "../errors/cloud-error.ts";
 import type { Schema } from "../errors/validate.ts";
 import { readOptions } from "../provider/settings.ts";
+import { readAtMost } from "../text/bytes.ts";
 import { defaultEndpoints, describeEndpoint, type MetadataEndpoint, parseEndpoint } from "./endpoints.ts";
 import { MAX_METADATA_BYTES, type MetadataFiles, noSourceAnswered } from "./files.ts";
 
@@ -61,15 +62,9 @@ function filesAt(endpoint: MetadataEndpoint, timeoutMs: number, signal: AbortSig
       const redirect = reply.headers.location ? ", a redirect, which is not followed" : "";
       throw failure("bad-response", path, `answered HTTP ${status}${redirect}`);
     }
-    const chunks: Buffer[] = [];
-    let size = 0;
-    for await (const chunk of reply as AsyncIterable<Buffer>) {
-      size += chunk.length;
-      if (size > MAX_METADATA_BYTES)
-        throw failure("bad-response", path, `is larger than ${MAX_METADATA_BYTES / 2 ** 20} MiB`);
-      chunks.push(chunk);
-    }
-    return Buffer.concat(chunks);
+    const body = await readAtMost(reply, MAX_METADATA_BYTES);
+    if (body) return body;
+    throw failure("bad-response", path, `is larger than ${MAX_METADATA_BYTES / 2 ** 20} MiB`);
   }
 
   const read = (path: string) =>

@@ -1,5 +1,5 @@
 import type { ServiceLike } from "../contract/kubernetes.ts";
-import type { MachineIdentity, MetadataOptions } from "../contract/metadata.ts";
+import type { MetadataOptions, ServerIdentity } from "../contract/metadata.ts";
 import type { Notice } from "../contract/plan.ts";
 import type { CloudProvider, ConnectOptions, Environment } from "../contract/provider.ts";
 import { CloudError } from "../errors/cloud-error.ts";
@@ -41,7 +41,7 @@ export interface CloudDefinition<Config = unknown, ID = unknown> {
   /** Reads the identity of the machine that this runs on, from local metadata. */
   identifyMachine?(
     options?: MetadataOptions & ConfigSources & { readonly configDrive?: string | undefined },
-  ): Promise<MachineIdentity>;
+  ): Promise<ServerIdentity>;
   connect(options?: ConnectOptions & ConfigSources): Promise<CloudProvider>;
 }
 

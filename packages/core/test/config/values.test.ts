@@ -78,3 +78,13 @@ it("a flood of problems is counted in full and shown in part", () => {
   for (let i = 0; i < 1_000; i++) problems.error(`Problem ${i}.`, "Fix it.");
   expect(() => problems.throwIfAny()).toThrow(/^The settings have 1000 problems:(\n- Problem \d+\.){30}$/);
 });
+
+it.for([
+  ["a: 1\nb: !s3cret\n\nc: 1", "f:2: this is not valid YAML (unknown tag)."],
+  ["a: 1\nb: !s3^cret\n", "f:2: this is not valid YAML (tag name cannot contain such characters)."],
+  ["a: 1\nb: *s3cret\n", "f:2: this line has an alias (*name) that is not defined."],
+  ["a: 1\nb:s3cret\n\nc: 1", "f:2: this is not valid YAML (can not read a block mapping entry)."],
+  ["a: 1\nb: 's3cret\n\nc: 1", /^f:2: .* within a single quoted scalar\)\.$/],
+])("broken YAML is placed on the line at fault, and not quoted: %j", ([text, message]) => {
+  expect(() => parseYaml(text, "f")).toThrow(message);
+});

@@ -1,6 +1,5 @@
 import { type CloudError, isCloudError } from "@mooring/core";
-import { parseYamlDocuments } from "@mooring/core/internal";
-import { CORE_SCHEMA, load } from "js-yaml";
+import { invalidConfig, parseYamlDocuments } from "@mooring/core/internal";
 
 /** A stretch of a file that can be parsed on its own. */
 export interface Piece {
@@ -11,9 +10,11 @@ export interface Piece {
 
 export type Parsed = Piece & ({ readonly value: unknown } | { readonly error: CloudError });
 
-/** Ansible's tags, which only mark a string. */
-const ANSIBLE_TAG = /(?<=[:-] +)!(vault|unsafe)\b/g;
-const BOUNDARY = /^(?:---(?=\s|$)|apiVersion:)/gm;
+const JSON_START = /^[\s[]*\{\s*"/;
+/** `jq` and shell loops print one value after another. Inside a value, a comma would stand between the two. */
+const NEXT_JSON_VALUE = /\n[{[](?<=[}\]]\s*.)/g;
+/** A directive such as `%YAML 1.2` belongs to the document after it. */
+const YAML_BOUNDARY = /^(?:---(?=\s|$)(?<!^%.*\n---)|apiVersion:)/gm;
 /** The entries under a List's `items:`, as kubectl prints them, up to the next key. */
 const ITEMS = /^items:[ \t]*\n(?=- )/m;
 const NEXT_KEY = /^[^-\s#]/gm;
@@ -21,64 +22,58 @@ const ALIAS = /(?:: |- |\[|, )\*[\w-]+[ \t]*(?:$|[,\]}#])/m;
 
 /** Parses JSON or YAML piece by piece, so that a broken document or item does not hide the others. */
 export function* parseDocuments(text: string, file: string): Generator<Parsed> {
-  const whole = { text, line: 1 };
-  const isJSON = /^\s*[{[]/.test(text);
-  const value = isJSON ? parseJSON(text) : undefined;
-  if (value !== undefined) return yield { ...whole, value };
-  // `jq` and shell loops print one JSON value after another.
-  const pieces =
-    isJSON && !/^---/m.test(text) ? cut(whole, offsetsOf(text, /(?<=\}\s*\n)\{/g)) : splitYaml(whole);
-  for (const piece of pieces) yield* parsePiece(piece, file);
-}
-
-function parseJSON(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // YAML reads any JSON, and can say on which line it is broken.
-    return undefined;
+  const isJSON = JSON_START.test(text) && !/^---/m.test(text);
+  const [split, parse] = isJSON ? [splitJSON, parseJSON] : [splitYaml, parseYaml];
+  for (const piece of split({ text, line: 1 })) {
+    try {
+      yield* parse(piece, file).map((value) => ({ ...piece, value }));
+    } catch (error) {
+      if (!isCloudError(error)) throw error;
+      yield { ...piece, error };
+    }
   }
 }
 
-/** The bulk of a large dump, which js-yaml reads several times faster than the parser that explains errors. */
-function parseListItem(text: string): unknown {
+function parseJSON({ text, line }: Piece, file: string): unknown[] {
   try {
-    return text.startsWith("- apiVersion:") && !text.includes("<<")
-      ? load(text, { schema: CORE_SCHEMA })
-      : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function parsePiece(piece: Piece, file: string): Parsed[] {
-  const value = piece.text.startsWith("{") ? parseJSON(piece.text) : parseListItem(piece.text);
-  if (value !== undefined) return [{ ...piece, value }];
-  try {
-    const documents = parseYamlDocuments(piece.text.replace(ANSIBLE_TAG, ""), file, {
-      firstLine: piece.line,
-    });
-    return documents.filter(({ value }) => value !== null).map(({ value }) => ({ ...piece, value }));
+    return [JSON.parse(text)];
   } catch (error) {
-    if (!isCloudError(error)) throw error;
-    return [{ ...piece, error }];
+    // The message is not passed on, since it can quote a secret. It gives no position for a stray character.
+    const { message } = error as SyntaxError;
+    const offset = /^Unexpected end/.test(message)
+      ? text.length
+      : Number(/position (\d+)[^"]*$/.exec(message)?.[1] ?? 0);
+    const problem = offset >= text.trimEnd().length ? "the JSON is cut short" : "this is not valid JSON";
+    throw invalidConfig(
+      `${file}:${line + countLines(text.slice(0, offset))}: ${problem}.`,
+      "Save the output of kubectl again, whole and alone. If it was edited, jq shows where the fault is.",
+    );
   }
 }
+
+function parseYaml({ text, line }: Piece, file: string): unknown[] {
+  const documents = parseYamlDocuments(text, file, { firstLine: line });
+  return documents.map(({ value }) => value).filter((value) => value !== null);
+}
+
+const splitJSON = (whole: Piece) =>
+  cut(
+    whole,
+    offsetsOf(whole.text, NEXT_JSON_VALUE).map((offset) => offset + 1),
+  );
 
 /** A second `apiVersion:` starts a document too: `kubectl get -o yaml >> file` writes no `---`. */
 function splitYaml(whole: Piece): Piece[] {
   const starts: number[] = [];
   let hasVersion = false;
-  for (const { 0: found, index } of whole.text.matchAll(BOUNDARY)) {
-    // A directive such as `%YAML 1.2` belongs to the document after it.
-    const followsDirective = /^%.*\n$/m.test(whole.text.slice(Math.max(0, index - 12), index));
-    if ((found === "---" && !followsDirective) || hasVersion) starts.push(index);
+  for (const { 0: found, index } of whole.text.matchAll(YAML_BOUNDARY)) {
+    if (found === "---" || hasVersion) starts.push(index);
     hasVersion = found !== "---";
   }
   return cut(whole, starts).flatMap(splitList);
 }
 
-/** One document for 5,000 Nodes would take gigabytes to parse. Each item becomes an array of one. */
+/** Each item becomes an array of one, unless an alias ties it to another. */
 function splitList(document: Piece): Piece[] {
   const { text } = document;
   const items = ITEMS.exec(text);

@@ -1,7 +1,8 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
-import { type CloudDefinition, CloudError, isCloudError } from "@mooring/core";
-import { compareText, decodeText, listSome, readTextFile } from "@mooring/core/internal";
+import { Readable } from "node:stream";
+import { type CloudDefinition, isCloudError } from "@mooring/core";
+import { compareText, listSome, readText, readTextFile } from "@mooring/core/internal";
 import type { Evidence } from "../evidence.ts";
 import { collectText } from "./text.ts";
 
@@ -104,19 +105,8 @@ const isFolder = (path: string) =>
 
 const readFile = (path: string) => readTextFile(path, "the file", MAX_BYTES);
 
-async function readContent({ name, content }: Exclude<Input, string>): Promise<string> {
-  if (typeof content === "string") return decodeText(Buffer.from(content), name);
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of content) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size <= MAX_BYTES) continue;
-    const message = `Cannot read ${name}: it is larger than the limit of ${MAX_BYTES / 2 ** 20} MiB.`;
-    throw new CloudError(message, { code: "invalid-argument", hint: "Split it into several files." });
-  }
-  return decodeText(Buffer.concat(chunks), name);
-}
+const readContent = ({ name, content }: Exclude<Input, string>) =>
+  readText(Readable.from(typeof content === "string" ? Buffer.from(content) : content), name, MAX_BYTES);
 
 async function noting(evidence: Evidence, name: string, work: () => Promise<void>): Promise<void> {
   try {

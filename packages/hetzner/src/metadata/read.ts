@@ -1,6 +1,7 @@
 import { isCloudError, type MetadataOptions, type Notice } from "@mooring/core";
 import {
   checkDocument,
+  decodeText,
   type MetadataFiles,
   optionalPart,
   parseYaml,
@@ -75,7 +76,7 @@ async function readPrivateNetworks(files: MetadataFiles) {
 }
 
 async function readYaml(files: MetadataFiles, path: string): Promise<object | undefined> {
-  const text = new TextDecoder().decode(await files.read(path));
+  const text = decodeText((await files.read(path)) ?? new Uint8Array());
   try {
     const document = parseYaml(text, path, { scalars: "text" });
     return typeof document === "object" ? (document ?? undefined) : undefined;

@@ -1,7 +1,7 @@
-import type { MachineIdentity, Notice } from "@mooring/core";
+import type { Notice, ServerIdentity } from "@mooring/core";
 
 /** What Hetzner Cloud tells a server about itself. Dedicated servers have no metadata service. */
-export interface HetznerMetadata extends MachineIdentity {
+export interface HetznerMetadata extends ServerIdentity {
   providerID: `hcloud://${number}`;
   source: "metadataService";
   /** The location, such as `fsn1`, as in a Node's region label. */

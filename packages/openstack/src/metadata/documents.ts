@@ -1,5 +1,11 @@
-import type { MachineIdentity, Notice } from "@mooring/core";
-import { checkDocument, type MetadataFiles, optionalPart, toLabelValue } from "@mooring/core/driver";
+import type { Notice, ServerIdentity } from "@mooring/core";
+import {
+  checkDocument,
+  decodeText,
+  type MetadataFiles,
+  optionalPart,
+  toLabelValue,
+} from "@mooring/core/driver";
 import { z } from "zod";
 import { openstackID } from "../provider-id.ts";
 import { detailsSchema, dynamicVendorDataSchema, identitySchema, networkDataSchema } from "./schemas.ts";
@@ -12,7 +18,7 @@ const MAX_VERSIONS_TRIED = 16;
 
 export interface Origin {
   readonly files: MetadataFiles;
-  readonly source: MachineIdentity["source"];
+  readonly source: ServerIdentity["source"];
   readonly region: string | undefined;
 }
 
@@ -92,7 +98,7 @@ async function readJSON(files: MetadataFiles, path: string): Promise<unknown> {
   if (!bytes) return undefined;
   let document: unknown;
   try {
-    document = JSON.parse(new TextDecoder().decode(bytes));
+    document = JSON.parse(decodeText(bytes));
   } catch {
     // The parser's own message quotes the text, which may hold a password.
     throw files.unusable(path, "is not JSON");

@@ -1,4 +1,4 @@
-import { type CloudError, isCloudError, type MachineIdentity } from "@mooring/core";
+import { type CloudError, isCloudError, type ServerIdentity } from "@mooring/core";
 import {
   type MetadataFiles,
   noSourceAnswered,
@@ -37,14 +37,14 @@ export function readOpenStackMetadata(options: OpenStackMetadataOptions = {}): P
 export async function identifyMachine(
   options: OpenStackMetadataOptions,
   settings?: OpenStackConfig["metadata"],
-): Promise<MachineIdentity> {
+): Promise<ServerIdentity> {
   return (await search(options, readIdentity, settings?.searchOrder)).identity;
 }
 
 async function search<T>(
   given: OpenStackMetadataOptions,
   read: (origin: Origin) => Promise<T>,
-  usualOrder: readonly MachineIdentity["source"][] = SOURCES,
+  usualOrder: readonly ServerIdentity["source"][] = SOURCES,
 ): Promise<T> {
   const options = readMetadataOptions(given, ownOptions);
   const { configDrive, endpoint, region, signal } = options;

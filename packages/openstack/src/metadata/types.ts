@@ -1,4 +1,4 @@
-import type { MachineIdentity, MetadataOptions, Notice } from "@mooring/core";
+import type { MetadataOptions, Notice, ServerIdentity } from "@mooring/core";
 import type { OpenStackProviderID } from "../provider-id.ts";
 
 /** Where to look for this machine's metadata. */
@@ -7,7 +7,7 @@ export interface OpenStackMetadataOptions extends MetadataOptions {
    * The first source that answers counts. Default: the config drive, then the metadata service.
    * If only one of `configDrive` and `endpoint` is given, the default is that source alone.
    */
-  readonly searchOrder?: readonly MachineIdentity["source"][] | undefined;
+  readonly searchOrder?: readonly ServerIdentity["source"][] | undefined;
   /** A folder, an image file or a block device. Default: the device labelled `config-2`. */
   readonly configDrive?: string | undefined;
   /** Gives the regional form of the providerID. Nova's metadata does not name the region. */
@@ -15,7 +15,7 @@ export interface OpenStackMetadataOptions extends MetadataOptions {
 }
 
 /** What Nova tells a server about itself. A config drive shows the server as it was when the drive was made. */
-export interface OpenStackMetadata extends MachineIdentity {
+export interface OpenStackMetadata extends ServerIdentity {
   providerID: OpenStackProviderID;
   /** The folder that was read: `latest`, or a date. */
   version: string;

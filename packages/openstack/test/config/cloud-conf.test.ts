@@ -218,6 +218,8 @@ describe("the same settings, saved otherwise, mean the same", () => {
       "with CRLF and a byte-order mark": `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`,
       "as UTF-16": Buffer.from(`\ufeff${CLEAN}`, "utf16le"),
       "as big-endian UTF-16": Buffer.from(`\ufeff${CLEAN}`, "utf16le").swap16(),
+      "with a comment in Latin-1": Buffer.concat([Buffer.from("# für uns\n", "latin1"), Buffer.from(CLEAN)]),
+      "with U+FFFD in a comment": `# f\ufffdr uns\n${CLEAN}`,
       "with names in capitals": CLEAN.replace(/^[^=\n]+/gm, (name) => name.toUpperCase()),
       "with stray blanks": CLEAN.replaceAll("=", "\t = ").replaceAll("\n", " \t\n\n  "),
       "with underscores and project-": CLEAN.replace("auth-url", "auth_url").replace(
@@ -231,7 +233,9 @@ describe("the same settings, saved otherwise, mean the same", () => {
   });
 
   it("but a legacy encoding is not guessed at", async () => {
-    expect((await failureOf(load(Buffer.from(CLEAN, "latin1")))).message).toMatch(/line 6 is not UTF-8 text/);
+    expect((await failureOf(load(Buffer.from(CLEAN, "latin1")))).message).toMatch(
+      /:6: region is not UTF-8 text/,
+    );
   });
 });
 
