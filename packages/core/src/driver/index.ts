@@ -2,7 +2,7 @@
 
 // The provider
 
-export { type CloudSetup, type Connection, connectProvider } from "../provider/connect.ts";
+export { type CloudSetup, connectProvider } from "../provider/connect.ts";
 export { type CloudDriver, createProvider } from "../provider/create-provider.ts";
 
 // Instances
@@ -78,7 +78,14 @@ export { combinePlans, type PartialPlan, postpone, withTwinRemoval } from "../lo
 
 export { unlessNotFound } from "../errors/cloud-error.ts";
 export type { Schema } from "../errors/validate.ts";
-export { ApiClient, type ApiDialect, type ApiRequest, type Credentials } from "../http/client.ts";
+export {
+  ApiClient,
+  type ApiDialect,
+  type ApiRequest,
+  type Connection,
+  type Credentials,
+  type Signature,
+} from "../http/client.ts";
 export { Pacer } from "../http/pacer.ts";
 export { readAllPages } from "../http/pages.ts";
 export type { TlsSettings } from "../http/pool.ts";

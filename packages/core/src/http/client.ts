@@ -1,16 +1,32 @@
-import type { z } from "zod";
-import type { Clock } from "../async/clock.ts";
+import type { Patience } from "../async/poll.ts";
+import type { Notice } from "../contract/plan.ts";
 import type { Logger } from "../contract/provider.ts";
 import { CloudError, isCloudError } from "../errors/cloud-error.ts";
-import { describeIssues } from "../errors/validate.ts";
-import { type ApiFault, replyFailure } from "./reply-failure.ts";
+import { describeIssues, type Schema } from "../errors/validate.ts";
+import { type ApiFault, mask, replyFailure } from "./reply-failure.ts";
 import { retryDelayMs } from "./retry.ts";
-import type { Method, RawReply, RawRequest, Transport } from "./transport.ts";
-import { buildURL, type Query } from "./url.ts";
+import type { Method, RawReply, RawRequest, Send } from "./transport.ts";
+import { buildURL, type Query, withQuery } from "./url.ts";
 
-/** What signs one request. */
+type Headers = Readonly<Record<string, string>>;
+
+/** A signature's shorter parts, such as a version or a Unix time, are no secrets and would garble a message. */
+const SHORTEST_SIGNATURE = 16;
+
+/** What signing adds to a request. */
+export interface Signature {
+  readonly headers?: Headers | undefined;
+  readonly query?: Query | undefined;
+}
+
+/** What proves who sends a request. */
 export interface Credentials {
-  readonly headers: Readonly<Record<string, string>>;
+  readonly headers?: Headers | undefined;
+  /**
+   * For an API that wants each request signed. It sees every attempt exactly as it is about to be sent, after all
+   * pacing and queueing. It must make no request to the same API: fetch keys in the dialect's `credentials`.
+   */
+  sign?(request: Omit<RawRequest, "label">): Signature | Promise<Signature>;
   /** Masked wherever the cloud repeats them. */
   readonly secrets: readonly string[];
   /** Forgets these credentials after a 401. If it says that there are others, the request gets one more try. */
@@ -40,29 +56,32 @@ export interface ApiRequest<T> {
   readonly method?: Method;
   readonly path: string;
   readonly query?: Query | undefined;
-  readonly headers?: Readonly<Record<string, string>> | undefined;
+  readonly headers?: Headers | undefined;
   readonly body?: unknown;
   /** The fields that we read from the reply. An empty reply is `undefined`. */
-  readonly schema: z.ZodType<T>;
-  /** Whether it is safe to send twice. Default: every method but POST. */
+  readonly schema: Schema<T>;
+  /** Whether it is safe to send twice. Default: every method but POST and PATCH. */
   readonly repeatable?: boolean;
   readonly signal: AbortSignal | undefined;
 }
 
-export interface HttpRuntime {
-  readonly transport: Transport;
-  readonly clock: Clock;
+/** What `connectProvider` hands a cloud to build its clients on. */
+export interface Connection extends Patience {
   readonly logger: Logger;
+  /** Logs something that the operator should know. */
+  warn(notice: Notice): void;
+  /** With `maxAttempts`, this is for `ApiClient`. */
+  readonly send: Send;
   readonly maxAttempts: number;
 }
 
 /** Speaks JSON to one API. Retries, signing in again and the mapping of errors live here and nowhere else. */
 export class ApiClient {
-  readonly #runtime: HttpRuntime;
+  readonly #connection: Connection;
   readonly #dialect: ApiDialect;
 
-  constructor(runtime: HttpRuntime, dialect: ApiDialect) {
-    this.#runtime = runtime;
+  constructor(connection: Connection, dialect: ApiDialect) {
+    this.#connection = connection;
     this.#dialect = dialect;
   }
 
@@ -72,8 +91,8 @@ export class ApiClient {
 
   /** For the rare answer that has its result in a header. */
   async requestWithReply<T>(request: ApiRequest<T>): Promise<{ data: T; reply: RawReply }> {
-    const { clock, maxAttempts } = this.#runtime;
-    const { signal, repeatable = request.method !== "POST" } = request;
+    const { clock, maxAttempts } = this.#connection;
+    const { signal, method, repeatable = method !== "POST" && method !== "PATCH" } = request;
     let failures = 0;
     let renewed = false;
     let mayHaveApplied = false;
@@ -92,18 +111,20 @@ export class ApiClient {
         const delayMs = retryDelayMs(error, failures, repeatable);
         if (delayMs === undefined || failures >= maxAttempts) throw mayHaveApplied ? inDoubt(error) : error;
         mayHaveApplied ||= error.mayHaveApplied === true;
-        this.#runtime.logger.debug({ code: error.code, delayMs }, `Will retry: ${error.message}`);
+        this.#connection.logger.debug({ code: error.code, delayMs }, `Will retry: ${error.message}`);
         await clock.sleep(delayMs, signal);
       }
     }
   }
 
   async #attempt<T>(request: ApiRequest<T>, credentials: Credentials): Promise<{ data: T; reply: RawReply }> {
-    const { transport, clock, logger } = this.#runtime;
+    const { send, clock, logger } = this.#connection;
     const dialect = this.#dialect;
     const raw = this.#encode(request, credentials);
     await dialect.beforeSend?.(raw.url, request.signal);
-    const reply = await transport.send(dialect.pool ?? dialect.service, raw, request.signal);
+    const secrets = [...credentials.secrets];
+    const prepare = async () => (credentials.sign ? signed(raw, await credentials.sign(raw), secrets) : raw);
+    const reply = await send(dialect.pool ?? dialect.service, prepare, request.signal);
     dialect.onReply?.(raw.url, reply);
     logger.debug({ method: raw.method, path: raw.url.pathname, status: reply.status }, raw.label);
 
@@ -112,14 +133,15 @@ export class ApiClient {
       throw replyFailure(raw, reply, {
         fault: dialect.readFault(body, reply.status),
         requestID: reply.header(dialect.requestIDHeader),
-        secrets: credentials.secrets,
+        secrets,
         now: clock.now(),
       });
     }
     if (body === NOT_JSON) throw unreadable(raw, reply, "it is not complete JSON");
-    const parsed = request.schema.safeParse(body);
-    if (!parsed.success) throw unreadable(raw, reply, describeIssues(parsed.error));
-    return { data: parsed.data, reply };
+    const parsed = await request.schema["~standard"].validate(body);
+    // Some libraries quote the value that they refuse.
+    if (parsed.issues) throw unreadable(raw, reply, mask(describeIssues(parsed), secrets));
+    return { data: parsed.value, reply };
   }
 
   #encode(request: ApiRequest<unknown>, credentials: Credentials): RawRequest {
@@ -132,12 +154,28 @@ export class ApiClient {
         accept: "application/json",
         "user-agent": "mooring",
         ...(body === undefined ? {} : { "content-type": "application/json" }),
-        ...credentials.headers,
-        ...request.headers,
+        ...lowerCased(credentials.headers),
+        ...lowerCased(request.headers),
       },
       body,
     };
   }
+}
+
+function lowerCased(headers: Headers = {}): Headers {
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
+}
+
+/** Adds the signature to the request, and to `secrets`: whoever reads it in a log could replay the request. */
+function signed(request: RawRequest, { headers = {}, query = {} }: Signature, secrets: string[]): RawRequest {
+  const values = [...Object.values(headers), ...Object.values(query).flat()].map(String);
+  const words = values.flatMap((value) => [value, ...value.split(/[\s,="]+/)]);
+  secrets.push(...words.filter(({ length }) => length >= SHORTEST_SIGNATURE));
+  return {
+    ...request,
+    url: withQuery(request.url, query),
+    headers: { ...request.headers, ...lowerCased(headers) },
+  };
 }
 
 /** However the last attempt ended, an earlier one may have taken effect. */

@@ -78,9 +78,10 @@ function parseRetryAfter(header: string | undefined, now: number): number | unde
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);
 }
 
+export function mask(text: string, secrets: readonly string[]): string {
+  return secrets.filter(Boolean).reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
+}
+
 function tidy(text: string, secrets: readonly string[]): string {
-  const masked = secrets
-    .filter(Boolean)
-    .reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
-  return truncate(masked.replace(/[\s\p{Cc}]+/gu, " "), MAX_DETAIL);
+  return truncate(mask(text, secrets).replace(/[\s\p{Cc}]+/gu, " "), MAX_DETAIL);
 }

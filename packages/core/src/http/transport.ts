@@ -6,13 +6,15 @@ import { decodeText, readAtMost } from "../text/bytes.ts";
 import { networkFailure } from "./network-failure.ts";
 import type { Sender } from "./pool.ts";
 
-export type Method = "GET" | "POST" | "PUT" | "DELETE";
+export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
+/** A request as it goes on the wire. */
 export interface RawRequest {
   /** Names the request in messages, such as `Nova: list servers`. */
   readonly label: string;
   readonly method: Method;
   readonly url: URL;
+  /** By lower-case name. */
   readonly headers: Readonly<Record<string, string>>;
   readonly body: string | undefined;
 }
@@ -23,7 +25,14 @@ export interface RawReply {
   readonly text: string;
 }
 
-export interface TransportLimits extends Pick<HttpOptions, "onRequest"> {
+/** Makes one attempt. `prepare` is called when its turn has come, so that a signature does not age in a queue. */
+export type Send = (
+  api: string,
+  prepare: () => Promise<RawRequest>,
+  signal: AbortSignal | undefined,
+) => Promise<RawReply>;
+
+interface TransportLimits extends Pick<HttpOptions, "onRequest"> {
   readonly timeoutMs: number;
   readonly maxConcurrency: number;
   readonly maxReplyBytes: number;
@@ -45,16 +54,19 @@ export class Transport {
     this.#closed = closed;
   }
 
-  send(name: string, request: RawRequest, signal: AbortSignal | undefined): Promise<RawReply> {
+  readonly send: Send = (name, prepare, signal) => {
     const api = this.#apis.get(name) ?? {
       sender: this.#senderFor(name),
       limiter: new Limiter(this.#limits.maxConcurrency),
     };
     this.#apis.set(name, api);
     return withSignals([signal, this.#closed], (controller) =>
-      api.limiter.run(() => this.#withDeadline(api.sender, request, controller), controller.signal),
+      api.limiter.run(async () => {
+        const request = await abortable(prepare(), controller.signal);
+        return this.#withDeadline(api.sender, request, controller);
+      }, controller.signal),
     );
-  }
+  };
 
   async #withDeadline(sender: Sender, request: RawRequest, controller: AbortController): Promise<RawReply> {
     const { timeoutMs } = this.#limits;

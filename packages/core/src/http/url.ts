@@ -22,7 +22,11 @@ function pathSegment(value: string): string {
 }
 
 export function buildURL(baseURL: string, path: string, query: Query = {}): URL {
-  const url = new URL(baseURL.replace(/\/+$/, "") + path);
+  return withQuery(baseURL.replace(/\/+$/, "") + path, query);
+}
+
+export function withQuery(address: string | URL, query: Query): URL {
+  const url = new URL(address);
   for (const [key, value] of Object.entries(query)) {
     for (const item of [value ?? []].flat()) url.searchParams.append(key, String(item));
   }

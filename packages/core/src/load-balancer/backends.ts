@@ -37,7 +37,17 @@ export interface Backends<S> {
 }
 
 /** The Nodes of one call, from which a Service picks its backends. */
-export class BackendSource<S extends Server> {
+export interface BackendSource<S extends Server> {
+  /**
+   * The server IDs in the eligible Nodes' providerIDs, at no request. A balancer that has exactly these
+   * is converged. `undefined` if there is no such Node, or one that has to be matched first.
+   */
+  named(selector?: LabelSelector): { ids: Set<string>; skipped: Skipped[] } | undefined;
+  /** Matches the eligible Nodes to their servers. */
+  resolve(selector: LabelSelector | undefined, signal: AbortSignal | undefined): Promise<Backends<S>>;
+}
+
+export class NodeBackends<S extends Server> implements BackendSource<S> {
   readonly #nodes: readonly NodeFacts[];
   readonly #resolver: Resolver<S>;
   readonly #allowEmpty: boolean;
@@ -49,11 +59,7 @@ export class BackendSource<S extends Server> {
     this.#allowEmpty = allowEmpty;
   }
 
-  /**
-   * The server IDs in the eligible Nodes' providerIDs, at no request. A balancer that has exactly these
-   * is converged. `undefined` if there is no such Node, or one that has to be matched first.
-   */
-  named(selector?: LabelSelector): { ids: Set<string>; skipped: Skipped[] } | undefined {
+  named(selector?: LabelSelector) {
     const named = { ids: new Set<string>(), skipped: [] as Skipped[] };
     for (const node of this.#nodes.filter((candidate) => isEligible(candidate, selector))) {
       const id = this.#resolver.idOf(node);

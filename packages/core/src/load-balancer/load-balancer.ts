@@ -14,7 +14,7 @@ import {
 } from "../kubernetes/service.ts";
 import { readCallOptions } from "../provider/call-options.ts";
 import type { ProviderSettings } from "../provider/settings.ts";
-import { BackendSource } from "./backends.ts";
+import { NodeBackends } from "./backends.ts";
 import type { BalancerDriver, BalancerJob, Stage } from "./driver.ts";
 import type { Claimant } from "./ownership.ts";
 import { describeChange, Progress } from "./progress.ts";
@@ -47,7 +47,7 @@ export function createLoadBalancer<S extends Server>(
 
   function ensureJob(input: unknown, nodes: unknown, { allowEmpty }: Options, backendsOnly: boolean) {
     const service = backendsOnly ? readServiceLeniently(input) : readService(input);
-    const backends = new BackendSource(readNodes(nodes), resolver, allowEmpty);
+    const backends = new NodeBackends(readNodes(nodes), resolver, allowEmpty);
     return { service, job: driver.ensure({ ...claimantOf(service), service, backends, backendsOnly }) };
   }
 

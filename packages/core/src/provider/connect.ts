@@ -5,13 +5,13 @@ import type { Clock } from "../async/clock.ts";
 import type { Notice } from "../contract/plan.ts";
 import type { CloudProvider, ConnectOptions, HttpOptions } from "../contract/provider.ts";
 import { CloudError } from "../errors/cloud-error.ts";
-import type { HttpRuntime } from "../http/client.ts";
+import type { Connection } from "../http/client.ts";
 import { createPool, type TlsSource } from "../http/pool.ts";
 import { Transport } from "../http/transport.ts";
 import type { Server } from "../instances/driver.ts";
 import { nearMatches } from "../text/similar.ts";
 import { type CloudDriver, closedError, createProvider } from "./create-provider.ts";
-import { objectWith, type ProviderSettings, readOptions, settingsSchema } from "./settings.ts";
+import { objectWith, readOptions, settingsSchema } from "./settings.ts";
 
 /** `setTimeout` fires at once when given more. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -37,12 +37,6 @@ const connectSchema = settingsSchema.extend({
   signal: z.instanceof(AbortSignal).optional(),
 });
 
-/** What a cloud's clients are built on. */
-export interface Connection extends HttpRuntime, Omit<ProviderSettings, keyof HttpRuntime> {
-  /** Logs something that the operator should know. */
-  warn(notice: Notice): void;
-}
-
 /** What `connectProvider` needs to know of a cloud. */
 export interface CloudSetup<S extends Server> {
   readonly tls?: TlsSource | undefined;
@@ -59,13 +53,16 @@ export async function connectProvider<S extends Server>(
   options: ConnectOptions,
   setup: CloudSetup<S>,
 ): Promise<CloudProvider> {
-  const { http, dispatcher, signal, ...settings } = readOptions(connectSchema, options);
+  const { http, dispatcher, signal, logger, waitTimeoutMs, ...settings } = readOptions(
+    connectSchema,
+    options,
+  );
   refuseMisspeltOptions(options);
   signal?.throwIfAborted();
 
   const closed = new AbortController();
   const clock = endingWith(closed.signal, settings.clock);
-  const warn = ({ code, message, hint }: Notice) => settings.logger.warn({ code, hint }, message);
+  const warn = ({ code, message, hint }: Notice) => logger.warn({ code, hint }, message);
   const { env = process.env } = options;
   const pool = dispatcher
     ? { senderFor: () => dispatcher, destroy: async () => {} }
@@ -78,8 +75,15 @@ export async function connectProvider<S extends Server>(
 
   setup.warnings.forEach(warn);
   try {
-    const transport = new Transport(pool.senderFor, { ...http, timeoutMs }, closed.signal);
-    const driver = await setup.open({ ...settings, clock, transport, maxAttempts: http.maxAttempts, warn });
+    const { send } = new Transport(pool.senderFor, { ...http, timeoutMs }, closed.signal);
+    const driver = await setup.open({
+      clock,
+      waitTimeoutMs,
+      logger,
+      warn,
+      send,
+      maxAttempts: http.maxAttempts,
+    });
     return createProvider({ ...driver, close }, { ...options, clock });
   } catch (error) {
     await close();

@@ -1,4 +1,6 @@
+import { text } from "node:stream/consumers";
 import { inspect } from "node:util";
+import { readOptions } from "@mooring/core/driver";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { json, serve, TOKEN } from "./loopback.ts";
@@ -47,10 +49,17 @@ describe("retries", () => {
   it.each([
     ["a create that was rate-limited", { method: "POST" }, withStatus(429)],
     ["a POST that is declared repeatable", { method: "POST", repeatable: true }, drop],
+    ["a PATCH that is declared repeatable", { method: "PATCH", repeatable: true }, drop],
     ["a PUT", { method: "PUT" }, drop],
     ["a read", {}, drop],
   ])("repeat %s", async (_, request, fail) => {
     expect(await (await serve(failingOnce(fail))).send(request)).toBe("ok");
+  });
+
+  it("never repeat a PATCH that may have taken effect", async () => {
+    const { failure, seen } = await serve(failingOnce(drop));
+    expect(await failure({ method: "PATCH", body: [] })).toMatchObject({ mayHaveApplied: true });
+    expect(seen.requests).toHaveLength(1);
   });
 
   it("repeat a create that never got a connection", async () => {
@@ -127,5 +136,51 @@ describe("the token stays out of errors, logs and util.inspect when it is echoed
     expect(inspect([error, seen.logs, provider, client], { depth: null, showHidden: true })).not.toContain(
       TOKEN,
     );
+  });
+});
+
+it("sends a PATCH with its body, under the caller's own content type", async () => {
+  const { send } = await serve(async (request, response) =>
+    json(response, 200, [request.method, request.headersDistinct["content-type"], await text(request)]),
+  );
+  const headers = { "Content-Type": "application/merge-patch+json" };
+  expect(await send({ method: "PATCH", headers, body: { name: null } })).toEqual([
+    "PATCH",
+    ["application/merge-patch+json"],
+    '{"name":null}',
+  ]);
+});
+
+describe("a Standard Schema that is not zod's", () => {
+  const standard = (validate) => ({ "~standard": { version: 1, vendor: "test", validate } });
+
+  it("gives the result, also asynchronously", async () => {
+    const { send } = await serve((_, response) => json(response, 200, { id: 20 }));
+    expect(await send({ schema: standard(async ({ id }) => ({ value: id + 1 })) })).toBe(21);
+  });
+
+  it("has its issues named by path, without the token that it quotes", async () => {
+    const { failure } = await serve((_, response) => json(response, 200, TOKEN));
+    const issuesOf = (value) => [
+      { message: `got ${value}`, path: [{ key: "servers" }, 0] },
+      { message: "bad" },
+    ];
+    expect(
+      await failure({ schema: standard((value) => ({ value, issues: issuesOf(value) })) }),
+    ).toMatchObject({
+      code: "bad-response",
+      message: expect.stringContaining("servers.0: got [redacted]; bad."),
+    });
+  });
+
+  it("must answer at once where it checks options", () => {
+    const accept = (value) => ({ value });
+    expect(readOptions(standard(accept), 7)).toBe(7);
+    expect(() =>
+      readOptions(
+        standard(async (value) => accept(value)),
+        7,
+      ),
+    ).toThrow(/asynchronous/);
   });
 });
