@@ -1,5 +1,6 @@
+import { isMatchable } from "./deadlines.ts";
 import { HAND_MADE_PORT } from "./monitor.ts";
-import { isMatchable, MINUTE } from "./world.ts";
+import { MINUTE } from "./world.ts";
 
 const same = (a, b) => String(a.toSorted()) === String(b.toSorted());
 

@@ -1,9 +1,13 @@
-import { isMatchable, openVersions } from "./world.ts";
+import { openVersions } from "./monitor.ts";
 
 /** After a fault, a controller may back off for a time that grows with the trouble, between these bounds. */
 const BACKOFF_MS = { least: 30_000, most: 330_000 };
 /** Nothing announces a change made by hand, so it is found only by the next check for drift. */
 const DRIFT_MS = 900_000;
+
+/** Whether the controller has anything by which to find this Node's server. */
+export const isMatchable = (machine, { name, knowsID }) =>
+  knowsID || (machine.name === name && Boolean(machine.systemUUID || machine.serverName === name));
 
 type Scope = "balancers" | "routes";
 const EVERYTHING: Scope[] = ["balancers", "routes"];

@@ -1,5 +1,7 @@
 import { parseCIDR, rangeContains } from "@mooring/core/internal";
-import { openVersions } from "./world.ts";
+
+/** The versions that the controller may still act on: the one of the last convergence, and all later ones. */
+export const openVersions = ({ versions, settled }) => versions.slice(settled);
 
 /** The six things that must always hold. */
 export const RULES = {

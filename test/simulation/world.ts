@@ -267,10 +267,3 @@ export class World {
     if (machine.isAlive) this.monitor.fail("living", `Node ${name} was deleted`);
   }
 }
-
-/** The versions that the controller may still act on: the one of the last convergence, and all later ones. */
-export const openVersions = ({ versions, settled }) => versions.slice(settled);
-
-/** Whether the controller has anything by which to find this Node's server. */
-export const isMatchable = (machine, { name, knowsID }) =>
-  knowsID || (machine.name === name && Boolean(machine.systemUUID || machine.serverName === name));

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { docPath, expectGenerated, markdownTable } from "../../../test/support/docs.ts";
-import { RETRYABLE_BY_CODE } from "../../core/src/errors/cloud-error.ts";
 import { STATES } from "../src/instances/server.ts";
 import { ANNOTATIONS } from "../src/load-balancer/annotations.ts";
 
@@ -36,7 +35,8 @@ it("docs/hetzner.md lists exactly the notice codes of the provider", () => {
     return files.map((file) => readFileSync(new URL(file, folder), "utf8"));
   });
   const captures = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, word]) => word);
-  const inSource = captures(sources.join(), /code: "(.+?)"/g).filter((word) => !(word in RETRYABLE_BY_CODE));
+  const errorCodes = captures(readFileSync(docPath("codes.md"), "utf8"), /^\| `(.+?)` \| (?:yes|no) \|/gm);
+  const inSource = captures(sources.join(), /code: "(.+?)"/g).filter((word) => !errorCodes.includes(word));
   const [, section] = readFileSync(docPath("hetzner.md"), "utf8").match(/## Notice codes(.+?)\n## /s);
   expect(new Set(captures(section, /^\| `(.+?)`/gm))).toEqual(new Set(inSource));
 });

@@ -1,5 +1,4 @@
 import { CloudError } from "../errors/cloud-error.ts";
-import type { RawRequest } from "./transport.ts";
 
 /** These happen before the first byte of a request is sent. */
 const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"]);
@@ -26,7 +25,10 @@ const TLS_HINTS: readonly [RegExp, string][] = [
 ];
 
 /** Explains why a request got no answer. */
-export function networkFailure({ label, method, url }: RawRequest, error: unknown): CloudError {
+export function networkFailure(
+  { label, method, url }: { label: string; method: string; url: URL },
+  error: unknown,
+): CloudError {
   const cause = summarise(error);
   const tlsHint = TLS_HINTS.find(([pattern]) => pattern.test(cause.code))?.[1];
   if (tlsHint) {

@@ -1,9 +1,11 @@
-import type { Instances, Zones } from "../contract/instances.ts";
+import type { Instances, Zone, Zones } from "../contract/instances.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import { readCallOptions } from "../provider/call-options.ts";
-import type { CloudDriver } from "../provider/create-provider.ts";
 
-export function createZones(instances: Instances, driver: Pick<CloudDriver, "name" | "currentZone">): Zones {
+export function createZones(
+  instances: Instances,
+  driver: { name: string; currentZone?(signal: AbortSignal | undefined): Promise<Zone> },
+): Zones {
   return {
     async of(node, options) {
       const lookup = await instances.lookup(node, options);

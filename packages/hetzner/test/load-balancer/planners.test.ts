@@ -1,7 +1,6 @@
+import { readService } from "@mooring/core/driver";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { readNode } from "../../../core/src/kubernetes/node.ts";
-import { readService } from "../../../core/src/kubernetes/service.ts";
 import { entries, readLedger, refusalsOf, withLedger } from "../../src/load-balancer/ledger.ts";
 import { planCreation } from "../../src/load-balancer/plan/create.ts";
 import { planServices } from "../../src/load-balancer/plan/services.ts";
@@ -36,7 +35,7 @@ function goalOf(annotations = {}, ports = [80]) {
 
 function backendsOf(ids: number[]) {
   const found = ids.map((id) => ({
-    node: readNode({ metadata: { name: `n${id}` } }),
+    node: { name: `n${id}`, labels: {}, ips: [], internalIPs: [] },
     server: { kind: "cloud", id, location: "fsn1", publicIPv4: "192.0.2.1", privateIPs: ["10.0.0.2"] },
   }));
   return frozen({ found, kept: [], skipped: [], servers: [] });

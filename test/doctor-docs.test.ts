@@ -1,8 +1,8 @@
 import { it } from "vitest";
-import { expectGenerated, markdownTable } from "../../../test/support/docs.ts";
-import { CODES } from "../../doctor/src/report/codes.ts";
-import { example } from "../../doctor/test/support.ts";
-import { runCli } from "./run-cli.ts";
+import { runCli } from "../packages/cli/test/run-cli.ts";
+import { CODES } from "../packages/doctor/src/report/codes.ts";
+import { example } from "../packages/doctor/test/support.ts";
+import { expectGenerated, markdownTable } from "./support/docs.ts";
 
 it("docs/doctor.md lists every code, and shows real output", async () => {
   const rows = Object.entries(CODES).map(([code, meaning]) => [`\`${code}\``, meaning]);
