@@ -8,10 +8,14 @@ import { createApplier } from "./apply.ts";
 import { createContext } from "./context.ts";
 import { findLeniently } from "./find.ts";
 import { listMarked } from "./marked.ts";
+import { observeSkeleton } from "./observe/tree.ts";
+import { mayHold } from "./plan/holds.ts";
+import { ownListeners } from "./plan/listeners.ts";
+import { slotOf } from "./plan/members.ts";
 import type { OpenStackStep } from "./plan/step.ts";
 import { nodeSelectorOf, parseBalancerSpec } from "./spec.ts";
 import { isBeingDeleted } from "./states.ts";
-import { statusOf } from "./status.ts";
+import { speaksProxy, statusOf } from "./status.ts";
 import { survey } from "./survey.ts";
 import { surveyBackends } from "./survey-backends.ts";
 import { surveyDeletion } from "./survey-deletion.ts";
@@ -39,7 +43,10 @@ export async function createBalancerDriver(
       const own = candidates.find(
         ({ ownership, balancer }) => isOwned(ownership) && !isBeingDeleted(balancer),
       );
-      return own && statusOf(own, annotations, config);
+      if (!own || !mayHold(own)) return own && statusOf(own, annotations, config);
+      const { listeners, pools } = await observeSkeleton(apis, own.balancer.id, signal);
+      const served = ownListeners(listeners, own, listeners.map(slotOf), true);
+      return statusOf(own, annotations, config, speaksProxy({ own: served, pools }));
     },
     ensure(request): BalancerJob<OpenStackStep> {
       if (request.backendsOnly)

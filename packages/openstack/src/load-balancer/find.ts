@@ -111,9 +111,11 @@ async function searchBalancers(
   const named = await Promise.all(names.map((name) => search({ name })));
   const found = [...marked, ...byID.flat(), ...named.flat()];
   if (found.length > 0 || annotatedID || service.publishedIPs.length === 0) return found;
-  // The Service has an address from somewhere. Under another cluster name, only this finds its balancer.
+  // The Service has an address from somewhere. Only this finds a balancer that it shares, or one of another cluster name.
   const all = await allBalancers(0, signal);
-  return all.filter(({ name }) => clusterNameIn(name ?? "", service) !== undefined);
+  return all.filter(({ name, tags }) =>
+    [name ?? "", ...(tags ?? [])].some((text) => clusterNameIn(text, service)),
+  );
 }
 
 function rank(candidates: readonly Candidate[], annotatedID: string | undefined, { service }: Claimant) {

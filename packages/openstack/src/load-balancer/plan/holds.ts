@@ -54,7 +54,10 @@ export function holdAddress(candidate: Candidate, goal: Goal): Goal {
       source: "spec.loadBalancerIP",
     });
   }
-  const judged = holding(candidate.isOwner ? differences : [], candidate, goal);
+  const effect = "refuse it, since only a balancer's first Service can make it internal";
+  const ofSharer =
+    internal && candidate.ownTags.length > 0 ? [{ ...exposure, effect, source: INTERNAL }] : [];
+  const judged = holding(candidate.isOwner ? differences : ofSharer, candidate, goal);
   return {
     ...judged,
     spec: {
@@ -78,8 +81,13 @@ export function holdPorts(claim: Claim, tree: Tree, goal: Goal): Goal {
     const [from, to] = [actual && setting.show(actual, spec), setting.show(port, spec)];
     return actual && from && to && from !== to ? { actual, text: `from ${from} to ${to}` } : undefined;
   }
+  // The Service says nothing about the ports that it does not list, except who may connect.
+  const allowed_cidrs = shape.ports[0]?.listener.allowed_cidrs;
+  const others = present
+    .filter((port) => !shape.ports.some((other) => portName(other) === portName(port)))
+    .map((port) => ({ ...port, listener: { ...port.listener, ...(allowed_cidrs && { allowed_cidrs }) } }));
   const ofSettings = PORT_SETTINGS.flatMap((setting): Difference[] => {
-    const changes = shape.ports
+    const changes = [...shape.ports, ...others]
       .filter((port) => listeners.some((listener) => slotOf(listener) === portName(port)))
       .flatMap((port) => {
         const difference = differenceIn(port, setting);
@@ -100,15 +108,15 @@ export function holdPorts(claim: Claim, tree: Tree, goal: Goal): Goal {
   }));
 
   const judged = holding([...ofSettings, ...ofPorts], claim, goal);
-  const listed = shape.ports.map((port) =>
+  // As one of the Service's ports, a held one has members that follow the Nodes.
+  const extra = others.filter((port) => judged.held.has(portName(port)) && port.nodePort > 0);
+  const ports = [...shape.ports, ...extra].map((port) =>
     PORT_SETTINGS.filter(({ name }) => judged.held.has(name)).reduce((kept, setting) => {
       const difference = differenceIn(port, setting);
       return difference ? setting.keep(kept, difference.actual, spec) : kept;
     }, port),
   );
-  // As one of the Service's ports, a held one has members that follow the Nodes.
-  const extra = present.filter((port) => judged.held.has(portName(port)) && port.nodePort > 0);
-  return { ...judged, shape: { ...shape, ports: [...listed, ...extra] } };
+  return { ...judged, shape: { ...shape, ports } };
 }
 
 /** Leaves each member in its subnet. New members go where the Service says, so this hold ends with the old Nodes. */

@@ -1,4 +1,5 @@
 import { count, invalidService, isOwned, unsupportedService } from "@mooring/core/driver";
+import { INTERNAL } from "../annotations.ts";
 import { whyLacking } from "../features.ts";
 import type { Candidate } from "../find.ts";
 import type { Goal } from "../goal.ts";
@@ -19,8 +20,15 @@ export function checkSharing(
       `shares a balancer, which ${whyLacking("tags", goal.features)}`,
       ownHint,
     );
-  if (internal) throw refuse("is internal, and only a balancer's first Service can keep it so");
-  if (isOwned(ownership) || ownTags.length > 0) return;
+  const hasJoined = isOwned(ownership) || ownTags.length > 0;
+  const cause = config.internal ? "internal-lb from cloud.conf" : INTERNAL;
+  const joinedHint = `To keep its address, remove ${cause}. For an internal balancer of its own, with another address, delete the Service and create it again without load-balancer-id.`;
+  if (internal)
+    throw refuse(
+      "is internal, and only a balancer's first Service can keep it so",
+      hasJoined ? joinedHint : ownHint,
+    );
+  if (hasJoined) return;
   if (wantsFloatingIP(goal) && floatingIPs.length === 0)
     throw refuse("that has no floating IP, and only its first Service can give it one");
   if (otherUsers >= config.maxSharedLB)
