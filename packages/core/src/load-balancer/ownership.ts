@@ -167,7 +167,7 @@ export function notOwned(
   if (earlier !== undefined) {
     return refuse(
       `is marked for Service ${service.key} of the cluster ${earlier}`,
-      `${restore} Only if that cluster goes on and this Service is a copy, make the copy name no balancer, so that it gets one of its own.`,
+      `${restore} Only if that cluster goes on and this Service is a copy, make the copy name no balancer and none of its addresses, so that it gets one of its own.`,
     );
   }
   if (ownership === "other") {

@@ -1,4 +1,4 @@
-import { isCloudError } from "@mooring/core";
+import { CloudError, isCloudError } from "@mooring/core";
 import {
   type Claimant,
   familyOf,
@@ -16,7 +16,7 @@ import type { Signal } from "../api/keystone.ts";
 import type { WireFloatingIP } from "../api/neutron.ts";
 import type { WireBalancer } from "../api/octavia.ts";
 import { ANNOTATIONS, keyOf } from "./annotations.ts";
-import { type Claim, claimOn, goesWithService, mayUse, wrongClusterName } from "./claim.ts";
+import { annotatedIDOf, type Claim, claimOn, goesWithService, mayUse, wrongClusterName } from "./claim.ts";
 import type { Context } from "./context.ts";
 import { featuresOf } from "./features.ts";
 import { clusterNameIn, goName, legacyName, markTag, readMarks } from "./marks.ts";
@@ -167,13 +167,18 @@ export function familiesOf(
 export const describeBalancer = ({ name, id }: WireBalancer) => `balancer ${quote(name ?? "")} (${id})`;
 
 export function refusalOf(
-  { balancer, ownership, otherClusterName, predecessors }: Claim,
+  { balancer, ownership, otherClusterName, predecessors, ownTags }: Claim,
   claimant: Claimant,
 ) {
   const subject = `The ${describeBalancer(balancer)}`;
   if (otherClusterName !== undefined && predecessors.length === 0)
     return wrongClusterName(subject, otherClusterName, claimant);
-  return notOwned(subject, ownership, claimant, readMarks(balancer));
+  const error = notOwned(subject, ownership, claimant, readMarks(balancer));
+  const isInBackup =
+    predecessors.length === 0 && ownTags.length > 0 && balancer.id === annotatedIDOf(claimant.service);
+  if (!isInBackup || claimant.restoredFrom !== undefined) return error;
+  const restore = `If this cluster was restored from a backup of the Go controller's time, set restoredFrom: "go", and every Service gets its balancer back.`;
+  return new CloudError(error.message, { ...error, hint: `${restore} ${error.hint}` });
 }
 
 /** Whether it can be deleted once its Service has another. */

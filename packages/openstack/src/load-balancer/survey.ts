@@ -11,13 +11,14 @@ import {
   familiesOf,
   findCandidates,
   isTwin,
+  refusalOf,
 } from "./find.ts";
 import { type Goal, goalOf, type Order } from "./goal.ts";
 import { planBalancerRemoval } from "./plan/delete.ts";
 import { takeOff } from "./plan/floating-ip-steps.ts";
 import { combine, noting, type OpenStackStep, type Part, postponed } from "./plan/step.ts";
 import { isBeingDeleted, isBroken, isPending, settling } from "./states.ts";
-import { annotationsOf, statusOf } from "./status.ts";
+import { addressesOf, annotationsOf, statusOf } from "./status.ts";
 import { surveyLive } from "./survey-live.ts";
 import { surveyNew } from "./survey-new.ts";
 import { isInUse, surveyReplacement } from "./survey-replacement.ts";
@@ -43,6 +44,7 @@ export async function survey(context: Context, order: Order, signal: Signal): Pr
   const isMissing = annotatedID && !candidates.some(({ balancer }) => balancer.id === annotatedID);
   const replaced = noting({ warnings: isMissing ? [balancerReplaced(annotatedID, service)] : [] });
   if (!isLive) {
+    if (namesake && hasNamedAddress(namesake, order)) throw refusalOf(namesake, order);
     const creation = await surveyNew(
       context,
       order,
@@ -76,6 +78,15 @@ export async function survey(context: Context, order: Order, signal: Signal): Pr
     status: statusOf(candidate, spec.annotations, spec.config, isProxied),
     annotations: annotationsOf(candidate),
   };
+}
+
+/** A manifest that names an address or port of this balancer points to it as surely as its ID would. */
+function hasNamedAddress(candidate: Candidate, { spec: { vip, service } }: Order): boolean {
+  const isNamed = (address: string) => address === service.loadBalancerIP;
+  return (
+    addressesOf(candidate).some(isNamed) ||
+    (vip.portID !== undefined && vip.portID === candidate.balancer.vip_port_id)
+  );
 }
 
 /** A twin's floating IP may be the one that clients know, unless the Service has its own back from a restore. */

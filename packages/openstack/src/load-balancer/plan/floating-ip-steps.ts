@@ -41,13 +41,15 @@ export function isOfPredecessor({ description }: WireFloatingIP, { predecessors 
 /** It was the Service's before a restore, and has outlived its balancer. */
 export function isLeftByRestore(floatingIP: WireFloatingIP, claimant: Claimant): boolean {
   const { description, port_id, floating_ip_address } = floatingIP;
+  // A Service that comes from its manifest knows none.
+  const known = knownAddressesOf(claimant.service);
   return (
     !port_id &&
     claimant.restoredFrom !== undefined &&
     readShortMark(description)?.clusterID === claimant.restoredFrom &&
     !hasOurShortMark(description, claimant) &&
     serviceKeyIn(description) === claimant.service.key &&
-    knownAddressesOf(claimant.service).includes(floating_ip_address)
+    (known.length === 0 || known.includes(floating_ip_address))
   );
 }
 
@@ -63,8 +65,14 @@ export function detach(floatingIP: WireFloatingIP, reason: string): OpenStackSte
 }
 
 /** Only what we or the Go controller allocated is ever released. */
-export function takeOff(floatingIP: WireFloatingIP, reason: string, { claimant, spec }: Goal): OpenStackStep {
+export function takeOff(
+  floatingIP: WireFloatingIP,
+  reason: string,
+  { claimant, spec }: Goal,
+  host?: Claim,
+): OpenStackStep {
   const isOurs =
+    (host && isOfPredecessor(floatingIP, host)) ||
     hasOurShortMark(floatingIP.description, claimant) ||
     isInherited(floatingIP, claimant, spec.service.loadBalancerIP);
   return isOurs && !spec.annotations["keep-floatingip"]

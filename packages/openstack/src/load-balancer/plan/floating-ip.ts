@@ -33,10 +33,11 @@ export function hasRightFloatingIP({ floatingIPs }: Pick<Candidate, "floatingIPs
 }
 
 /** Comes before everything else, since the Service has asked not to be reachable. */
-export function planWithdrawal({ floatingIPs }: Candidate, goal: Goal): Part {
+export function planWithdrawal(candidate: Candidate, goal: Goal): Part {
+  const { floatingIPs } = candidate;
   if (!goal.spec.internal || floatingIPs.length === 0) return NOTHING;
   return {
-    steps: floatingIPs.map((floatingIP) => takeOff(floatingIP, "the Service is internal", goal)),
+    steps: floatingIPs.map((floatingIP) => takeOff(floatingIP, "the Service is internal", goal, candidate)),
     later: [],
   };
 }
@@ -57,7 +58,7 @@ export function planFloatingIPMarks(floatingIPs: readonly WireFloatingIP[], { cl
 }
 
 /** Moves the mark of a floating IP along with its balancer's, so that it is still released in the end. */
-export function planFloatingIPSuccession(candidate: Candidate, { claimant }: Goal): Part {
+export function planFloatingIPSuccession(candidate: Candidate, claimant: Claimant): Part {
   const users = readMarks(candidate.balancer).map(({ uid }) => uid);
   const steps = candidate.floatingIPs.flatMap((floatingIP) => {
     if (isOfPredecessor(floatingIP, candidate)) return mark(floatingIP, claimant);

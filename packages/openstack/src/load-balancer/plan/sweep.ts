@@ -3,6 +3,7 @@ import type { WireFloatingIP } from "../../api/neutron.ts";
 import { goesWithService } from "../claim.ts";
 import type { Candidate } from "../find.ts";
 import { GO_FLOATING_IP_TEXT, hasOurShortMark, readShortMark } from "../marks.ts";
+import { planFloatingIPSuccession } from "./floating-ip.ts";
 import { detach, handOver, isInherited, isOfPredecessor, mark, release } from "./floating-ip-steps.ts";
 import { combine, NOTHING, type Part } from "./step.ts";
 
@@ -48,7 +49,7 @@ function planOnDoomed(floatingIP: WireFloatingIP, host: Candidate, { claimant, k
     isOfPredecessor(floatingIP, host) ||
     isInherited(floatingIP, claimant, claimant.service.loadBalancerIP) ||
     // The last Service on a shared balancer also clears up after the first.
-    (!host.isOwner && !isReserved(floatingIP, claimant) && isOfCluster(floatingIP, claimant));
+    (!host.isOwner && !isReserved(floatingIP, claimant) && isOfCluster(floatingIP, host, claimant));
   const releases = isOurs && !keep;
   if (host.ownership !== "inherited")
     return { steps: [releases ? release(floatingIP, REASON) : detach(floatingIP, "it stays allocated")] };
@@ -58,18 +59,24 @@ function planOnDoomed(floatingIP: WireFloatingIP, host: Candidate, { claimant, k
 }
 
 function planOnShared(floatingIP: WireFloatingIP, host: Candidate, { claimant, keep }: Sweep): Part {
-  const mustStay =
-    keep || (isReserved(floatingIP, claimant) && !hasOurShortMark(floatingIP.description, claimant));
-  return host.isOwner && mustStay && isOfCluster(floatingIP, claimant)
-    ? { steps: [handOver(floatingIP, claimant)] }
-    : NOTHING;
+  const isMarked = hasOurShortMark(floatingIP.description, claimant) || isOfPredecessor(floatingIP, host);
+  const mustStay = keep || (isReserved(floatingIP, claimant) && !isMarked);
+  if (host.isOwner && mustStay && isOfCluster(floatingIP, host, claimant))
+    return { steps: [handOver(floatingIP, claimant)] };
+  // The last Service knows it only by this cluster's mark.
+  return planFloatingIPSuccession(host, claimant);
 }
 
 const isReserved = ({ floating_ip_address }: WireFloatingIP, { service }: Claimant) =>
   floating_ip_address === service.loadBalancerIP;
 
-/** It was allocated for some Service, and not by another cluster's Mooring. */
-function isOfCluster({ description }: WireFloatingIP, { clusterID }: Claimant): boolean {
+/** It was allocated for some Service, in this cluster or in the one that it was restored from. */
+function isOfCluster(
+  { description }: WireFloatingIP,
+  { predecessors }: Candidate,
+  { clusterID }: Claimant,
+): boolean {
   const markedBy = readShortMark(description)?.clusterID ?? clusterID;
-  return markedBy === clusterID && description?.includes(GO_FLOATING_IP_TEXT) === true;
+  const isKnown = markedBy === clusterID || predecessors.some((earlier) => earlier.clusterID === markedBy);
+  return isKnown && description?.includes(GO_FLOATING_IP_TEXT) === true;
 }

@@ -39,7 +39,7 @@ export function planUpdate(
   if (!candidate.isOwner) checkSharing(candidate, goal);
   const forOwner = (plan: () => Part) => (candidate.isOwner ? plan() : NOTHING);
   const exposure = forOwner(() => planFloatingIP(candidate, floating, goal));
-  const succession = planFloatingIPSuccession(candidate, goal);
+  const succession = planFloatingIPSuccession(candidate, goal.claimant);
   const isRefused = Boolean(listeners.refused?.length);
   const hasWork = isRefused || [listeners, leftover, succession].some(({ steps }) => steps.length > 0);
   const { marking, closing } = planMarks(candidate, hasWork, goal);
