@@ -83,8 +83,11 @@ export function claimOn(
     },
   );
   const isProven = isOwned(ownership) || (ownership === "allowed" && marks.length > 0);
-  const goTags = [today, ...(isProven ? formerNames : [])];
   const uids = [service.uid, ...marks.map(({ uid }) => uid)];
+  const unfinished = uids
+    .flatMap((uid) => readNotes(balancer, "renamed", uid))
+    .map((clusterName) => goName({ ...claimant, clusterName }));
+  const goTags = [...new Set([today, ...(isProven ? [...formerNames, ...unfinished] : [])])];
   const ownTags = tags.filter(
     (tag) =>
       goTags.includes(tag) ||

@@ -101,7 +101,7 @@ export const descriptions = {
 };
 
 /** What a balancer records about one of its Services, beside the mark. */
-type NoteKind = "members" | "held" | "joined" | "restored";
+type NoteKind = "members" | "held" | "joined" | "restored" | "renamed" | "group";
 
 export const note = (kind: NoteKind, uid: string, value = "") => cut(`mooring-${kind}:${uid}:${value}`);
 

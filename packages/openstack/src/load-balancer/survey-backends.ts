@@ -15,9 +15,10 @@ import type { OpenStackServer } from "../instances/server.ts";
 import type { Context } from "./context.ts";
 import { featuresOf } from "./features.ts";
 import { type Candidate, familiesOf, findLeniently } from "./find.ts";
-import { observeGroups } from "./observe/groups.ts";
+import { observeGroups, observePredecessorGroups } from "./observe/groups.ts";
 import { observeTree } from "./observe/tree.ts";
 import { planBackends } from "./plan/backends.ts";
+import { mayHold } from "./plan/holds.ts";
 import { portName } from "./plan/members.ts";
 import type { OpenStackStep } from "./plan/step.ts";
 import { presentSubnetRule } from "./plan/wanted-members.ts";
@@ -50,7 +51,7 @@ export async function surveyBackends(
     const { balancer } = candidate;
     if (isPending(balancer))
       return { steps: [], pending: settling(context.apis.octavia, balancer.id, false) };
-    const { tree, ...observed } = await observe(context, request, candidate, config, signal);
+    const { tree, ...observed } = await observe(context, request, candidate, backends, config, signal);
     const present = [...tree.members.values()].flat();
     const addresses = new Set(present.map(({ address }) => canonicalIP(address)));
     const eligible: Backends<OpenStackServer> = selection
@@ -97,6 +98,7 @@ async function observe(
   { apis, version }: Context,
   request: Request,
   candidate: Candidate,
+  backends: Backends<OpenStackServer>,
   config: LoadBalancerConfig,
   signal: Signal,
 ) {
@@ -104,7 +106,11 @@ async function observe(
   const slots = request.service.ports.map(portName);
   const [tree, [group]] = await Promise.all([
     observeTree(apis, candidate, { slots, features, forBackends: true }, signal),
-    config.manageSecurityGroups ? observeGroups(apis.neutron, request, signal) : [],
+    config.manageSecurityGroups || mayHold(candidate) ? observeGroups(apis.neutron, request, signal) : [],
   ]);
-  return { features, tree, group };
+  if (group?.security_group_rules.some(({ direction }) => direction === "ingress"))
+    return { features, tree, group };
+  // Until a takeover has given the Service a group of its own, its predecessor's says who gets in.
+  const earlier = await observePredecessorGroups(apis.neutron, candidate, tree, backends, request, signal);
+  return { features, tree, group: earlier.groups[0] ?? group };
 }

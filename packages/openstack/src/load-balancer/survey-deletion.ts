@@ -6,7 +6,7 @@ import type { Apis } from "./apis.ts";
 import { goesWithService } from "./claim.ts";
 import type { Context } from "./context.ts";
 import { type Candidate, findLeniently, refusalOf } from "./find.ts";
-import { observeGroups, observeGroupsOf } from "./observe/groups.ts";
+import { observeGroups, observeGroupsOf, observeNotedGroups } from "./observe/groups.ts";
 import { observeSkeleton } from "./observe/tree.ts";
 import { planBalancerRemoval, planLeaving } from "./plan/delete.ts";
 import { ownListeners } from "./plan/listeners.ts";
@@ -56,7 +56,10 @@ export async function surveyDeletion(
     annotations["keep-floatingip"] ?? Boolean(service.annotations[keyOf("keep-floatingip")]?.trim());
   const doomed = owned.filter(goesWithService);
   const predecessors = owned.flatMap((candidate) => candidate.predecessors);
-  const earlierGroups = await observeGroupsOf(neutron, predecessors, claimant, signal);
+  const earlierGroups = [
+    ...(await observeGroupsOf(neutron, predecessors, claimant, signal)),
+    ...(await observeNotedGroups(neutron, owned, claimant, signal)),
+  ];
   const ports =
     ownGroups.length + earlierGroups.length > 0 ? await neutron.ports.list(neutron.visible, signal) : [];
   const portID = annotations["port-id"];

@@ -11,7 +11,7 @@ import { observeTree } from "./observe/tree.ts";
 import { holdAddress, holdGroup, holdMembers, holdPorts, mayHold } from "./plan/holds.ts";
 import { portName } from "./plan/members.ts";
 import { isProxied } from "./plan/port-settings.ts";
-import { planGroup, planGroupRemoval } from "./plan/security-group.ts";
+import { planGroup } from "./plan/security-group.ts";
 import { combine, noting, type Part } from "./plan/step.ts";
 import { planUpdate } from "./plan/update.ts";
 import { rosterOf } from "./plan/wanted-members.ts";
@@ -41,9 +41,9 @@ export async function surveyLive(
   const present = [...tree.members.values()].flat();
   const roster = rosterOf(backends, present, placingOf(goal));
   const { members, goal: placed } = holdMembers(candidate, tree, roster.members, goal);
-  const [groups, leftover] = await Promise.all([
+  const [groups, earlier] = await Promise.all([
     observeGroupSituation(context, members, backends, goal, signal),
-    observePredecessorGroups(apis.neutron, candidate, backends, goal.claimant, signal),
+    observePredecessorGroups(apis.neutron, candidate, tree, backends, goal.claimant, signal),
     requireCertificate(apis, tree, goal, signal),
   ]);
   goal = holdGroup(candidate, tree, groups, members, placed);
@@ -53,11 +53,7 @@ export async function surveyLive(
       tree,
       members,
       group: planGroup(groups, members, backends, goal),
-      leftover: planGroupRemoval(
-        leftover.groups,
-        leftover.ports,
-        "was made for an earlier Service of this name",
-      ),
+      earlier,
       floating,
       subnets: groups.subnets,
     },

@@ -1,14 +1,16 @@
 import { type Backends, type Claimant, compareText, type Mark } from "@mooring/core/driver";
+import { canonicalIP } from "@mooring/core/internal";
 import type { Signal } from "../../api/keystone.ts";
-import type { NeutronApi, WireGroup } from "../../api/neutron.ts";
+import type { NeutronApi, WireGroup, WirePort } from "../../api/neutron.ts";
 import type { OpenStackServer } from "../../instances/server.ts";
 import type { Claim } from "../claim.ts";
 import type { Context } from "../context.ts";
 import type { Goal } from "../goal.ts";
-import { goGroupText, groupName, hasOurShortMark, readShortMark } from "../marks.ts";
+import { goGroupText, groupName, hasOurShortMark, readNotes, readShortMark } from "../marks.ts";
 import { hasGroup } from "../plan/group-ports.ts";
 import type { GroupSituation } from "../plan/security-group.ts";
 import type { WantedMember } from "../plan/wanted-members.ts";
+import type { Tree } from "./tree.ts";
 
 /** The name holds the Service's UID, so a group of this name without any mark is the Go controller's. */
 export async function observeGroups(
@@ -32,7 +34,8 @@ export async function observeGroups(
 /** The groups that a balancer's earlier Service left on the Nodes, while the balancer is being taken over. */
 export async function observePredecessorGroups(
   neutron: NeutronApi,
-  { adoption, predecessors }: Claim,
+  { adoption, predecessors, balancer }: Claim,
+  tree: Tree,
   backends: Backends<OpenStackServer>,
   claimant: Claimant,
   signal: Signal,
@@ -46,11 +49,36 @@ export async function observePredecessorGroups(
     : await observeGroupsOf(neutron, predecessors, claimant, signal);
   if (groups.length === 0) return { groups, ports: [] };
   const ports = await neutron.ports.list(neutron.visible, signal);
-  // Go's description would also fit a second cluster of the same name, so its group must be on our Nodes alone.
+  // Go's description would also fit a second cluster of the same name, so its group must be on a member or our Nodes alone.
   const ours = new Set(backends.found.map(({ server }) => server.instance.id));
   const isOnStranger = (group: WireGroup) =>
     ports.some((port) => hasGroup(port, group) && !ours.has(port.device_id ?? ""));
-  return { groups: groups.filter((group) => !ofGo || !isOnStranger(group)), ports };
+  const members = [...tree.members.values()].flat();
+  const holdsMember = ({ fixed_ips }: WirePort) =>
+    fixed_ips.some(({ ip_address, subnet_id }) =>
+      members.some(
+        (member) =>
+          canonicalIP(member.address) === canonicalIP(ip_address) &&
+          (member.subnet_id ?? balancer.vip_subnet_id) === subnet_id,
+      ),
+    );
+  const noted = readNotes(balancer, "group", claimant.service.uid);
+  const isProven = (group: WireGroup) =>
+    noted.includes(group.id) ||
+    !isOnStranger(group) ||
+    ports.some((port) => hasGroup(port, group) && holdsMember(port));
+  return { groups: groups.filter((group) => !ofGo || isProven(group)), ports };
+}
+
+/** The groups of the Go controller that an unfinished takeover has still to remove. */
+export async function observeNotedGroups(
+  neutron: NeutronApi,
+  claims: readonly Claim[],
+  { service }: Claimant,
+  signal: Signal,
+): Promise<WireGroup[]> {
+  const ids = claims.flatMap(({ balancer }) => readNotes(balancer, "group", service.uid));
+  return (await Promise.all(ids.map((id) => neutron.groups.get(id, signal)))).flatMap((group) => group ?? []);
 }
 
 /** The groups of the Services that `marks` stand for, apart from the claimant's own. */

@@ -43,7 +43,8 @@ export function servedPort(
     port,
     protocol,
     nodePort,
-    monitorPort: shown === undefined ? expected : (shown ?? undefined),
+    // A restore can bring another health check port, and nothing answers on the old one.
+    monitorPort: shown === undefined ? expected : shown === null ? undefined : (healthCheckNodePort ?? shown),
     poolID: pool.id,
     formerNodePort:
       present.find(({ protocol_port }) => protocol_port !== nodePort)?.protocol_port ?? nodePort,

@@ -20,8 +20,8 @@ const ADOPT = "adopt it: add our mark";
 const about = (balancer: WireBalancer, summary: string) =>
   change("update", "load-balancer", balancer.name ?? balancer.id, summary);
 
-/** `hasWork` says that something changes between the two parts. */
-export function planMarks(claim: Claim, hasWork: boolean, goal: Goal): Marking {
+/** `hasWork` says that something changes between the two parts. `groupIDs` are the groups that are to go. */
+export function planMarks(claim: Claim, hasWork: boolean, groupIDs: readonly string[], goal: Goal): Marking {
   const { ownTags, ownership, balancer } = claim;
   const { claimant, features, spec } = goal;
   const lasting = [markTag(claimant), ...notesOf(claim, goal)];
@@ -33,7 +33,8 @@ export function planMarks(claim: Claim, hasWork: boolean, goal: Goal): Marking {
       : { marking: part, closing: NOTHING };
   }
   const final = [goName(claimant), ...lasting, membersTagOf(goal)];
-  const during = hasWork ? tagsDuringWork(claim, final, claimant) : final;
+  const groups = groupIDs.map((id) => note("group", claimant.service.uid, id));
+  const during = hasWork ? tagsDuringWork(claim, [...final, ...groups], claimant) : final;
   const claiming = ownership === "ours" ? "restore its tags" : ADOPT;
   const updating = hasWork ? "note that its members are changing" : UP_TO_DATE;
   const isJoining = ownTags.length === 0 && !isOwned(ownership) && !claim.isOwner;
@@ -66,6 +67,8 @@ function tagsDuringWork({ ownTags, goTags, adoption }: Claim, final: readonly st
   // The record of other settings is voided first, in case the run is cut off and the Service changed back.
   const kept = ownTags.filter((tag) => !isMembersTag(tag, service) || final.includes(tag));
   const added = final.filter((tag) => !isMembersTag(tag, service) && !(tag === today && hasFormerTag));
+  // Some listeners may have today's tag when the name is put back.
+  if (hasFormerTag) added.push(note("renamed", service.uid, claimant.clusterName));
   return [...new Set([...kept, ...added, ...(adoption ? [adoptionTag(service, adoption)] : [])])];
 }
 

@@ -14,7 +14,7 @@ import {
 } from "./floating-ip.ts";
 import { planListeners } from "./listeners.ts";
 import { planMarks } from "./marking.ts";
-import type { GroupPlan } from "./security-group.ts";
+import { type GroupPlan, type GroupSituation, planGroupRemoval } from "./security-group.ts";
 import { checkSharing } from "./sharing.ts";
 import { combine, NOTHING, noting, type Part, postponed, reporting } from "./step.ts";
 import { unmetWishes } from "./unmet.ts";
@@ -25,14 +25,14 @@ export interface Situation {
   readonly tree: Tree;
   readonly members: readonly WantedMember[];
   readonly group: GroupPlan;
-  /** Removes what an earlier Service of this name left. */
-  readonly leftover: Part;
+  /** What an earlier Service of this name left. */
+  readonly earlier: Pick<GroupSituation, "groups" | "ports">;
   readonly floating: FloatingOptions | undefined;
   readonly subnets: ReadonlyMap<string, WireSubnet>;
 }
 
 export function planUpdate(
-  { candidate, tree, members, group, leftover, floating, subnets }: Situation,
+  { candidate, tree, members, group, earlier, floating, subnets }: Situation,
   goal: Goal,
 ): Part {
   const listeners = planListeners(tree, candidate, members, goal);
@@ -40,9 +40,16 @@ export function planUpdate(
   const forOwner = (plan: () => Part) => (candidate.isOwner ? plan() : NOTHING);
   const exposure = forOwner(() => planFloatingIP(candidate, floating, goal));
   const succession = planFloatingIPSuccession(candidate, goal.claimant);
+  const leftover = planGroupRemoval(
+    earlier.groups,
+    earlier.ports,
+    "was made for an earlier Service of this name",
+  );
+  // Only the members lead to a group of Go's, and they are about to change.
+  const groupIDs = candidate.predecessors.length === 0 ? earlier.groups.map(({ id }) => id) : [];
   const isRefused = Boolean(listeners.refused?.length);
   const hasWork = isRefused || [listeners, leftover, succession].some(({ steps }) => steps.length > 0);
-  const { marking, closing } = planMarks(candidate, hasWork, goal);
+  const { marking, closing } = planMarks(candidate, hasWork, groupIDs, goal);
   const last = combine(group.closing, exposure, leftover, closing);
   const withdrawal = forOwner(() => planWithdrawal(candidate, goal));
   const keepsAddress = wantsFloatingIP(goal) && hasRightFloatingIP(candidate, goal);
