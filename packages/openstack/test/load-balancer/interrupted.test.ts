@@ -81,7 +81,7 @@ describe("a balancer that only its floating IP proves to be ours", () => {
   });
 
   it("leaves no address behind when it is in ERROR and turns internal", async () => {
-    const { balancers, nodes, published, all, balancer } = await leftByGo();
+    const { balancers, nodes, published, all, balancer } = await leftByGo({ applyHeld: ["*"] });
     Object.assign(balancer, { provisioning_status: "ERROR", operating_status: "OFFLINE" });
     await balancers.ensure({ ...edited(published, { [INTERNAL]: "true" }), status: published.status }, nodes);
     expect([all("loadBalancers").length, all("floatingIPs")]).toEqual([1, []]);
