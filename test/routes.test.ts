@@ -213,6 +213,7 @@ describe.each(Object.keys(CLOUDS))("routes on %s", (kind) => {
       const message = expect.stringContaining("no room for 2 ");
       expect(plan.warnings).toMatchObject([{ code: "route-table-full", message }]);
     } else {
+      expect(plan.nodes).toEqual(result.nodes);
       expect(plan.changes).toEqual(result.changes);
       expect(plan.skipped).toMatchObject(result.skipped.map(({ code, node }) => ({ code, node })));
       expect((await routes.plan(nodes)).changes).toEqual([]);

@@ -93,7 +93,13 @@ export class Survey {
       nodes.filter((node) => recheck?.has(uidOf(node))).map(({ spec }) => spec.providerID),
     );
     const reuseGone = nodes.flatMap(({ spec: { providerID: id } }) => (id && !afresh.has(id) ? [id] : []));
-    const lookups = await cloud.instances.lookupAll(nodes, { maxAgeMs, reuseGone, urgent, signal });
+    const lookups = await cloud.instances.lookupAll(nodes, {
+      maxAgeMs,
+      reuseGone,
+      urgent,
+      signal,
+      immutableNodes: true,
+    });
     const answers = nodes.flatMap((node, i): Answer[] => (lookups[i] ? [{ node, lookup: lookups[i] }] : []));
 
     const found = answers.flatMap(({ node, lookup }) => (lookup.kind === "found" ? [node] : []));

@@ -34,7 +34,7 @@ async function planService(
   const key = keyOf(service);
   const from = describeIngress(ingressOf(service)) || undefined;
   if (claim.wantsBalancer(service)) {
-    const plan = await loadBalancer.plan(service, backends.list(), { signal });
+    const plan = await loadBalancer.plan(service, backends.list(), { signal, immutableNodes: true });
     const status = await loadBalancer.get(service, { signal });
     const to = describeIngress(status?.ingress ?? []) || "the balancer's address, once it has one";
     const edits: Edit[] = claim.hasFinalizer(service) ? [] : [{ field: "finalizer", to: claim.finalizer }];

@@ -76,15 +76,18 @@ export class RouteController implements Controller {
     const cluster = all.map((node) => forRouting(node, this.#context));
     const urgent = !this.#isRoutine;
     this.#isRoutine = true;
-    const result = await this.#routes.sync(cluster, { signal, urgent }).catch((error: unknown) => {
-      signal.throwIfAborted();
-      this.#isRoutine = false;
-      for (const node of managed.values()) {
-        const isWaiting = hasPodRange(node) && !isMarkedRouted(node) && !this.#context.survey.isForeign(node);
-        if (isWaiting) this.#events.warn(node, "FailedToCreateRoute", noticeOfFailure(error));
-      }
-      throw error;
-    });
+    const result = await this.#routes
+      .sync(cluster, { signal, urgent, immutableNodes: true })
+      .catch((error: unknown) => {
+        signal.throwIfAborted();
+        this.#isRoutine = false;
+        for (const node of managed.values()) {
+          const isWaiting =
+            hasPodRange(node) && !isMarkedRouted(node) && !this.#context.survey.isForeign(node);
+          if (isWaiting) this.#events.warn(node, "FailedToCreateRoute", noticeOfFailure(error));
+        }
+        throw error;
+      });
     this.#report(result, managed);
     const isMarked = await this.#markAll(result, managed, signal);
     const isFinished = isMarked && !result.skipped.some(({ retryable }) => retryable);

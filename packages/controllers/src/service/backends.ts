@@ -81,14 +81,14 @@ export class BackendNodes {
   }
 
   /**
-   * The same frozen list until something changes, so that the provider reads it once and not for each Service.
+   * The same list until something changes, so that the provider reads it once and not for each Service.
    * While many Nodes change, a list stands for one batch. The update that ends the batch brings the rest.
    */
   list(): readonly Node[] {
     const { clock, batchMs, survey } = this.#context;
     const hasStood = Math.abs(clock.now() - this.#listedAt) >= batchMs;
     if (!this.#list || (this.#isOutdated && hasStood)) {
-      this.#list = deepFreeze(survey.managedNodes());
+      this.#list = survey.managedNodes();
       this.#changesSince = new WeakMap();
       this.#listedAt = clock.now();
       this.#isOutdated = false;
@@ -116,10 +116,4 @@ export class BackendNodes {
       if (!after || !isUninitialized(after)) listener();
     });
   }
-}
-
-function deepFreeze<T>(value: T): T {
-  if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
-  for (const part of Object.values(value)) deepFreeze(part);
-  return Object.freeze(value);
 }

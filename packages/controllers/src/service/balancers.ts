@@ -43,7 +43,10 @@ export class Balancers {
     turn: Turn,
   ): Promise<BalancerResult> {
     if (nodes.length === 0) this.#events.warn(service, "UnAvailableLoadBalancer", NO_NODES);
-    const result = await this.#call((options) => this.#cloud[operation](service, nodes, options), turn);
+    const result = await this.#call(
+      (options) => this.#cloud[operation](service, nodes, { ...options, immutableNodes: true }),
+      turn,
+    );
     if (result.done) this.#report(service, result);
     return result;
   }

@@ -1,5 +1,5 @@
 import { endpointURL } from "../http/url.ts";
-import { parseLabelSelector } from "../kubernetes/selector.ts";
+import { parseLabelSelector } from "../kubernetes/labels.ts";
 import { canonicalIP, familyOf, type IPFamily, parseCIDR } from "../net/ip.ts";
 import { parseGoBoolean, parseGoDuration } from "./go-values.ts";
 

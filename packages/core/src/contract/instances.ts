@@ -1,5 +1,5 @@
 import type { NodeLike } from "./kubernetes.ts";
-import type { CallOptions, Notice } from "./plan.ts";
+import type { CallOptions, NodeListOptions, Notice } from "./plan.ts";
 
 /** An entry of a Node's `status.addresses`. */
 export interface NodeAddress {
@@ -47,7 +47,7 @@ export interface ReadOptions extends CallOptions {
 }
 
 /** The last argument of a lookup. */
-export interface LookupOptions extends ReadOptions {
+export interface LookupOptions extends ReadOptions, NodeListOptions {
   /**
    * ProviderIDs for which an earlier `gone` may stand while the list still lacks the server. It saves a
    * read for each, and such an answer is too old to delete by. Default: none.

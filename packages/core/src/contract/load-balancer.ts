@@ -1,6 +1,6 @@
-import type { LabelSelector } from "../kubernetes/selector.ts";
+import type { LabelSelector } from "../kubernetes/labels.ts";
 import type { NodeLike, ServiceLike } from "./kubernetes.ts";
-import type { CallOptions, Plan } from "./plan.ts";
+import type { CallOptions, NodeListOptions, Plan } from "./plan.ts";
 
 /** A Service's `status.loadBalancer`. */
 export interface LoadBalancerStatus {
@@ -8,7 +8,7 @@ export interface LoadBalancerStatus {
 }
 
 /** The last argument of the balancer calls. */
-export interface BalancerOptions extends CallOptions {
+export interface BalancerOptions extends NodeListOptions {
   /**
    * With `false`, return as soon as the cloud is busy, and be called again until `done`. A function is asked
    * before each pause. Default `true`.

@@ -33,3 +33,12 @@ export interface CallOptions {
   /** Cancels the call, which then rejects with the signal's reason. */
   readonly signal?: AbortSignal | undefined;
 }
+
+/** The last argument of the methods that take a list of Nodes. */
+export interface NodeListOptions extends CallOptions {
+  /**
+   * Promises that neither this array nor its Nodes will ever be changed, as in a watch's cache. Each is then read
+   * only once, however many calls bring it. Default `false`.
+   */
+  readonly immutableNodes?: boolean | undefined;
+}

@@ -1,5 +1,5 @@
 import type { NodeLike } from "./kubernetes.ts";
-import type { CallOptions, Plan } from "./plan.ts";
+import type { CallOptions, NodeListOptions, Plan } from "./plan.ts";
 
 /** A route of the router or network, ours or not. */
 export interface Route {
@@ -14,7 +14,7 @@ export interface Route {
 }
 
 /** The last argument of `plan` and `sync`. */
-export interface RoutesOptions extends CallOptions {
+export interface RoutesOptions extends NodeListOptions {
   /** Lets an empty list of Nodes remove routes. Default `false`. */
   readonly allowEmpty?: boolean | undefined;
   /** A Node may be waiting for its route, so `sync` may spend requests that are otherwise left to others. */
@@ -33,8 +33,8 @@ export interface Routes {
   readonly limit?: number | undefined;
   /** Every route of the router or network, ours or not. */
   list(options?: CallOptions): Promise<Route[]>;
-  /** What `sync` would change. Writes nothing. */
-  plan(nodes: readonly NodeLike[], options?: RoutesOptions): Promise<Plan>;
+  /** What `sync` would change, and how it would leave each Node. Writes nothing. */
+  plan(nodes: readonly NodeLike[], options?: RoutesOptions): Promise<Plan & Partial<RoutesResult>>;
   /** Routes every Node's pod ranges, marks those routes as ours, and removes our stale ones. `nodes` is the whole cluster. */
   sync(nodes: readonly NodeLike[], options?: RoutesOptions): Promise<RoutesResult>;
   /** Routes one range to one Node, and touches no other destination. The Node's own range replaces our old route. */

@@ -26,7 +26,7 @@ export type {
 
 // Services and their annotations
 
-export type { LabelSelector } from "../kubernetes/selector.ts";
+export type { LabelSelector } from "../kubernetes/labels.ts";
 export {
   invalidService,
   readService,

@@ -3,7 +3,7 @@ import type { NodeLike } from "../contract/kubernetes.ts";
 import type { Notice } from "../contract/plan.ts";
 import type { CloudProvider } from "../contract/provider.ts";
 import { CloudError } from "../errors/cloud-error.ts";
-import { isTransient, whyNotFound } from "./not-found.ts";
+import { isTransient, whyNotFound } from "./missing.ts";
 
 type HasInstances = Pick<CloudProvider, "instances">;
 

@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { withUrgency } from "../async/urgency.ts";
-import type { Instances, Lookup, ReadOptions } from "../contract/instances.ts";
+import type { Instances, Lookup, ReadOptions, Zone, Zones } from "../contract/instances.ts";
+import { CloudError } from "../errors/cloud-error.ts";
 import { validate } from "../errors/validate.ts";
 import { type NodeFacts, readNodes } from "../kubernetes/node.ts";
 import { readCallOptions } from "../provider/call-options.ts";
 import type { InstanceDriver, Resolution, Server } from "./driver.ts";
-import { identify } from "./identify.ts";
+import { identify } from "./matching.ts";
 import type { Resolver } from "./resolver.ts";
 
 const reuseSchema = z.array(z.string()).default([]);
@@ -41,8 +42,8 @@ export function createInstances<S extends Server>(
   }
 
   const lookupAll: Instances["lookupAll"] = async (nodes, options) => {
-    const facts = readNodes(nodes);
     const call = readCallOptions(options);
+    const facts = readNodes(nodes, call);
     const reusable = new Set(validate(reuseSchema, options?.reuseGone, BAD_REUSE));
     if (facts.length === 0) return [];
     const mustRead = ({ providerID = "" }: NodeFacts) => !reusable.has(providerID);
@@ -64,6 +65,28 @@ export function createInstances<S extends Server>(
       const id = identify(providerID, driver);
       if (typeof id !== "string") return undefined;
       return { api: driver.apiOf?.(id) ?? "", ids: driver.scopeOf?.(id).map(digestOf) ?? [] };
+    },
+  };
+}
+
+export function createZones(
+  instances: Instances,
+  driver: { readonly name: string; currentZone?(signal: AbortSignal | undefined): Promise<Zone> },
+): Zones {
+  return {
+    async of(node, options) {
+      const lookup = await instances.lookup(node, options);
+      return lookup.kind === "found"
+        ? { zone: lookup.instance.zone, region: lookup.instance.region }
+        : undefined;
+    },
+    async current(options) {
+      const { signal } = readCallOptions(options);
+      if (driver.currentZone) return driver.currentZone(signal);
+      throw new CloudError(`The ${driver.name} provider does not read this machine's metadata.`, {
+        code: "unsupported",
+        hint: "Call zones.of with the Node that this process runs on.",
+      });
     },
   };
 }

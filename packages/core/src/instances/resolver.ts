@@ -2,12 +2,10 @@ import { SharedRead } from "../async/shared-read.ts";
 import type { Instance, ReadOptions } from "../contract/instances.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
 import type { ProviderSettings } from "../provider/settings.ts";
-import { Absences } from "./absences.ts";
 import type { Doubt, InstanceDriver, Resolution, Server, Verdict } from "./driver.ts";
-import { identify, otherRegion } from "./identify.ts";
-import { matchNode, settleClaims } from "./matching.ts";
+import { identify, matchNode, otherRegion, withdrawContested } from "./matching.ts";
+import { Absences, Witnesses } from "./missing.ts";
 import { EVIDENCE, ServerIndex } from "./server-index.ts";
-import { Witnesses } from "./witnesses.ts";
 
 const DEFAULT_MAX_AGE_MS = 10_000;
 /** With the wrong project every Node is missing, and asking for each would spend the budget on nothing. */
@@ -70,7 +68,7 @@ export class Resolver<S extends Server> {
         return "instance" in known ? { kind: "found", server: known, matchedBy: "providerID" } : known;
       return readings.has(id) && mayBeGone(id) ? { kind: "gone", providerID } : noWitness(providerID);
     };
-    const resolutions = settleClaims(
+    const resolutions = withdrawContested(
       nodes.map((node, i): Resolution<S> => {
         const id = ids[i];
         if (id === undefined) return { node, ...matchNode(node, index, this.#settings.matchBy) };

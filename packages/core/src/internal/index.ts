@@ -29,10 +29,10 @@ export type { TlsSettings } from "../http/pool.ts";
 export { LONGEST_RETRY_AFTER_MS } from "../http/retry.ts";
 export type { RawReply } from "../http/transport.ts";
 export { endpointURL } from "../http/url.ts";
-export { distributionNotice } from "../instances/identify.ts";
-export { REGION_LABELS } from "../kubernetes/labels.ts";
-export { readNode } from "../kubernetes/node.ts";
-export { parseLabelSelector } from "../kubernetes/selector.ts";
+export { distributionNotice } from "../instances/matching.ts";
+export { whyNotFound } from "../instances/missing.ts";
+export { parseLabelSelector, REGION_LABELS } from "../kubernetes/labels.ts";
+export { AUTOSCALER_TAINT, isExcludedFromBalancers, PROVIDED_IP, readNode } from "../kubernetes/node.ts";
 export { readService, readServiceIdentity } from "../kubernetes/service.ts";
 export {
   type AnnotationKey,

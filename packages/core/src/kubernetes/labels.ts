@@ -15,3 +15,40 @@ export function toLabelValue(text: string | undefined): string | undefined {
     .replace(/[-_.]+$/, "");
   return value || undefined;
 }
+
+/** Tells whether an object with these labels is selected. */
+export type LabelSelector = (labels: Readonly<Record<string, string>>) => boolean;
+
+type Test = (value: string | undefined) => boolean;
+
+const KEY = /^(?:[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?\/)?([^/]+)$/;
+const TERM = /^(!?)\s*([^\s!=<>(),]+)(?:\s*(==|!=|=|<|>)\s*(\S*)|\s+(in|notin)\s*\(([^()]*)\))?$/;
+/** A comma, unless it stands inside the brackets of a set. */
+const SEPARATOR = /,(?![^()]*\))/;
+const MAX_LENGTH = 4096;
+
+/** Reads a selector in Kubernetes' syntax, such as `tier=edge,zone in (a, b),!draining`. */
+export function parseLabelSelector(text: string): LabelSelector | undefined {
+  if (text.length > MAX_LENGTH) return undefined;
+  const terms = text.trim() === "" ? [] : text.split(SEPARATOR).map((term) => parseTerm(term.trim()));
+  if (!terms.every((term) => term !== undefined)) return undefined;
+  return (labels) =>
+    terms.every(({ key, test }) => test(Object.hasOwn(labels, key) ? labels[key] : undefined));
+}
+
+function parseTerm(term: string): { key: string; test: Test } | undefined {
+  const [, negated, key = "", comparison, operand = "", setOperator, members = ""] = TERM.exec(term) ?? [];
+  if (!LABEL_VALUE.test(KEY.exec(key)?.[1] ?? "")) return undefined;
+  const operator = comparison ?? setOperator;
+  if (!operator) return { key, test: (value) => (value === undefined) === Boolean(negated) };
+  const values = comparison ? [operand] : members.split(",").map((member) => member.trim());
+  if (negated || !values.every((value) => value === "" || LABEL_VALUE.test(value))) return undefined;
+  if (operator === "<" || operator === ">") {
+    const sign = operator === ">" ? 1 : -1;
+    const test: Test = (value = "") =>
+      /^\d+$/.test(value) && Math.sign(Number(value) - Number(operand)) === sign;
+    return /^\d+$/.test(operand) ? { key, test } : undefined;
+  }
+  const wanted = operator !== "!=" && operator !== "notin";
+  return { key, test: (value) => (value !== undefined && values.includes(value)) === wanted };
+}

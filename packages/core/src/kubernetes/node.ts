@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Notice } from "../contract/plan.ts";
+import type { NodeLike } from "../contract/kubernetes.ts";
+import type { NodeListOptions, Notice } from "../contract/plan.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import { describeIssues } from "../errors/validate.ts";
-import { onceIfFrozen } from "../frozen.ts";
 import { canonicalIP, familyOf } from "../net/ip.ts";
 
 /** What Mooring reads from a Node. */
@@ -12,9 +12,9 @@ export interface NodeFacts {
   /** In lower case. */
   readonly systemUUID?: string | undefined;
   readonly podCIDRs: readonly string[];
-  /** The addresses that the Node claims: the kubelet's `--node-ip`, then internal ones, then external ones. */
+  /** The addresses that the Node reports: the kubelet's `--node-ip`, then internal ones, then external ones. */
   readonly ips: readonly string[];
-  /** The part of `ips` that it claims as internal. */
+  /** The part of `ips` that it reports as internal. */
   readonly internalIPs: readonly string[];
   readonly labels: Readonly<Record<string, string>>;
   /** Its kubelet reports Ready. */
@@ -25,9 +25,9 @@ export interface NodeFacts {
   readonly problem?: Notice;
 }
 
-const PROVIDED_IP = "alpha.kubernetes.io/provided-node-ip";
+export const PROVIDED_IP = "alpha.kubernetes.io/provided-node-ip";
 const EXCLUDE_LABEL = "node.kubernetes.io/exclude-from-external-load-balancers";
-const AUTOSCALER_TAINT = "ToBeDeletedByClusterAutoscaler";
+export const AUTOSCALER_TAINT = "ToBeDeletedByClusterAutoscaler";
 
 const text = z.string().nullish();
 // In YAML, an unquoted label value can be a number, a boolean or null.
@@ -73,7 +73,6 @@ export function readNode(node: unknown): NodeFacts {
   const ofType = (wanted: string) =>
     status?.addresses?.filter(({ type }) => type === wanted).map(({ address }) => address) ?? [];
   const internal = [...(metadata?.annotations?.[PROVIDED_IP]?.split(",") ?? []), ...ofType("InternalIP")];
-  const exclusion = metadata?.labels?.[EXCLUDE_LABEL];
   return {
     name: metadata?.name ?? "",
     providerID: spec?.providerID || undefined,
@@ -83,19 +82,35 @@ export function readNode(node: unknown): NodeFacts {
     internalIPs: distinctIPs(internal),
     labels: metadata?.labels ?? {},
     ready: status?.conditions?.some((item) => item.type === "Ready" && item.status === "True") === true,
-    excludedFromBalancers:
-      Boolean(metadata?.deletionTimestamp) ||
-      (exclusion !== undefined && !/^(false|f|0)$/i.test(exclusion)) ||
-      spec?.taints?.some(({ key }) => key === AUTOSCALER_TAINT) === true,
+    excludedFromBalancers: isExcludedFromBalancers(parsed.data),
   };
 }
 
-const readOne = onceIfFrozen(readNode);
-const readEach = onceIfFrozen((nodes: unknown[]) => Array.from(nodes, readOne));
+export function isExcludedFromBalancers({ metadata, spec }: NodeLike | z.output<typeof nodeSchema>): boolean {
+  const exclusion = metadata?.labels?.[EXCLUDE_LABEL];
+  return (
+    Boolean(metadata?.deletionTimestamp) ||
+    (exclusion !== undefined && !/^(false|f|0)$/i.test(exclusion)) ||
+    spec?.taints?.some(({ key }) => key === AUTOSCALER_TAINT) === true
+  );
+}
 
-/** A deeply frozen Node or list is read only once, since a controller passes the same ones for every Service. */
-export function readNodes(nodes: unknown): NodeFacts[] {
-  if (Array.isArray(nodes)) return readEach(nodes);
+/** Remembers what `read` gives for an object, for as long as that object lives. */
+function once<Input, Output>(read: (input: Input) => Output): (input: Input) => Output {
+  const known = new WeakMap<object, Output>();
+  return (input) => {
+    if (typeof input !== "object" || input === null) return read(input);
+    const output = known.get(input) ?? read(input);
+    known.set(input, output);
+    return output;
+  };
+}
+
+const readNodeOnce = once(readNode);
+const readListOnce = once((nodes: unknown[]) => Array.from(nodes, readNodeOnce));
+
+export function readNodes(nodes: unknown, { immutableNodes }: NodeListOptions = {}): readonly NodeFacts[] {
+  if (Array.isArray(nodes)) return immutableNodes ? readListOnce(nodes) : Array.from(nodes, readNode);
   throw new CloudError("Expected an array of Nodes.", {
     code: "invalid-argument",
     hint: "Pass the `items` of a NodeList, or wrap a single Node in an array.",

@@ -185,7 +185,7 @@ export function invalidService(service: ServiceIdentity, problem: string, hint: 
   return new CloudError(`Service ${service.key} ${problem}.`, { code: "invalid-service", hint });
 }
 
-/** For a valid wish that this cloud cannot grant. `problem` continues "Service namespace/name …". */
+/** For a valid request that this cloud cannot grant. `problem` continues "Service namespace/name …". */
 export function unsupportedService(service: ServiceIdentity, problem: string, hint: string): CloudError {
   return new CloudError(`Service ${service.key} ${problem}.`, { code: "unsupported", hint });
 }

@@ -1,9 +1,9 @@
 import type { Skipped } from "../contract/plan.ts";
 import type { Server } from "../instances/driver.ts";
-import { skipNode } from "../instances/not-found.ts";
+import { skipNode } from "../instances/missing.ts";
 import type { Resolver } from "../instances/resolver.ts";
+import type { LabelSelector } from "../kubernetes/labels.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
-import type { LabelSelector } from "../kubernetes/selector.ts";
 import { compareText } from "../text/similar.ts";
 
 /** A call looks at its balancer again after each wait. Its Nodes are still the same, so an older list will do. */

@@ -2,7 +2,7 @@ import type { Pending } from "../async/poll.ts";
 import type { LoadBalancerStatus, MarkedResource } from "../contract/load-balancer.ts";
 import type { Change, Notice, Skipped } from "../contract/plan.ts";
 import type { Server } from "../instances/driver.ts";
-import type { LabelSelector } from "../kubernetes/selector.ts";
+import type { LabelSelector } from "../kubernetes/labels.ts";
 import type { ServiceFacts, ServiceIdentity } from "../kubernetes/service.ts";
 import type { BackendSource } from "./backends.ts";
 import type { Claimant } from "./ownership.ts";

@@ -45,9 +45,9 @@ export function createLoadBalancer<S extends Server>(
     };
   }
 
-  function ensureJob(input: unknown, nodes: unknown, { allowEmpty }: Options, backendsOnly: boolean) {
+  function ensureJob(input: unknown, nodes: unknown, options: Options, backendsOnly: boolean) {
     const service = backendsOnly ? readServiceLeniently(input) : readService(input);
-    const backends = new NodeBackends(readNodes(nodes), resolver, allowEmpty);
+    const backends = new NodeBackends(readNodes(nodes, options), resolver, options.allowEmpty);
     return { service, job: driver.ensure({ ...claimantOf(service), service, backends, backendsOnly }) };
   }
 

@@ -1,5 +1,5 @@
 import type { Notice } from "../contract/plan.ts";
-import { distributionNotice } from "../instances/identify.ts";
+import { distributionNotice } from "../instances/matching.ts";
 import { listSome, quote } from "../text/format.ts";
 import type { MachineIdentity } from "./machine.ts";
 import { ipsOf, type NodeIdentity } from "./node-index.ts";

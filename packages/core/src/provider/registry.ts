@@ -3,7 +3,7 @@ import type { MetadataOptions, ServerIdentity } from "../contract/metadata.ts";
 import type { Notice } from "../contract/plan.ts";
 import type { CloudProvider, ConnectOptions, Environment } from "../contract/provider.ts";
 import { CloudError } from "../errors/cloud-error.ts";
-import type { LabelSelector } from "../kubernetes/selector.ts";
+import type { LabelSelector } from "../kubernetes/labels.ts";
 import type { ProviderIDReader } from "../provider-id/codec.ts";
 import { schemeOf } from "../provider-id/parse.ts";
 import { quote } from "../text/format.ts";

@@ -3,10 +3,10 @@ import type { Skipped } from "../contract/plan.ts";
 import { type CloudError, isCloudError } from "../errors/cloud-error.ts";
 import type { Server } from "../instances/driver.ts";
 import type { ProviderSettings } from "../provider/settings.ts";
+import { type Desired, keyOf, type ObservedRoute, type ParsedRoute } from "./desired.ts";
 import type { MarkStore } from "./driver.ts";
 import { type DesiredMarks, digestOf, editMarks, parseMarks } from "./marks.ts";
 import { noRoomForMarks, routesUnmarked } from "./notices.ts";
-import { type ExistingRoute, keyOf, type Path, type Wishes } from "./wishes.ts";
 
 type Signal = AbortSignal | undefined;
 
@@ -15,14 +15,14 @@ const MAX_WITNESSES = 6;
 /** A policy that forbids marks will not change soon, and asking in every pass would cost requests. */
 const AFTER_REFUSAL_MS = 3_600_000;
 
-const digestOfRoute = (route: Path) => digestOf(keyOf(route));
+const digestOfRoute = (route: ParsedRoute) => digestOf(keyOf(route));
 
 /** Whose each route is, at one reading of the table. */
 export interface Owners {
   /** `undefined` for a static route, or one whose controller leaves no marks. */
-  of(route: Path): "ours" | "theirs" | undefined;
+  of(route: ParsedRoute): "ours" | "theirs" | undefined;
   /** The marks that say that exactly these routes are ours. */
-  marksFor(routes: readonly Path[]): DesiredMarks;
+  marksFor(routes: readonly ParsedRoute[]): DesiredMarks;
 }
 
 /**
@@ -41,13 +41,13 @@ export class RouteOwnership {
 
   judge(
     store: MarkStore | undefined,
-    existing: readonly ExistingRoute[],
-    { wanted, held }: Wishes<Server>,
+    observed: readonly ObservedRoute[],
+    { wanted, held }: Desired<Server>,
   ): Owners {
     const { clusterID, restoredFrom } = this.#settings;
     const marks = parseMarks(store?.values ?? []);
     // A name proves nothing, so a cluster with no ID knows its marks by its own servers in them.
-    const witnesses = new Set(wanted.map((wish) => digestOf(keyOf(wish), wish.server.instance.id)));
+    const witnesses = new Set(wanted.map((route) => digestOf(keyOf(route), route.server.instance.id)));
     const witnessed = marks
       .filter(({ digests }) => digests.some((digest) => witnesses.has(digest)))
       .map((mark) => mark.owner);
@@ -67,7 +67,10 @@ export class RouteOwnership {
       const set = mark.owner === owner || predecessors.has(mark.owner) ? ours : theirs;
       for (const digest of mark.digests) set.add(digest);
     }
-    const [inTable, desired] = [new Set(existing.map(digestOfRoute)), new Set(wanted.map(digestOfRoute))];
+    const [inTable, wantedDigests] = [
+      new Set(observed.map(digestOfRoute)),
+      new Set(wanted.map(digestOfRoute)),
+    ];
     // While no server is found, the earlier witnesses must stay.
     const vouching =
       witnesses.size > 0
@@ -76,7 +79,7 @@ export class RouteOwnership {
     return {
       of(route) {
         const digest = digestOfRoute(route);
-        if (desired.has(digest)) return "ours";
+        if (wantedDigests.has(digest)) return "ours";
         if (theirs.has(digest)) return "theirs";
         return ours.has(digest) ? "ours" : undefined;
       },
@@ -86,7 +89,7 @@ export class RouteOwnership {
           owner,
           predecessors,
           digests: clusterID || routes.length === 0 ? digests : [...vouching, ...digests],
-          serving: new Set(digests.filter((digest) => desired.has(digest))),
+          serving: new Set(digests.filter((digest) => wantedDigests.has(digest))),
           existing: inTable,
         };
       },

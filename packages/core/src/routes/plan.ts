@@ -1,9 +1,10 @@
-import type { Notice, Skipped } from "../contract/plan.ts";
+import type { Change, Notice, Skipped } from "../contract/plan.ts";
 import type { Server } from "../instances/driver.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
 import { parseCIDR, rangeContains } from "../net/ip.ts";
 import { RangeIndex } from "../net/range-index.ts";
-import type { RouteEntry } from "./driver.ts";
+import type { DesiredRoute, ParsedRoute } from "./desired.ts";
+import type { RouteEntry, SourceFilter } from "./driver.ts";
 import {
   familyUnroutable,
   podRangesOutOfReach,
@@ -12,11 +13,10 @@ import {
   routeKept,
   routesUnmanaged,
 } from "./notices.ts";
-import { isManaged, type Removal, type RouteSituation, type Spares } from "./removals.ts";
-import type { Path, Wish } from "./wishes.ts";
+import { isManaged, type PlanInput, type Removal, type Unwanted } from "./removals.ts";
 
 /** A route that must be made, let through its server's source filter, or both. */
-export interface Addition<S> extends Wish<S> {
+export interface Addition<S> extends DesiredRoute<S> {
   readonly entry: RouteEntry;
   readonly needsAllowing: boolean;
   /** It cannot be made while one of these is there. */
@@ -46,23 +46,23 @@ export const stagesOf = <S>({ first, replace, cleanUp }: RoutePlan<S>) => [first
 
 /** Pure. Additions are made in the order of `wanted`. */
 export function planRoutes<S extends Server>(
-  { table, wishes }: RouteSituation<S>,
-  spares: Spares<S>,
+  { table, desired }: PlanInput<S>,
+  unwanted: Unwanted<S>,
   limit = Number.POSITIVE_INFINITY,
 ): RoutePlan<S> {
-  const [failed, skipped] = [new Set(wishes.failed), [...wishes.skipped]];
-  const [staying, removable] = [new RangeIndex(spares.staying), new RangeIndex(spares.removable)];
+  const [failed, skipped] = [new Set(desired.failed), [...desired.skipped]];
+  const [staying, removable] = [new RangeIndex(unwanted.staying), new RangeIndex(unwanted.removable)];
   const inTheWay = new Set<Removal<S>>();
   const [independent, dependent]: [Addition<S>[], Addition<S>[]] = [[], []];
 
-  for (const wish of wishes.wanted) {
-    const { node, range, server, hop, exists } = wish;
-    const isClash = ({ range: { cidr } }: Path) =>
+  for (const route of desired.wanted) {
+    const { node, range, server, hop, exists } = route;
+    const isClash = ({ range: { cidr } }: ParsedRoute) =>
       cidr === range.cidr || (table.forbidsOverlap === true && !cidr.endsWith("/0"));
     const obstacle = exists ? undefined : staying.overlapping(range).find(isClash);
     if (obstacle) {
       failed.add(node);
-      skipped.push(routeInTheWay(node, range, obstacle.entry, spares.kept.get(obstacle.entry)));
+      skipped.push(routeInTheWay(node, range, obstacle.entry, unwanted.kept.get(obstacle.entry)));
       continue;
     }
     // A narrower route takes part of the traffic, and a wider one's filter entry may be what lets it through.
@@ -76,11 +76,11 @@ export function planRoutes<S extends Server>(
       displaced.some(({ revokeOn }) => revokeOn === server);
     if (exists && !needsAllowing) continue;
     const clashes = exists ? [] : displaced.filter(isClash);
-    (displaced.length > 0 ? dependent : independent).push({ ...wish, entry, needsAllowing, clashes });
+    (displaced.length > 0 ? dependent : independent).push({ ...route, entry, needsAllowing, clashes });
   }
 
   const others = (when: Removal<S>["when"]) =>
-    spares.removable.filter((removal) => removal.when === when && !inTheWay.has(removal));
+    unwanted.removable.filter((removal) => removal.when === when && !inTheWay.has(removal));
   const expendable = [...others("stale"), ...others("room")];
   const free = Math.max(0, limit - table.routes.length);
   const shortage = newAmong([...independent, ...dependent]).length - free - inTheWay.size;
@@ -106,24 +106,73 @@ export function newAmong<S>(additions: readonly Addition<S>[]): Addition<S>[] {
 
 /** What to say of the pod ranges, and of the routes that are left once `removed` have gone. */
 export function noticesOf<S extends Server>(
-  { table, wishes, clusterCIDRs }: RouteSituation<S>,
-  spares: Spares<S>,
+  { table, desired, clusterCIDRs }: PlanInput<S>,
+  unwanted: Unwanted<S>,
   removed: readonly Removal<S>[],
 ): { skipped: Skipped[]; warnings: Notice[] } {
   const gone = new Set(removed.map(({ entry }) => entry));
-  const warnings = [...wishes.unroutable].map(familyUnroutable);
-  const unmanaged = spares.unmanaged.filter((entry) => !gone.has(entry));
+  const warnings = [...desired.unroutable].map(familyUnroutable);
+  const unmanaged = unwanted.unmanaged.filter((entry) => !gone.has(entry));
   if (unmanaged.length > 0) warnings.push(routesUnmanaged(unmanaged));
 
-  const ranges = wishes.wanted.map(({ range }) => range);
+  const ranges = desired.wanted.map(({ range }) => range);
   const outside = ranges.filter((range) => !isManaged(range, clusterCIDRs));
   if (clusterCIDRs.length > 0 && outside.length > 0) warnings.push(podRangesUnmanaged(outside));
   const reach = parseCIDR(table.reach ?? "");
   const outOfReach = ranges.filter((range) => reach && !rangeContains(reach, range));
   if (reach && outOfReach.length > 0) warnings.push(podRangesOutOfReach(outOfReach, reach.cidr));
 
-  const skipped = [...spares.kept].flatMap(([entry, reason]) =>
+  const skipped = [...unwanted.kept].flatMap(([entry, reason]) =>
     gone.has(entry) ? [] : routeKept(entry, reason),
   );
   return { skipped, warnings };
+}
+
+/** Listed only where it is the one write. Otherwise marking a route is part of making or removing it. */
+export const marksChanged = (): Change => ({
+  action: "update",
+  resource: "route-marks",
+  name: "routes",
+  summary: "record which routes are this cluster's",
+});
+
+export function routeAdded({ entry, node }: Addition<unknown>): Change {
+  const summary = `via ${entry.nextHop}, for Node ${node.name}`;
+  return { action: "create", resource: "route", name: entry.destinationCIDR, summary };
+}
+
+export function routeRemoved({ entry, goneNode }: Removal<unknown>): Change {
+  const why = goneNode ? `of Node ${goneNode.name}, whose server has been deleted` : "wanted by no Node";
+  return {
+    action: "delete",
+    resource: "route",
+    name: entry.destinationCIDR,
+    summary: `via ${entry.nextHop}, ${why}`,
+  };
+}
+
+export function filterChanged(
+  action: "create" | "delete",
+  { resource }: Pick<SourceFilter<Server>, "resource">,
+  server: Server,
+  route: RouteEntry,
+): Change {
+  return { action, resource, name: route.destinationCIDR, summary: `on server ${server.instance.name}` };
+}
+
+/** In the order in which they are applied. */
+export function changesOf<S extends Server>(
+  { remove, add }: RouteStage<S>,
+  filter: SourceFilter<S> | undefined,
+): Change[] {
+  return [
+    ...remove.flatMap(({ entry, revokeOn }) =>
+      filter && revokeOn ? [filterChanged("delete", filter, revokeOn, entry)] : [],
+    ),
+    ...remove.map(routeRemoved),
+    ...newAmong(add).map(routeAdded),
+    ...add.flatMap(({ entry, server, needsAllowing }) =>
+      filter && needsAllowing ? [filterChanged("create", filter, server, entry)] : [],
+    ),
+  ];
 }

@@ -1,30 +1,36 @@
-import type { Plan } from "../contract/plan.ts";
 import type { RoutesResult } from "../contract/routes.ts";
 import { skippedBy } from "../errors/cloud-error.ts";
-import type { Resolution, Server } from "../instances/driver.ts";
+import type { Server } from "../instances/driver.ts";
 import type { Resolver } from "../instances/resolver.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
 import { parseCIDR } from "../net/ip.ts";
 import type { ProviderSettings } from "../provider/settings.ts";
 import { applyRoutes, type RouteOutcome } from "./apply.ts";
-import { changesOf, marksChanged } from "./changes.ts";
+import { desiredRoutes, keyOf, type ParsedRoute, type PodRange, parseRoutes } from "./desired.ts";
 import type { RouteDriver, RouteTable } from "./driver.ts";
 import type { DesiredMarks } from "./marks.ts";
 import { noRoomForRoute, tableTooSmall } from "./notices.ts";
 import { type Owners, RouteOwnership } from "./ownership.ts";
-import { newAmong, noticesOf, planRoutes, type RoutePlan, stagesOf } from "./plan.ts";
-import { type Confirmed, judgeSpares, type RouteSituation, type Spares } from "./removals.ts";
-import { gatherWishes, keyOf, type Path, readRoutes } from "./wishes.ts";
+import {
+  changesOf,
+  marksChanged,
+  newAmong,
+  noticesOf,
+  planRoutes,
+  type RoutePlan,
+  stagesOf,
+} from "./plan.ts";
+import { type Confirmed, judgeUnwanted, type PlanInput, type Unwanted } from "./removals.ts";
 
 type Signal = AbortSignal | undefined;
-type Scope = Pick<RouteSituation<Server>, "allowEmpty" | "onlyDestination" | "isExtraRange">;
+type Scope = Pick<PlanInput<Server>, "allowEmpty" | "onlyDestination" | "isExtraRange">;
 
 /** One reading of the cloud, and the plan that follows from it. */
 interface Run<S extends Server> {
   readonly table: RouteTable<S>;
-  readonly situation: RouteSituation<S>;
+  readonly input: PlanInput<S>;
   readonly owners: Owners;
-  readonly spares: Spares<S>;
+  readonly unwanted: Unwanted<S>;
   readonly plan: RoutePlan<S>;
 }
 
@@ -52,11 +58,11 @@ export class RouteReconciler<S extends Server> {
     return { table, index: await this.#resolver.index({ maxAgeMs: 0, signal }) };
   }
 
-  async plan(nodes: NodeFacts[], allowEmpty: boolean, signal: Signal): Promise<Plan> {
+  async plan(nodes: readonly NodeFacts[], allowEmpty: boolean, signal: Signal): Promise<RoutesResult> {
     const run = await this.#prepare(nodes, { allowEmpty }, signal);
     const { table, plan } = run;
     const removals = stagesOf(plan).flatMap(({ remove }) => remove);
-    const { skipped, warnings } = noticesOf(run.situation, run.spares, removals);
+    const { skipped, warnings } = noticesOf(run.input, run.unwanted, removals);
     const { limit } = this.#driver;
     const refused = new Set(limit === undefined ? [] : plan.excess);
     if (limit !== undefined) skipped.push(...plan.excess.map((route) => noRoomForRoute(route, limit)));
@@ -68,10 +74,10 @@ export class RouteReconciler<S extends Server> {
       : stagesOf(plan).flatMap(({ remove, add }) =>
           changesOf({ remove, add: add.filter((route) => !refused.has(route)) }, table.sourceFilter),
         );
-    return { changes, skipped: [...plan.skipped, ...skipped], warnings };
+    return { changes, skipped: [...plan.skipped, ...skipped], warnings, nodes: statesOf(run, refused) };
   }
 
-  async sync(nodes: NodeFacts[], allowEmpty: boolean, signal: Signal): Promise<RoutesResult> {
+  async sync(nodes: readonly NodeFacts[], allowEmpty: boolean, signal: Signal): Promise<RoutesResult> {
     return this.#applyAndMark(await this.#prepare(nodes, { allowEmpty }, signal), signal);
   }
 
@@ -106,38 +112,38 @@ export class RouteReconciler<S extends Server> {
     return result;
   }
 
-  async #prepare(nodes: NodeFacts[], scope: Scope, signal: Signal): Promise<Run<S>> {
+  async #prepare(nodes: readonly NodeFacts[], scope: Scope, signal: Signal): Promise<Run<S>> {
     const { table, index } = await this.observe(signal);
     const resolutions = await this.#resolver.resolve(nodes, index, signal);
-    const existing = readRoutes(table.routes);
-    const wishes = gatherWishes(resolutions, existing, table);
-    const isFaulty = (route: Path) => Number(this.#faulty.has(keyOf(route)));
-    wishes.wanted.sort((a, b) => isFaulty(a) - isFaulty(b));
-    const owners = this.#ownership.judge(table.marks, existing, wishes);
+    const observed = parseRoutes(table.routes);
+    const desired = desiredRoutes(resolutions, observed, table);
+    const isFaulty = (route: ParsedRoute) => Number(this.#faulty.has(keyOf(route)));
+    desired.wanted.sort((a, b) => isFaulty(a) - isFaulty(b));
+    const owners = this.#ownership.judge(table.marks, observed, desired);
     const { servers } = index;
     const { clusterCIDRs } = this.#settings;
-    const situation = {
+    const input = {
       table,
-      existing,
-      wishes,
+      observed,
+      desired,
       ownerOf: owners.of,
       servers,
       resolutions,
       clusterCIDRs,
       ...scope,
     };
-    const { unconfirmed } = judgeSpares(situation, { unused: new Set(), vacated: new Set() });
-    const spares = judgeSpares(situation, await this.#confirm(table, servers, unconfirmed, signal));
+    const { unconfirmed } = judgeUnwanted(input, { unused: new Set(), vacated: new Set() });
+    const unwanted = judgeUnwanted(input, await this.#confirm(table, servers, unconfirmed, signal));
     const limit = this.#driver.limit ?? table.likelyLimit ?? Number.POSITIVE_INFINITY;
     // A table that holds more has had its limit raised.
-    const plan = planRoutes(situation, spares, table.routes.length <= limit ? limit : undefined);
-    return { table, situation, owners, spares, plan };
+    const plan = planRoutes(input, unwanted, table.routes.length <= limit ? limit : undefined);
+    return { table, input, owners, unwanted, plan };
   }
 
   async #confirm(
     table: RouteTable<S>,
     servers: readonly S[],
-    { unused, vacated }: Spares<S>["unconfirmed"],
+    { unused, vacated }: Unwanted<S>["unconfirmed"],
     signal: Signal,
   ): Promise<Confirmed> {
     const askUnused = async (hops: string[]) => (hops.length > 0 ? table.unused(hops, servers, signal) : []);
@@ -154,15 +160,12 @@ export class RouteReconciler<S extends Server> {
     return isIdle && this.#ownership.isBehind(run.table.marks, marksAfter(run, []));
   }
 
-  #report({ situation, spares, plan }: Run<S>, outcome: RouteOutcome<S>): RoutesResult {
+  #report(run: Run<S>, outcome: RouteOutcome<S>): RoutesResult {
+    const { input, unwanted, plan } = run;
     const { changes, removed, unrouted, unremoved, faults } = outcome;
     for (const change of changes) this.#settings.logger.info(change, "Changed a route.");
-    const { skipped, warnings } = noticesOf(situation, spares, removed);
-    const failed = new Set([...plan.failed, ...[...unrouted.keys()].map(({ node }) => node)]);
-    const nodes = situation.resolutions.map((item) => ({
-      name: item.node.name,
-      state: stateOf(item, failed),
-    }));
+    const { skipped, warnings } = noticesOf(input, unwanted, removed);
+    const nodes = statesOf(run, unrouted.keys());
     const [fault] = faults.values();
     // With nothing else to report, a fault is the failure of the call.
     if (fault && changes.length === 0 && !nodes.some(({ state }) => state === "routed")) throw fault;
@@ -181,22 +184,22 @@ export class RouteReconciler<S extends Server> {
 }
 
 function marksAfter<S extends Server>(
-  { situation, owners }: Run<S>,
-  added: readonly Path[],
-  removed: readonly Path[] = [],
+  { input, owners }: Run<S>,
+  added: readonly ParsedRoute[],
+  removed: readonly ParsedRoute[] = [],
 ): DesiredMarks {
   const gone = new Set(removed.map(keyOf));
-  const staying = situation.existing.filter(
-    (route) => owners.of(route) === "ours" && !gone.has(keyOf(route)),
-  );
+  const staying = input.observed.filter((route) => owners.of(route) === "ours" && !gone.has(keyOf(route)));
   return owners.marksFor([...staying, ...added]);
 }
 
-function stateOf(
-  { kind, node }: Resolution<Server>,
-  failed: ReadonlySet<NodeFacts>,
-): RoutesResult["nodes"][number]["state"] {
-  if (kind === "foreign") return "foreign";
-  if (failed.has(node)) return "failed";
-  return node.podCIDRs.length > 0 ? "routed" : "no-cidr";
+function statesOf<S extends Server>(
+  { input, plan }: Run<S>,
+  unrouted: Iterable<PodRange>,
+): RoutesResult["nodes"] {
+  const failed = new Set([...plan.failed, ...[...unrouted].map(({ node }) => node)]);
+  return input.resolutions.map(({ kind, node }) => {
+    const state = failed.has(node) ? "failed" : node.podCIDRs.length > 0 ? "routed" : "no-cidr";
+    return { name: node.name, state: kind === "foreign" ? kind : state };
+  });
 }

@@ -2,14 +2,15 @@ import type { Resolution, Server } from "../instances/driver.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
 import { canonicalIP, type IPRange, rangeContains } from "../net/ip.ts";
 import { RangeIndex } from "../net/range-index.ts";
+import { type Desired, keyOf, type ObservedRoute, type TableView } from "./desired.ts";
 import type { RouteEntry } from "./driver.ts";
 import type { Owners } from "./ownership.ts";
-import { type ExistingRoute, keyOf, type TableView, type Wishes } from "./wishes.ts";
 
-export interface RouteSituation<S extends Server> {
+/** All that a plan is made from. */
+export interface PlanInput<S extends Server> {
   readonly table: TableView<S>;
-  readonly existing: readonly ExistingRoute[];
-  readonly wishes: Wishes<S>;
+  readonly observed: readonly ObservedRoute[];
+  readonly desired: Desired<S>;
   readonly ownerOf: Owners["of"];
   readonly servers: readonly S[];
   readonly resolutions: readonly Resolution<S>[];
@@ -22,7 +23,7 @@ export interface RouteSituation<S extends Server> {
 }
 
 /** A route that may be removed. */
-export interface Removal<S> extends ExistingRoute {
+export interface Removal<S> extends ObservedRoute {
   /** `stale` goes at once. `room` goes when a Node needs its range or its room, and `range` only for the first. */
   readonly when: "stale" | "room" | "range";
   /** The Node that still has the range, though its server has been deleted. */
@@ -34,9 +35,9 @@ export interface Removal<S> extends ExistingRoute {
 }
 
 /** What becomes of the routes that no Node wants. */
-export interface Spares<S> {
+export interface Unwanted<S> {
   readonly removable: Removal<S>[];
-  readonly staying: ExistingRoute[];
+  readonly staying: ObservedRoute[];
   /** What to report of those that are not removed: why each stays, or that it lies outside `clusterCIDRs`. */
   readonly kept: Map<RouteEntry, string>;
   readonly unmanaged: RouteEntry[];
@@ -70,18 +71,18 @@ export function holdersOf<S extends Server>(table: TableView<S>, servers: readon
 }
 
 /** Pure. */
-export function judgeSpares<S extends Server>(situation: RouteSituation<S>, confirmed: Confirmed): Spares<S> {
-  const { table, wishes, resolutions, clusterCIDRs, allowEmpty, onlyDestination } = situation;
-  const unconfirmed: Spares<S>["unconfirmed"] = { unused: new Set(), vacated: new Map() };
-  const spares: Spares<S> = { removable: [], staying: [], kept: new Map(), unmanaged: [], unconfirmed };
+export function judgeUnwanted<S extends Server>(input: PlanInput<S>, confirmed: Confirmed): Unwanted<S> {
+  const { table, desired, resolutions, clusterCIDRs, allowEmpty, onlyDestination } = input;
+  const unconfirmed: Unwanted<S>["unconfirmed"] = { unused: new Set(), vacated: new Map() };
+  const unwanted: Unwanted<S> = { removable: [], staying: [], kept: new Map(), unmanaged: [], unconfirmed };
   const found = resolutions.flatMap((resolution) => (resolution.kind === "found" ? [resolution.server] : []));
-  const [nodeServers, allServers] = [holdersOf(table, found), holdersOf(table, situation.servers)];
-  const heldRanges = new RangeIndex(wishes.held);
-  const isAdding = wishes.wanted.some(({ exists }) => !exists);
+  const [nodeServers, allServers] = [holdersOf(table, found), holdersOf(table, input.servers)];
+  const heldRanges = new RangeIndex(desired.held);
+  const isAdding = desired.wanted.some(({ exists }) => !exists);
   const isEmpty = resolutions.length === 0 && !allowEmpty;
   const hasUnreadableNode = resolutions.some(({ node }) => node.problem);
 
-  function judgeOurs({ range, hop }: ExistingRoute, goneNode: NodeFacts | undefined): Verdict {
+  function judgeOurs({ range, hop }: ObservedRoute, goneNode: NodeFacts | undefined): Verdict {
     if (!goneNode) {
       if (hasUnreadableNode) return { when: "range", reason: UNREADABLE };
       return { when: isManaged(range, clusterCIDRs) ? "stale" : "room" };
@@ -92,10 +93,10 @@ export function judgeSpares<S extends Server>(situation: RouteSituation<S>, conf
   }
 
   /** A route that is not ours must provably serve nobody else. */
-  function judgeOther(route: ExistingRoute, goneNode: NodeFacts | undefined): Verdict {
+  function judgeOther(route: ObservedRoute, goneNode: NodeFacts | undefined): Verdict {
     if (!isManaged(route.range, clusterCIDRs)) return {};
     if (hasUnreadableNode) return { reason: UNREADABLE };
-    const marked = situation.ownerOf(route) === "theirs" ? "another cluster has marked it" : undefined;
+    const marked = input.ownerOf(route) === "theirs" ? "another cluster has marked it" : undefined;
     const when = marked || goneNode ? "room" : "stale";
     if (nodeServers.has(route.hop) || confirmed.unused.has(route.hop)) return { when, reason: marked };
     const holder = allServers.get(route.hop);
@@ -106,30 +107,32 @@ export function judgeSpares<S extends Server>(situation: RouteSituation<S>, conf
     return { reason: marked ?? inUse };
   }
 
-  function removalOf(route: ExistingRoute): Removal<S> | undefined {
+  function removalOf(route: ObservedRoute): Removal<S> | undefined {
     const { range, hop, entry } = route;
     if ((onlyDestination ?? range.cidr) !== range.cidr) return undefined;
-    const isOurs = situation.ownerOf(route) === "ours" && !situation.isExtraRange;
+    const isOurs = input.ownerOf(route) === "ours" && !input.isExtraRange;
     // Ours were each made for one range. Any other may serve every range that it overlaps.
-    const claims = heldRanges.overlapping(range).filter((held) => !isOurs || held.range.cidr === range.cidr);
-    if (claims.some(({ givesWay }) => !givesWay)) return undefined;
-    const goneNode = claims[0]?.node;
+    const overlapping = heldRanges
+      .overlapping(range)
+      .filter((held) => !isOurs || held.range.cidr === range.cidr);
+    if (overlapping.some(({ givesWay }) => !givesWay)) return undefined;
+    const goneNode = overlapping[0]?.node;
     const { when, reason }: Verdict = isEmpty
       ? { reason: EMPTY }
       : (isOurs ? judgeOurs : judgeOther)(route, goneNode);
-    if (!goneNode && !isManaged(range, clusterCIDRs)) spares.unmanaged.push(entry);
-    else if (!goneNode && reason) spares.kept.set(entry, reason);
+    if (!goneNode && !isManaged(range, clusterCIDRs)) unwanted.unmanaged.push(entry);
+    else if (!goneNode && reason) unwanted.kept.set(entry, reason);
     if (!when) return undefined;
     const server = (isOurs ? allServers : nodeServers).get(hop);
     const revokeOn = server && table.sourceFilter?.check(server, entry) === "listed" ? server : undefined;
     return { ...route, when, goneNode, revokeOn, isDetached: isOurs && !server };
   }
 
-  const wanted = new Set(wishes.wanted.map(keyOf));
-  for (const route of situation.existing.filter((each) => !wanted.has(keyOf(each)))) {
+  const wanted = new Set(desired.wanted.map(keyOf));
+  for (const route of input.observed.filter((each) => !wanted.has(keyOf(each)))) {
     const removal = removalOf(route);
-    if (removal) spares.removable.push(removal);
-    else spares.staying.push(route);
+    if (removal) unwanted.removable.push(removal);
+    else unwanted.staying.push(route);
   }
-  return spares;
+  return unwanted;
 }

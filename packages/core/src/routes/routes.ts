@@ -10,10 +10,10 @@ import { readNode, readNodes } from "../kubernetes/node.ts";
 import { canonicalIP, familyOf, parseCIDR } from "../net/ip.ts";
 import { readCallOptions } from "../provider/call-options.ts";
 import { cidrSchema, type ProviderSettings } from "../provider/settings.ts";
+import { parseRoutes } from "./desired.ts";
 import type { RouteDriver } from "./driver.ts";
 import { RouteReconciler } from "./reconciler.ts";
 import { holdersOf, isManaged } from "./removals.ts";
-import { readRoutes } from "./wishes.ts";
 
 const routeSchema = z.object({
   destinationCIDR: cidrSchema,
@@ -58,13 +58,13 @@ export function createRoutes<S extends Server>(
     },
 
     async plan(nodes, options) {
-      const { signal, allowEmpty } = readCallOptions(options);
-      return reconciler.plan(readNodes(nodes), allowEmpty, signal);
+      const call = readCallOptions(options);
+      return reconciler.plan(readNodes(nodes, call), call.allowEmpty, call.signal);
     },
 
     async sync(nodes, options) {
       const call = readCallOptions(options);
-      const facts = readNodes(nodes);
+      const facts = readNodes(nodes, call);
       return withUrgency(call, (signal) =>
         writer.run(() => reconciler.sync(facts, call.allowEmpty, signal), signal),
       );
@@ -90,7 +90,7 @@ export function createRoutes<S extends Server>(
       const { destinationCIDR, nextHop } = validate(routeSchema, route, BAD_ROUTE);
       await writer.run(async () => {
         const table = await driver.read(signal);
-        const entry = readRoutes(table.routes).find(
+        const entry = parseRoutes(table.routes).find(
           ({ range, hop }) => range.cidr === destinationCIDR.cidr && hop === nextHop,
         )?.entry;
         if (!entry) return;

@@ -2,9 +2,8 @@ import { toLabelValue } from "@mooring/core/driver";
 import { buildService } from "@mooring/core/testing";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { LABEL_VALUE } from "../../src/kubernetes/labels.ts";
+import { LABEL_VALUE, parseLabelSelector } from "../../src/kubernetes/labels.ts";
 import { readNode } from "../../src/kubernetes/node.ts";
-import { parseLabelSelector } from "../../src/kubernetes/selector.ts";
 import { readService, readServiceIdentity } from "../../src/kubernetes/service.ts";
 import { canonicalIP, parseCIDR } from "../../src/net/ip.ts";
 

@@ -56,6 +56,9 @@ function forAllSyncs(check) {
 const wants = (route) => (node) =>
   node.hop === route.nextHop && node.podCIDRs.includes(route.destinationCIDR);
 
+it("foresees in its plan how it leaves each Node", () =>
+  forAllSyncs(({ plan, result }) => expect(plan.nodes).toEqual(result.nodes)));
+
 it("removes a route only when every safety rule allows it", async () => {
   let removals = 0;
   await forAllSyncs(({ removed, nodes, clusterCIDRs }) => {

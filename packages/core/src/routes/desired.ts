@@ -1,7 +1,7 @@
 import type { Skipped } from "../contract/plan.ts";
 import { groupBy } from "../group-by.ts";
 import type { Resolution, Server } from "../instances/driver.ts";
-import { skipNode } from "../instances/not-found.ts";
+import { skipNode } from "../instances/missing.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
 import { canonicalIP, familyOf, type IPFamily, type IPRange, parseCIDR } from "../net/ip.ts";
 import { RangeIndex } from "../net/range-index.ts";
@@ -12,15 +12,15 @@ import { invalidPodCIDR, noNextHop, podRangesOverlap } from "./notices.ts";
 export type TableView<S extends Server> = Omit<RouteTable<S>, "unused" | "vacated" | "add" | "remove">;
 
 /** The two halves of a route, in a form that can be compared. */
-export interface Path {
+export interface ParsedRoute {
   readonly range: IPRange;
   readonly hop: string;
 }
 
-export const keyOf = ({ range, hop }: Path) => `${range.cidr} ${hop}`;
+export const keyOf = ({ range, hop }: ParsedRoute) => `${range.cidr} ${hop}`;
 
 /** A route of the table. */
-export interface ExistingRoute extends Path {
+export interface ObservedRoute extends ParsedRoute {
   readonly entry: RouteEntry;
 }
 
@@ -31,7 +31,7 @@ export interface PodRange {
 }
 
 /** A route that a Node needs. */
-export interface Wish<S> extends PodRange {
+export interface DesiredRoute<S> extends PodRange {
   readonly server: S;
   readonly hop: string;
   readonly exists: boolean;
@@ -45,15 +45,16 @@ export interface HeldRange extends PodRange {
   readonly givesWay: boolean;
 }
 
-export interface Wishes<S> {
-  readonly wanted: Wish<S>[];
+/** What the Nodes need, and what they cannot have. */
+export interface Desired<S> {
+  readonly wanted: DesiredRoute<S>[];
   readonly held: HeldRange[];
   readonly unroutable: Set<IPFamily>;
   readonly failed: Set<NodeFacts>;
   readonly skipped: Skipped[];
 }
 
-export function readRoutes(entries: readonly RouteEntry[]): ExistingRoute[] {
+export function parseRoutes(entries: readonly RouteEntry[]): ObservedRoute[] {
   return entries.flatMap((entry) => {
     const range = parseCIDR(entry.destinationCIDR);
     return range ? [{ entry, range, hop: canonicalIP(entry.nextHop) }] : [];
@@ -61,13 +62,13 @@ export function readRoutes(entries: readonly RouteEntry[]): ExistingRoute[] {
 }
 
 /** Works out the route that each pod range needs, or why it can have none. */
-export function gatherWishes<S extends Server>(
+export function desiredRoutes<S extends Server>(
   resolutions: readonly Resolution<S>[],
-  existing: readonly ExistingRoute[],
+  observed: readonly ObservedRoute[],
   table: TableView<S>,
-): Wishes<S> {
-  const wishes: Wishes<S> = { wanted: [], held: [], unroutable: new Set(), failed: new Set(), skipped: [] };
-  const byDestination = groupBy(existing, ({ range }) => [range.cidr]);
+): Desired<S> {
+  const desired: Desired<S> = { wanted: [], held: [], unroutable: new Set(), failed: new Set(), skipped: [] };
+  const byDestination = groupBy(observed, ({ range }) => [range.cidr]);
   const hopsInUse = (range: IPRange) => byDestination.get(range.cidr)?.map(({ hop }) => hop) ?? [];
   const allPods = new RangeIndex(
     resolutions
@@ -75,11 +76,11 @@ export function gatherWishes<S extends Server>(
       .flatMap(({ node }) => podRangesOf(node).map((range) => ({ node, range }))),
   );
   const fail = (node: NodeFacts, reason: Skipped) => {
-    wishes.failed.add(node);
-    wishes.skipped.push(reason);
+    desired.failed.add(node);
+    desired.skipped.push(reason);
   };
 
-  function wishFor({ node, range }: PodRange, server: S): Wish<S> | Skipped {
+  function routeFor({ node, range }: PodRange, server: S): DesiredRoute<S> | Skipped {
     const usable = table.nextHopsOf(server).map(canonicalIP);
     const hops = usable.filter((hop) => familyOf(hop) === range.family);
     // A working route is never moved to another address of the same server.
@@ -94,32 +95,32 @@ export function gatherWishes<S extends Server>(
   function consider(resolution: Resolution<S>, range: IPRange): void {
     const { node } = resolution;
     if (table.families && !table.families.includes(range.family)) {
-      wishes.unroutable.add(range.family);
+      desired.unroutable.add(range.family);
     } else if (resolution.kind === "found") {
-      const wish = wishFor({ node, range }, resolution.server);
-      if ("hop" in wish) {
-        wishes.wanted.push(wish);
+      const route = routeFor({ node, range }, resolution.server);
+      if ("hop" in route) {
+        desired.wanted.push(route);
         return;
       }
-      fail(node, wish);
+      fail(node, route);
     } else if (resolution.kind !== "unknown" || !hopsInUse(range).some((hop) => node.ips.includes(hop))) {
       // Doubt about its server does not take the network from a Node whose route is in place.
-      wishes.failed.add(node);
+      desired.failed.add(node);
     }
-    wishes.held.push({ node, range, isGone: resolution.kind === "gone", givesWay: givesWay(resolution) });
+    desired.held.push({ node, range, isGone: resolution.kind === "gone", givesWay: givesWay(resolution) });
   }
 
   for (const resolution of resolutions) {
     const { node } = resolution;
     if (resolution.kind !== "found" && (node.podCIDRs.length > 0 || node.problem)) {
-      wishes.skipped.push(skipNode(resolution));
+      desired.skipped.push(skipNode(resolution));
     }
-    if (node.problem) wishes.failed.add(node);
+    if (node.problem) desired.failed.add(node);
     for (const text of node.podCIDRs.filter((cidr) => !parseCIDR(cidr)))
       fail(node, invalidPodCIDR(node, text));
     for (const range of podRangesOf(node)) consider(resolution, range);
   }
-  return wishes;
+  return desired;
 }
 
 const givesWay = ({ kind, node }: Resolution<Server>) => kind === "gone" && !node.ready;
