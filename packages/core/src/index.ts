@@ -21,7 +21,7 @@ export type {
   MarkedResource,
 } from "./contract/load-balancer.ts";
 export type { MetadataOptions, ServerIdentity } from "./contract/metadata.ts";
-export type { CallOptions, Change, Notice, Plan, Skipped } from "./contract/plan.ts";
+export type { CallOptions, Change, ConfigNotice, Notice, Plan, Skipped } from "./contract/plan.ts";
 export type {
   CloudProvider,
   ConnectOptions,

@@ -1,4 +1,4 @@
-import type { CloudDefinition, Notice } from "@mooring/core";
+import type { CloudDefinition, ConfigNotice, Notice } from "@mooring/core";
 import type { KubeletSettings } from "./kubelet/settings.ts";
 import type { Lease } from "./objects/lease.ts";
 import type { Machine } from "./objects/machine.ts";
@@ -39,6 +39,20 @@ export class Evidence {
       message,
       fix: hint,
       variant: hint,
+    });
+  }
+
+  /** Notes what a cloud says of its settings in `source`. The same file may be an input and the cloud's too. */
+  warnOfSetting({ code, message, hint: fix, place, feature }: ConfigNotice, source: string): void {
+    if (this.troubles.some((other) => other.message === message)) return;
+    this.troubles.push({
+      code: code === "feature-off" ? code : "cloud-config-suspect",
+      severity: "warning",
+      object: place ?? source,
+      message,
+      fix,
+      variant: fix,
+      explains: feature === "loadBalancer" ? ["no-balancers"] : [],
     });
   }
 

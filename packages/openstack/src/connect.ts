@@ -86,10 +86,11 @@ async function openOptionalParts(
   connection: Connection,
   signal: Signal,
 ) {
-  const switchOff = (feature: string, lacking: string, setting: string) =>
+  const switchOff = (feature: "routes" | "loadBalancer", lacking: string, setting: string) =>
     void connection.warn({
       code: "feature-off",
-      message: `There are no ${feature}, because the cloud has no ${lacking}.`,
+      feature,
+      message: `There are no ${feature === "routes" ? "routes" : "load balancers"}, because the cloud has no ${lacking}.`,
       hint: `Everything else works. To say that this is intended, ${setting}.`,
     });
   const editor = neutron && new PortEditor(neutron);
@@ -111,7 +112,7 @@ async function openOptionalParts(
         signal,
       );
     return switchOff(
-      "load balancers",
+      "loadBalancer",
       neutron ? "Octavia" : "Neutron",
       "set enabled = false in [LoadBalancer]",
     );

@@ -24,10 +24,12 @@ export type SettingsTable<Config> = {
     : SettingsTable<Config[Key]>;
 };
 
-/** A value as someone wrote it. `where` names the place for messages, such as a file and line. */
+/** A value as someone wrote it. `where` names it in messages, such as `cloud.conf:7: region`. */
 export interface Written {
   readonly text: string;
   readonly where: string;
+  /** The file and line alone, if it has them. */
+  readonly place?: string;
 }
 
 /** What was written for a setting, in order. `path` is its place in the typed configuration. */
@@ -53,16 +55,17 @@ export function readTable<Config>(
     const all = source(setting, path);
     const values = (repeatable ? all : all.slice(-1))
       .filter(({ text }) => text !== "")
-      .flatMap(({ text, where }) => {
+      .flatMap(({ text, where, place }) => {
         // The decoder puts U+FFFD for a byte of another encoding, which would silently change a password.
         if (text.includes("\ufffd"))
-          problems.error(`${where} is not UTF-8 text.`, "Type the value again, and save it as UTF-8.");
+          problems.error(`${where} is not UTF-8 text.`, "Type the value again, and save it as UTF-8.", place);
         const value = setting.type.parse(text);
         if (value !== undefined) return [value];
         // The value is not shown: a secret can end up under any key.
         problems.error(
           `${where} takes ${setting.type.accepts}.`,
           "Correct the value, or remove it to get the default.",
+          place,
         );
         return [];
       });

@@ -67,10 +67,7 @@ export function parseYamlDocuments(
     return loadAll(text, null, options).map((value, i) => {
       const line = firstLine + (starts[i] ?? 0);
       if (text.includes("*") && outgrows(value, text.length + MAX_ALIASED_VALUES))
-        throw invalidConfig(
-          `${file}:${line}: this document has an alias (*name) that is used too often.`,
-          HINT,
-        );
+        throw refuse(`${file}:${line}`, "this document has an alias (*name) that is used too often");
       return { value, line };
     });
   } catch (error) {
@@ -87,8 +84,9 @@ export function parseYamlDocuments(
 export function parseYaml(text: string, file: string, options?: YamlOptions): unknown {
   const [first, second] = parseYamlDocuments(text, file, options).filter(({ value }) => value !== null);
   if (second)
-    throw invalidConfig(
-      `${file}:${second.line}: a second YAML document starts here.`,
+    throw refuse(
+      `${file}:${second.line}`,
+      "a second YAML document starts here",
       "Keep one document in this file.",
     );
   return first?.value;
@@ -104,16 +102,16 @@ function outgrows(value: unknown, limit: number): boolean {
   return false;
 }
 
+const refuse = (place: string, problem: string, hint = HINT) =>
+  invalidConfig(`${place}: ${problem}.`, hint, place);
+
 function explain(reason: string, place: string, line: string): CloudError {
   if (reason.includes("maxDepth"))
-    return invalidConfig(
-      `${place}: it is nested more than ${MAX_DEPTH} deep.`,
-      "Check that this is the right file.",
-    );
+    return refuse(place, `it is nested more than ${MAX_DEPTH} deep`, "Check that this is the right file.");
   if (reason.startsWith("unidentified alias"))
-    return invalidConfig(`${place}: this line has an alias (*name) that is not defined.`, HINT);
+    return refuse(place, "this line has an alias (*name) that is not defined");
   const slip = PASTING_SLIPS.find(([pattern]) => pattern.test(line))?.[1];
+  if (slip) return refuse(place, `this is not valid YAML (${slip})`, "Correct that line.");
   // What follows the parser's own words is a quotation, which may be a password.
-  const problem = slip ?? reason.replace(/ ?[!":;].*/s, "");
-  return invalidConfig(`${place}: this is not valid YAML (${problem}).`, slip ? "Correct that line." : HINT);
+  return refuse(place, `this is not valid YAML (${reason.replace(/ ?[!":;].*/s, "")})`);
 }

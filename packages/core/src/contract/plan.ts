@@ -5,6 +5,14 @@ export interface Notice {
   hint: string;
 }
 
+/** A notice about a provider's settings. */
+export interface ConfigNotice extends Notice {
+  /** The file and line that it is about, such as `cloud.conf:7`. */
+  place?: string | undefined;
+  /** With `feature-off`: the capability that the provider lacks. */
+  feature?: "routes" | "loadBalancer" | undefined;
+}
+
 /** One write to the cloud. */
 export interface Change {
   action: "create" | "update" | "delete";

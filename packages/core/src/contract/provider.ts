@@ -2,6 +2,7 @@ import type { Dispatcher } from "undici";
 import type { Clock } from "../async/clock.ts";
 import type { Instances, MatchedBy, Zones } from "./instances.ts";
 import type { LoadBalancer } from "./load-balancer.ts";
+import type { ConfigNotice } from "./plan.ts";
 import type { Routes } from "./routes.ts";
 
 /** One project in one cloud, as Kubernetes needs it. */
@@ -84,6 +85,8 @@ export interface ConnectOptions extends ProviderOptions {
   readonly http?: HttpOptions | undefined;
   /** Sends the requests, in place of the provider's own pool and TLS settings. It stays yours to close. */
   readonly dispatcher?: Dispatcher | undefined;
+  /** Told of each doubtful setting and each missing feature. The logger gets them too. */
+  readonly onWarning?: ((warning: ConfigNotice) => void) | undefined;
   /** Cancels connecting. Later calls take their own signal. */
   readonly signal?: AbortSignal | undefined;
 }

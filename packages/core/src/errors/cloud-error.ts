@@ -1,4 +1,4 @@
-import type { Notice, Skipped } from "../contract/plan.ts";
+import type { ConfigNotice, Notice, Skipped } from "../contract/plan.ts";
 
 /** Every code, and whether the same call may succeed later with nothing changed by hand. */
 export const RETRYABLE_BY_CODE = {
@@ -41,6 +41,7 @@ export interface CloudErrorDetails {
   readonly status?: number | undefined;
   readonly cloudCode?: string | undefined;
   readonly mayHaveApplied?: boolean | undefined;
+  readonly problems?: readonly ConfigNotice[] | undefined;
   readonly cause?: unknown;
 }
 
@@ -63,6 +64,8 @@ export class CloudError extends Error {
   declare readonly cloudCode?: string;
   /** A write got no usable answer, so it may have taken effect. */
   declare readonly mayHaveApplied?: boolean;
+  /** With `invalid-config`: each thing that the message reports, with its place in a file if it has one. */
+  declare readonly problems?: readonly ConfigNotice[];
 
   constructor(message: string, { code, hint, retryable, cause, ...optional }: CloudErrorDetails) {
     super(message, cause === undefined ? undefined : { cause });

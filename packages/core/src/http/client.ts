@@ -1,5 +1,5 @@
 import type { Patience } from "../async/poll.ts";
-import type { Notice } from "../contract/plan.ts";
+import type { ConfigNotice } from "../contract/plan.ts";
 import type { Logger } from "../contract/provider.ts";
 import { CloudError, isCloudError } from "../errors/cloud-error.ts";
 import { describeIssues, type Schema } from "../errors/validate.ts";
@@ -69,7 +69,7 @@ export interface ApiRequest<T> {
 export interface Connection extends Patience {
   readonly logger: Logger;
   /** Logs something that the operator should know. */
-  warn(notice: Notice): void;
+  warn(notice: ConfigNotice): void;
   /** With `maxAttempts`, this is for `ApiClient`. */
   readonly send: Send;
   readonly maxAttempts: number;

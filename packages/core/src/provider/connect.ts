@@ -2,7 +2,7 @@ import type { Dispatcher } from "undici";
 import { z } from "zod";
 import { withSignals } from "../async/abort.ts";
 import type { Clock } from "../async/clock.ts";
-import type { Notice } from "../contract/plan.ts";
+import type { ConfigNotice } from "../contract/plan.ts";
 import type { CloudProvider, ConnectOptions, HttpOptions } from "../contract/provider.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import type { Connection } from "../http/client.ts";
@@ -18,6 +18,9 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 
+const callback = <T>() =>
+  z.custom<T>((value) => typeof value === "function", "expected a function").optional();
+
 const connectSchema = settingsSchema.extend({
   http: z
     .strictObject({
@@ -28,12 +31,11 @@ const connectSchema = settingsSchema.extend({
         .int()
         .positive()
         .default(64 * 2 ** 20),
-      onRequest: z
-        .custom<HttpOptions["onRequest"]>((value) => typeof value === "function", "expected a function")
-        .optional(),
+      onRequest: callback<HttpOptions["onRequest"]>(),
     })
     .prefault({}),
   dispatcher: objectWith<Dispatcher>("request").optional(),
+  onWarning: callback<ConnectOptions["onWarning"]>(),
   signal: z.instanceof(AbortSignal).optional(),
 });
 
@@ -43,7 +45,7 @@ export interface CloudSetup<S extends Server> {
   /** The deadline of a request, unless the caller's options have one. */
   readonly timeoutMs?: number | undefined;
   /** From reading the configuration. */
-  readonly warnings: readonly Notice[];
+  readonly warnings: readonly ConfigNotice[];
   /** Signs in, and finds out what the cloud offers. */
   open(connection: Connection): Promise<CloudDriver<S>>;
 }
@@ -53,7 +55,7 @@ export async function connectProvider<S extends Server>(
   options: ConnectOptions,
   setup: CloudSetup<S>,
 ): Promise<CloudProvider> {
-  const { http, dispatcher, signal, logger, waitTimeoutMs, ...settings } = readOptions(
+  const { http, dispatcher, signal, logger, onWarning, waitTimeoutMs, ...settings } = readOptions(
     connectSchema,
     options,
   );
@@ -62,7 +64,10 @@ export async function connectProvider<S extends Server>(
 
   const closed = new AbortController();
   const clock = endingWith(closed.signal, settings.clock);
-  const warn = ({ code, message, hint }: Notice) => logger.warn({ code, hint }, message);
+  function warn(notice: ConfigNotice): void {
+    logger.warn({ code: notice.code, hint: notice.hint }, notice.message);
+    onWarning?.(notice);
+  }
   const { env = process.env } = options;
   const pool = dispatcher
     ? { senderFor: () => dispatcher, destroy: async () => {} }

@@ -1,6 +1,6 @@
 import type { ServiceLike } from "../contract/kubernetes.ts";
 import type { MetadataOptions, ServerIdentity } from "../contract/metadata.ts";
-import type { Notice } from "../contract/plan.ts";
+import type { ConfigNotice, Notice } from "../contract/plan.ts";
 import type { CloudProvider, ConnectOptions, Environment } from "../contract/provider.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import type { LabelSelector } from "../kubernetes/labels.ts";
@@ -19,7 +19,7 @@ export interface ConfigSources {
 /** Settings that can be used, and what is doubtful in them. */
 export interface LoadedConfig<Config> {
   config: Config;
-  warnings: Notice[];
+  warnings: ConfigNotice[];
 }
 
 /** A cloud, for code that serves any. Only `connect` and `identifyMachine` use the network. */

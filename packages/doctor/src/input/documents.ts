@@ -44,9 +44,11 @@ function parseJSON({ text, line }: Piece, file: string): unknown[] {
       ? text.length
       : Number(/position (\d+)[^"]*$/.exec(message)?.[1] ?? 0);
     const problem = offset >= text.trimEnd().length ? "the JSON is cut short" : "this is not valid JSON";
+    const place = `${file}:${line + countLines(text.slice(0, offset))}`;
     throw invalidConfig(
-      `${file}:${line + countLines(text.slice(0, offset))}: ${problem}.`,
+      `${place}: ${problem}.`,
       "Save the output of kubectl again, whole and alone. If it was edited, jq shows where the fault is.",
+      place,
     );
   }
 }

@@ -1,10 +1,9 @@
-import { type CloudDefinition, isCloudError, type Notice } from "@mooring/core";
+import { type CloudDefinition, type ConfigNotice, isCloudError } from "@mooring/core";
 import type { Evidence } from "../evidence.ts";
 import { isArgumentFile, readArguments } from "../kubelet/arguments.ts";
 import { collectIniInventory, collectInventory } from "../kubelet/inventory.ts";
 import { settingsFromFlags } from "../kubelet/settings.ts";
 import { collect } from "../objects/collect.ts";
-import type { Trouble } from "../report/types.ts";
 import { parseDocuments } from "./documents.ts";
 import { originOf } from "./origin.ts";
 
@@ -40,7 +39,7 @@ function collectDocuments(evidence: Evidence, text: string, file: string): boole
   const strangers: number[] = [];
   for (const parsed of parseDocuments(text, file)) {
     const origin = originOf(file, parsed);
-    if ("error" in parsed) evidence.unreadable(placeIn(parsed.error.message, file), parsed.error);
+    if ("error" in parsed) evidence.unreadable(parsed.error.problems?.[0]?.place ?? file, parsed.error);
     const isTaken =
       "error" in parsed ||
       collect(evidence, parsed.value, origin) ||
@@ -62,33 +61,20 @@ async function collectCloudConfig(evidence: Evidence, cloud: CloudDefinition, te
     const loaded = await cloud.readConfigText?.(text, file);
     if (!loaded) return false;
     evidence.cloudConfigs.push({ cloud, config: loaded.config });
-    evidence.troubles.push(...loaded.warnings.map((warning) => suspectSetting(warning, file)));
+    for (const warning of loaded.warnings) evidence.warnOfSetting(warning, file);
   } catch (error) {
     if (!isCloudError(error)) throw error;
-    // Several problems come as one message, with a line for each.
-    const [summary = "", ...problems] = error.message.split("\n- ");
-    for (const message of problems.length > 0 ? problems : [summary]) {
-      const object = placeIn(message, file);
+    const problems: readonly ConfigNotice[] = error.problems ?? [error];
+    for (const { message, hint: fix, place: object = file } of problems)
       evidence.troubles.push({
         code: "cloud-config-invalid",
         severity: "error",
         object,
         message,
-        fix: error.hint,
+        fix,
         variant: message,
       });
-    }
     evidence.cloudConfigs.push({ cloud, config: undefined });
   }
   return true;
-}
-
-export function suspectSetting({ message, hint }: Notice, source: string): Trouble {
-  const object = placeIn(message, source);
-  return { code: "cloud-config-suspect", severity: "warning", object, message, fix: hint, variant: hint };
-}
-
-/** The file, with the line if the message gives one. */
-function placeIn(message: string, file: string): string {
-  return file + (/^:\d+/.exec(message.split(file)[1] ?? "")?.[0] ?? "");
 }

@@ -1,26 +1,18 @@
-import {
-  type CloudDefinition,
-  type ConfigSources,
-  type ConnectOptions,
-  isCloudError,
-  type Logger,
-} from "@mooring/core";
+import { type CloudDefinition, type ConfigSources, type ConnectOptions, isCloudError } from "@mooring/core";
 import type { IPRange } from "@mooring/core/driver";
 import { clusterNameIn, clusterRanges, controllerFlag } from "../case.ts";
 import type { Evidence } from "../evidence.ts";
-import { suspectSetting } from "../input/text.ts";
-import { at } from "../objects/fields.ts";
 import { SUBJECTS } from "../subjects.ts";
 import { type CloudView, noteCloudFailure, type Run, readCloud } from "./cloud.ts";
 
 /** A cloud to sign in to. The cluster's ID, name and ranges, and what it may take over, default to what it shows. */
 export interface CloudAccess
-  extends Omit<ConnectOptions, "logger" | "signal" | "clusterCIDRs">,
+  extends Omit<ConnectOptions, "logger" | "onWarning" | "signal" | "clusterCIDRs">,
     ConfigSources {
   readonly definition: CloudDefinition;
 }
 
-/** Signs in, reads, and signs out. What the provider logs on the way becomes findings. */
+/** Signs in, reads, and signs out. The provider's warnings become findings. */
 export async function visitCloud(
   { definition, ...options }: CloudAccess,
   evidence: Evidence,
@@ -42,7 +34,8 @@ export async function visitCloud(
       applyHeld: options.applyHeld ?? listedIn("apply-held"),
       clusterName: options.clusterName ?? clusterNameIn(evidence),
       clusterCIDRs: clusterRanges(run.clusterCIDRs, evidence).map(({ cidr }) => cidr),
-      logger: findingLogger(evidence, options.cloudConfig ?? `Cloud/${definition.name}`),
+      onWarning: (warning) =>
+        evidence.warnOfSetting(warning, options.cloudConfig ?? `Cloud/${definition.name}`),
       signal: run.signal,
     });
     const view = await readCloud(
@@ -60,17 +53,4 @@ export async function visitCloud(
     noteCloudFailure(evidence, definition.name, error);
     return {};
   }
-}
-
-function findingLogger({ troubles }: Evidence, source: string): Logger {
-  function warn(fields: object, message: string): void {
-    const [code, hint] = [at(fields, "code"), at(fields, "hint")];
-    if (typeof code !== "string" || typeof hint !== "string") return;
-    // The same file may have been given as an input too.
-    if (troubles.some((other) => other.message === message)) return;
-    const trouble = suspectSetting({ code, message, hint }, source);
-    if (code !== "feature-off") return void troubles.push(trouble);
-    troubles.push({ ...trouble, code, explains: message.includes("load balancers") ? ["no-balancers"] : [] });
-  }
-  return { debug() {}, info() {}, warn };
 }

@@ -47,5 +47,6 @@ export function warnOfUnknownKey(
     "unknown-setting",
     `${place}: [${section}] has no key ${mayShow ? name : "of this name"}, so it is ignored.`,
     home ? `Move it to [${home}].` : `${didYouMean(name, siblings)}Correct or remove it.`,
+    place,
   );
 }

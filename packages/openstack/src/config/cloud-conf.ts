@@ -70,7 +70,12 @@ function knownSection(
 ): string | undefined {
   const known = SECTIONS.find((section) => section.toLowerCase() === name.toLowerCase());
   const ignore = (problem: string, hint: string) =>
-    void problems.warn("unknown-setting", `${file}:${line}: ${problem}, so its settings are ignored.`, hint);
+    void problems.warn(
+      "unknown-setting",
+      `${file}:${line}: ${problem}, so its settings are ignored.`,
+      hint,
+      `${file}:${line}`,
+    );
   if (name === "" || UNUSED_SECTIONS.includes(name.toLowerCase())) return undefined;
   if (!known)
     return ignore(
@@ -98,12 +103,12 @@ function readEntry(
   }
   const where = `${place}: ${name}`;
   const suspect = (problem: string, hint: string) =>
-    problems.warn("suspect-setting", `${where} ${problem}.`, hint);
+    problems.warn("suspect-setting", `${where} ${problem}.`, hint, place);
   const isList = Array.isArray(setting.default) && !ONE_LINE_LISTS.includes(key);
   if (entry.value === undefined && (isList || setting.type === boolean)) {
-    values.set(key, isList ? [] : [{ text: "true", where }]);
+    values.set(key, isList ? [] : [{ text: "true", where, place }]);
   } else if (entry.value === undefined) {
-    problems.error(`${where} has no value.`, "Write it as key = value.");
+    problems.error(`${where} has no value.`, "Write it as key = value.", place);
   } else {
     warnOfSpelling(entry, setting, suspect);
     const before = values.get(key) ?? [];
@@ -111,7 +116,7 @@ function readEntry(
       suspect("is set a second time, and this value replaces the first", "Remove one of the two.");
     }
     const written = isList ? before : [];
-    for (const text of textsOf(entry.value, setting, suspect)) written.push({ text, where });
+    for (const text of textsOf(entry.value, setting, suspect)) written.push({ text, where, place });
     values.set(key, written);
   }
 }

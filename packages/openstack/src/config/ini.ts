@@ -37,7 +37,8 @@ export function parseIni(text: string, file: string, problems: Problems): IniSec
   const lines = text.split("\n");
   for (let i = 0; i < lines.length; i++) {
     const [content, line] = [lines[i]?.trimStart() ?? "", i + 1];
-    const complain = (problem: string, hint: string) => problems.error(`${file}:${line}: ${problem}.`, hint);
+    const complain = (problem: string, hint: string) =>
+      problems.error(`${file}:${line}: ${problem}.`, hint, `${file}:${line}`);
     if (/^([#;]|$)/.test(content)) continue;
     if (content.startsWith("[")) {
       const [, name = "", subsection] = HEADER.exec(content) ?? [];

@@ -106,11 +106,14 @@ function regionalSource(env: Environment, problems: Problems): SettingSource {
 
 /** Once an entry is named, Go takes all credentials from it. */
 function withoutLogin(source: SettingSource, problems: Problems): SettingSource {
-  for (const { where } of settingsOf(SETTINGS.auth).flatMap(([setting, path]) => source(setting, path))) {
+  for (const { where, place } of settingsOf(SETTINGS.auth).flatMap(([setting, path]) =>
+    source(setting, path),
+  )) {
     problems.warn(
       "suspect-setting",
       `${where} is ignored, because a cloud is named and its credentials count.`,
       "Remove it, or move it to clouds.yaml.",
+      place,
     );
   }
   return (setting, path) => (path[0] === "auth" ? [] : source(setting, path));
