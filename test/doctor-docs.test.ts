@@ -1,6 +1,6 @@
 import { it } from "vitest";
 import { runCli } from "../packages/cli/test/run-cli.ts";
-import { CODES } from "../packages/doctor/src/report/codes.ts";
+import { CODES } from "../packages/doctor/src/codes.ts";
 import { example } from "../packages/doctor/test/support.ts";
 import { expectGenerated, markdownTable } from "./support/docs.ts";
 

@@ -1,11 +1,18 @@
 import { isCloudError } from "@mooring/core";
 import { Command, CommanderError } from "commander";
 import manifest from "../package.json" with { type: "json" };
-import { EXIT, type ExitCode } from "./command.ts";
-import { SUBCOMMANDS } from "./commands/index.ts";
-import { withCommand } from "./commands/run/go-program.ts";
+import { EXIT, type ExitCode, type Subcommand } from "./command.ts";
+import { config } from "./commands/config.ts";
+import { doctor } from "./commands/doctor.ts";
+import { fake } from "./commands/fake.ts";
+import { metadata } from "./commands/metadata.ts";
+import { plan } from "./commands/plan.ts";
+import { withCommand } from "./commands/run/go-arguments.ts";
+import { run } from "./commands/run.ts";
 import { reword } from "./reword.ts";
 import { printable, type Terminal } from "./terminal.ts";
+
+export const SUBCOMMANDS: readonly Subcommand[] = [run, plan, metadata, config, fake, doctor];
 
 /** Runs `mooring` with these arguments, and gives its exit code. */
 export async function runCommandLine(args: readonly string[], terminal: Terminal): Promise<ExitCode> {

@@ -31,7 +31,12 @@ export function addProviderFlags(command: Command): Command {
       "apply the changes that a takeover held back from these Services' balancers",
       list,
     )
-    .addOption(toggle("--trust-scope", "believe that a server is gone even if it was never seen, or no other Node's shows"))
+    .addOption(
+      toggle(
+        "--trust-scope",
+        "believe that a server is gone even if it was never seen, or no other Node's shows",
+      ),
+    )
     .option(
       "--cloud-wait-timeout <duration>",
       "how long one change in the cloud may take (default: 10m)",

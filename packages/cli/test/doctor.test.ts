@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { dumpOf } from "../../../bench/doctor-dump.ts";
 import { clusterOf, example, lease, node, TAINT } from "../../doctor/test/support.ts";
-import { startProgress } from "../src/commands/doctor/progress.ts";
+import { startProgress } from "../src/commands/doctor-output.ts";
 import { runCli } from "./run-cli.ts";
 
 const doctor = (args, options?) => runCli(["doctor", ...args], options);

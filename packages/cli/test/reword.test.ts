@@ -4,7 +4,7 @@ import { Command } from "commander";
 import ts from "typescript";
 import { describe, expect, it } from "vitest";
 import { ROOT } from "../../../test/support/processes.ts";
-import { SUBCOMMANDS } from "../src/commands/index.ts";
+import { SUBCOMMANDS } from "../src/program.ts";
 import { ADVICE, FLAG_OF_OPTION, reword, rewordAll } from "../src/reword.ts";
 
 it.each([

@@ -2,7 +2,7 @@ import { Command } from "commander";
 import { it } from "vitest";
 import { expectGenerated, markdownTable } from "../../../test/support/docs.ts";
 import { addRunFlags } from "../src/commands/run/flags.ts";
-import { IGNORED_FLAGS } from "../src/commands/run/ignored-flags.ts";
+import { IGNORED_FLAGS } from "../src/commands/run/go-arguments.ts";
 
 it("documents every flag of run", async () => {
   const command = new Command();

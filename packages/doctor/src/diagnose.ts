@@ -1,24 +1,20 @@
 import { CloudError } from "@mooring/core";
 import { listSome } from "@mooring/core/internal";
-import { type Case, clusterRanges, type DiagnoseOptions, inferCloud, readOptions } from "./case.ts";
 import { checkController } from "./checks/controller.ts";
 import { checkKubelet } from "./checks/kubelet.ts";
 import { checkLeaks } from "./checks/leaks.ts";
 import { checkMachines } from "./checks/machines.ts";
-import { checkInitialisation } from "./checks/nodes.ts";
-import { checkProviderIDs } from "./checks/provider-ids.ts";
+import { checkInitialisation, checkProviderIDs } from "./checks/nodes.ts";
 import { checkRoutes } from "./checks/routes.ts";
 import { checkServers } from "./checks/servers.ts";
 import { checkServices } from "./checks/services.ts";
-import { Evidence } from "./evidence.ts";
+import { type CheckContext, type DiagnoseOptions, inferCloud, readOptions } from "./context.ts";
 import { collectInventory } from "./kubelet/inventory.ts";
 import { collect } from "./objects/collect.ts";
-import { foldTroubles } from "./report/fold.ts";
-import { visible } from "./report/shell.ts";
-import type { Report } from "./report/types.ts";
-import { SUBJECTS } from "./subjects.ts";
+import { type Report, toFindings, visible } from "./report.ts";
+import { clusterRanges, Snapshot, SUBJECTS } from "./snapshot.ts";
 
-/** Where several troubles explain one thing, the earliest check's is taken for its cause. */
+/** Where several diagnostics explain one thing, the earliest check's is taken for its cause. */
 const CHECKS = [
   checkController,
   checkMachines,
@@ -42,52 +38,52 @@ export function diagnose(objects: readonly unknown[], options: DiagnoseOptions):
     const hint = "Wrap a single object or List in an array.";
     throw new CloudError("Expected an array of objects.", { code: "invalid-argument", hint });
   }
-  const evidence = new Evidence();
+  const snapshot = new Snapshot();
   for (const [position, object] of objects.entries()) {
     const origin = { locate: () => `objects[${position}]` };
-    if (collect(evidence, object, origin) || collectInventory(evidence, object, origin)) continue;
-    evidence.unreadable(origin.locate(), {
+    if (collect(snapshot, object, origin) || collectInventory(snapshot, object, origin)) continue;
+    snapshot.unreadable(origin.locate(), {
       message: `${origin.locate()} has no kind.`,
       hint: "Pass whole Lists, since the items of a list from the API do not say what they are.",
     });
   }
-  return reportOn({ ...checked, evidence });
+  return reportOn({ ...checked, snapshot });
 }
 
-type Known = "evidence" | "clouds" | "release" | "clusterCIDRs" | "machineCluster";
+type Known = "snapshot" | "clouds" | "release" | "clusterCIDRs" | "machineCluster";
 
-export function reportOn(known: Pick<Case, Known> & Partial<Case>): Report {
-  const { evidence, clouds, view } = known;
-  const cloud = known.cloud ?? inferCloud(evidence, clouds);
-  const scene: Case = {
+export function reportOn(known: Pick<CheckContext, Known> & Partial<CheckContext>): Report {
+  const { snapshot, clouds, observed } = known;
+  const cloud = known.cloud ?? inferCloud(snapshot, clouds);
+  const context: CheckContext = {
     kubectl: ["kubectl"],
     managementKubectl: ["kubectl"],
     ...known,
-    view,
+    observed,
     cloud,
-    cloudConfig: known.cloudConfig ?? evidence.cloudConfigs.find((item) => item.cloud === cloud)?.config,
-    clusterCIDRs: clusterRanges(known.clusterCIDRs, evidence),
+    cloudConfig: known.cloudConfig ?? snapshot.cloudConfigs.find((item) => item.cloud === cloud)?.config,
+    clusterCIDRs: clusterRanges(known.clusterCIDRs, snapshot),
   };
-  noteWhatIsMissing(scene);
-  const troubles = [...evidence.troubles, ...CHECKS.flatMap((check) => [...check(scene)])];
+  noteWhatIsMissing(context);
+  const diagnostics = [...snapshot.diagnostics, ...CHECKS.flatMap((check) => [...check(context)])];
   return {
-    findings: foldTroubles(troubles),
-    notChecked: evidence.notChecked.map((item) => ({
+    findings: toFindings(diagnostics),
+    notChecked: snapshot.notChecked.map((item) => ({
       subject: visible(item.subject),
       reason: visible(item.reason),
     })),
     checked: {
-      nodes: evidence.nodes.size,
-      machines: evidence.machines.size,
-      services: evidence.services.size,
-      kubeletSettings: evidence.kubelets.length,
-      cloudConfigs: evidence.cloudConfigs.length,
+      nodes: snapshot.nodes.size,
+      machines: snapshot.machines.size,
+      services: snapshot.services.size,
+      kubeletSettings: snapshot.kubelets.length,
+      cloudConfigs: snapshot.cloudConfigs.length,
     },
   };
 }
 
-function noteWhatIsMissing({ evidence, view, cloud }: Case): void {
-  const { nodes, machines, services, events, complete } = evidence;
+function noteWhatIsMissing({ snapshot, observed, cloud }: CheckContext): void {
+  const { nodes, machines, services, events, complete } = snapshot;
   const kinds = [
     ["Node", nodes, SUBJECTS.nodes],
     ["Machine", machines, SUBJECTS.machines],
@@ -95,18 +91,20 @@ function noteWhatIsMissing({ evidence, view, cloud }: Case): void {
     ...(services.size > 0 ? ([["Event", events, SUBJECTS.events]] as const) : []),
   ] as const;
   for (const [kind, { size }, subject] of kinds) {
-    if (size === 0 && !complete.has(kind)) evidence.skip(subject, "None were found in the input.");
+    if (size === 0 && !complete.has(kind)) snapshot.skip(subject, "None were found in the input.");
   }
-  if (evidence.otherKinds.size > 0) {
-    evidence.skip(
-      `Objects of the kinds ${listSome([...evidence.otherKinds])}`,
+  if (snapshot.otherKinds.size > 0) {
+    snapshot.skip(
+      `Objects of the kinds ${listSome([...snapshot.otherKinds])}`,
       "The doctor has no check for them.",
     );
   }
   if (!cloud && services.size > 0) {
-    evidence.skip("Ports and node selectors of Services", "The input does not point at one cloud.");
+    snapshot.skip("Ports and node selectors of Services", "The input does not point at one cloud.");
   }
-  for (const subject of view ? [] : [SUBJECTS.servers, SUBJECTS.balancers, SUBJECTS.routes, SUBJECTS.leaks]) {
-    evidence.skip(subject, "No cloud credentials were given.");
+  for (const subject of observed
+    ? []
+    : [SUBJECTS.servers, SUBJECTS.balancers, SUBJECTS.routes, SUBJECTS.leaks]) {
+    snapshot.skip(subject, "No cloud credentials were given.");
   }
 }

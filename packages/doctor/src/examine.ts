@@ -1,13 +1,11 @@
 import { CloudError } from "@mooring/core";
-import { type DiagnoseOptions, readOptions } from "./case.ts";
+import { type DiagnoseOptions, readOptions } from "./context.ts";
 import { reportOn } from "./diagnose.ts";
-import { Evidence } from "./evidence.ts";
 import { collectInput, type Input } from "./input/files.ts";
-import { type ClusterReader, ClusterVisit } from "./live/cluster.ts";
-import { type CloudAccess, visitCloud } from "./live/connect.ts";
-import { readMachines, readWorkload } from "./live/read-cluster.ts";
-import type { Report } from "./report/types.ts";
-import { SUBJECTS } from "./subjects.ts";
+import { type CloudAccess, observeCloud } from "./live/cloud.ts";
+import { ClusterCollector, type ClusterReader, readMachines, readWorkload } from "./live/cluster.ts";
+import type { Report } from "./report.ts";
+import { Snapshot, SUBJECTS } from "./snapshot.ts";
 
 /** Where to look. Whatever is left out is reported as not checked. */
 export interface ExamineOptions extends DiagnoseOptions {
@@ -38,33 +36,33 @@ export async function examine(options: ExamineOptions): Promise<Report> {
       hint: "Wrap a single path in one.",
     });
   }
-  const evidence = new Evidence();
-  const run = { ...checked, evidence, cluster, onProgress, signal };
+  const snapshot = new Snapshot();
+  const run = { ...checked, snapshot, cluster, onProgress, signal };
   signal?.throwIfAborted();
 
-  const workload = cluster && new ClusterVisit(cluster, "cluster", evidence, signal);
+  const workload = cluster && new ClusterCollector(cluster, "cluster", snapshot, signal);
   const machines = management
-    ? new ClusterVisit(management, "management cluster", evidence, signal)
+    ? new ClusterCollector(management, "management cluster", snapshot, signal)
     : workload;
   // Machines come first: a Node that joins meanwhile then does not seem to be missing.
   if (machines) {
     onProgress("Reading Machines");
-    await readMachines(machines, evidence);
+    await readMachines(machines, snapshot);
     const where = management
       ? "The management cluster has"
       : "No management cluster was given, and this one has";
-    if (!evidence.complete.has("Machine")) evidence.skip(SUBJECTS.machines, `${where} no Machine API.`);
+    if (!snapshot.complete.has("Machine")) snapshot.skip(SUBJECTS.machines, `${where} no Machine API.`);
   }
-  if (workload) await readWorkload(workload, evidence, onProgress);
+  if (workload) await readWorkload(workload, snapshot, onProgress);
   for (const input of inputs) {
     signal?.throwIfAborted();
     await collectInput(input, run);
   }
-  const seen = cloud && (await visitCloud(cloud, evidence, run));
+  const seen = cloud && (await observeCloud(cloud, snapshot, run));
   return reportOn({
     ...checked,
     ...seen,
-    evidence,
+    snapshot,
     cloud: cloud?.definition,
     kubectl: ["kubectl", ...(cluster?.kubectlFlags ?? [])],
     managementKubectl: ["kubectl", ...((management ?? cluster)?.kubectlFlags ?? [])],

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
 import { dumpOf } from "../../../bench/doctor-dump.ts";
-import { shellCommand } from "../src/report/shell.ts";
+import { shellCommand } from "../src/report.ts";
 import { check, lease, node, outline, pod, subjectsOf, TAINT, waitingNode } from "./support.ts";
 
 const provided = (ip) => ({ annotations: { "alpha.kubernetes.io/provided-node-ip": ip } });

@@ -1,7 +1,6 @@
 import { addCloudFlags, type CloudFlags, clouds, EXIT, outputOption, type Subcommand } from "../command.ts";
-import { printFields } from "../fields.ts";
 import { rewordAll } from "../reword.ts";
-import { printable, printJSON } from "../terminal.ts";
+import { printable, printFields, printJSON } from "../terminal.ts";
 
 interface Flags extends CloudFlags {
   readonly cloudProvider: string;

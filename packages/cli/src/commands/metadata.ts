@@ -1,8 +1,7 @@
 import { valueTypes } from "@mooring/core/driver";
 import { InvalidArgumentError } from "commander";
 import { addCloudFlags, type CloudFlags, clouds, EXIT, outputOption, type Subcommand } from "../command.ts";
-import { printFields } from "../fields.ts";
-import { printJSON } from "../terminal.ts";
+import { printFields, printJSON } from "../terminal.ts";
 
 interface Flags extends CloudFlags {
   readonly configDrive?: string;

@@ -1,6 +1,6 @@
 import type { Subcommand } from "../command.ts";
 import { addRunFlags, type RunFlags } from "./run/flags.ts";
-import { ignoredFlagsNotice } from "./run/ignored-flags.ts";
+import { ignoredFlagsNotice } from "./run/go-arguments.ts";
 
 export const run: Subcommand = {
   name: "run",

@@ -1,33 +1,31 @@
 import { quote } from "@mooring/core/internal";
-import type { Case } from "../case.ts";
-import type { Evidence } from "../evidence.ts";
-import type { Lease } from "../objects/lease.ts";
+import type { CheckContext } from "../context.ts";
+import type { Lease, Pod } from "../objects/controller.ts";
 import { UNINITIALIZED_TAINT } from "../objects/node.ts";
-import type { Pod } from "../objects/pod.ts";
-import type { Trouble } from "../report/types.ts";
-import { SUBJECTS } from "../subjects.ts";
+import type { Diagnostic } from "../report.ts";
+import { type Snapshot, SUBJECTS } from "../snapshot.ts";
 import { duration, observedAt } from "./time.ts";
 
 /** Clocks differ, and the parts of a dump are not taken at one moment. */
 const SLACK_MS = 60_000;
 
-export function* checkController(scene: Case): Generator<Trouble> {
-  const { evidence, kubectl } = scene;
-  const pods = [...evidence.pods.values()].filter(({ exists }) => exists);
+export function* checkController(context: CheckContext): Generator<Diagnostic> {
+  const { snapshot, kubectl } = context;
+  const pods = [...snapshot.pods.values()].filter(({ exists }) => exists);
   const controllers = pods.filter(({ isController }) => isController);
-  const leases = [...evidence.leases.values()].filter(({ isController }) => isController);
-  const now = observedAt(evidence);
+  const leases = [...snapshot.leases.values()].filter(({ isController }) => isController);
+  const now = observedAt(snapshot);
   const stale = leases.filter((lease) => isStale(lease, now ?? Date.now()));
   const isLed = stale.length < leases.length;
   const isRunning = controllers.some(({ running }) => running);
-  const knowsPods = evidence.complete.has("Pod") || (!evidence.readAt && pods.some(isSystemPod));
-  const knowsLeases = evidence.complete.has("Lease") || leases.length > 0;
+  const knowsPods = snapshot.complete.has("Pod") || (!snapshot.readAt && pods.some(isSystemPod));
+  const knowsLeases = snapshot.complete.has("Lease") || leases.length > 0;
   if (!knowsPods && controllers.length === 0)
-    evidence.skip(SUBJECTS.pods, "No Pod of kube-system was given.");
-  if (!knowsLeases) evidence.skip(SUBJECTS.leases, "No such Lease was given.");
+    snapshot.skip(SUBJECTS.pods, "No Pod of kube-system was given.");
+  if (!knowsLeases) snapshot.skip(SUBJECTS.leases, "No such Lease was given.");
 
-  yield* checkDeadlock(scene, controllers, pods);
-  for (const pod of isRunning ? [] : controllers) yield notRunning(scene, pod, isLed);
+  yield* checkDeadlock(context, controllers, pods);
+  for (const pod of isRunning ? [] : controllers) yield notRunning(context, pod, isLed);
   if (knowsPods && controllers.length === 0 && !isLed) {
     yield {
       code: "controller-missing",
@@ -69,7 +67,7 @@ function describeLease({ key, holder, renewedAt }: Lease, now: number | undefine
   return `${held} at ${new Date(renewedAt).toISOString()}. Nothing else in the input says when it was taken.`;
 }
 
-function notRunning({ kubectl }: Case, pod: Pod, isLed: boolean): Trouble {
+function notRunning({ kubectl }: CheckContext, pod: Pod, isLed: boolean): Diagnostic {
   const target = [`pod/${pod.name}`, `--namespace=${pod.namespace}`];
   return {
     code: "controller-not-running",
@@ -86,10 +84,14 @@ function notRunning({ kubectl }: Case, pod: Pod, isLed: boolean): Trouble {
   };
 }
 
-function* checkDeadlock({ evidence, kubectl }: Case, controllers: Pod[], pods: Pod[]): Generator<Trouble> {
+function* checkDeadlock(
+  { snapshot, kubectl }: CheckContext,
+  controllers: Pod[],
+  pods: Pod[],
+): Generator<Diagnostic> {
   const dns = pods.filter(({ isDNS }) => isDNS);
   const pod = controllers.find(({ usesClusterDNS, unscheduled }) => usesClusterDNS && !unscheduled);
-  if (!pod || dns.length === 0 || !dns.every((item) => waitsForTaint(item, evidence))) return;
+  if (!pod || dns.length === 0 || !dns.every((item) => waitsForTaint(item, snapshot))) return;
   const patch = JSON.stringify({ spec: { template: { spec: { dnsPolicy: "Default" } } } });
   yield {
     code: "dns-deadlock",
@@ -105,7 +107,7 @@ function* checkDeadlock({ evidence, kubectl }: Case, controllers: Pod[], pods: P
 }
 
 /** Newer schedulers do not name the taint, so the Nodes are asked too. */
-function waitsForTaint({ unscheduled, state }: Pod, { nodes }: Evidence): boolean {
+function waitsForTaint({ unscheduled, state }: Pod, { nodes }: Snapshot): boolean {
   const allTainted = nodes.size > 0 && [...nodes.values()].every(({ uninitialized }) => uninitialized);
   return unscheduled && (allTainted || state?.includes(UNINITIALIZED_TAINT) === true);
 }

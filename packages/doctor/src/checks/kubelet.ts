@@ -1,6 +1,5 @@
 import { didYouMean, quote } from "@mooring/core/internal";
-import type { Case } from "../case.ts";
-import type { Evidence } from "../evidence.ts";
+import type { CheckContext } from "../context.ts";
 import {
   type GateHistory,
   IN_TREE_PROVIDERS,
@@ -10,10 +9,10 @@ import {
   readGateTable,
 } from "../kubelet/releases.ts";
 import { type Flag, type Gate, isTemplate } from "../kubelet/settings.ts";
-import type { Trouble } from "../report/types.ts";
-import { SUBJECTS } from "../subjects.ts";
+import type { Diagnostic } from "../report.ts";
+import { type Snapshot, SUBJECTS } from "../snapshot.ts";
 
-type Verdict = Omit<Trouble, "object">;
+type Verdict = Omit<Diagnostic, "object">;
 
 /** The releases that the settings must suit: one, or the oldest and newest of a cluster in mid-upgrade. */
 interface Span {
@@ -21,17 +20,17 @@ interface Span {
   readonly newest: number;
 }
 
-export function* checkKubelet({ evidence, release }: Case): Generator<Trouble> {
-  const { kubelets } = evidence;
+export function* checkKubelet({ snapshot, release }: CheckContext): Generator<Diagnostic> {
+  const { kubelets } = snapshot;
   if (!kubelets.some(({ flags }) => flags.length > 0)) {
-    evidence.skip(SUBJECTS.kubeletFlags, "No file of kubelet arguments was given.");
+    snapshot.skip(SUBJECTS.kubeletFlags, "No file of kubelet arguments was given.");
   }
-  if (kubelets.length === 0) return evidence.skip(SUBJECTS.kubelet, "No kubelet configuration was found.");
-  const span = release === undefined ? presentReleases(evidence) : { oldest: release, newest: release };
+  if (kubelets.length === 0) return snapshot.skip(SUBJECTS.kubelet, "No kubelet configuration was found.");
+  const span = release === undefined ? presentReleases(snapshot) : { oldest: release, newest: release };
   if (!span) {
-    evidence.skip("Whether the kubelet starts", "Its version is not known. Set kubernetesVersion.");
+    snapshot.skip("Whether the kubelet starts", "Its version is not known. Set kubernetesVersion.");
   } else if (span.newest > NEWEST_RELEASE) {
-    evidence.skip(
+    snapshot.skip(
       `Changes to the kubelet after 1.${NEWEST_RELEASE}`,
       "They are newer than the doctor's tables.",
     );
@@ -50,7 +49,7 @@ export function* checkKubelet({ evidence, release }: Case): Generator<Trouble> {
 }
 
 /** A configuration says which version it is meant for. Failing that, the Nodes say what they run. */
-function presentReleases({ declaredVersions, nodes }: Evidence): Span | undefined {
+function presentReleases({ declaredVersions, nodes }: Snapshot): Span | undefined {
   const running = new Set(Array.from(nodes.values(), ({ kubeletVersion = "" }) => kubeletVersion));
   const releases = [declaredVersions, [...running]]
     .map((versions) => versions.flatMap((version) => minorOf(version) ?? []))

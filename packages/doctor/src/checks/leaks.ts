@@ -1,9 +1,9 @@
 import type { MarkedResource } from "@mooring/core";
 import { canonicalIP, familyOf, groupBy, quote } from "@mooring/core/internal";
-import type { Case } from "../case.ts";
+import type { CheckContext } from "../context.ts";
 import type { Marked } from "../live/marked.ts";
 import type { Service } from "../objects/service.ts";
-import type { Trouble } from "../report/types.ts";
+import type { Diagnostic } from "../report.ts";
 
 /** A Service that relies on a resource which is not marked for it, and how that shows. */
 interface Reference {
@@ -12,15 +12,15 @@ interface Reference {
 }
 
 /** Cloud resources with this cluster's mark and no Service's UID. Only those that nobody can miss get a command. */
-export function* checkLeaks({ view }: Case): Generator<Trouble> {
-  const marked = view?.marked;
+export function* checkLeaks({ observed }: CheckContext): Generator<Diagnostic> {
+  const marked = observed?.marked;
   if (!marked) return;
   const references = referencesTo(marked);
   for (const item of marked.unowned) {
     const reference = references.get(item);
     const about = { object: `${item.resource}/${item.id}`, severity: "warning" } as const;
-    const trouble = reference ? named(item, reference, marked) : unnamed(item, marked);
-    yield { ...about, variant: trouble.fix, ...trouble };
+    const diagnostic = reference ? named(item, reference, marked) : unnamed(item, marked);
+    yield { ...about, variant: diagnostic.fix, ...diagnostic };
   }
 }
 
@@ -71,7 +71,7 @@ function named(item: MarkedResource, { service, how }: Reference, marked: Marked
       ? "Keep it: the Service is reached at its address."
       : `Keep it. ${wayBack(item, service, marked)}`,
     explains: marked.served.has(service) ? [] : [`service:${service.key}`],
-  } satisfies Partial<Trouble>;
+  } satisfies Partial<Diagnostic>;
 }
 
 function wayBack(item: MarkedResource, service: Service, marked: Marked): string {
@@ -106,7 +106,7 @@ function unnamed(item: MarkedResource, marked: Marked) {
       doubt ??
       "No Service names it. If none is still to be restored from a backup, and nothing else uses it, delete it.",
     command: doubt ? undefined : item.deleteCommand,
-  } satisfies Partial<Trouble>;
+  } satisfies Partial<Diagnostic>;
 }
 
 function reasonToKeep(item: MarkedResource, marked: Marked): string | undefined {

@@ -1,53 +1,65 @@
 import type { MachineMatch } from "@mooring/core";
-import { linkMachine, NodeIndex, truncate } from "@mooring/core/internal";
-import type { Case } from "../case.ts";
+import {
+  didYouMean,
+  groupBy,
+  linkMachine,
+  listSome,
+  NodeIndex,
+  quote,
+  truncate,
+} from "@mooring/core/internal";
+import type { FindingCode } from "../codes.ts";
+import type { CheckContext } from "../context.ts";
 import type { Machine } from "../objects/machine.ts";
 import type { Node } from "../objects/node.ts";
-import type { FindingCode } from "../report/codes.ts";
-import type { Trouble } from "../report/types.ts";
-import { machinesOfNodes } from "./machine-clusters.ts";
+import type { Diagnostic } from "../report.ts";
+import { SUBJECTS } from "../snapshot.ts";
 import { setProviderID } from "./nodes.ts";
 import { ifYoung } from "./time.ts";
 
 const MAX_QUOTED = 400;
 
-export function* checkMachines(scene: Case): Generator<Trouble> {
-  const { nodes, machines, complete } = scene.evidence;
+export function* checkMachines(context: CheckContext): Generator<Diagnostic> {
+  const { nodes, machines, complete } = context.snapshot;
   const index = new NodeIndex([...nodes.values()]);
   const matches = new Map(Array.from(machines.values(), (item) => [item, linkMachine(item.identity, index)]));
   const knowsNodes = nodes.size > 0 || complete.has("Node");
-  const chosen = machinesOfNodes(scene, (machine) => matches.get(machine)?.node !== undefined);
+  const chosen = machinesOfNodes(context, (machine) => matches.get(machine)?.node !== undefined);
   const underWay = new Set(chosen.filter(({ identity }) => identity.nodeRef).map(({ cluster }) => cluster));
   const rolesKnown = chosen.some(({ isControlPlane }) => isControlPlane);
   for (const machine of chosen) {
     const match = knowsNodes ? matches.get(machine) : undefined;
     const isFine = machine.identity.nodeRef && !machine.failure && (match?.linkedByPlatform ?? true);
     if (isFine || machine.deleting) continue;
-    const trouble = troubleOf(scene, machine, match);
+    const diagnostic = diagnosticOf(context, machine, match);
     // Bootstrap data is made once the first control-plane Machine has its Node.
     const holdsUpOthers = (machine.isControlPlane || !rolesKnown) && !underWay.has(machine.cluster);
-    yield holdsUpOthers && trouble.code !== "machine-waiting"
-      ? { ...trouble, explains: [...(trouble.explains ?? []), `control-plane:${machine.cluster}`] }
-      : trouble;
+    yield holdsUpOthers && diagnostic.code !== "machine-waiting"
+      ? { ...diagnostic, explains: [...(diagnostic.explains ?? []), `control-plane:${machine.cluster}`] }
+      : diagnostic;
   }
 }
 
-function troubleOf(scene: Case, machine: Machine, match: MachineMatch<Node> | undefined): Trouble {
+function diagnosticOf(
+  context: CheckContext,
+  machine: Machine,
+  match: MachineMatch<Node> | undefined,
+): Diagnostic {
   const { key, namespace, identity, failure, waitsFor, complaint, cluster } = machine;
   const { name, platform, providerID, nodeRef, addresses } = identity;
   const resource = `machines.${platform === "OpenShift" ? "machine.openshift.io" : "cluster.x-k8s.io"}`;
   const about = (
     code: FindingCode,
-    severity: Trouble["severity"],
+    severity: Diagnostic["severity"],
     message: string,
     fix: string,
-  ): Trouble => ({
+  ): Diagnostic => ({
     code,
     severity,
     object: `Machine/${key}`,
-    message: message + ifYoung(scene.evidence, machine.created),
+    message: message + ifYoung(context.snapshot, machine.created),
     fix,
-    command: [...scene.managementKubectl, "describe", `${resource}/${name}`, `--namespace=${namespace}`],
+    command: [...context.managementKubectl, "describe", `${resource}/${name}`, `--namespace=${namespace}`],
   });
 
   if (failure) {
@@ -88,12 +100,47 @@ function troubleOf(scene: Case, machine: Machine, match: MachineMatch<Node> | un
     return about("machine-not-linked", "warning", message, fix);
   }
   const message = problems.map((each) => each.message).join(" ");
-  const trouble = about(problem.code as FindingCode, nodeRef ? "warning" : "error", message, problem.hint);
+  const diagnostic = about(problem.code as FindingCode, nodeRef ? "warning" : "error", message, problem.hint);
   const lacksID = node && providerID && !node.providerID;
   return {
-    ...trouble,
-    command: lacksID ? setProviderID(scene, node.name, providerID) : trouble.command,
+    ...diagnostic,
+    command: lacksID ? setProviderID(context, node.name, providerID) : diagnostic.command,
     explains: node && providerID ? [`identity:${node.name}`] : [],
     causedBy: lacksID && node.uninitialized ? ["no-controller"] : [],
   };
+}
+
+/**
+ * A management cluster holds the Machines of many clusters, and the Nodes are those of one. This picks the
+ * Machines that the Nodes can speak for, and notes the others as not checked.
+ */
+function machinesOfNodes({ snapshot, machineCluster }: CheckContext, hasNode: (machine: Machine) => boolean) {
+  const clusters = groupBy(snapshot.machines.values(), ({ cluster }) => [cluster]);
+  const names = [...clusters.keys()];
+  const having = (test: (machine: Machine) => boolean) =>
+    names.filter((name) => clusters.get(name)?.some(test));
+
+  function choose(): string[] {
+    if (machineCluster)
+      return names.filter((name) => name === machineCluster || name.endsWith(`/${machineCluster}`));
+    if (snapshot.nodes.size === 0 && !snapshot.complete.has("Node")) return names;
+    const matching = having(hasNode);
+    const joined = having(({ identity }) => identity.nodeRef !== undefined);
+    const unborn = names.filter((name) => !joined.includes(name));
+    // One that has no Node yet matches none, so it can be told only by elimination.
+    return matching.length > 0 || unborn.length > 1 ? matching : unborn;
+  }
+
+  const chosen = choose();
+  const others = names.filter((name) => !chosen.includes(name));
+  if (machineCluster && chosen.length === 0 && names.length > 0) {
+    const hint = `${didYouMean(machineCluster, names)}There are: ${listSome(names)}.`;
+    snapshot.skip(SUBJECTS.machines, `None is of the cluster ${quote(machineCluster)}. ${hint}`);
+  } else if (others.length > 0 && !machineCluster) {
+    snapshot.skip(
+      `Machines of ${listSome(others)}`,
+      "None of the Nodes is theirs. Give that cluster's Nodes, or name it with machineCluster.",
+    );
+  }
+  return chosen.flatMap((name) => clusters.get(name) ?? []);
 }

@@ -1,12 +1,21 @@
-import { familyOf, quote } from "@mooring/core/internal";
-import type { Case } from "../case.ts";
+import { type CloudDefinition, isCloudError, type Notice, parseProviderID } from "@mooring/core";
+import {
+  distributionNotice,
+  familyOf,
+  groupBy,
+  isSameServer,
+  listSome,
+  quote,
+  serverPartOf,
+} from "@mooring/core/internal";
+import { type CheckContext, cloudOfID } from "../context.ts";
 import type { Node } from "../objects/node.ts";
-import type { Trouble } from "../report/types.ts";
+import type { Diagnostic } from "../report.ts";
 import { ifYoung } from "./time.ts";
 
 /** Why Nodes have not been initialised, as far as they show it themselves. */
-export function* checkInitialisation(scene: Case): Generator<Trouble> {
-  for (const node of scene.evidence.nodes.values()) {
+export function* checkInitialisation(context: CheckContext): Generator<Diagnostic> {
+  for (const node of context.snapshot.nodes.values()) {
     const { name, providerID, providedIP, uninitialized } = node;
     if (providedIP !== undefined && !isNodeIP(providedIP)) {
       yield {
@@ -18,15 +27,15 @@ export function* checkInitialisation(scene: Case): Generator<Trouble> {
         explains: [`node:${name}`, `identity:${name}`],
       };
     }
-    if (!providerID) yield withoutID(scene, node);
+    if (!providerID) yield withoutID(context, node);
     else if (uninitialized) {
       yield {
         code: "node-uninitialized",
         severity: "error",
         object: `Node/${name}`,
-        message: `Node ${name} has its providerID and still has the uninitialized taint, so Pods are kept off it.${ifYoung(scene.evidence, node.created)}`,
+        message: `Node ${name} has its providerID and still has the uninitialized taint, so Pods are kept off it.${ifYoung(context.snapshot, node.created)}`,
         fix: "The cloud controller removes the taint once it has found the server. Check that it runs, and read its log and the Node's events.",
-        command: [...scene.kubectl, "describe", `node/${name}`],
+        command: [...context.kubectl, "describe", `node/${name}`],
         causedBy: [`node:${name}`, "wrong-scope", "idle-controller"],
       };
     }
@@ -38,15 +47,15 @@ function isNodeIP(text: string): boolean {
   return families.every(Boolean) && new Set(families).size === families.length;
 }
 
-function withoutID(scene: Case, node: Node): Trouble {
+function withoutID(context: CheckContext, node: Node): Diagnostic {
   const { name, uninitialized, providedIP } = node;
-  const lookup = scene.view?.lookups.get(name);
+  const lookup = context.observed?.lookups.get(name);
   const found = lookup?.kind === "found" ? lookup : undefined;
   const server = found ? ` Its server is ${found.instance.providerID}.` : "";
   const common = {
     severity: "error",
     object: `Node/${name}`,
-    command: found && setProviderID(scene, name, found.instance.providerID),
+    command: found && setProviderID(context, name, found.instance.providerID),
     explains: ["unusable-provider-id", `node:${name}`],
   } as const;
   // Only a kubelet with an external cloud provider registers with the taint, or writes the annotation.
@@ -65,7 +74,7 @@ function withoutID(scene: Case, node: Node): Trouble {
   return {
     ...common,
     code: "node-no-provider-id",
-    message: `Node ${name} has no providerID, and ${state}.${server}${ifYoung(scene.evidence, node.created)}`,
+    message: `Node ${name} has no providerID, and ${state}.${server}${ifYoung(context.snapshot, node.created)}`,
     fix: `Set its providerID, or let a controller do it. ${
       found ? "" : "With the cloud's credentials, the doctor finds the server. "
     }The Go controllers look for a server with exactly the Node's name, and may delete a Node that has none once it is not Ready.`,
@@ -74,6 +83,92 @@ function withoutID(scene: Case, node: Node): Trouble {
   };
 }
 
-export function setProviderID({ kubectl }: Case, node: string, providerID: string): string[] {
+export function setProviderID({ kubectl }: CheckContext, node: string, providerID: string): string[] {
   return [...kubectl, "patch", `node/${node}`, "--patch", JSON.stringify({ spec: { providerID } })];
+}
+
+const IMMUTABLE =
+  "A providerID cannot be changed: correct the kubelet's --provider-id, delete the Node and restart the kubelet.";
+
+export function* checkProviderIDs(context: CheckContext): Generator<Diagnostic> {
+  const nodes = [...context.snapshot.nodes.values()];
+  for (const node of nodes) {
+    const diagnostic = node.providerID && checkID(context, node, node.providerID);
+    if (diagnostic) yield diagnostic;
+  }
+  const byServer = groupBy(nodes, ({ providerID }) => [providerID && serverPartOf(providerID)]);
+  for (const candidates of byServer.values()) {
+    if (candidates.length > 1) yield* checkDuplicates(context, candidates);
+  }
+}
+
+function checkID(context: CheckContext, { name }: Node, providerID: string): Diagnostic | undefined {
+  const owner = cloudOfID(providerID, context.clouds);
+  const lookup = context.observed?.lookups.get(name);
+  const refusal = lookup?.kind === "unknown" && lookup.code === "invalid-provider-id" ? lookup : undefined;
+  const problem = refusal ?? (owner ? faultIn(providerID, owner) : faultInUnowned(providerID, context));
+  const distribution = owner ? undefined : distributionNotice(providerID);
+  const cause = problem ?? distribution;
+  if (cause) {
+    return {
+      code: problem ? "node-invalid-provider-id" : "node-distribution-id",
+      severity: "error",
+      object: `Node/${name}`,
+      message: `Node ${name}: ${cause.message}`,
+      fix: problem ? `${problem.hint} ${IMMUTABLE}` : cause.hint,
+      explains: ["unusable-provider-id", `node:${name}`],
+      causedBy: [`identity:${name}`],
+    };
+  }
+  if (owner) return undefined;
+  return {
+    code: "node-foreign",
+    severity: "info",
+    object: `Node/${name}`,
+    message: `Node ${name} has the providerID ${quote(providerID)}, of a cloud that the doctor does not know.`,
+    fix: "Leave it to that cloud's controller. If the scheme is misspelt, register the Node again with the right one.",
+  };
+}
+
+function faultIn(providerID: string, cloud: CloudDefinition): Notice | undefined {
+  const parsed = cloud.providerID.safeParse(providerID);
+  return parsed.ok ? undefined : parsed.error;
+}
+
+/** An ID without a scheme gets the advice of the cluster's cloud, or of each cloud if that is not known. */
+function faultInUnowned(providerID: string, { cloud, clouds }: CheckContext): Notice | undefined {
+  try {
+    parseProviderID(providerID);
+    return undefined;
+  } catch (error) {
+    if (!isCloudError(error)) throw error;
+    if (cloud) return faultIn(providerID, cloud) ?? error;
+    const hints = clouds.map((each) => `On ${each.name}: ${(faultIn(providerID, each) ?? error).hint}`);
+    return { code: error.code, message: error.message, hint: hints.join(" ") || error.hint };
+  }
+}
+
+function* checkDuplicates({ kubectl }: CheckContext, candidates: readonly Node[]): Generator<Diagnostic> {
+  const spellings = groupBy(candidates, ({ providerID }) => [providerID]);
+  for (const [providerID] of spellings) {
+    const same = [...spellings.keys()].filter((other) => isSameServer(providerID, other));
+    const twins = same.flatMap((spelling) => spellings.get(spelling) ?? []);
+    for (const spelling of same) spellings.delete(spelling);
+    const [leftOver] = twins.filter(({ ready }) => !ready);
+    const first = leftOver ?? twins[0];
+    if (!first || twins.length < 2) continue;
+    const hasSuccessor = leftOver && twins.some(({ ready }) => ready);
+    yield {
+      code: "node-duplicate-provider-id",
+      severity: "error",
+      object: `Node/${first.name}`,
+      message: `Nodes ${listSome(twins.map(({ name }) => name))} all name the server ${quote(providerID)}.`,
+      fix: hasSuccessor
+        ? "Delete the Node that is not Ready, if it is left over from an earlier name of the server."
+        : `Look for an ID that was copied with an image or a template. ${IMMUTABLE}`,
+      command: hasSuccessor ? [...kubectl, "delete", `node/${first.name}`] : undefined,
+      variant: String(hasSuccessor),
+      causedBy: [`identity:${first.name}`],
+    };
+  }
 }

@@ -1,32 +1,32 @@
 import { count, listSome, parseCIDR, rangeContains } from "@mooring/core/internal";
-import { type Case, routesAreOff } from "../case.ts";
-import type { CloudView } from "../live/cloud.ts";
-import type { Trouble } from "../report/types.ts";
-import { SUBJECTS } from "../subjects.ts";
+import type { CheckContext } from "../context.ts";
+import type { ObservedCloud } from "../live/cloud.ts";
+import type { Diagnostic } from "../report.ts";
+import { routesAreOff, SUBJECTS } from "../snapshot.ts";
 
-type Table = NonNullable<CloudView["routes"]>;
+type Table = NonNullable<ObservedCloud["routes"]>;
 
 const CLOSE_TO_LIMIT = 0.8;
 const OBSTACLES = ["route-conflict", "no-next-hop", "pod-cidr-overlap", "invalid-pod-cidr"];
 
-export function* checkRoutes(scene: Case): Generator<Trouble> {
-  const { evidence, view } = scene;
-  yield* checkClusterCIDR(scene);
-  if (routesAreOff(evidence)) return evidence.skip(SUBJECTS.routes, "The controller has them switched off.");
-  if (view?.routes) {
-    yield* checkLimit(view.routes);
-    yield* checkPlan(view.routes);
-    yield* checkBlackholes(view.routes);
+export function* checkRoutes(context: CheckContext): Generator<Diagnostic> {
+  const { snapshot, observed } = context;
+  yield* checkClusterCIDR(context);
+  if (routesAreOff(snapshot)) return snapshot.skip(SUBJECTS.routes, "The controller has them switched off.");
+  if (observed?.routes) {
+    yield* checkLimit(observed.routes);
+    yield* checkPlan(observed.routes);
+    yield* checkBlackholes(observed.routes);
     return;
   }
-  for (const { name, routeFailed, podCIDRs } of evidence.nodes.values()) {
+  for (const { name, routeFailed, podCIDRs } of snapshot.nodes.values()) {
     if (!routeFailed) continue;
     const message = `Node ${name} has the condition NetworkUnavailable, because no route was made for ${listSome(podCIDRs) || "it"}.`;
     yield { ...missing(`Node/${name}`, message), causedBy: [`node:${name}`, "idle-controller"] };
   }
 }
 
-function missing(object: string, message: string): Trouble {
+function missing(object: string, message: string): Diagnostic {
   return {
     code: "route-missing",
     severity: "error",
@@ -36,12 +36,12 @@ function missing(object: string, message: string): Trouble {
   };
 }
 
-function* checkClusterCIDR({ evidence, clusterCIDRs }: Case): Generator<Trouble> {
+function* checkClusterCIDR({ snapshot, clusterCIDRs }: CheckContext): Generator<Diagnostic> {
   if (clusterCIDRs.length === 0) {
-    return evidence.skip(SUBJECTS.clusterCIDR, "Neither --cluster-cidr nor a controller's Pod gives it.");
+    return snapshot.skip(SUBJECTS.clusterCIDR, "Neither --cluster-cidr nor a controller's Pod gives it.");
   }
   const configured = clusterCIDRs.map(({ cidr }) => cidr).join(",");
-  for (const { name, podCIDRs } of evidence.nodes.values()) {
+  for (const { name, podCIDRs } of snapshot.nodes.values()) {
     const outside = podCIDRs
       .flatMap((text) => parseCIDR(text) ?? [])
       .find((range) => {
@@ -61,7 +61,7 @@ function* checkClusterCIDR({ evidence, clusterCIDRs }: Case): Generator<Trouble>
   }
 }
 
-function* checkLimit({ all, limit }: Table): Generator<Trouble> {
+function* checkLimit({ all, limit }: Table): Generator<Diagnostic> {
   if (limit === undefined || all.length < limit * CLOSE_TO_LIMIT) return;
   const dead = all.filter(({ blackhole }) => blackhole).length;
   const isFull = all.length >= limit;
@@ -75,7 +75,7 @@ function* checkLimit({ all, limit }: Table): Generator<Trouble> {
   };
 }
 
-function* checkPlan({ plan }: Table): Generator<Trouble> {
+function* checkPlan({ plan }: Table): Generator<Diagnostic> {
   for (const { code, message, hint, node } of plan.skipped.filter((item) => OBSTACLES.includes(item.code))) {
     yield {
       code: "route-blocked",
@@ -96,12 +96,12 @@ function* checkPlan({ plan }: Table): Generator<Trouble> {
   }
   for (const { action, resource, name, summary } of plan.changes) {
     if (action !== "create") continue;
-    const trouble = missing(`Route/${name}`, `The ${resource} for ${name} is missing: ${summary}.`);
-    yield { ...trouble, variant: resource, causedBy: ["full-route-table", "idle-controller"] };
+    const diagnostic = missing(`Route/${name}`, `The ${resource} for ${name} is missing: ${summary}.`);
+    yield { ...diagnostic, variant: resource, causedBy: ["full-route-table", "idle-controller"] };
   }
 }
 
-function* checkBlackholes({ all }: Table): Generator<Trouble> {
+function* checkBlackholes({ all }: Table): Generator<Diagnostic> {
   for (const { destinationCIDR, nextHop, managed } of all.filter(({ blackhole }) => blackhole)) {
     yield {
       code: "route-blackhole",

@@ -1,8 +1,8 @@
 import type { Instance, Lookup, Notice } from "@mooring/core";
 import { canonicalIP, count, familyOf, listSome, quote } from "@mooring/core/internal";
-import { type Case, cloudOfID } from "../case.ts";
+import { type CheckContext, cloudOfID } from "../context.ts";
 import type { Node } from "../objects/node.ts";
-import type { Trouble } from "../report/types.ts";
+import type { Diagnostic } from "../report.ts";
 import { setProviderID } from "./nodes.ts";
 
 const ELSEWHERE = ["no-witness", "other-project", "other-region"];
@@ -11,9 +11,9 @@ const UNCLEAR = ["ambiguous-match", "conflicting-evidence", "server-claimed"];
 const ABOUT_THE_ID = ["invalid-provider-id", "distribution-id"];
 
 /** Compares Nodes with what the cloud says of their servers. */
-export function* checkServers(scene: Case): Generator<Trouble> {
-  const { evidence, view, cloud } = scene;
-  const lookups = [...(view?.lookups.values() ?? [])];
+export function* checkServers(context: CheckContext): Generator<Diagnostic> {
+  const { snapshot, observed, cloud } = context;
+  const lookups = [...(observed?.lookups.values() ?? [])];
   const elsewhere = lookups.filter((lookup) => "code" in lookup && ELSEWHERE.includes(lookup.code));
   const [first] = elsewhere;
   const isWrongScope =
@@ -28,16 +28,20 @@ export function* checkServers(scene: Case): Generator<Trouble> {
       explains: ["wrong-scope"],
     };
   }
-  for (const [name, lookup] of view?.lookups ?? []) {
-    const node = evidence.nodes.get(name);
+  for (const [name, lookup] of observed?.lookups ?? []) {
+    const node = snapshot.nodes.get(name);
     if (!node || (isWrongScope && "code" in lookup && ELSEWHERE.includes(lookup.code))) continue;
-    if (lookup.kind === "found") yield* compare(scene, node, lookup.instance);
-    else if (lookup.kind === "gone") yield gone(scene, node);
-    else yield* doubt(scene, node, lookup);
+    if (lookup.kind === "found") yield* compare(context, node, lookup.instance);
+    else if (lookup.kind === "gone") yield gone(context, node);
+    else yield* doubt(context, node, lookup);
   }
 }
 
-function* compare(scene: Case, { name, providerID, providedIP }: Node, server: Instance): Generator<Trouble> {
+function* compare(
+  context: CheckContext,
+  { name, providerID, providedIP }: Node,
+  server: Instance,
+): Generator<Diagnostic> {
   const object = `Node/${name}`;
   const differs = `Node ${name} runs on the server ${quote(server.name)} (${server.providerID}), whose name differs.`;
   if (server.name !== name && !providerID) {
@@ -47,7 +51,7 @@ function* compare(scene: Case, { name, providerID, providedIP }: Node, server: I
       object,
       message: `${differs} It has no providerID, so a controller that searches by name finds nothing.`,
       fix: "Set the Node's providerID, after which its name no longer matters. Mooring's node controller does so by itself.",
-      command: setProviderID(scene, name, server.providerID),
+      command: setProviderID(context, name, server.providerID),
       explains: [`identity:${name}`],
       causedBy: [`identity:${name}`],
     };
@@ -71,7 +75,7 @@ function* compare(scene: Case, { name, providerID, providedIP }: Node, server: I
 /** `0.0.0.0` and `::` only choose a family. */
 const isAddress = (text: string) => familyOf(text) !== undefined && /[1-9a-f]/i.test(text);
 
-function gone({ kubectl }: Case, { name, providerID, ready }: Node): Trouble {
+function gone({ kubectl }: CheckContext, { name, providerID, ready }: Node): Diagnostic {
   return {
     code: "node-server-gone",
     severity: ready ? "error" : "warning",
@@ -85,11 +89,11 @@ function gone({ kubectl }: Case, { name, providerID, ready }: Node): Trouble {
   };
 }
 
-function* doubt(scene: Case, node: Node, lookup: Lookup & Notice): Generator<Trouble> {
+function* doubt(context: CheckContext, node: Node, lookup: Lookup & Notice): Generator<Diagnostic> {
   const { name } = node;
   const { code, message, hint: fix } = lookup;
   const object = `Node/${name}`;
-  if (ABOUT_THE_ID.includes(code) || (code === "other-cloud" && !cloudOfID(node.providerID, scene.clouds)))
+  if (ABOUT_THE_ID.includes(code) || (code === "other-cloud" && !cloudOfID(node.providerID, context.clouds)))
     return;
   if (code === "no-match" || UNCLEAR.includes(code)) {
     yield {
@@ -112,6 +116,6 @@ function* doubt(scene: Case, node: Node, lookup: Lookup & Notice): Generator<Tro
       variant: code,
     };
   } else {
-    scene.evidence.skip(`Servers of some Nodes (${code})`, `Node ${name}: ${message} ${fix}`);
+    context.snapshot.skip(`Servers of some Nodes (${code})`, `Node ${name}: ${message} ${fix}`);
   }
 }

@@ -1,20 +1,21 @@
-import { type CloudError, isCloudError, type Notice, type Plan } from "@mooring/core";
-import { count, groupBy, quote, truncate } from "@mooring/core/internal";
-import type { Case } from "../case.ts";
+import { type CloudDefinition, type CloudError, isCloudError, type Notice, type Plan } from "@mooring/core";
+import type { NodeFacts } from "@mooring/core/driver";
+import { count, groupBy, quote, readNode, truncate } from "@mooring/core/internal";
+import type { CheckContext } from "../context.ts";
+import type { Node } from "../objects/node.ts";
 import type { Event, Service } from "../objects/service.ts";
-import type { Cause, Trouble } from "../report/types.ts";
-import { backendCheck, checkSettings } from "./service-settings.ts";
+import type { Cause, Diagnostic } from "../report.ts";
 import { ifYoung } from "./time.ts";
 
 /** As long as the controllers' own Events, whose hint comes last. */
 const MAX_QUOTED = 1_024;
 const SUCCESSES = ["EnsuredLoadBalancer", "UpdatedLoadBalancer"];
 
-export function* checkServices(scene: Case): Generator<Trouble> {
-  const { evidence, view } = scene;
-  const events = groupBy(evidence.events.values(), ({ service }) => [service]);
-  const checkBackends = backendCheck(scene);
-  for (const service of evidence.services.values()) {
+export function* checkServices(context: CheckContext): Generator<Diagnostic> {
+  const { snapshot, observed } = context;
+  const events = groupBy(snapshot.events.values(), ({ service }) => [service]);
+  const checkBackends = backendCheck(context);
+  for (const service of snapshot.services.values()) {
     const { key, wantsBalancer, loadBalancerClass, pending } = service;
     const object = `Service/${key}`;
     if (!wantsBalancer) continue;
@@ -25,35 +26,35 @@ export function* checkServices(scene: Case): Generator<Trouble> {
       if (pending) yield { code: "service-other-class", severity: "warning", object, message, fix };
       continue;
     }
-    const settings = [...checkSettings(scene, service)];
+    const settings = [...checkSettings(context, service)];
     yield* settings;
     yield* checkBackends(service);
-    const plan = view?.balancerPlans.get(key);
+    const plan = observed?.balancerPlans.get(key);
     const said = new Set(settings.map(({ message }) => message));
     if (plan) yield* checkPlan(service, plan).filter(({ message }) => !said.has(message));
     const failure = lastFailure(service, events.get(key) ?? []);
-    if (pending || failure) yield stuck(scene, service, failure);
+    if (pending || failure) yield stuck(context, service, failure);
   }
 }
 
 /** What stands between a Service and the balancer that it has, or once had. */
-function checkPlan({ key, pending, published }: Service, plan: Plan | CloudError): Trouble[] {
+function checkPlan({ key, pending, published }: Service, plan: Plan | CloudError): Diagnostic[] {
   const object = `Service/${key}`;
   const explains: Cause[] = [`service:${key}`];
   const about = ({ message, hint }: Omit<Notice, "code">) => ({ object, message, fix: hint, variant: hint });
   if (isCloudError(plan)) return [{ code: "service-refused", severity: "error", ...about(plan), explains }];
-  const troubles = plan.warnings.map(
-    (warning): Trouble => ({ code: "balancer-warning", severity: "warning", ...about(warning) }),
+  const diagnostics = plan.warnings.map(
+    (warning): Diagnostic => ({ code: "balancer-warning", severity: "warning", ...about(warning) }),
   );
   const actions = plan.changes.flatMap(({ resource, action }) =>
     resource === "load-balancer" ? action : [],
   );
-  if (pending || actions[0] !== "create") return troubles;
+  if (pending || actions[0] !== "create") return diagnostics;
   const notFound = about({
     message: `Service ${key} has ${published[0] ? `the address ${published[0]}` : "an address"}, but its balancer is not found, so Mooring would create another.`,
     hint: "Unless it was deleted, check that the credentials are for its project and region, and that clusterName is the name under which it was made.",
   });
-  return [{ code: "balancer-not-found", severity: "warning", ...notFound }, ...troubles];
+  return [{ code: "balancer-not-found", severity: "warning", ...notFound }, ...diagnostics];
 }
 
 /** The last warning, unless a success has followed it. */
@@ -68,20 +69,24 @@ function lastFailure({ uid }: Service, events: readonly Event[]): Event | undefi
   return last?.isWarning ? last : undefined;
 }
 
-function stuck({ evidence, view, kubectl }: Case, service: Service, failure: Event | undefined): Trouble {
+function stuck(
+  { snapshot, observed, kubectl }: CheckContext,
+  service: Service,
+  failure: Event | undefined,
+): Diagnostic {
   const { key, name, namespace, pending } = service;
-  const plan = view?.balancerPlans.get(key);
+  const plan = observed?.balancerPlans.get(key);
   const evidenceLines = [
     failure && `Its last warning is ${failure.reason}: “${truncate(failure.message, MAX_QUOTED)}”`,
     !failure &&
       plan &&
       !isCloudError(plan) &&
       `Its balancer needs ${count(plan.changes.length, "more change")}.`,
-    pending && view && !view.hasBalancers && "The cloud, as configured, has no load balancers.",
+    pending && observed && !observed.hasBalancers && "The cloud, as configured, has no load balancers.",
   ].filter(Boolean);
   const blamesID: Cause[] = /provider ?id/i.test(failure?.message ?? "") ? ["unusable-provider-id"] : [];
   const state = pending
-    ? `has no address.${ifYoung(evidence, service.created)}`
+    ? `has no address.${ifYoung(snapshot, service.created)}`
     : "has an address, but its balancer is not up to date.";
   return {
     code: pending ? "service-pending" : "service-sync-failing",
@@ -94,5 +99,76 @@ function stuck({ evidence, view, kubectl }: Case, service: Service, failure: Eve
     command: [...kubectl, "describe", `service/${name}`, `--namespace=${namespace}`],
     variant: failure?.reason,
     causedBy: [`service:${key}`, ...blamesID, "no-balancers", "wrong-scope", "idle-controller"],
+  };
+}
+
+/** What is wrong with a Service itself, by the same parser that would make its balancer. */
+function* checkSettings(context: CheckContext, service: Service): Generator<Diagnostic> {
+  const { cloud, clouds, cloudConfig } = context;
+  const verdicts = cloud
+    ? [cloud.validateService(service.object, cloudConfig)]
+    : clouds.map((each) => validateAnnotations(each, service));
+  const about = ({ message, hint }: Notice) => ({
+    object: `Service/${service.key}`,
+    message,
+    fix: hint,
+    variant: hint,
+  });
+  const distinct = (notices: Notice[]) => new Map(notices.map((notice) => [notice.message, notice])).values();
+  for (const error of distinct(verdicts.flatMap(({ errors }) => errors))) {
+    yield {
+      code: "service-invalid",
+      severity: "error",
+      ...about(error),
+      explains: [`service:${service.key}`],
+    };
+  }
+  for (const warning of distinct(verdicts.flatMap(({ warnings }) => warnings))) {
+    yield { code: "service-suspect", severity: "warning", ...about(warning) };
+  }
+}
+
+/** A cloud that may not be the Service's is heard only on what the annotations bring about. */
+function validateAnnotations(cloud: CloudDefinition, { object }: Service) {
+  const bare = cloud.validateService({ ...object, metadata: { ...object.metadata, annotations: {} } });
+  const anyway = new Set([...bare.errors, ...bare.warnings].map(({ message }) => message));
+  const { errors, warnings } = cloud.validateService(object);
+  const isNew = ({ message }: Notice) => !anyway.has(message);
+  return { errors: errors.filter(isNew), warnings: warnings.filter(isNew) };
+}
+
+/** Makes the check that some Node can be a Service's backend. Nodes are read only until one is found. */
+function backendCheck({ snapshot, cloud, cloudConfig }: CheckContext): (service: Service) => Diagnostic[] {
+  const nodes = [...snapshot.nodes.values()];
+  const facts = new Map<Node, NodeFacts>();
+  const factsOf = (node: Node) =>
+    facts.get(node) ?? (facts.set(node, readNode(node.object)).get(node) as NodeFacts);
+
+  function selectorOf({ object }: Service) {
+    try {
+      return cloud?.nodeSelectorOf?.(object, cloudConfig);
+    } catch (error) {
+      // An invalid Service has a finding of its own.
+      if (isCloudError(error)) return undefined;
+      throw error;
+    }
+  }
+
+  return (service) => {
+    if (nodes.length === 0 && !snapshot.complete.has("Node")) return [];
+    const selects = selectorOf(service) ?? (() => true);
+    if (nodes.some((node) => !factsOf(node).excludedFromBalancers && selects(factsOf(node).labels)))
+      return [];
+    const excluded = nodes.filter((node) => factsOf(node).excludedFromBalancers).length;
+    return [
+      {
+        code: "service-no-eligible-node",
+        severity: "error",
+        object: `Service/${service.key}`,
+        message: `Service ${service.key} has no Node to send traffic to. Of ${count(nodes.length, "Node")}, Kubernetes excludes ${excluded} and the node selector ${nodes.length - excluded}.`,
+        fix: "Add a worker, correct the Service's node selector, or remove the label node.kubernetes.io/exclude-from-external-load-balancers, which kubeadm puts on control-plane Nodes.",
+        explains: [`service:${service.key}`],
+      },
+    ];
   };
 }

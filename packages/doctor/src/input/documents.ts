@@ -1,14 +1,15 @@
 import { type CloudError, isCloudError } from "@mooring/core";
 import { invalidConfig, parseYamlDocuments } from "@mooring/core/internal";
+import type { Origin } from "../kubelet/settings.ts";
 
 /** A stretch of a file that can be parsed on its own. */
-export interface Piece {
+interface Chunk {
   readonly text: string;
   /** Where it starts, from 1. */
   readonly line: number;
 }
 
-export type Parsed = Piece & ({ readonly value: unknown } | { readonly error: CloudError });
+type Parsed = Chunk & ({ readonly value: unknown } | { readonly error: CloudError });
 
 const JSON_START = /^[\s[]*\{\s*"/;
 /** `jq` and shell loops print one value after another. Inside a value, a comma would stand between the two. */
@@ -20,21 +21,21 @@ const ITEMS = /^items:[ \t]*\n(?=- )/m;
 const NEXT_KEY = /^[^-\s#]/gm;
 const ALIAS = /(?:: |- |\[|, )\*[\w-]+[ \t]*(?:$|[,\]}#])/m;
 
-/** Parses JSON or YAML piece by piece, so that a broken document or item does not hide the others. */
+/** Parses JSON or YAML chunk by chunk, so that a broken document or item does not hide the others. */
 export function* parseDocuments(text: string, file: string): Generator<Parsed> {
   const isJSON = JSON_START.test(text) && !/^---/m.test(text);
   const [split, parse] = isJSON ? [splitJSON, parseJSON] : [splitYaml, parseYaml];
-  for (const piece of split({ text, line: 1 })) {
+  for (const chunk of split({ text, line: 1 })) {
     try {
-      yield* parse(piece, file).map((value) => ({ ...piece, value }));
+      yield* parse(chunk, file).map((value) => ({ ...chunk, value }));
     } catch (error) {
       if (!isCloudError(error)) throw error;
-      yield { ...piece, error };
+      yield { ...chunk, error };
     }
   }
 }
 
-function parseJSON({ text, line }: Piece, file: string): unknown[] {
+function parseJSON({ text, line }: Chunk, file: string): unknown[] {
   try {
     return [JSON.parse(text)];
   } catch (error) {
@@ -53,19 +54,19 @@ function parseJSON({ text, line }: Piece, file: string): unknown[] {
   }
 }
 
-function parseYaml({ text, line }: Piece, file: string): unknown[] {
+function parseYaml({ text, line }: Chunk, file: string): unknown[] {
   const documents = parseYamlDocuments(text, file, { firstLine: line });
   return documents.map(({ value }) => value).filter((value) => value !== null);
 }
 
-const splitJSON = (whole: Piece) =>
+const splitJSON = (whole: Chunk) =>
   cut(
     whole,
     offsetsOf(whole.text, NEXT_JSON_VALUE).map((offset) => offset + 1),
   );
 
 /** A second `apiVersion:` starts a document too: `kubectl get -o yaml >> file` writes no `---`. */
-function splitYaml(whole: Piece): Piece[] {
+function splitYaml(whole: Chunk): Chunk[] {
   const starts: number[] = [];
   let hasVersion = false;
   for (const { 0: found, index } of whole.text.matchAll(YAML_BOUNDARY)) {
@@ -76,7 +77,7 @@ function splitYaml(whole: Piece): Piece[] {
 }
 
 /** Each item becomes an array of one, unless an alias ties it to another. */
-function splitList(document: Piece): Piece[] {
+function splitList(document: Chunk): Chunk[] {
   const { text } = document;
   const items = ITEMS.exec(text);
   if (!items || !/^kind: List$/m.test(text) || ALIAS.test(text)) return [document];
@@ -88,17 +89,41 @@ function splitList(document: Piece): Piece[] {
 
 const offsetsOf = (text: string, pattern: RegExp) => Array.from(text.matchAll(pattern), ({ index }) => index);
 
-function cut({ text, line }: Piece, offsets: readonly number[]): Piece[] {
+function cut({ text, line }: Chunk, offsets: readonly number[]): Chunk[] {
   let next = line;
   return [0, ...offsets].map((start, i) => {
-    const piece = { text: text.slice(start, offsets[i]), line: next };
-    next += countLines(piece.text);
-    return piece;
+    const chunk = { text: text.slice(start, offsets[i]), line: next };
+    next += countLines(chunk.text);
+    return chunk;
   });
 }
 
-export function countLines(text: string): number {
+function countLines(text: string): number {
   let lines = 0;
   for (let i = text.indexOf("\n"); i >= 0; i = text.indexOf("\n", i + 1)) lines++;
   return lines;
+}
+
+const NAME_CHARACTER = /[A-Za-z0-9_]/;
+/** Each search is a pass over the text, which thousands of bad objects in one dump must not each pay. */
+const MOST_CHARACTERS_SEARCHED = 2 ** 29;
+
+/** Locates a word by its first appearance outside a comment, or else by the start of the chunk. */
+export function originOf(file: string, { text, line }: Chunk): Origin {
+  function standsAlone(word: string, index: number): boolean {
+    const before = text.slice(Math.max(text.lastIndexOf("\n", index) + 1, index - 200), index);
+    const after = text.charAt(index + word.length);
+    const isPart = NAME_CHARACTER.test(before.slice(-1)) || NAME_CHARACTER.test(after) || after === "-";
+    return !isPart && !/^\s*[#;]/.test(before);
+  }
+  let searched = 0;
+  return {
+    locate(word) {
+      if (searched > MOST_CHARACTERS_SEARCHED) return file;
+      searched += text.length;
+      let index = word ? text.indexOf(word) : -1;
+      while (index >= 0 && !standsAlone(word, index)) index = text.indexOf(word, index + 1);
+      return `${file}:${line + countLines(text.slice(0, Math.max(index, 0)))}`;
+    },
+  };
 }

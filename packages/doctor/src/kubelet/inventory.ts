@@ -1,7 +1,6 @@
-import type { Evidence } from "../evidence.ts";
 import { isRecord } from "../objects/fields.ts";
-import { readArguments } from "./arguments.ts";
-import { isTemplate, type Origin, readGateList, settingsFromFlags } from "./settings.ts";
+import type { Snapshot } from "../snapshot.ts";
+import { isTemplate, type Origin, readArguments, readGateList, settingsFromFlags } from "./settings.ts";
 
 const GATE_VARIABLES = ["kube_feature_gates", "kubelet_feature_gates"];
 const FLAG_VARIABLES = ["kubelet_custom_flags", "kubelet_node_custom_flags"];
@@ -14,16 +13,16 @@ const INI_VARIABLE = new RegExp(
 const MAX_DEPTH = 12;
 
 /** Takes Kubespray's variables from a YAML inventory or a file of group variables. False if it has none. */
-export function collectInventory(evidence: Evidence, document: unknown, origin: Origin): boolean {
-  return collectVariables(evidence, variablesIn(document, MAX_DEPTH, new Set()), origin);
+export function collectInventory(snapshot: Snapshot, document: unknown, origin: Origin): boolean {
+  return collectVariables(snapshot, variablesIn(document, MAX_DEPTH, new Set()), origin);
 }
 
 /** The same for an inventory in INI form, where a list is written as in Python. */
-export function collectIniInventory(evidence: Evidence, text: string, origin: Origin): boolean {
+export function collectIniInventory(snapshot: Snapshot, text: string, origin: Origin): boolean {
   const variables = Array.from(text.matchAll(INI_VARIABLE), ([, name = "", value = ""]): Variable => {
     return [name, value.replace(/["'[\]]/g, "").trim()];
   });
-  return collectVariables(evidence, variables, origin);
+  return collectVariables(snapshot, variables, origin);
 }
 
 type Variable = [name: string, value: unknown];
@@ -36,19 +35,19 @@ function variablesIn(value: unknown, depth: number, seen: Set<unknown>): Variabl
   );
 }
 
-function collectVariables(evidence: Evidence, variables: readonly Variable[], origin: Origin): boolean {
+function collectVariables(snapshot: Snapshot, variables: readonly Variable[], origin: Origin): boolean {
   for (const [name, value] of variables) {
     const entries = entriesOf(value);
-    if (entries.some(isTemplate)) evidence.skip(origin.locate(name), `Part of ${name} is a template.`);
+    if (entries.some(isTemplate)) snapshot.skip(origin.locate(name), `Part of ${name} is a template.`);
     const known = entries.filter((entry) => !isTemplate(entry));
-    if (name === "kube_version") evidence.declaredVersions.push(...known);
+    if (name === "kube_version") snapshot.declaredVersions.push(...known);
     else if (GATE_VARIABLES.includes(name)) {
-      evidence.kubelets.push({ origin, flags: [], gates: known.flatMap(readGateList) });
+      snapshot.kubelets.push({ origin, flags: [], gates: known.flatMap(readGateList) });
     } else if (FLAG_VARIABLES.includes(name)) {
-      evidence.kubelets.push(settingsFromFlags(origin, readArguments(known.join("\n"))));
+      snapshot.kubelets.push(settingsFromFlags(origin, readArguments(known.join("\n"))));
     } else {
       const flags = known.map((provider) => ({ name: "cloud-provider", value: provider }));
-      evidence.kubelets.push(settingsFromFlags({ locate: () => origin.locate(name) }, flags));
+      snapshot.kubelets.push(settingsFromFlags({ locate: () => origin.locate(name) }, flags));
     }
   }
   return variables.length > 0;

@@ -1,8 +1,8 @@
 import { isCloudError } from "@mooring/core";
 import { parseYamlDocuments } from "@mooring/core/internal";
 import { z } from "zod";
-import type { Evidence } from "../evidence.ts";
 import { at, isRecord, scalar } from "../objects/fields.ts";
+import type { Snapshot } from "../snapshot.ts";
 import { type Origin, settingsFromFlags } from "./settings.ts";
 
 const kubeletConfiguration = z.object({ featureGates: z.record(z.string(), z.unknown()).nullish() });
@@ -37,25 +37,25 @@ const OLD_BOOLEANS = [
 
 /** Takes the kubelet's settings, and the Kubernetes version, from an object. False if it holds neither. */
 export function collectKubeletObject(
-  evidence: Evidence,
+  snapshot: Snapshot,
   object: Readonly<Record<string, unknown>>,
   origin: Origin,
 ): boolean {
   const { kind } = object;
   if (kind === "ClusterConfiguration") {
     // Its own featureGates are kubeadm's, not the kubelet's.
-    evidence.declaredVersions.push(String(object.kubernetesVersion ?? ""));
+    snapshot.declaredVersions.push(String(object.kubernetesVersion ?? ""));
     return true;
   }
-  if (kind === "ConfigMap") return collectConfigMap(evidence, object, origin);
+  if (kind === "ConfigMap") return collectConfigMap(snapshot, object, origin);
   if (kind === "InitConfiguration" || kind === "JoinConfiguration") {
-    evidence.kubelets.push(readRegistration(object, origin));
+    snapshot.kubelets.push(readRegistration(object, origin));
     return true;
   }
   const path = KUBEADM_SPECS.get(String(kind));
   if (path) {
     const parts = ["initConfiguration", "joinConfiguration"].map((key) => at(object, ...path, key));
-    evidence.kubelets.push(...parts.filter(isRecord).map((part) => readRegistration(part, origin)));
+    snapshot.kubelets.push(...parts.filter(isRecord).map((part) => readRegistration(part, origin)));
     return true;
   }
   // The kubelet's /configz wraps its configuration, and a drop-in or an excerpt may not say what it is.
@@ -64,7 +64,7 @@ export function collectKubeletObject(
   if (!isRecord(configuration)) return false;
   const written = Object.entries(kubeletConfiguration.parse(configuration).featureGates ?? {});
   const gates = written.map(([name, value]) => ({ name, value: toBoolean(value) }));
-  evidence.kubelets.push({ origin, flags: [], gates });
+  snapshot.kubelets.push({ origin, flags: [], gates });
   return true;
 }
 
@@ -86,17 +86,17 @@ function readRegistration(configuration: unknown, origin: Origin) {
 }
 
 /** kubeadm keeps both of its configurations in ConfigMaps, as YAML in a string. */
-function collectConfigMap(evidence: Evidence, configMap: unknown, origin: Origin): boolean {
+function collectConfigMap(snapshot: Snapshot, configMap: unknown, origin: Origin): boolean {
   const name = String(at(configMap, "metadata", "name"));
   const text = at(configMap, "data", "kubelet") ?? at(configMap, "data", "ClusterConfiguration");
   if (!/^kube(let|adm)-config/.test(name) || typeof text !== "string") return false;
   try {
     for (const { value } of parseYamlDocuments(text, `ConfigMap/${name}`)) {
-      if (isRecord(value)) collectKubeletObject(evidence, value, origin);
+      if (isRecord(value)) collectKubeletObject(snapshot, value, origin);
     }
   } catch (error) {
     if (!isCloudError(error)) throw error;
-    evidence.unreadable(origin.locate(name), error);
+    snapshot.unreadable(origin.locate(name), error);
   }
   return true;
 }

@@ -1,19 +1,72 @@
 import {
+  type CloudDefinition,
   type CloudError,
   type CloudProvider,
+  type ConfigSources,
+  type ConnectOptions,
   isCloudError,
   type Lookup,
   type Plan,
   type Route,
 } from "@mooring/core";
+import type { IPRange } from "@mooring/core/driver";
 import { allEnded, Limiter } from "@mooring/core/internal";
-import type { Evidence } from "../evidence.ts";
-import { SUBJECTS } from "../subjects.ts";
+import { clusterNameIn, clusterRanges, controllerFlag, type Snapshot, SUBJECTS } from "../snapshot.ts";
 import type { ClusterReader } from "./cluster.ts";
 import { balancedUIDs, findUnowned, type Marked, type MarkScope } from "./marked.ts";
 
+/** A cloud to sign in to. The cluster's ID, name and ranges, and what it may take over, default to what it shows. */
+export interface CloudAccess
+  extends Omit<ConnectOptions, "logger" | "onWarning" | "signal" | "clusterCIDRs">,
+    ConfigSources {
+  readonly definition: CloudDefinition;
+}
+
+/** Signs in, reads, and signs out. The provider's warnings become findings. */
+export async function observeCloud(
+  { definition, ...options }: CloudAccess,
+  snapshot: Snapshot,
+  run: ObserveOptions,
+): Promise<{ observed?: ObservedCloud; cloudConfig?: unknown }> {
+  run.onProgress(`Signing in to ${definition.name}`);
+  const ownID = controllerFlag(snapshot, "cluster-id") ?? snapshot.clusterID;
+  const clusterID = options.clusterID ?? ownID;
+  const restoredFrom = options.restoredFrom ?? controllerFlag(snapshot, "restored-from");
+  const scope = { isOwnID: clusterID === (ownID ?? clusterID), isRestoring: restoredFrom !== undefined };
+  const listedIn = (flag: string) => controllerFlag(snapshot, flag)?.split(",").filter(Boolean);
+  try {
+    const { config } = await definition.loadConfig({ cloudConfig: options.cloudConfig, env: options.env });
+    const provider = await definition.connect({
+      ...options,
+      clusterID,
+      restoredFrom,
+      adopt: options.adopt ?? listedIn("adopt"),
+      applyHeld: options.applyHeld ?? listedIn("apply-held"),
+      clusterName: options.clusterName ?? clusterNameIn(snapshot),
+      clusterCIDRs: clusterRanges(run.clusterCIDRs, snapshot).map(({ cidr }) => cidr),
+      onWarning: (warning) =>
+        snapshot.warnOfSetting(warning, options.cloudConfig ?? `Cloud/${definition.name}`),
+      signal: run.signal,
+    });
+    const observed = await readCloud(
+      provider,
+      snapshot,
+      clusterID === undefined ? undefined : { ...scope, clusterID },
+      run,
+    ).finally(() => provider.close());
+    return { observed, cloudConfig: config };
+  } catch (error) {
+    if (!isCloudError(error)) throw error;
+    const { servers, balancers, routes, leaks } = SUBJECTS;
+    for (const subject of [servers, balancers, routes, leaks])
+      snapshot.skip(subject, "Signing in to the cloud failed.");
+    noteCloudFailure(snapshot, definition.name, error);
+    return {};
+  }
+}
+
 /** What a cloud says of the cluster. A part that could not be read is missing. */
-export interface CloudView {
+export interface ObservedCloud {
   /** By Node name. */
   readonly lookups: ReadonlyMap<string, Lookup>;
   readonly hasBalancers: boolean;
@@ -25,9 +78,9 @@ export interface CloudView {
   readonly marked: Marked | undefined;
 }
 
-/** What one examination has in common. */
-export interface Run {
+interface ObserveOptions {
   readonly cluster: ClusterReader | undefined;
+  readonly clusterCIDRs: readonly IPRange[];
   readonly signal: AbortSignal | undefined;
   readonly onProgress: (step: string) => void;
 }
@@ -44,14 +97,14 @@ const REFUSALS = [
 ] as const;
 
 /** Asks the cloud, and writes nothing. One part that fails leaves the others. */
-export async function readCloud(
+async function readCloud(
   provider: CloudProvider,
-  evidence: Evidence,
+  snapshot: Snapshot,
   scope: MarkScope | undefined,
-  { cluster, signal, onProgress }: Run,
-): Promise<CloudView> {
+  { cluster, signal, onProgress }: ObserveOptions,
+): Promise<ObservedCloud> {
   const { instances, loadBalancer, routes } = provider;
-  const nodes = [...evidence.nodes.values()];
+  const nodes = [...snapshot.nodes.values()];
   const objects = nodes.map(({ object }) => object);
 
   async function attempt<T>(subject: string, work: () => Promise<T>): Promise<T | undefined> {
@@ -60,9 +113,9 @@ export async function readCloud(
       return await work();
     } catch (error) {
       if (!isCloudError(error)) throw error;
-      evidence.skip(subject, error.message);
+      snapshot.skip(subject, error.message);
       // What the credentials may not read is not checked, and is no fault of the cluster.
-      if (error.code !== "forbidden") noteCloudFailure(evidence, provider.name, error);
+      if (error.code !== "forbidden") noteCloudFailure(snapshot, provider.name, error);
       return undefined;
     }
   }
@@ -72,7 +125,7 @@ export async function readCloud(
     const limiter = new Limiter(PLANS_AT_ONCE);
     const plans = new Map<string, Plan | CloudError>();
     const balanced = resources && balancedUIDs(resources);
-    const unsettled = [...evidence.services.values()]
+    const unsettled = [...snapshot.services.values()]
       .filter(({ wantsBalancer, loadBalancerClass }) => wantsBalancer && !loadBalancerClass)
       .filter(({ pending, uid }) => pending || (uid && balanced && !balanced.has(uid)));
     const plan = async ({ key, object }: (typeof unsettled)[number]) => {
@@ -95,9 +148,9 @@ export async function readCloud(
   }
 
   async function readMarked() {
-    const skip = (reason: string) => void evidence.skip(SUBJECTS.leaks, reason);
+    const skip = (reason: string) => void snapshot.skip(SUBJECTS.leaks, reason);
     if (!loadBalancer?.listMarked) return skip("The provider has no load balancers to list.");
-    if (!cluster || !evidence.complete.has("Service"))
+    if (!cluster || !snapshot.complete.has("Service"))
       return skip("Only a live cluster shows for certain that a Service is gone.");
     if (!scope) return skip("The cluster's ID is not known.");
     return attempt(SUBJECTS.leaks, async () => loadBalancer.listMarked?.({ signal }));
@@ -105,10 +158,10 @@ export async function readCloud(
 
   const resources = await readMarked();
   const marked =
-    resources && scope && cluster && (await findUnowned(resources, scope, { cluster, evidence, signal }));
+    resources && scope && cluster && (await findUnowned(resources, scope, { cluster, snapshot, signal }));
   const lookups = await attempt(SUBJECTS.servers, () => instances.lookupAll(objects, { signal }));
-  if (nodes.length === 0) evidence.skip(SUBJECTS.servers, "There are no Nodes to compare them with.");
-  if (!routes) evidence.skip(SUBJECTS.routes, "The cloud's settings name no router or network for them.");
+  if (nodes.length === 0) snapshot.skip(SUBJECTS.servers, "There are no Nodes to compare them with.");
+  if (!routes) snapshot.skip(SUBJECTS.routes, "The cloud's settings name no router or network for them.");
   const plans = loadBalancer && (await attempt(SUBJECTS.balancers, () => planUnsettled(loadBalancer)));
   return {
     lookups: new Map(lookups?.map((lookup, i) => [nodes[i]?.name ?? "", lookup])),
@@ -119,12 +172,12 @@ export async function readCloud(
   };
 }
 
-export function noteCloudFailure(evidence: Evidence, cloud: string, error: CloudError): void {
+function noteCloudFailure(snapshot: Snapshot, cloud: string, error: CloudError): void {
   const { code, message, hint: fix } = error;
   const isSettings = code === "invalid-config" || code === "not-found";
   const finding = isSettings ? "cloud-config-invalid" : "cloud-unreachable";
-  if (evidence.troubles.some((other) => other.code === finding && other.fix === fix)) return;
-  evidence.troubles.push({
+  if (snapshot.diagnostics.some((other) => other.code === finding && other.fix === fix)) return;
+  snapshot.diagnostics.push({
     code: finding,
     severity: "error",
     object: `Cloud/${cloud}`,

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Evidence } from "../evidence.ts";
 import { collect } from "../objects/collect.ts";
 import { at } from "../objects/fields.ts";
+import { type Snapshot, SUBJECTS } from "../snapshot.ts";
 
 /** Read access to one API server. The doctor sends nothing but these requests. */
 export interface ClusterReader {
@@ -27,20 +27,20 @@ const pageSchema = z.object({
   metadata: z.object({ continue: z.string().nullish() }).nullish(),
 });
 
-/** One visit to a cluster, which puts what it reads, and what it cannot, into the evidence. */
-export class ClusterVisit {
+/** Puts what it reads of one cluster, and what it cannot, into the snapshot. */
+export class ClusterCollector {
   readonly #reader: ClusterReader;
   readonly #label: string;
-  readonly #evidence: Evidence;
+  readonly #snapshot: Snapshot;
   readonly #signal: AbortSignal | undefined;
   #failure: string | undefined;
-  /** The time on the API server's clock at its first answer, so that a slow visit ages no Lease. */
+  /** The time on the API server's clock at its first answer, so that slow reading ages no Lease. */
   startedAt: number | undefined;
 
-  constructor(reader: ClusterReader, label: string, evidence: Evidence, signal: AbortSignal | undefined) {
+  constructor(reader: ClusterReader, label: string, snapshot: Snapshot, signal: AbortSignal | undefined) {
     this.#reader = reader;
     this.#label = label;
-    this.#evidence = evidence;
+    this.#snapshot = snapshot;
     this.#signal = signal;
   }
 
@@ -50,7 +50,7 @@ export class ClusterVisit {
     if (reply?.status === 200) return reply.body;
     if (reply?.status === 404) return undefined;
     const said = at(reply?.body, "message") ?? "no reason";
-    this.#evidence.skip(subject, this.#failure ?? `The ${this.#label} answered ${reply?.status}: ${said}`);
+    this.#snapshot.skip(subject, this.#failure ?? `The ${this.#label} answered ${reply?.status}: ${said}`);
     return undefined;
   }
 
@@ -61,7 +61,7 @@ export class ClusterVisit {
       const query = new URLSearchParams({ limit: String(PAGE_SIZE), fieldSelector, continue: token });
       const page = pageSchema.safeParse(await this.get(subject, `${path}?${query}`)).data;
       if (!page) {
-        this.#evidence.skip(subject, `The ${this.#label} has no list at ${path}.`);
+        this.#snapshot.skip(subject, `The ${this.#label} has no list at ${path}.`);
         return false;
       }
       for (const item of page.items ?? []) this.take({ apiVersion: page.apiVersion, ...item, kind });
@@ -73,7 +73,7 @@ export class ClusterVisit {
   take(object: unknown): void {
     const name = ["namespace", "name"].map((key) => at(object, "metadata", key));
     const locate = () => [at(object, "kind"), ...name].filter(Boolean).join("/");
-    collect(this.#evidence, object, { locate });
+    collect(this.#snapshot, object, { locate });
   }
 
   async #send(path: string): Promise<ClusterReply | undefined> {
@@ -97,7 +97,7 @@ export class ClusterVisit {
 
   #giveUp(problem: string, fix: string): void {
     this.#failure = `The ${this.#label} could not be read.`;
-    this.#evidence.troubles.push({
+    this.#snapshot.diagnostics.push({
       code: "cluster-unreachable",
       severity: "error",
       object: this.#label,
@@ -105,5 +105,51 @@ export class ClusterVisit {
       fix,
       variant: fix,
     });
+  }
+}
+
+const MACHINE_APIS = ["cluster.x-k8s.io", "machine.openshift.io"];
+const SYSTEM = "/api/v1/namespaces/kube-system";
+
+/** Reads all that the checks use from the cluster of the Nodes, the Machines aside. */
+export async function readWorkload(
+  collector: ClusterCollector,
+  snapshot: Snapshot,
+  onProgress: (step: string) => void,
+) {
+  async function readAll(subject: string, kind: string, path: string, selector?: string) {
+    onProgress(`Reading ${kind}s`);
+    if (await collector.list(subject, kind, path, selector)) snapshot.complete.add(kind);
+  }
+  const otherThanNodes = "metadata.namespace!=kube-node-lease";
+  await readAll(SUBJECTS.leases, "Lease", "/apis/coordination.k8s.io/v1/leases", otherThanNodes);
+  await readAll(SUBJECTS.nodes, "Node", "/api/v1/nodes");
+  await readAll(SUBJECTS.services, "Service", "/api/v1/services");
+  await readAll(SUBJECTS.events, "Event", "/api/v1/events", "involvedObject.kind=Service");
+  await readAll(SUBJECTS.pods, "Pod", `${SYSTEM}/pods`);
+  // Listing every Pod of a large cluster is slow, so it is left for when the usual place has no controller.
+  if (snapshot.complete.has("Pod") && ![...snapshot.pods.values()].some((pod) => pod.isController)) {
+    snapshot.complete.delete("Pod");
+    await readAll(SUBJECTS.pods, "Pod", "/api/v1/pods", "metadata.namespace!=kube-system");
+  }
+  collector.take(await collector.get(SUBJECTS.leaks, SYSTEM));
+  collector.take(await collector.get(SUBJECTS.kubelet, `${SYSTEM}/configmaps/kubelet-config`));
+  snapshot.readAt = collector.startedAt;
+}
+
+/** Reads the Machines of whichever platform the cluster has, in the version that it prefers. */
+export async function readMachines(collector: ClusterCollector, snapshot: Snapshot): Promise<void> {
+  for (const group of MACHINE_APIS) {
+    const version = at(
+      await collector.get(SUBJECTS.machines, `/apis/${group}`),
+      "preferredVersion",
+      "version",
+    );
+    if (typeof version !== "string") continue;
+    // OpenShift prefers v1, which has no Machines.
+    const served = group === "machine.openshift.io" ? "v1beta1" : encodeURIComponent(version);
+    if (await collector.list(SUBJECTS.machines, "Machine", `/apis/${group}/${served}/machines`)) {
+      snapshot.complete.add("Machine");
+    }
   }
 }

@@ -1,8 +1,7 @@
 import type { MarkedResource } from "@mooring/core";
-import { Evidence } from "../evidence.ts";
 import type { Service } from "../objects/service.ts";
-import { SUBJECTS } from "../subjects.ts";
-import { type ClusterReader, ClusterVisit } from "./cluster.ts";
+import { Snapshot, SUBJECTS } from "../snapshot.ts";
+import { ClusterCollector, type ClusterReader } from "./cluster.ts";
 
 /** Whose marks are looked for. */
 export interface MarkScope {
@@ -24,22 +23,25 @@ export interface Marked extends MarkScope {
 
 /**
  * Gives `undefined` if there is nothing to report, or no certainty. The Services are listed afresh: one may have
- * been made since the first list, and a file may have replaced another in the evidence.
+ * been made since the first list, and a file may have replaced another in the snapshot.
  */
 export async function findUnowned(
   resources: readonly MarkedResource[],
   scope: MarkScope,
   {
     cluster,
-    evidence,
+    snapshot,
     signal,
-  }: { cluster: ClusterReader; evidence: Evidence; signal: AbortSignal | undefined },
+  }: { cluster: ClusterReader; snapshot: Snapshot; signal: AbortSignal | undefined },
 ): Promise<Marked | undefined> {
-  if (unownedAmong(resources, [...evidence.services.values()]).length === 0) return undefined;
-  const fresh = new Evidence();
-  const visit = new ClusterVisit(cluster, "cluster", fresh, signal);
-  if (!(await visit.list(SUBJECTS.leaks, "Service", "/api/v1/services")) || fresh.troubles.length > 0) {
-    evidence.skip(SUBJECTS.leaks, "Not every Service could be read.");
+  if (unownedAmong(resources, [...snapshot.services.values()]).length === 0) return undefined;
+  const fresh = new Snapshot();
+  const collector = new ClusterCollector(cluster, "cluster", fresh, signal);
+  if (
+    !(await collector.list(SUBJECTS.leaks, "Service", "/api/v1/services")) ||
+    fresh.diagnostics.length > 0
+  ) {
+    snapshot.skip(SUBJECTS.leaks, "Not every Service could be read.");
     return undefined;
   }
   const services = [...fresh.services.values()];

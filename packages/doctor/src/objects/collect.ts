@@ -1,17 +1,16 @@
 import { isCloudError } from "@mooring/core";
 import { describeIssues } from "@mooring/core/internal";
 import { z } from "zod";
-import type { Evidence } from "../evidence.ts";
 import { collectKubeletObject } from "../kubelet/manifests.ts";
 import type { Origin } from "../kubelet/settings.ts";
+import type { Snapshot } from "../snapshot.ts";
+import { toLease, toPod } from "./controller.ts";
 import { at, isRecord } from "./fields.ts";
-import { toLease } from "./lease.ts";
 import { toMachine } from "./machine.ts";
 import { toNode } from "./node.ts";
-import { toPod } from "./pod.ts";
 import { toEvent, toService } from "./service.ts";
 
-type Collector = (evidence: Evidence, object: unknown) => void;
+type Collector = (snapshot: Snapshot, object: unknown) => void;
 
 const put = <T extends { key: string }>(map: Map<string, T>, item: T) => void map.set(item.key, item);
 
@@ -37,25 +36,25 @@ const SPELLINGS = new Map(
 );
 
 /** Takes in an object, a List or an array of them. False if it is none of these. */
-export function collect(evidence: Evidence, value: unknown, origin: Origin, impliedKind?: string): boolean {
-  if (Array.isArray(value)) return collectItems(evidence, value, origin, impliedKind);
+export function collect(snapshot: Snapshot, value: unknown, origin: Origin, impliedKind?: string): boolean {
+  if (Array.isArray(value)) return collectItems(snapshot, value, origin, impliedKind);
   if (!isRecord(value)) return false;
   const written = (typeof value.kind === "string" && value.kind.trim()) || impliedKind;
   if ("items" in value && /(^|list)$/i.test(written ?? "")) {
     // The items of the API's own lists do not say what they are.
     const itemKind = written?.slice(0, -"List".length) || undefined;
-    if (itemKind === "Node") evidence.complete.add(itemKind);
-    return collect(evidence, value.items ?? [], origin, itemKind);
+    if (itemKind === "Node") snapshot.complete.add(itemKind);
+    return collect(snapshot, value.items ?? [], origin, itemKind);
   }
   const kind = SPELLINGS.get(written?.toLowerCase() ?? "") ?? written;
   try {
     const [apiVersions, collector] = KINDS.get(kind ?? "") ?? [];
     const isOurs =
       apiVersions && (typeof value.apiVersion !== "string" || apiVersions.test(value.apiVersion));
-    if (isOurs) collector?.(evidence, value);
-    else if (!collectKubeletObject(evidence, { ...value, kind }, origin)) {
+    if (isOurs) collector?.(snapshot, value);
+    else if (!collectKubeletObject(snapshot, { ...value, kind }, origin)) {
       if (kind === undefined) return false;
-      evidence.otherKinds.add(apiVersions ? `${kind} of ${value.apiVersion}` : kind);
+      snapshot.otherKinds.add(apiVersions ? `${kind} of ${value.apiVersion}` : kind);
     }
   } catch (error) {
     if (!isCloudError(error) && !(error instanceof z.ZodError)) throw error;
@@ -64,7 +63,7 @@ export function collect(evidence: Evidence, value: unknown, origin: Origin, impl
     const problem = isCloudError(error)
       ? error.message
       : `${kind} ${name || "without a name"} cannot be read: ${describeIssues(error)}.`;
-    evidence.unreadable(place, {
+    snapshot.unreadable(place, {
       message: `${place}: ${problem}`,
       hint: "Give the object as kubectl get prints it.",
     });
@@ -73,23 +72,23 @@ export function collect(evidence: Evidence, value: unknown, origin: Origin, impl
 }
 
 function collectItems(
-  evidence: Evidence,
+  snapshot: Snapshot,
   items: readonly unknown[],
   origin: Origin,
   impliedKind?: string,
 ): boolean {
-  const strangers = items.filter((item) => !isRecord(item) || !collect(evidence, item, origin, impliedKind));
-  if (strangers.length === items.length) return items.length === 0;
-  if (strangers.length > 0) {
-    const place = origin.locate(String(at(strangers[0], "metadata", "name") ?? ""));
-    const message = `${place}: ${strangers.length} of this list's items cannot be read, for lack of a kind.`;
-    evidence.unreadable(place, { message, hint: "Give each item an apiVersion and a kind." });
+  const kindless = items.filter((item) => !isRecord(item) || !collect(snapshot, item, origin, impliedKind));
+  if (kindless.length === items.length) return items.length === 0;
+  if (kindless.length > 0) {
+    const place = origin.locate(String(at(kindless[0], "metadata", "name") ?? ""));
+    const message = `${place}: ${kindless.length} of this list's items cannot be read, for lack of a kind.`;
+    snapshot.unreadable(place, { message, hint: "Give each item an apiVersion and a kind." });
   }
   return true;
 }
 
-function collectClusterID(evidence: Evidence, namespace: unknown): void {
+function collectClusterID(snapshot: Snapshot, namespace: unknown): void {
   const uid = at(namespace, "metadata", "uid");
   if (at(namespace, "metadata", "name") === "kube-system" && typeof uid === "string")
-    evidence.clusterID ??= uid;
+    snapshot.clusterID ??= uid;
 }

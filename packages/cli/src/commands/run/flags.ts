@@ -1,8 +1,8 @@
-import type { ControllerOptions } from "@mooring/controllers";
-import type { ConfigSources, ConnectOptions } from "@mooring/core";
+import type { ControllerOptions, KubeConfigLike } from "@mooring/controllers";
+import type { CloudProvider, ConfigSources, ConnectOptions } from "@mooring/core";
 import { invalidConfig } from "@mooring/core/internal";
 import type { Command } from "commander";
-import { addCloudFlags, type CloudFlags } from "../../command.ts";
+import { addCloudFlags, type CloudFlags, clouds } from "../../command.ts";
 import { addProviderFlags, type ProviderFlags, providerOptionsOf } from "../../provider-flags.ts";
 import {
   chosenControllers,
@@ -13,8 +13,7 @@ import {
   selector,
   toggle,
 } from "../../values.ts";
-import { goProgramArgument } from "./go-program.ts";
-import { addIgnoredFlags } from "./ignored-flags.ts";
+import { addIgnoredFlags, goProgramArgument } from "./go-arguments.ts";
 import { addPortFlags, type PortFlags } from "./port/flags.ts";
 
 /** Durations are in milliseconds. A flag that is not given leaves the default to the packages. */
@@ -161,4 +160,17 @@ export function electionOptionsOf(flags: RunFlags) {
     renewDeadlineMs: flags.leaderElectRenewDeadline,
     retryPeriodMs: flags.leaderElectRetryPeriod,
   };
+}
+
+export async function connectCloud(
+  flags: RunFlags,
+  kubernetes: KubeConfigLike,
+  options: ConnectOptions,
+): Promise<CloudProvider> {
+  // Loaded late, so that the other commands do not pay for it.
+  const { clusterIDOf } = await import("@mooring/controllers");
+  const clusterID = flags.clusterId || (await clusterIDOf(kubernetes, options));
+  const given = connectOptionsOf(flags);
+  const http = { ...given.http, ...options.http };
+  return clouds.connect(flags.cloudProvider, { ...given, ...options, http, clusterID });
 }

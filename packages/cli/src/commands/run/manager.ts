@@ -6,10 +6,8 @@ import { EXIT, type ExitCode } from "../../command.ts";
 import { loadKubeConfig } from "../../kubeconfig.ts";
 import { reword, rewordingLogger } from "../../reword.ts";
 import type { Terminal } from "../../terminal.ts";
-import { connectCloud } from "./connect.ts";
-import { controllerOptionsOf, electionOptionsOf, type RunFlags } from "./flags.ts";
-import { createMetrics } from "./metrics.ts";
-import { endpoints, type Progress } from "./port/endpoints.ts";
+import { createMetrics, endpoints, type Progress } from "./endpoints.ts";
+import { connectCloud, controllerOptionsOf, electionOptionsOf, type RunFlags } from "./flags.ts";
 import { serve } from "./port/server.ts";
 
 const NO_CLUSTER_CIDR: Notice = {

@@ -3,7 +3,7 @@ import type { TLSSocket } from "node:tls";
 import type { AccessReviews, UserInfo } from "@mooring/controllers";
 import { type Clock, CloudError, isCloudError } from "@mooring/core";
 import { quote, withSignals } from "@mooring/core/internal";
-import type { Answer } from "./endpoints.ts";
+import type { Answer } from "../endpoints.ts";
 import type { PortFlags } from "./flags.ts";
 import { ReviewCache } from "./review-cache.ts";
 

@@ -5,8 +5,8 @@ import { createAccessReviews, type KubeConfigLike } from "@mooring/controllers";
 import { type Clock, type Environment, isCloudError, type Logger } from "@mooring/core";
 import { invalidConfig, readTextFile, systemClock } from "@mooring/core/internal";
 import { loadKubeConfig } from "../../../kubeconfig.ts";
+import type { Answer, Endpoints } from "../endpoints.ts";
 import { accessCheck } from "./access.ts";
-import type { Answer, Endpoints } from "./endpoints.ts";
 import type { PortFlags } from "./flags.ts";
 import { clientAuthorities, keyPairSource, protocolOptions } from "./tls.ts";
 

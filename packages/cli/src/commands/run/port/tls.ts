@@ -3,8 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { SecureContextOptions } from "node:tls";
 import { invalidConfig, readTextFile } from "@mooring/core/internal";
-import type { PortFlags } from "./flags.ts";
-import { CIPHER_SUITES, TLS_VERSIONS } from "./go-tls.ts";
+import { CIPHER_SUITES, type PortFlags, TLS_VERSIONS } from "./flags.ts";
 
 export interface KeyPair {
   readonly cert: string;

@@ -1,14 +1,31 @@
 import type { CloudDefinition, ConfigNotice, Notice } from "@mooring/core";
-import type { KubeletSettings } from "./kubelet/settings.ts";
-import type { Lease } from "./objects/lease.ts";
+import { type IPRange, parseCIDR } from "@mooring/core/driver";
+import { isTemplate, type KubeletSettings } from "./kubelet/settings.ts";
+import type { Lease, Pod } from "./objects/controller.ts";
 import type { Machine } from "./objects/machine.ts";
 import type { Node } from "./objects/node.ts";
-import type { Pod } from "./objects/pod.ts";
 import type { Event, Service } from "./objects/service.ts";
-import type { NotChecked, Trouble } from "./report/types.ts";
+import type { Diagnostic, NotChecked } from "./report.ts";
+
+/** What can be listed as not checked. */
+export const SUBJECTS = {
+  nodes: "Nodes",
+  machines: "Machines",
+  services: "Services",
+  events: "Events of Services",
+  pods: "The controller's Pods",
+  leases: "The controller's Lease",
+  servers: "Servers",
+  balancers: "Load balancers",
+  routes: "Routes",
+  clusterCIDR: "The cluster CIDR",
+  leaks: "Leaked cloud resources",
+  kubelet: "The kubelet's feature gates",
+  kubeletFlags: "The kubelet's flags",
+} as const;
 
 /** All that was read from files and clusters. Objects are held by name, so one that is given twice counts once. */
-export class Evidence {
+export class Snapshot {
   readonly nodes = new Map<string, Node>();
   readonly machines = new Map<string, Machine>();
   readonly services = new Map<string, Service>();
@@ -24,7 +41,7 @@ export class Evidence {
   readonly declaredVersions: string[] = [];
   readonly cloudConfigs: { cloud: CloudDefinition; config: unknown }[] = [];
   /** What went wrong while reading. */
-  readonly troubles: Trouble[] = [];
+  readonly diagnostics: Diagnostic[] = [];
   readonly notChecked: NotChecked[] = [];
   /** The UID of `kube-system`. A live cluster's counts before a file's. */
   clusterID: string | undefined;
@@ -32,7 +49,7 @@ export class Evidence {
   readAt: number | undefined;
 
   unreadable(object: string, { message, hint }: Pick<Notice, "message" | "hint">): void {
-    this.troubles.push({
+    this.diagnostics.push({
       code: "input-unreadable",
       severity: "error",
       object,
@@ -44,8 +61,8 @@ export class Evidence {
 
   /** Notes what a cloud says of its settings in `source`. The same file may be an input and the cloud's too. */
   warnOfSetting({ code, message, hint: fix, place, feature }: ConfigNotice, source: string): void {
-    if (this.troubles.some((other) => other.message === message)) return;
-    this.troubles.push({
+    if (this.diagnostics.some((other) => other.message === message)) return;
+    this.diagnostics.push({
       code: code === "feature-off" ? code : "cloud-config-suspect",
       severity: "warning",
       object: place ?? source,
@@ -61,4 +78,27 @@ export class Evidence {
     if (!this.notChecked.some((other) => other.subject === subject))
       this.notChecked.push({ subject, reason });
   }
+}
+
+/** The value of one of the cloud controller's flags, as its Pod shows it. */
+export function controllerFlag({ pods }: Pick<Snapshot, "pods">, name: string): string | undefined {
+  return Array.from(pods.values(), ({ flags }) => flags.get(name)).find(
+    (value) => value && !isTemplate(value),
+  );
+}
+
+/** During a move the Go controller's Pod may still be there, and would hide that Mooring's has another name. */
+export function clusterNameIn({ pods }: Snapshot): string | undefined {
+  const own = new Map([...pods].filter(([, { isMooring }]) => isMooring));
+  return controllerFlag({ pods: own.size > 0 ? own : pods }, "cluster-name");
+}
+
+export function routesAreOff(snapshot: Snapshot): boolean {
+  return controllerFlag(snapshot, "configure-cloud-routes") === "false";
+}
+
+/** The ranges that were given, or else the controller's own. */
+export function clusterRanges(given: readonly IPRange[], snapshot: Snapshot): readonly IPRange[] {
+  if (given.length > 0 || routesAreOff(snapshot)) return given;
+  return (controllerFlag(snapshot, "cluster-cidr") ?? "").split(",").flatMap((text) => parseCIDR(text) ?? []);
 }

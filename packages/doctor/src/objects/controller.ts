@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { readArguments } from "../kubelet/arguments.ts";
-import { conditions, isTrue, metadata, placeOf, scalar, text } from "./fields.ts";
+import { readArguments } from "../kubelet/settings.ts";
+import { conditions, isTrue, metadata, placeOf, scalar, text, timeOf, timestamp } from "./fields.ts";
 
 /** The names that cloud controllers give their Pods, images and Leases. An operator only installs one. */
-export const CONTROLLER_NAME = /(cloud-controller(?!.*operator)|\bccm\b|\bmooring\b)/;
+const CONTROLLER_NAME = /(cloud-controller(?!.*operator)|\bccm\b|\bmooring\b)/;
 
 const words = z.array(scalar).nullish();
 
@@ -90,4 +90,28 @@ function flagsOf({ command, args, env }: z.output<typeof container>): [string, s
 function workloadOf(owner: { kind?: string | null; name?: string | null } | undefined): string | undefined {
   if (owner?.kind === "DaemonSet") return `daemonset/${owner.name}`;
   return owner?.kind === "ReplicaSet" ? `deployment/${owner.name?.replace(/-[^-]+$/, "")}` : undefined;
+}
+
+const DEFAULT_LEASE_SECONDS = 15;
+
+const leaseSchema = z.object({
+  metadata,
+  spec: z
+    .object({ holderIdentity: text, leaseDurationSeconds: z.number().nullish(), renewTime: timestamp })
+    .nullish(),
+});
+
+export type Lease = ReturnType<typeof toLease>;
+
+export function toLease(object: unknown) {
+  const { metadata, spec } = leaseSchema.parse(object);
+  const place = placeOf(metadata);
+  return {
+    ...place,
+    // A Node's own Lease has the Node's name, which may be anything.
+    isController: place.namespace !== "kube-node-lease" && CONTROLLER_NAME.test(place.name),
+    holder: spec?.holderIdentity || undefined,
+    durationMs: (spec?.leaseDurationSeconds ?? DEFAULT_LEASE_SECONDS) * 1000,
+    renewedAt: timeOf(spec?.renewTime),
+  };
 }

@@ -1,6 +1,6 @@
 import { count, groupBy, listSome } from "@mooring/core/internal";
 import type { Finding, Report, Severity } from "@mooring/doctor";
-import type { Terminal } from "../../terminal.ts";
+import { printable, type Terminal } from "../terminal.ts";
 
 const MOST_MESSAGES = 3;
 const MOST_COMMANDS = 5;
@@ -69,4 +69,29 @@ function summaryOf(findings: readonly Finding[], checked: Report["checked"]): st
   ] as const;
   const seen = amounts.filter(([amount]) => amount > 0).map(([amount, noun]) => count(amount, noun));
   return `${tally("error")}, ${tally("warning")}. Read ${seen.join(", ") || "no Node, Machine, Service or setting"}.`;
+}
+
+const QUIET_MS = 1_000;
+const CLEAR_LINE = "\r\u001b[K";
+
+/** Shows the current step on stderr once a run has lasted a second: in place on a terminal, else line by line. */
+export function startProgress({ stderr, env }: Terminal) {
+  const inPlace = stderr.isTTY === true && env.TERM !== "dumb";
+  let step = "";
+  let isShowing = false;
+  const draw = () => stderr.write(inPlace ? `${CLEAR_LINE}${step}…` : `${step}…\n`);
+  const timer = setTimeout(() => {
+    isShowing = true;
+    draw();
+  }, QUIET_MS);
+  return {
+    show(next: string) {
+      step = printable(next).replaceAll("\n", " ");
+      if (isShowing) draw();
+    },
+    stop() {
+      clearTimeout(timer);
+      if (isShowing && inPlace) stderr.write(CLEAR_LINE);
+    },
+  };
 }

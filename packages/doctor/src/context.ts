@@ -1,10 +1,9 @@
 import { type CloudDefinition, CloudError } from "@mooring/core";
 import type { IPRange } from "@mooring/core/driver";
 import { parseCIDR, quote } from "@mooring/core/internal";
-import type { Evidence } from "./evidence.ts";
 import { minorOf } from "./kubelet/releases.ts";
-import { isTemplate } from "./kubelet/settings.ts";
-import type { CloudView } from "./live/cloud.ts";
+import type { ObservedCloud } from "./live/cloud.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 /** What the checks need to know besides the objects. */
 export interface DiagnoseOptions {
@@ -19,14 +18,14 @@ export interface DiagnoseOptions {
 }
 
 /** All that a check may look at. */
-export interface Case {
-  readonly evidence: Evidence;
+export interface CheckContext {
+  readonly snapshot: Snapshot;
   readonly clouds: readonly CloudDefinition[];
   /** The cloud that was named, or the only one that the input points at. */
   readonly cloud: CloudDefinition | undefined;
   /** The settings of that cloud, if they are known. */
   readonly cloudConfig: unknown;
-  readonly view: CloudView | undefined;
+  readonly observed: ObservedCloud | undefined;
   /** The minor release that was asked for. */
   readonly release: number | undefined;
   readonly clusterCIDRs: readonly IPRange[];
@@ -68,7 +67,7 @@ export function cloudOfID(providerID: string | undefined, clouds: readonly Cloud
 }
 
 /** The cloud of the Nodes, or failing that of the Machines or the settings, if there is only one. */
-export function inferCloud({ nodes, machines, cloudConfigs }: Evidence, clouds: readonly CloudDefinition[]) {
+export function inferCloud({ nodes, machines, cloudConfigs }: Snapshot, clouds: readonly CloudDefinition[]) {
   const clues = [
     () => Array.from(nodes.values(), ({ providerID }) => cloudOfID(providerID, clouds)),
     () => Array.from(machines.values(), ({ identity }) => cloudOfID(identity.providerID, clouds)),
@@ -79,27 +78,4 @@ export function inferCloud({ nodes, machines, cloudConfigs }: Evidence, clouds: 
     if (first) return second ? undefined : first;
   }
   return undefined;
-}
-
-/** The value of one of the cloud controller's flags, as its Pod shows it. */
-export function controllerFlag({ pods }: Pick<Evidence, "pods">, name: string): string | undefined {
-  return Array.from(pods.values(), ({ flags }) => flags.get(name)).find(
-    (value) => value && !isTemplate(value),
-  );
-}
-
-/** During a move the Go controller's Pod may still be there, and would hide that Mooring's has another name. */
-export function clusterNameIn({ pods }: Evidence): string | undefined {
-  const own = new Map([...pods].filter(([, { isMooring }]) => isMooring));
-  return controllerFlag({ pods: own.size > 0 ? own : pods }, "cluster-name");
-}
-
-export function routesAreOff(evidence: Evidence): boolean {
-  return controllerFlag(evidence, "configure-cloud-routes") === "false";
-}
-
-/** The ranges that were given, or else the controller's own. */
-export function clusterRanges(given: readonly IPRange[], evidence: Evidence): readonly IPRange[] {
-  if (given.length > 0 || routesAreOff(evidence)) return given;
-  return (controllerFlag(evidence, "cluster-cidr") ?? "").split(",").flatMap((text) => parseCIDR(text) ?? []);
 }
