@@ -93,7 +93,7 @@ export function createApplier({ apis: { octavia, neutron, editor }, refusals }: 
   return async (step: OpenStackStep, signal: Signal): Promise<Pending | undefined> => {
     try {
       const pending = await send(step, signal);
-      if (step.gaveUp) refusals.record(step.gaveUp.subject, step.gaveUp.error);
+      if (step.gaveUp) refusals.record(step.gaveUp.subject, step.gaveUp.error, step.gaveUp.trial);
       for (const subject of step.makesRoomFor ?? []) refusals.forget(subject);
       return pending;
     } catch (error) {

@@ -4,7 +4,7 @@ import type { OpenStackServer } from "../instances/server.ts";
 import type { Context } from "./context.ts";
 import type { Candidate } from "./find.ts";
 import { type Goal, placingOf, recordOf } from "./goal.ts";
-import { requireCertificate } from "./observe/certificate.ts";
+import { observeLostCertificates, requireCertificate } from "./observe/certificate.ts";
 import { observeFloatingOptions } from "./observe/floating-ips.ts";
 import { observeGroupSituation, observePredecessorGroups } from "./observe/groups.ts";
 import { observeTree } from "./observe/tree.ts";
@@ -41,9 +41,10 @@ export async function surveyLive(
   const present = [...tree.members.values()].flat();
   const roster = rosterOf(backends, present, placingOf(goal));
   const { members, goal: placed } = holdMembers(candidate, tree, roster.members, goal);
-  const [groups, earlier] = await Promise.all([
+  const [groups, earlier, lost] = await Promise.all([
     observeGroupSituation(context, members, backends, goal, signal),
     observePredecessorGroups(apis.neutron, candidate, tree, backends, goal.claimant, signal),
+    observeLostCertificates(apis, tree, goal, signal),
     requireCertificate(apis, tree, goal, signal),
   ]);
   goal = holdGroup(candidate, tree, groups, members, placed);
@@ -54,6 +55,7 @@ export async function surveyLive(
       members,
       group: planGroup(groups, members, backends, goal),
       earlier,
+      lost,
       floating,
       subnets: groups.subnets,
     },

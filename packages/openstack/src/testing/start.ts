@@ -86,6 +86,10 @@ export async function startFakeOpenStack(options: FakeOpenStackOptions = {}): Pr
       if (!usable) cloud.unusableSecrets.add(key);
       return secretReference(cloud, key);
     },
+    removeSecret(reference) {
+      const key = [...cloud.secrets.keys()].find((other) => reference.endsWith(other));
+      cloud.secrets.delete(existing(key, "secret", reference, "Pass what addSecret gave."));
+    },
     async metadataURL(id) {
       const service = metadataServices.get(id) ?? startMetadataService(cloud, serverOf(id).id);
       metadataServices.set(id, service);

@@ -135,6 +135,8 @@ export interface FakeOpenStack extends FakeServer {
   setQuota(resource: QuotaResource, limit: number): void;
   /** Puts a secret or a container of `demo` into Barbican, and gives its reference. Octavia refuses one that is not `usable`. */
   addSecret(kind?: "secret" | "container", options?: { readonly usable?: boolean }): string;
+  /** While a listener names it, a write to a part of that balancer stays pending for good, as in Octavia 11. */
+  removeSecret(reference: string): void;
   /** Serves the metadata service, as this server sees it, on a port of its own until `close`. */
   metadataURL(serverID: string): Promise<string>;
 }

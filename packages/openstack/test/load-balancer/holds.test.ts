@@ -184,6 +184,15 @@ describe("a held change", () => {
     ]);
   });
 
+  it("outlasts the exchange of its listener", async () => {
+    const { connect, service, nodes, all } = await differing(CASES["ranges set by hand"]);
+    const balancers = await connect();
+    await balancers.ensure(service, nodes);
+    const forwarding = edit(service, { annotations: { "x-forwarded-for": "true" } });
+    while (!(await balancers.ensure(forwarding, nodes, { wait: false })).done);
+    expect(all("listeners")).toMatchObject([{ protocol: "HTTP", allowed_cidrs: ["198.51.100.0/24"] }]);
+  });
+
   it("ends when the Service says what the balancer has, and drift is repaired from then on", async () => {
     const { connect, service, nodes, all } = await differing(CASES["a limit set by hand"]);
     const balancers = await connect();

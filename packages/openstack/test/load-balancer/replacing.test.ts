@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { INTERNAL, webService } from "../../../../test/openstack/balancer-harness.ts";
-import { changesOf } from "../../../../test/support/objects.ts";
+import { changesOf, nodeOf } from "../../../../test/support/objects.ts";
 import { signIn } from "../../../../test/support/openstack-account.ts";
 import { inProcess } from "../../../../test/support/virtual-clock.ts";
 import { setUp, UNUSED_ID } from "../setup.ts";
-import { edited, rulesOf } from "./situations.ts";
+import { edited, groupsIn, rulesOf } from "./situations.ts";
 
 const TLS = "default-tls-container-ref";
 const LOCAL = { externalTrafficPolicy: "Local", healthCheckNodePort: 31999 };
@@ -175,6 +175,50 @@ describe("a listener", () => {
     expect([w.ports(), w.parts()]).toEqual([ports, [1, 1, 2, 1]]);
   });
 
+  it("comes back in update, with the narrower ranges, if the Service is refused between two listeners", async () => {
+    const w = await serving();
+    const [[before], [{ name, tags }]] = [w.ports(), w.all("listeners")];
+    const [annotations, spec] = [withTLS(w.fake), { loadBalancerSourceRanges: OFFICE }];
+    await w.ensureWithCrashes(edited(w.service, annotations, { spec }), () => w.ports().length === 0);
+    await w.balancers.update(edited(w.service, {}, { ports: [81] }), w.nodes);
+    expect(w.ports()).toEqual([]);
+    await w.balancers.update(edited(w.service, { ...annotations, class: "gold" }), w.nodes.slice(1));
+    expect(w.ports()).toEqual([{ ...before, ranges: OFFICE, members: [w.servers[1].address] }]);
+    expect(w.all("listeners")).toMatchObject([{ admin_state_up: false }, { name, tags }]);
+    await w.balancers.ensure(edited(w.service, annotations, { spec }), w.nodes);
+    expect([w.ports(), w.parts()]).toMatchObject([[{ protocols: "TERMINATED_HTTPS to HTTP" }], [1, 1, 2, 1]]);
+  });
+
+  it.each([true, false])(
+    "comes back if the certificate is deleted between two listeners (wait: %s)",
+    async (wait) => {
+      const w = await serving();
+      const [ports, annotations] = [w.ports(), withTLS(w.fake)];
+      const wanted = edited(w.service, annotations);
+      await w.ensureWithCrashes(wanted, () => w.ports().length === 0);
+      w.fake.removeSecret(annotations[TLS]);
+      const finish = async () => {
+        for (let calls = 0; calls < 20; calls++) await w.balancers.ensure(wanted, w.nodes, { wait });
+      };
+      await expect(finish()).rejects.toThrow(/certificate/);
+      expect([w.ports(), w.parts()]).toEqual([ports, [1, 1, 2, 1]]);
+      expect(w.all("loadBalancers")).toMatchObject([{ provisioning_status: "ACTIVE" }]);
+    },
+  );
+
+  it("whose certificate was deleted before TLS is turned off goes first, and loses no member", async () => {
+    const ports = [80, 81];
+    const w = await serving({ before: withTLS, ports });
+    const [{ certificate, members }] = w.ports();
+    w.fake.removeSecret(certificate);
+    await w.ensureWithCrashes(edited(w.service, {}, { ports }));
+    const port = { protocols: "TCP to TCP", members };
+    expect([w.ports(), w.parts()]).toMatchObject([
+      [port, port],
+      [2, 2, 4, 2],
+    ]);
+  });
+
   it("comes back if the new one ends in ERROR", async () => {
     const w = await serving();
     const [ports, wanted] = [w.ports(), edited(w.service, withTLS(w.fake))];
@@ -193,6 +237,21 @@ describe("a listener", () => {
     expect([w.ports(), w.parts()]).toMatchObject([[{ protocols: "TERMINATED_HTTPS to HTTP" }], [1, 1, 2, 1]]);
   });
 });
+
+it.each([1, 2, 3, 4, 5, 6, 7])(
+  "update follows the Nodes in a replacement that was cut off after %i writes",
+  async (writes) => {
+    const w = await serving({ loadBalancer: { manageSecurityGroups: true } });
+    const annotations = withTLS(w.fake);
+    let left = writes;
+    await w.ensureWithCrashes(edited(w.service, annotations), () => --left === 0);
+    const fresh = w.fake.addServer({ name: "fresh" });
+    const { loadBalancer } = await w.connect();
+    await loadBalancer.update(edited(w.service, { ...annotations, class: "gold" }), [nodeOf(fresh)]);
+    expect(w.ports()).toMatchObject([{ port: 80, members: [fresh.address] }]);
+    expect(w.fake.state.ports.get(fresh.portIDs[0]).security_groups).toContain(groupsIn(w.all)[0].id);
+  },
+);
 
 describe("a replacement", () => {
   it.each(["listener", "pool", "member", "healthmonitor"])(

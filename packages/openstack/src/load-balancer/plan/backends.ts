@@ -10,8 +10,9 @@ import { canProbeKubeProxy } from "../port-shape.ts";
 import type { RefusalLog } from "../refusals.ts";
 import { planAttachments, planDetachments } from "./group-ports.ts";
 import { isOpenToEveryone, planRulesForBackends } from "./group-rules.ts";
-import { type MemberPort, planMembers, portOf } from "./members.ts";
-import { combine, NOTHING, noting, type Part } from "./step.ts";
+import { type MemberPort, planMembers, portName, portOf } from "./members.ts";
+import { attempted, combine, inTurn, NOTHING, noting, type Part, reporting } from "./step.ts";
+import { planRollback, trialsInBetween } from "./trial.ts";
 import { type Placing, rosterOf, type WantedMember } from "./wanted-members.ts";
 
 /** A port as its balancer serves it. */
@@ -69,6 +70,14 @@ export function planBackends(
   { serialAPICalls }: LoadBalancerConfig,
 ): Part {
   const { tree, features, group, subnets, backends, placing, refusals } = situation;
+  // An exchange of listeners that was cut off would leave its port closed for as long as `ensure` refuses the Service.
+  const closed = trialsInBetween(tree).filter(
+    ({ slot, former }) =>
+      service.ports.some((port) => portName(port) === slot) && tree.pools.has(former.default_pool_id ?? ""),
+  );
+  const rollbacks = combine(...closed.map((trial) => planRollback(tree, trial)));
+  const reopening = attempted(rollbacks, `rollback on ${tree.balancerID}`, refusals);
+  if (reopening.steps.length > 0) return inTurn(reopening);
   const ports = tree.own.flatMap((listener) => servedPort(tree, listener, service, features) ?? []);
   const present = [...tree.members.values()].flat();
   const roster = rosterOf(backends, present, placing);
@@ -86,7 +95,8 @@ export function planBackends(
     planMembers(tree, port.poolID, members, port, { serialAPICalls, refusals, skipsRefused: true }),
   );
   const allPorts = backends.servers.flatMap((server) => server.ports);
-  return combine(
+  const following = combine(
+    reopening,
     group ? planRulesForBackends(group, { ports, members, subnets, features, service }) : NOTHING,
     group ? planAttachments(group, members) : NOTHING,
     ...pools,
@@ -95,6 +105,7 @@ export function planBackends(
       : NOTHING,
     noting({ skipped: [...roster.skipped, ...unfiltered.map(cannotBeFiltered)] }),
   );
+  return reporting(following);
 }
 
 function cannotBeFiltered({ name }: WantedMember): Skipped {

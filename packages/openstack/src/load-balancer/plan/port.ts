@@ -80,7 +80,7 @@ export const needsReplacement = (state: PortState) =>
   (state.target !== state.pool || Boolean(state.listener && whyListenerUnfit(state.listener, state.port)));
 
 /** Another wish for the port is another subject, so that it is not blamed for an earlier one. */
-export const subjectOf = ({ tree, port }: PortState, concern = "parts") =>
+export const subjectOf = ({ tree, port }: Pick<PortState, "tree" | "port">, concern = "parts") =>
   `${concern} of ${tree.balancerID} ${JSON.stringify(port)}`;
 
 export function planPort(state: PortState): Part {
@@ -91,7 +91,9 @@ export function planPort(state: PortState): Part {
     return error
       ? planRetreat(state, error)
       : attempted(planReplacement(state, listener), subject, goal.refusals);
-  if (!listener && trial && pool && error) return planRetreat(state, error);
+  const record = trial ?? goal.refusals.trialOf(subject);
+  if (!listener && error && record && tree.pools.has(record.former.default_pool_id ?? ""))
+    return planReturn(state, record, error);
   if (!listener || !pool || pool !== target || whyListenerUnfit(listener, port))
     return attempted(planBuilding(state), subject, goal.refusals);
 
@@ -215,22 +217,35 @@ function planStandbyRemoval({ tree, goal, pool, target }: PortState): Part {
   return planPoolRemoval(tree, target, target.id, "was never put to use", goal.spec.config.cascadeDelete);
 }
 
-/** After a refusal: puts the old listener back if it is gone, removes what was built, and reports. */
+const refusalOf = (state: PortState, error: CloudError) => {
+  const what = change("update", "listener", portName(state.port), "replace it or its pool");
+  return noting({ refused: [{ subject: subjectOf(state), error, change: what }] });
+};
+
+/** After a refusal, while the old listener is there: removes what was built, and reports. */
 function planRetreat(state: PortState, error: CloudError): Part {
-  const { tree, goal, listener, trial, port } = state;
-  const subject = subjectOf(state);
-  const removal = trial ? planTrialRemoval(tree, trial) : NOTHING;
-  const what = change("update", "listener", portName(port), "replace it or its pool");
-  if (listener || !trial) {
-    const refused = [{ subject, error: keepsServing(error, port), change: what }];
-    return combine(planNarrowing(state), removal, planStandbyRemoval(state), noting({ refused }));
-  }
-  // Someone else has taken the old listener's share of the quota. The trial's share is left.
-  if (error.code === "quota-exceeded") return inTurn(withFields(removal, { makesRoomFor: [subject] }));
-  const rollback = planRollback(tree, trial, port, goal);
+  const { tree, trial, port } = state;
   return combine(
-    noting({ refused: [{ subject, error, change: what }] }),
-    attempted(inTurn(rollback), subjectOf(state, "rollback"), goal.refusals),
+    trial ? planTrialRemoval(tree, trial) : NOTHING,
+    planNarrowing(state),
+    planStandbyRemoval(state),
+    refusalOf(state, keepsServing(error, port)),
+  );
+}
+
+/** After a refusal, once the old listener is gone: makes that again. */
+function planReturn(state: PortState, record: Trial, error: CloudError): Part {
+  const { tree, goal, trial } = state;
+  const subject = subjectOf(state);
+  // Someone else has taken the old listener's share of the quota. The trial's share is left.
+  if (trial && error.code === "quota-exceeded")
+    return inTurn(withFields(planTrialRemoval(tree, trial), { makesRoomFor: [subject] }));
+  // While a listener names a certificate that is gone, any other write leaves the balancer pending for good.
+  if (trial?.listener.default_tls_container_ref && /certificate|PKCS12/i.test(error.message))
+    return inTurn(withFields(planTrialRemoval(tree, trial), { gaveUp: { subject, error, trial } }));
+  return combine(
+    refusalOf(state, error),
+    attempted(inTurn(planRollback(tree, record)), subjectOf(state, "rollback"), goal.refusals),
   );
 }
 

@@ -4,6 +4,7 @@ import type { WirePort } from "../../api/neutron.ts";
 import { octaviaWrites } from "../../api/octavia.ts";
 import type { Write } from "../../api/resources.ts";
 import type { RefusalLog } from "../refusals.ts";
+import type { Trial } from "./trial.ts";
 
 type Action =
   /** Leaves the balancer pending. A create has no `balancerID` yet. */
@@ -52,8 +53,8 @@ type Action =
 interface Consequences {
   /** If the cloud refuses the step, that is noted, and there is another look. */
   readonly attempt?: { readonly subject: string; readonly onlyForQuota?: boolean } | undefined;
-  /** It removes a new part that ended in ERROR, which counts as a refusal. */
-  readonly gaveUp?: { readonly subject: string; readonly error: CloudError };
+  /** It removes a new part that has failed, which counts as a refusal. */
+  readonly gaveUp?: { readonly subject: string; readonly error: CloudError; readonly trial?: Trial };
   /** Subjects that a quota has stopped, and that are worth another try after it. */
   readonly makesRoomFor?: readonly string[];
 }

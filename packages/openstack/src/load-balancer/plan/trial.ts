@@ -1,8 +1,9 @@
 import { octaviaWrites, type WireListener } from "../../api/octavia.ts";
 import type { Goal } from "../goal.ts";
+import { cut } from "../marks.ts";
 import type { Tree } from "../observe/tree.ts";
 import type { PortShape } from "../port-shape.ts";
-import { listenerBody } from "./listener-fields.ts";
+import { listenerBody, narrowedRanges } from "./listener-fields.ts";
 import { portName, slotOf } from "./members.ts";
 import { change, octaviaPart, type Part } from "./step.ts";
 
@@ -36,11 +37,15 @@ export function readTrial(listener: WireListener): Trial | undefined {
   return { listener, slot, former };
 }
 
+/** The trials of ports whose old listener is gone, and whose new one is not there yet. */
+export const trialsInBetween = ({ own, trials }: Tree) =>
+  trials.filter(({ slot }) => !own.some((listener) => slotOf(listener) === slot));
+
 /** The Service's listeners, with the old one of a port that is between two. */
-export function listenersInEffect({ own, trials }: Tree): WireListener[] {
-  const between = trials.filter(({ slot }) => !own.some((listener) => slotOf(listener) === slot));
-  return [...own, ...between.map(({ former }) => former)];
-}
+export const listenersInEffect = (tree: Tree) => [
+  ...tree.own,
+  ...trialsInBetween(tree).map(({ former }) => former),
+];
 
 export function planTrial(tree: Tree, former: WireListener, port: PortShape, goal: Goal): Part {
   const taken = new Set([
@@ -58,6 +63,7 @@ export function planTrial(tree: Tree, former: WireListener, port: PortShape, goa
     name: `mooring-trial:${portName(port)}:${former.protocol}:${former.id}:${former.default_pool_id}:${forwards}`,
     description: former.default_tls_container_ref ?? "",
     allowed_cidrs: former.allowed_cidrs ?? undefined,
+    ...narrowedRanges(former, port),
   });
   const summary = `${port.listenerProtocol}, disabled and on a spare port`;
   return octaviaPart(tree.balancerID, write, change("create", "trial-listener", portName(port), summary));
@@ -75,16 +81,12 @@ export function planTrialRemoval({ balancerID }: Tree, { listener, slot }: Trial
 }
 
 /** Makes the old listener again, with its protocol, certificate, source ranges and pool. */
-export function planRollback(tree: Tree, { former }: Trial, port: PortShape, goal: Goal): Part {
+export function planRollback({ balancerID, pools }: Tree, { former, slot }: Trial): Part {
+  const { id, description, provisioning_status, ...fields } = former;
   const write = octaviaWrites.listener.create({
-    ...listenerBody(port, goal),
-    loadbalancer_id: tree.balancerID,
-    protocol: former.protocol,
-    default_pool_id: former.default_pool_id,
-    default_tls_container_ref: former.default_tls_container_ref,
-    insert_headers: former.insert_headers,
-    allowed_cidrs: former.allowed_cidrs ?? undefined,
+    ...Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null)),
+    name: cut(pools.get(former.default_pool_id ?? "")?.name?.replace(/^pool/, "listener") ?? ""),
+    loadbalancer_id: balancerID,
   });
-  const what = change("create", "listener", portName(port), `${former.protocol}, as it was`);
-  return octaviaPart(tree.balancerID, write, what);
+  return octaviaPart(balancerID, write, change("create", "listener", slot, `${former.protocol}, as it was`));
 }

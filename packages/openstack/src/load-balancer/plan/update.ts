@@ -1,4 +1,5 @@
 import type { WireSubnet } from "../../api/neutron.ts";
+import type { WireListener } from "../../api/octavia.ts";
 import type { Candidate } from "../find.ts";
 import type { Goal } from "../goal.ts";
 import type { Tree } from "../observe/tree.ts";
@@ -14,9 +15,10 @@ import {
 } from "./floating-ip.ts";
 import { planListeners } from "./listeners.ts";
 import { planMarks } from "./marking.ts";
+import { planListenerDeletion } from "./port.ts";
 import { type GroupPlan, type GroupSituation, planGroupRemoval } from "./security-group.ts";
 import { checkSharing } from "./sharing.ts";
-import { combine, NOTHING, noting, type Part, postponed, reporting } from "./step.ts";
+import { combine, inTurn, NOTHING, noting, type Part, postponed, reporting } from "./step.ts";
 import { unmetWishes } from "./unmet.ts";
 import type { WantedMember } from "./wanted-members.ts";
 
@@ -27,15 +29,20 @@ export interface Situation {
   readonly group: GroupPlan;
   /** What an earlier Service of this name left. */
   readonly earlier: Pick<GroupSituation, "groups" | "ports">;
+  /** Listeners that are to go, and whose certificate is gone. */
+  readonly lost: readonly WireListener[];
   readonly floating: FloatingOptions | undefined;
   readonly subnets: ReadonlyMap<string, WireSubnet>;
 }
 
 export function planUpdate(
-  { candidate, tree, members, group, earlier, floating, subnets }: Situation,
+  { candidate, tree, members, group, earlier, lost, floating, subnets }: Situation,
   goal: Goal,
 ): Part {
-  const listeners = planListeners(tree, candidate, members, goal);
+  // While one of them is there, any other write to a part would leave the balancer pending for good.
+  const unblocking = lost.map((listener) => planListenerDeletion(tree, listener, "has lost its certificate"));
+  const parts = planListeners(tree, candidate, members, goal);
+  const listeners = lost.length > 0 ? inTurn(combine(...unblocking), parts) : parts;
   if (!candidate.isOwner) checkSharing(candidate, goal);
   const forOwner = (plan: () => Part) => (candidate.isOwner ? plan() : NOTHING);
   const exposure = forOwner(() => planFloatingIP(candidate, floating, goal));

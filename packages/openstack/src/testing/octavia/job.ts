@@ -1,12 +1,15 @@
 import { type Scope, store } from "../cloud.ts";
 import { octaviaError } from "./errors.ts";
-import type { Kind } from "./kinds.ts";
+import { type Kind, resolve } from "./kinds.ts";
+import { isCertificateGone } from "./listener-checks.ts";
 import type { FakeLoadBalancer, FakeOctaviaRecord } from "./records.ts";
 
 /** One write to a balancer. Refused, it leaves nothing behind. Accepted, it is pending for a while. */
 export class Job {
   readonly scope: Scope;
   readonly balancer: FakeLoadBalancer;
+  /** Accepted, and never finished. */
+  hangs = false;
   readonly #touched: FakeOctaviaRecord[];
   readonly #created = new Map<FakeOctaviaRecord, string>();
   readonly #undoSteps: (() => void)[] = [];
@@ -64,6 +67,7 @@ export class Job {
   }
 
   #accept(): void {
+    if (this.hangs) return;
     const { cloud } = this.scope;
     const fails = cloud.balancerFailures > 0;
     if (fails) cloud.balancerFailures -= 1;
@@ -88,6 +92,14 @@ export function changePart<Result>(
     throw octaviaError(409, `Load Balancer ${balancer.id} is immutable and cannot be updated.`);
   return new Job(scope, balancer).run((job) => {
     job.update(balancer, {});
-    return write(job);
+    const result = write(job);
+    // Octavia's worker loads every listener's certificate first, except to delete a listener, and gives up if it cannot.
+    const listeners = resolve(scope.cloud.state.listeners, balancer.listeners);
+    job.hangs =
+      listeners.every(({ provisioning_status }) => provisioning_status !== "PENDING_DELETE") &&
+      listeners.some(
+        ({ default_tls_container_ref: reference }) => reference && isCertificateGone(scope, reference),
+      );
+    return result;
   });
 }

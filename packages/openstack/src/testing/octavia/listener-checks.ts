@@ -4,10 +4,12 @@ import { invalid, invalidOption, octaviaError } from "./errors.ts";
 import type { Job } from "./job.ts";
 import type { FakeListener } from "./records.ts";
 
-function checkCertificate(
-  { cloud, projectID }: Scope,
-  { protocol, default_tls_container_ref: reference }: FakeListener,
-) {
+const keyOf = (reference: string) => reference.split("/").slice(-2).join("/");
+
+export const isCertificateGone = ({ cloud, projectID }: Scope, reference: string) =>
+  cloud.options.services.includes("key-manager") && cloud.secrets.get(keyOf(reference)) !== projectID;
+
+function checkCertificate(scope: Scope, { protocol, default_tls_container_ref: reference }: FakeListener) {
   const terminates = protocol === "TERMINATED_HTTPS";
   if (terminates && !reference)
     throw invalid(
@@ -16,10 +18,9 @@ function checkCertificate(
   if (!reference) return;
   if (!terminates)
     throw invalid(`Certificate container references are not allowed on ${protocol} protocol listeners.`);
-  const key = reference.split("/").slice(-2).join("/");
-  if (cloud.options.services.includes("key-manager") && cloud.secrets.get(key) !== projectID)
+  if (isCertificateGone(scope, reference))
     throw octaviaError(400, `Could not retrieve certificate: ['${reference}']`);
-  if (cloud.unusableSecrets.has(key))
+  if (scope.cloud.unusableSecrets.has(keyOf(reference)))
     throw octaviaError(400, "The PKCS12 bundle is unreadable. Please check the PKCS12 bundle validity.");
 }
 
