@@ -1,7 +1,7 @@
 import type { V1Node, V1Service } from "@kubernetes/client-node";
 
 /** A JSON merge patch. One with `status` goes to the status subresource. */
-export type Patch = { readonly metadata?: object; readonly spec?: object; readonly status?: object };
+type Patch = { readonly metadata?: object; readonly spec?: object; readonly status?: object };
 
 /** The little that this controller needs of Kubernetes. */
 export interface Cluster {

@@ -179,5 +179,3 @@ export function createMemoryCluster(clock: Clock) {
   store.create("namespaces", { metadata: { name: "kube-system" } });
   return cluster;
 }
-
-export type MemoryCluster = ReturnType<typeof createMemoryCluster>;

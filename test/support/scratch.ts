@@ -9,7 +9,7 @@ import { onTestFinished } from "vitest";
 
 type Files = Record<string, string | Uint8Array>;
 
-export function writeFiles(folder: string, files: Files): string {
+function writeFiles(folder: string, files: Files): string {
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), content);

@@ -94,8 +94,6 @@ export function createVirtualClock({ start = START } = {}) {
   };
 }
 
-export type VirtualClock = ReturnType<typeof createVirtualClock>;
-
 /**
  * A `dispatcher` that reaches an HTTP fake without a socket, and logs to its `requests`.
  * `failNext` does not apply. `intercept` can stage faults instead: it may throw, wait, or give another reply.

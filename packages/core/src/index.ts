@@ -8,7 +8,6 @@ export type {
   MatchedBy,
   NodeAddress,
   ReadOptions,
-  Scope,
   Zone,
   Zones,
 } from "./contract/instances.ts";

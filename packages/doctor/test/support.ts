@@ -5,7 +5,7 @@ import { hetzner } from "@mooring/hetzner";
 import { openstack } from "@mooring/openstack";
 
 export const clouds = [openstack, hetzner];
-export const NOW = "2026-03-02T10:00:00Z";
+const NOW = "2026-03-02T10:00:00Z";
 export const TAINT = { key: "node.cloudprovider.kubernetes.io/uninitialized", effect: "NoSchedule" };
 
 export const example = (name: string) =>

@@ -4,11 +4,5 @@ export { connectHetzner, type HetznerOptions } from "./connect.ts";
 export { hetzner } from "./definition.ts";
 export type { HetznerAnnotations } from "./load-balancer/annotations.ts";
 export { readHetznerMetadata } from "./metadata/read.ts";
-export type { HetznerMetadata, HetznerPrivateNetwork } from "./metadata/types.ts";
-export {
-  type HetznerID,
-  type HetznerIDCodec,
-  type HetznerProviderID,
-  hetznerID,
-  type RobotIDFormat,
-} from "./provider-id.ts";
+export type { HetznerMetadata } from "./metadata/types.ts";
+export { type HetznerID, type HetznerProviderID, hetznerID } from "./provider-id.ts";

@@ -8,7 +8,7 @@ export interface HetznerID {
 }
 
 /** `hrobot://321` or `hcloud://bm-321`. */
-export type RobotIDFormat = "hrobot" | "hcloud-bm";
+type RobotIDFormat = "hrobot" | "hcloud-bm";
 
 /** Any form of a Hetzner providerID. */
 export type HetznerProviderID = `hcloud://${number}` | `hrobot://${number}` | `hcloud://bm-${number}`;

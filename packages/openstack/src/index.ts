@@ -4,15 +4,5 @@ export { connectOpenStack, type OpenStackOptions } from "./connect.ts";
 export { openstack } from "./definition.ts";
 export type { OpenStackAnnotations } from "./load-balancer/annotations.ts";
 export { readOpenStackMetadata } from "./metadata/read.ts";
-export type {
-  OpenStackDevice,
-  OpenStackMetadata,
-  OpenStackMetadataOptions,
-  OpenStackNetworkData,
-} from "./metadata/types.ts";
-export {
-  type OpenStackID,
-  type OpenStackIDCodec,
-  type OpenStackProviderID,
-  openstackID,
-} from "./provider-id.ts";
+export type { OpenStackMetadata, OpenStackMetadataOptions } from "./metadata/types.ts";
+export { type OpenStackID, type OpenStackProviderID, openstackID } from "./provider-id.ts";

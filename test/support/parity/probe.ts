@@ -18,7 +18,7 @@ export const UNKNOWN_ID = "00000000-0000-4000-8000-00000000dead";
 const RACY_FIELD = "updated_at";
 
 /** Every path in a document, with the type of what is there. */
-export function shapeOf(value: unknown, path = ""): string[] {
+function shapeOf(value: unknown, path = ""): string[] {
   if (typeof value !== "object" || value === null) {
     const type = value === null ? "null" : typeof value;
     return [path.endsWith(RACY_FIELD) ? path : `${path}: ${type}`];

@@ -38,7 +38,6 @@ export {
 } from "../kubernetes/service.ts";
 export {
   type AnnotationKey,
-  type AnnotationRow,
   type AnnotationTable,
   type AnnotationValues,
   annotationKey,

@@ -6,7 +6,7 @@ export const text = z.string().nullish();
 export const scalar = z.union([z.string(), z.number(), z.boolean()]);
 
 /** Left as it is, since copying every label of every Node would cost more than all checks together. */
-export const stringMap = z.custom<Readonly<Record<string, unknown>>>(isRecord, "expected a map").nullish();
+const stringMap = z.custom<Readonly<Record<string, unknown>>>(isRecord, "expected a map").nullish();
 
 /** A `Date` comes from the official client. */
 export const timestamp = z.union([z.string(), z.date()]).nullish();

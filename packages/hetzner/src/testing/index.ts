@@ -1,22 +1,6 @@
-export type {
-  FakeAttachment,
-  FakeCertificate,
-  FakeHealthCheck,
-  FakeHetznerState,
-  FakeLoadBalancer,
-  FakeLoadBalancerType,
-  FakeLocation,
-  FakeNetwork,
-  FakePublicAddress,
-  FakeRoute,
-  FakeService,
-  FakeSubnet,
-  FakeTarget,
-} from "./records.ts";
-export type { AddedRobotServer, FakeRobot, RobotServerSpec } from "./robot/types.ts";
+export type { AddedRobotServer, RobotServerSpec } from "./robot/types.ts";
 export { startFakeHetzner } from "./start.ts";
 export type {
-  ActionFailure,
   AddedNetwork,
   AddedServer,
   CertificateSpec,
@@ -25,5 +9,4 @@ export type {
   NetworkSpec,
   ServerChanges,
   ServerSpec,
-  ServerState,
 } from "./types.ts";

@@ -40,7 +40,7 @@ export interface FakeNetwork {
 }
 
 /** A part of a network's range, in one network zone. */
-export interface FakeSubnet {
+interface FakeSubnet {
   type: "cloud" | "server" | "vswitch";
   ip_range: string;
   network_zone: string;
@@ -71,7 +71,7 @@ export interface FakeLoadBalancer {
 }
 
 /** A balancer's public address. `ip` is `null` until the balancer's creation has finished. */
-export interface FakePublicAddress {
+interface FakePublicAddress {
   ip: string | null;
   dns_ptr: string | null;
 }

@@ -62,5 +62,3 @@ export function novaApi(client: ApiClient, microversion: string | undefined) {
     listFlavors: (signal: Signal) => reader(client, FLAVORS).list({}, signal),
   };
 }
-
-export type NovaApi = ReturnType<typeof novaApi>;

@@ -29,7 +29,7 @@ const endpointKind = types.custom("one of public, internal, admin", (value) =>
 );
 
 export const lbMethod = types.oneOf("ROUND_ROBIN", "LEAST_CONNECTIONS", "SOURCE_IP", "SOURCE_IP_PORT");
-export const metadataSource = types.oneOf("configDrive", "metadataService");
+const metadataSource = types.oneOf("configDrive", "metadataService");
 
 export function placementSettings(section: string): SettingsTable<LoadBalancerClass> {
   return {

@@ -42,7 +42,7 @@ export interface OpenStackMetadata extends ServerIdentity {
 }
 
 /** A disk or a network card, and where the guest finds it. */
-export interface OpenStackDevice {
+interface OpenStackDevice {
   /** `disk` or `nic`. */
   type: string;
   /** Such as `pci`, `scsi` or `ide`. */

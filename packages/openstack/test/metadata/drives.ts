@@ -49,7 +49,7 @@ export const run = (tool: string, ...args: string[]) =>
   execFileSync(tool, args, { env: TOOL_ENV, stdio: "pipe" });
 
 /** What Nova passes to genisoimage. */
-export const NOVA_FLAGS = ["-ldots", "-allow-lowercase", "-allow-multidot", "-l", "-J", "-r"];
+const NOVA_FLAGS = ["-ldots", "-allow-lowercase", "-allow-multidot", "-l", "-J", "-r"];
 
 export function makeISO(files, flags = NOVA_FLAGS, label = "config-2"): string {
   const image = join(scratchFolder(), "drive.iso");

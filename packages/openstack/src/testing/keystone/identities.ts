@@ -5,7 +5,7 @@ export const hexID = () => randomBytes(16).toString("hex");
 
 export const DOMAIN = { id: "default", name: "Default" };
 
-export interface Project {
+interface Project {
   readonly id: string;
   readonly name: string;
 }

@@ -13,7 +13,7 @@ function catalogURL(cloud: Cloud, type: FakeServiceType, projectID: string): str
   return catalogVersions === "project" && type === "compute" ? `${versioned}/${projectID}` : versioned;
 }
 
-export function showCatalog(cloud: Cloud, projectID: string) {
+function showCatalog(cloud: Cloud, projectID: string) {
   const { region, services } = cloud.options;
   const entry = (type: string, name: string, url: string) => ({
     id: hexID(),

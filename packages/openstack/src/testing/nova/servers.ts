@@ -5,7 +5,7 @@ import { removePort } from "../neutron/ports.ts";
 import { novaError } from "./errors.ts";
 import type { Flavor, Server } from "./records.ts";
 
-export const DEFAULT_ZONE = "az-a";
+const DEFAULT_ZONE = "az-a";
 export const DEFAULT_FLAVOR = "m1.small";
 
 /** Adds the flavor if the cloud lacks it. */

@@ -32,7 +32,7 @@ function showFlavor({ cloud, minor }: NovaCall, { flavor: { id, name, ...sizes }
 }
 
 /** All that Nova lists of a server whose cell does not answer. */
-export const showUnreachable = (cloud: Cloud, { id, created, projectID }: Server) => ({
+const showUnreachable = (cloud: Cloud, { id, created, projectID }: Server) => ({
   id,
   status: "UNKNOWN",
   tenant_id: projectID,
