@@ -11,7 +11,7 @@ const entries = Object.entries(manifest.exports).flatMap(([subpath, target]) =>
 );
 
 it.each(entries)(
-  "has the API that api/%s.api.md promises, all of it documented",
+  "has a current report in api/%s.api.md, and a comment on every export",
   async (name, declarations) => {
     const folder = scratchFolder();
     const config = ExtractorConfig.prepare({

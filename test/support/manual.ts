@@ -18,9 +18,9 @@ export const PAGES = [
 ];
 
 /** Each `ts` block of the manual, with a file name that says where it stands. */
-export const codeBlocks = () =>
-  PAGES.flatMap((page) =>
-    [...readFromRoot(page).matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], i) => ({
+export const codeBlocks = (pages = PAGES, root = ROOT) =>
+  pages.flatMap((page) =>
+    [...readFileSync(join(root, page), "utf8").matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], i) => ({
       file: `${page.replaceAll("/", "-")}.${i + 1}.mts`,
       code,
     })),
