@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { inspect } from "node:util";
-import { parseYaml } from "@mooring/core/internal";
+import { parseYaml } from "@mooring/core/driver";
 import { connectOpenStack, loadOpenStackConfig } from "@mooring/openstack";
 import { expect, it, onTestFinished } from "vitest";
 import { labEnv } from "../support/lab.ts";

@@ -1,4 +1,4 @@
-import { parseCIDR, rangeContains } from "@mooring/core/internal";
+import { parseCIDR, rangeContains } from "@mooring/core/driver";
 
 /** The versions that the controller may still act on: the one of the last convergence, and all later ones. */
 export const openVersions = ({ versions, settled }) => versions.slice(settled);

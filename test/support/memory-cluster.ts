@@ -1,5 +1,6 @@
 import type { Clock } from "@mooring/core";
-import { abortable, withSignals } from "@mooring/core/internal";
+import { abortable } from "@mooring/core/driver";
+import { withSignals } from "@mooring/core/internal";
 import { apiError, copy, keyOf, MemoryStore, mergePatch } from "./memory-store.ts";
 
 export { apiError };

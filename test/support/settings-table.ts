@@ -1,4 +1,4 @@
-import type { Setting } from "@mooring/core/internal";
+import type { Setting } from "@mooring/core/driver";
 import { markdownTable } from "./docs.ts";
 
 const code = (text: string) => (text ? `\`${text}\`` : "");

@@ -1,12 +1,6 @@
 import type { ControllerName } from "@mooring/controllers";
-import {
-  didYouMean,
-  parseCIDR,
-  parseGoBoolean,
-  parseGoDuration,
-  parseLabelSelector,
-  quote,
-} from "@mooring/core/internal";
+import { didYouMean, parseCIDR, quote } from "@mooring/core/driver";
+import { parseGoBoolean, parseGoDuration, parseLabelSelector } from "@mooring/core/internal";
 import { InvalidArgumentError, Option } from "commander";
 
 function reading<T>(read: (text: string) => T | undefined, expected: string): (text: string) => T {

@@ -1,6 +1,5 @@
 import { type CloudDefinition, CloudError } from "@mooring/core";
-import type { IPRange } from "@mooring/core/driver";
-import { parseCIDR, quote } from "@mooring/core/internal";
+import { type IPRange, parseCIDR, quote } from "@mooring/core/driver";
 import { minorOf } from "./kubelet/releases.ts";
 import type { ObservedCloud } from "./live/cloud.ts";
 import type { Snapshot } from "./snapshot.ts";

@@ -1,5 +1,5 @@
 import { CloudError } from "@mooring/core";
-import { listSome } from "@mooring/core/internal";
+import { listSome } from "@mooring/core/driver";
 import { checkController } from "./checks/controller.ts";
 import { checkKubelet } from "./checks/kubelet.ts";
 import { checkLeaks } from "./checks/leaks.ts";

@@ -1,4 +1,4 @@
-import { groupBy } from "@mooring/core/internal";
+import { groupBy } from "@mooring/core/driver";
 import { CODES, type FindingCode } from "./codes.ts";
 
 /** An `error` is broken now, a `warning` will or may break, and `info` needs no action. */

@@ -1,4 +1,4 @@
-import { count, groupBy, listSome } from "@mooring/core/internal";
+import { count, groupBy, listSome } from "@mooring/core/driver";
 import type { Finding, Report, Severity } from "@mooring/doctor";
 import { printable, type Terminal } from "../terminal.ts";
 

@@ -1,6 +1,5 @@
 import { once } from "node:events";
-import { valueTypes } from "@mooring/core/driver";
-import { count } from "@mooring/core/internal";
+import { count, valueTypes } from "@mooring/core/driver";
 import type { FakeServer } from "@mooring/core/testing";
 import { Argument, InvalidArgumentError } from "commander";
 import { EXIT, outputOption, type Subcommand } from "../command.ts";

@@ -1,6 +1,6 @@
 import type { Edit, ObjectPlan } from "@mooring/controllers";
 import type { Logger, Notice } from "@mooring/core";
-import { count, groupBy } from "@mooring/core/internal";
+import { count, groupBy } from "@mooring/core/driver";
 import { EXIT, outputOption, type Subcommand } from "../command.ts";
 import { loadKubeConfig } from "../kubeconfig.ts";
 import { rewordAll, rewordingLogger } from "../reword.ts";

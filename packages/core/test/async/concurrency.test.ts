@@ -1,15 +1,8 @@
 import { getEventListeners } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import { CloudError } from "@mooring/core";
-import {
-  abortable,
-  allEnded,
-  KeyedLock,
-  Limiter,
-  waitFor,
-  whenNotBusy,
-  withSignals,
-} from "@mooring/core/internal";
+import { abortable, allEnded, KeyedLock, Limiter, waitFor, whenNotBusy } from "@mooring/core/driver";
+import { withSignals } from "@mooring/core/internal";
 import { createFakeClock } from "@mooring/core/testing";
 import { expect, it } from "vitest";
 import { systemClock } from "../../src/async/clock.ts";

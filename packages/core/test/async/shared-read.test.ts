@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { SharedRead } from "@mooring/core/internal";
+import { SharedRead } from "@mooring/core/driver";
 import { expect, it } from "vitest";
 
 /** Each read stays open until the test settles it. */

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { ReloadingCredentials, readTextFile } from "@mooring/core/internal";
+import { ReloadingCredentials, readTextFile } from "@mooring/core/driver";
 import { expect, it, vi } from "vitest";
 import { mountSecret } from "../../../../test/support/scratch.ts";
 

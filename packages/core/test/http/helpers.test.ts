@@ -1,5 +1,5 @@
-import { readAllPages, urlPath } from "@mooring/core/driver";
-import { endpointURL, Pacer } from "@mooring/core/internal";
+import { Pacer, readAllPages, urlPath } from "@mooring/core/driver";
+import { endpointURL } from "@mooring/core/internal";
 import { createFakeClock } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
 import { withUrgency } from "../../src/async/urgency.ts";

@@ -1,4 +1,4 @@
-import { parseCIDR, rangeContains, rangesOverlap } from "@mooring/core/internal";
+import { parseCIDR, rangeContains, rangesOverlap } from "@mooring/core/driver";
 import { buildNode, createFakeProvider } from "@mooring/core/testing";
 import fc from "fast-check";
 import { expect, it } from "vitest";

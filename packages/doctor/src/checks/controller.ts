@@ -1,4 +1,4 @@
-import { quote } from "@mooring/core/internal";
+import { quote } from "@mooring/core/driver";
 import type { CheckContext } from "../context.ts";
 import type { Lease, Pod } from "../objects/controller.ts";
 import { UNINITIALIZED_TAINT } from "../objects/node.ts";

@@ -1,4 +1,4 @@
-import { didYouMean, quote } from "@mooring/core/internal";
+import { didYouMean, quote } from "@mooring/core/driver";
 import type { CheckContext } from "../context.ts";
 import {
   type GateHistory,

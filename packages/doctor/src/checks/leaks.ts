@@ -1,5 +1,5 @@
 import type { MarkedResource } from "@mooring/core";
-import { canonicalIP, familyOf, groupBy, quote } from "@mooring/core/internal";
+import { canonicalIP, familyOf, groupBy, quote } from "@mooring/core/driver";
 import type { CheckContext } from "../context.ts";
 import type { Marked } from "../live/marked.ts";
 import type { Service } from "../objects/service.ts";

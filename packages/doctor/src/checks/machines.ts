@@ -1,13 +1,6 @@
 import type { MachineMatch } from "@mooring/core";
-import {
-  didYouMean,
-  groupBy,
-  linkMachine,
-  listSome,
-  NodeIndex,
-  quote,
-  truncate,
-} from "@mooring/core/internal";
+import { didYouMean, groupBy, listSome, quote } from "@mooring/core/driver";
+import { linkMachine, NodeIndex, truncate } from "@mooring/core/internal";
 import type { FindingCode } from "../codes.ts";
 import type { CheckContext } from "../context.ts";
 import type { Machine } from "../objects/machine.ts";

@@ -1,13 +1,6 @@
 import { type CloudDefinition, isCloudError, type Notice, parseProviderID } from "@mooring/core";
-import {
-  distributionNotice,
-  familyOf,
-  groupBy,
-  isSameServer,
-  listSome,
-  quote,
-  serverPartOf,
-} from "@mooring/core/internal";
+import { familyOf, groupBy, listSome, quote } from "@mooring/core/driver";
+import { distributionNotice, isSameServer, serverPartOf } from "@mooring/core/internal";
 import { type CheckContext, cloudOfID } from "../context.ts";
 import type { Node } from "../objects/node.ts";
 import type { Diagnostic } from "../report.ts";

@@ -1,4 +1,4 @@
-import { count, listSome, parseCIDR, rangeContains } from "@mooring/core/internal";
+import { count, listSome, parseCIDR, rangeContains } from "@mooring/core/driver";
 import type { CheckContext } from "../context.ts";
 import type { ObservedCloud } from "../live/cloud.ts";
 import type { Diagnostic } from "../report.ts";

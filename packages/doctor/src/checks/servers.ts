@@ -1,5 +1,5 @@
 import type { Instance, Lookup, Notice } from "@mooring/core";
-import { canonicalIP, count, familyOf, listSome, quote } from "@mooring/core/internal";
+import { canonicalIP, count, familyOf, listSome, quote } from "@mooring/core/driver";
 import { type CheckContext, cloudOfID } from "../context.ts";
 import type { Node } from "../objects/node.ts";
 import type { Diagnostic } from "../report.ts";

@@ -1,6 +1,6 @@
 import { type CloudDefinition, type CloudError, isCloudError, type Notice, type Plan } from "@mooring/core";
-import type { NodeFacts } from "@mooring/core/driver";
-import { count, groupBy, quote, readNode, truncate } from "@mooring/core/internal";
+import { count, groupBy, type NodeFacts, quote } from "@mooring/core/driver";
+import { readNode, truncate } from "@mooring/core/internal";
 import type { CheckContext } from "../context.ts";
 import type { Node } from "../objects/node.ts";
 import type { Event, Service } from "../objects/service.ts";

@@ -1,4 +1,4 @@
-import { count } from "@mooring/core/internal";
+import { count } from "@mooring/core/driver";
 import { timeOf } from "../objects/fields.ts";
 import type { Snapshot } from "../snapshot.ts";
 

@@ -9,8 +9,7 @@ import {
   type Plan,
   type Route,
 } from "@mooring/core";
-import type { IPRange } from "@mooring/core/driver";
-import { allEnded, Limiter } from "@mooring/core/internal";
+import { allEnded, type IPRange, Limiter } from "@mooring/core/driver";
 import { clusterNameIn, clusterRanges, controllerFlag, type Snapshot, SUBJECTS } from "../snapshot.ts";
 import type { ClusterReader } from "./cluster.ts";
 import { balancedUIDs, findUnowned, type Marked, type MarkScope } from "./marked.ts";

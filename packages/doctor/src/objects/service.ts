@@ -1,5 +1,5 @@
 import type { ServiceLike } from "@mooring/core";
-import { canonicalIP } from "@mooring/core/internal";
+import { canonicalIP } from "@mooring/core/driver";
 import { z } from "zod";
 import { at, isRecord, metadata, placeOf, text, timeOf, timestamp } from "./fields.ts";
 

@@ -1,6 +1,6 @@
 import type { ControllerOptions, KubeConfigLike } from "@mooring/controllers";
 import type { CloudProvider, ConfigSources, ConnectOptions } from "@mooring/core";
-import { invalidConfig } from "@mooring/core/internal";
+import { invalidConfig } from "@mooring/core/driver";
 import type { Command } from "commander";
 import { addCloudFlags, type CloudFlags, clouds } from "../../command.ts";
 import { addProviderFlags, type ProviderFlags, providerOptionsOf } from "../../provider-flags.ts";

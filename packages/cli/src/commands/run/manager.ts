@@ -1,6 +1,6 @@
 import { createControllers, runAsLeader } from "@mooring/controllers";
 import { isCloudError, type Notice } from "@mooring/core";
-import { abortable } from "@mooring/core/internal";
+import { abortable } from "@mooring/core/driver";
 import { pino } from "pino";
 import { EXIT, type ExitCode } from "../../command.ts";
 import { loadKubeConfig } from "../../kubeconfig.ts";

@@ -1,5 +1,5 @@
 import type { SecureVersion } from "node:tls";
-import { didYouMean, quote } from "@mooring/core/internal";
+import { didYouMean, quote } from "@mooring/core/driver";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { durationOrZero, integer, list, toggle } from "../../../values.ts";
 

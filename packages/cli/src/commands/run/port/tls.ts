@@ -2,7 +2,7 @@ import { constants, createPrivateKey, X509Certificate } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { SecureContextOptions } from "node:tls";
-import { invalidConfig, readTextFile } from "@mooring/core/internal";
+import { invalidConfig, readTextFile } from "@mooring/core/driver";
 import { CIPHER_SUITES, type PortFlags, TLS_VERSIONS } from "./flags.ts";
 
 export interface KeyPair {
