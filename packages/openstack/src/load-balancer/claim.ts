@@ -57,7 +57,12 @@ export function claimOn(
 ): Claim {
   const { service, clusterID, restoredFrom } = claimant;
   const [name, tags, today] = [balancer.name ?? "", balancer.tags ?? [], goName(claimant)];
-  const isAboutService = (mark: Mark) => mark.uid === service.uid || isNamesake(mark, claimant);
+  // Two Go tags for one namespace and name are those of two clusters, and so the other's mark is no predecessor's.
+  const hasNamesake = tags.filter((tag) => clusterNameIn(tag, service)).length > 1;
+  const isForeign = (mark: Mark) =>
+    hasNamesake && mark.clusterID !== clusterID && mark.clusterID !== restoredFrom;
+  const isAboutService = (mark: Mark) =>
+    mark.uid === service.uid || (isNamesake(mark, claimant) && !isForeign(mark));
   const allMarks = readMarks(balancer);
   const marks = allMarks.filter(isAboutService);
   const predecessors = marks.filter(
@@ -87,7 +92,8 @@ export function claimOn(
   const unfinished = uids
     .flatMap((uid) => readNotes(balancer, "renamed", uid))
     .map((clusterName) => goName({ ...claimant, clusterName }));
-  const goTags = [...new Set([today, ...(isProven ? [...formerNames, ...unfinished] : [])])];
+  const isAmbiguous = hasNamesake && !tags.includes(today);
+  const goTags = [...new Set([today, ...(isProven && !isAmbiguous ? [...formerNames, ...unfinished] : [])])];
   const ownTags = tags.filter(
     (tag) =>
       goTags.includes(tag) ||

@@ -231,3 +231,78 @@ it("a wrong cluster name can be put right wherever its run was cut off", async (
     expect(JSON.stringify([all("loadBalancers"), all("listeners")])).not.toContain("typo");
   }
 });
+
+const LOCAL = { externalTrafficPolicy: "Local", healthCheckNodePort: 32000 };
+const MIXED = ["TCP", "UDP"].map((protocol) => ({ port: 53, protocol, nodePort: 30053 }));
+const KINDS = {
+  "OVN, source ranges and Local": {
+    provider: "ovn",
+    serviceIn: () => ({ spec: { ...LOCAL, ports: MIXED, loadBalancerSourceRanges: ["192.0.2.0/24"] } }),
+  },
+  "UDP and Local": { serviceIn: () => ({ spec: { ...LOCAL, ports: MIXED } }) },
+  TLS: {
+    serviceIn: (fake) => ({
+      annotations: { "default-tls-container-ref": fake.addSecret(), "x-forwarded-for": "true" },
+    }),
+  },
+  "a host name": {
+    serviceIn: () => ({ annotations: { hostname: "web.example.com", "proxy-protocol": "v2" } }),
+  },
+};
+
+describe.each(Object.entries(KINDS))("a balancer with %s", (_, { provider, serviceIn }) => {
+  const options = { config: { loadBalancer: { manageSecurityGroups: true, createMonitor: true, provider } } };
+
+  async function serving() {
+    const services = ["compute", "network", "load-balancer", "key-manager"];
+    const world = await setUp({ ...options, fake: { services } });
+    const described = serviceIn(world.fake);
+    const service = webService(described);
+    const { status, annotations } = await world.balancers.ensure(service, world.nodes);
+    const restored = annotated(webService(described), annotations);
+    const published = { ...annotated(service, annotations), status: { loadBalancer: status } };
+    return { ...world, status, published, restored };
+  }
+
+  it("is taken over from the Go controller by marks alone", async () => {
+    const world = await serving();
+    stripMarks(world);
+    const { changes, warnings, status } = await world.balancers.ensure(world.published, world.nodes);
+    const others = changes.filter(({ summary }) => !summary.includes("our mark"));
+    expect([others, warnings, status]).toEqual([[], [], world.status]);
+  });
+
+  it("comes back in a restore with nothing held, and leaves nothing in the end", async () => {
+    const world = await serving();
+    const { loadBalancer } = await world.connect(RESTORED);
+    const { warnings, status } = await loadBalancer.ensure(world.restored, world.nodes);
+    expect([warnings, status, groupsIn(world.all).length]).toEqual([[], world.status, 1]);
+    await loadBalancer.delete(world.restored);
+    expect(remainsOf(world)).toEqual([]);
+  });
+});
+
+it("two clusters that share a Go balancer for Services of one name can both take over", async () => {
+  const world = await leftByGo();
+  const { balancers, connect, published, nodes, fake, all } = world;
+  const second = { clusterID: "cluster-2", clusterName: "second" };
+  const other = webService({ ports: [81], annotations: published.metadata.annotations });
+  await (await connect({ ...second, adopt: ["default/web"] })).loadBalancer.ensure(other, nodes);
+  const server = fake.addServer({ name: "new" });
+  expect((await balancers.ensure(published, [nodeOf(server)])).status).toEqual(published.status.loadBalancer);
+  const { loadBalancer } = await connect(second);
+  expect((await loadBalancer.plan(other, nodes)).changes).toEqual([]);
+  expect(
+    all("members")
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual(["new", "node-0", "node-1"]);
+  const { loadBalancer: misnamed } = await connect({ clusterName: "typo" });
+  await expect(misnamed.ensure(published, nodes)).rejects.toMatchObject({
+    hint: expect.stringContaining('clusterName: "kubernetes"'),
+  });
+  await balancers.delete(published);
+  expect(await loadBalancer.plan(other, nodes)).toMatchObject({ changes: [] });
+  await loadBalancer.delete(other);
+  expect(all("loadBalancers")).toEqual([]);
+});
