@@ -33,7 +33,9 @@ export async function loadKubeConfig(
   const cluster = config.getCurrentCluster();
   if (!cluster) {
     throw invalidConfig(
-      `The kubeconfig has no cluster for the context ${quote(config.currentContext ?? "")}.`,
+      config.currentContext
+        ? `The kubeconfig has no cluster for the context ${quote(config.currentContext)}.`
+        : `No current-context is set in ${files.join(" or ")}.`,
       `Choose one with kubectl config use-context. It has: ${config.contexts.map(({ name }) => name).join(", ") || "none"}.`,
     );
   }

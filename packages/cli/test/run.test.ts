@@ -285,6 +285,13 @@ describe("the kubeconfig", () => {
     expect(await serverWith({ master: "127.0.0.1:3" })).toBe("https://127.0.0.1:3");
   });
 
+  it("is named if it is empty", async () => {
+    const kubeconfig = scratchFile("empty", "");
+    await expect(loadKubeConfig({ kubeconfig }, {})).rejects.toThrow(
+      `No current-context is set in ${kubeconfig}.`,
+    );
+  });
+
   it.each([
     "users: [{ user: { token: kube-secret }\nx",
     "users: [{ user: { token: kube-secret } }]",

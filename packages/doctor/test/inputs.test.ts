@@ -81,6 +81,16 @@ describe("what cannot be read", () => {
     expect(report.checked.nodes).toBe(nodes);
   });
 
+  it.each([
+    ['{"kind": "Node",\n}', /^file:2: this is not valid JSON \(Expected double-quoted property name\)/],
+    ['{"kind": "Secret", "data": hunter2}', /^file:1: the JSON that starts here has a stray character\.$/],
+    ['{"kind": "Node",\n"spec": {"a', /^file:2: the JSON is cut short/],
+    ['// ours\n{\n"kind": "Node"\n}', /^file:1: .*a \/\/ comment/],
+    ["kind: Node\nmetadata:\n  name:\n", /metadata.name: expected a string/],
+  ])("%j gets a message that names the cause", async (text, message) => {
+    expect(unreadableIn(await checkText(text))).toMatchObject([{ message: expect.stringMatching(message) }]);
+  });
+
   it("does not stop the other files", async () => {
     const folder = folderWith({
       "a.yaml": Buffer.from(`\ufeff${yamlNode("a")}`, "utf16le"),

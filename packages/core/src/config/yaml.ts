@@ -37,10 +37,11 @@ const SCHEMAS = {
 
 const HINT = "Check the indentation (spaces, not tabs), and put values with : # @ * or ! in quotes.";
 
-/** What comes along from a web page, and the parser has only obscure words for. */
+/** What comes along from a web page, and the parser has only obscure words for, often on a later line. */
 const PASTING_SLIPS: readonly [RegExp, string][] = [
-  [/^\s*```/, "it has a Markdown fence"],
-  [/\u00a0/, "it has a no-break space in place of a space"],
+  [/^```/, "it has a Markdown fence"],
+  [/^\s*\/\/ /, "it has a // comment"],
+  [/^([ -]*|[^#]*:)\u00a0/, "it has a no-break space in place of a space"],
 ];
 
 /** Reads every document of a YAML text. Errors give the line, and never its content. */
@@ -76,7 +77,16 @@ export function parseYamlDocuments(
     // These are noticed only some lines after the value that causes them.
     const isLate = /tag|multiline key|quoted scalar/.test(error.reason);
     const index = Math.min(isLate ? lastOpened : error.mark.line, lines.length - 1);
-    throw explain(error.reason, `${file}:${firstLine + index}`, lines[index] ?? "");
+    for (const [pattern, slip] of PASTING_SLIPS) {
+      const found = lines.findLastIndex((line, i) => i <= index && pattern.test(line));
+      if (found >= 0)
+        throw refuse(
+          `${file}:${firstLine + found}`,
+          `this is not valid YAML (${slip})`,
+          "Correct that line.",
+        );
+    }
+    throw explain(error.reason, `${file}:${firstLine + index}`);
   }
 }
 
@@ -105,13 +115,11 @@ function outgrows(value: unknown, limit: number): boolean {
 const refuse = (place: string, problem: string, hint = HINT) =>
   invalidConfig(`${place}: ${problem}.`, hint, place);
 
-function explain(reason: string, place: string, line: string): CloudError {
+function explain(reason: string, place: string): CloudError {
   if (reason.includes("maxDepth"))
     return refuse(place, `it is nested more than ${MAX_DEPTH} deep`, "Check that this is the right file.");
   if (reason.startsWith("unidentified alias"))
     return refuse(place, "this line has an alias (*name) that is not defined");
-  const slip = PASTING_SLIPS.find(([pattern]) => pattern.test(line))?.[1];
-  if (slip) return refuse(place, `this is not valid YAML (${slip})`, "Correct that line.");
   // What follows the parser's own words is a quotation, which may be a password.
   return refuse(place, `this is not valid YAML (${reason.replace(/ ?[!":;].*/s, "")})`);
 }

@@ -82,6 +82,8 @@ it("a flood of problems is counted in full and shown in part", () => {
 it.for([
   ["a: 1\nb: !s3cret\n\nc: 1", "f:2: this is not valid YAML (unknown tag)."],
   ["a: 1\nb: !s3^cret\n", "f:2: this is not valid YAML (tag name cannot contain such characters)."],
+  ["# c\na:\u00a0s3cret\nb: 1", "f:2: this is not valid YAML (it has a no-break space in place of a space)."],
+  ['// ours\n{\n  "a": 1\n}', "f:1: this is not valid YAML (it has a // comment)."],
   ["a: 1\nb: *s3cret\n", "f:2: this line has an alias (*name) that is not defined."],
   ["a: 1\nb:s3cret\n\nc: 1", "f:2: this is not valid YAML (can not read a block mapping entry)."],
   ["a: 1\nb: 's3cret\n\nc: 1", /^f:2: .* within a single quoted scalar\)\.$/],

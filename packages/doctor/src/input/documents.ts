@@ -39,12 +39,14 @@ function parseJSON({ text, line }: Chunk, file: string): unknown[] {
   try {
     return [JSON.parse(text)];
   } catch (error) {
-    // The message is not passed on, since it can quote a secret. It gives no position for a stray character.
+    // The parser either gives a position, or quotes the text around the fault, which may hold a secret.
     const { message } = error as SyntaxError;
-    const offset = /^Unexpected end/.test(message)
-      ? text.length
-      : Number(/position (\d+)[^"]*$/.exec(message)?.[1] ?? 0);
-    const problem = offset >= text.trimEnd().length ? "the JSON is cut short" : "this is not valid JSON";
+    const [, reason, position] = /^([^"]*) (?:in|after) JSON at position (\d+)/.exec(message) ?? [];
+    const offset = message.startsWith("Unexpected end") ? text.length : Number(position ?? 0);
+    const fault = reason
+      ? `this is not valid JSON (${reason})`
+      : "the JSON that starts here has a stray character";
+    const problem = offset >= text.trimEnd().length ? "the JSON is cut short" : fault;
     const place = `${file}:${line + countLines(text.slice(0, offset))}`;
     throw invalidConfig(
       `${place}: ${problem}.`,

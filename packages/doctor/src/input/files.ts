@@ -121,7 +121,7 @@ async function noting(snapshot: Snapshot, name: string, work: () => Promise<void
 }
 
 /** The first line that says anything opens YAML or JSON. Manifests can hold any other format in a string. */
-const FIRST_LINE = /^[ \t]*[^#;\s].*/m;
+const FIRST_LINE = /^[ \t]*(?!\/\/)[^#;\s].*/m;
 const STRUCTURED = /^\s*(---|%YAML|- |\{|\[\s*($|[{\]])|["']?[\w./-]+["']?\s*:(\s|$))/;
 const KUBERNETES_KEY = /^(apiVersion|kind):/m;
 

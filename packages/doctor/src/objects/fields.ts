@@ -3,7 +3,7 @@ import { z } from "zod";
 export const text = z.string().nullish();
 
 /** Unquoted in YAML, a name such as `101` is a number. */
-export const scalar = z.union([z.string(), z.number(), z.boolean()]);
+export const scalar = z.union([z.string(), z.number(), z.boolean()], "expected a string");
 
 /** Left as it is, since copying every label of every Node would cost more than all checks together. */
 const stringMap = z.custom<Readonly<Record<string, unknown>>>(isRecord, "expected a map").nullish();

@@ -2,7 +2,7 @@ import { didYouMean, type Problems, type Setting } from "@mooring/core/driver";
 import type { IniEntry } from "./ini.ts";
 
 /** What a copy from a web page brings along. */
-export const INVISIBLE = /[^\S \t\n]|\p{Cf}/u;
+export const INVISIBLE = /(?![ \t\n])[\s\p{Cf}\p{Cc}]/u;
 
 export type Warn = (problem: string, hint: string) => void;
 

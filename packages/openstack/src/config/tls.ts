@@ -19,7 +19,8 @@ export async function readTls({
   const key = keyFile ? await readTextFile(keyFile, "the client key") : cert;
   requireCertificate(cert, `The client certificate ${certFile}`);
   try {
-    createSecureContext({ cert, key });
+    // An empty string would pass for no key at all.
+    createSecureContext({ cert, key: Buffer.from(key) });
   } catch {
     const hint = "Name the certificate's own key with key-file, as PEM without a passphrase.";
     throw invalidConfig(

@@ -36,8 +36,8 @@ export async function readIdentity({ files, source, region }: Origin) {
   const identity = {
     providerID: openstackID.format({ id: uuid, region }),
     id: uuid,
-    name: name ?? hostname ?? uuid,
-    hostname: hostname ?? name ?? uuid,
+    name: name || hostname || uuid,
+    hostname: hostname || name || uuid,
     zone: toLabelValue(availability_zone),
     source,
   };

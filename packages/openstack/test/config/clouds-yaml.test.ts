@@ -136,12 +136,15 @@ describe("an entry", () => {
     expect(await load(text.replaceAll("\n", "  \r\n"), { OS_CLOUD: "copy" })).toEqual(await load(ENTRY));
   });
 
-  it.for(["s3cret\u00a0", "“s3cret”"])("gets a warning for the pasted password %j", async (password) => {
-    const { warnings } = await load(ENTRY.replace("s3cret", password));
-    expect(warnings).toMatchObject([
-      { message: expect.stringMatching(/password of cloud "prod" has curly quotes or an invisible/) },
-    ]);
-  });
+  it.for(["s3cret\u00a0", "“s3cret”", '"\\e[32ms3cret"'])(
+    "gets a warning for the pasted password %j",
+    async (password) => {
+      const { warnings } = await load(ENTRY.replace("s3cret", password));
+      expect(warnings).toMatchObject([
+        { message: expect.stringMatching(/password of cloud "prod" has curly quotes or an invisible/) },
+      ]);
+    },
+  );
 
   it("gets a warning for a key that is nearly ours, and none for those of other tools", async () => {
     const others = [

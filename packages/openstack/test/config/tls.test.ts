@@ -142,6 +142,14 @@ describe("a client certificate", () => {
     );
     expect(error.message).toMatch(/holds no usable key for the client certificate/);
   });
+
+  it("is refused with an empty key file", async () => {
+    const { client } = certificates();
+    const error = await failureOf(
+      connect((await startStrictCloud()).url, { certFile: pem(client.cert), keyFile: pem("") }),
+    );
+    expect(error.message).toMatch(/holds no usable key for the client certificate/);
+  });
 });
 
 describe("a proxy", () => {
