@@ -33,6 +33,13 @@ module.exports = {
       to: { path: "^packages/[^/]+/src/", pathNot: ["^packages/$1/", ENTRY_POINT] },
     },
     {
+      name: "shared-tests-use-entry-points",
+      comment: "A test that needs a package's own files belongs in that package's test folder.",
+      severity: "error",
+      from: { path: "^test/" },
+      to: { path: "^packages/[^/]+/src/", pathNot: ENTRY_POINT },
+    },
+    {
       name: "packages-depend-on-core-alone",
       comment: "Only the command line knows several packages.",
       severity: "error",

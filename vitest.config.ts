@@ -27,7 +27,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: "lab",
-          include: ["test/lab/*.test.ts"],
+          include: ["test/lab/*.test.ts", "packages/*/test/*.lab.ts"],
           exclude: [RESTARTS_THE_LAB],
           // The files share one router and one cluster.
           fileParallelism: false,

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { KubeConfig } from "@kubernetes/client-node";
 import { Agent, fetch } from "undici";
-import { startOwnCluster } from "../test/support/own-cluster.ts";
+import { startOwnCluster } from "../packages/controllers/test/own-cluster.ts";
 import { ROOT } from "../test/support/processes.ts";
 import { podRange } from "./report.ts";
 

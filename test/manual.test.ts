@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
-import { RETRYABLE_BY_CODE } from "../packages/core/src/errors/cloud-error.ts";
 import { filesUnder, PAGES, readFromRoot } from "./support/manual.ts";
 import { ROOT } from "./support/processes.ts";
 
@@ -49,11 +48,4 @@ it("lists every code that the source gives", () => {
   const manual = PAGES.map(readFromRoot).join("\n");
   expect(codes.size).toBeGreaterThan(50);
   expect([...codes].filter((code) => !manual.includes(`\`${code}\``))).toEqual([]);
-});
-
-it("says rightly which errors are retryable", () => {
-  const rows = [...readFromRoot("docs/codes.md").matchAll(/^\| `(.+?)` \| (yes|no) \|/gm)];
-  expect(Object.fromEntries(rows.map(([, code, answer]) => [code, answer === "yes"]))).toEqual(
-    RETRYABLE_BY_CODE,
-  );
 });

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
+import { FaultQueue } from "@mooring/core/internal";
 import { Agent } from "undici";
-import { FaultQueue } from "../../packages/core/src/testing/faults.ts";
 
 /** Gives a real cloud the `failNext` and `requests` of a fake, by standing between it and the provider. */
 export function faultyDispatcher() {

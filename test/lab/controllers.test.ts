@@ -2,17 +2,17 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
+import { KubeConfig } from "@kubernetes/client-node";
 import { createControllers } from "@mooring/controllers";
 import { buildNode, createFakeProvider } from "@mooring/core/testing";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { parse } from "yaml";
-import { loadKubeConfig } from "../../packages/cli/src/kubeconfig.ts";
 import { runCli, startCli } from "../../packages/cli/test/run-cli.ts";
+import { startOwnCluster } from "../../packages/controllers/test/own-cluster.ts";
 import { SHUTDOWN, UNINITIALIZED } from "../../packages/controllers/test/world.ts";
 import { openLabAccount } from "../support/lab.ts";
-import { startOwnCluster } from "../support/own-cluster.ts";
 import { ROOT } from "../support/processes.ts";
 import { listen, scratchFile } from "../support/scratch.ts";
 import { createVirtualClock } from "../support/virtual-clock.ts";
@@ -500,9 +500,10 @@ describe("the manifests", () => {
 });
 
 describe("watches", () => {
-  async function startNodeController(kubeconfig, options = {}) {
+  async function startNodeController(port = lab.port, options = {}) {
     const [cloud, stop] = [createFakeProvider(), new AbortController()];
-    const kubernetes = await loadKubeConfig({ kubeconfig }, {});
+    const kubernetes = new KubeConfig();
+    kubernetes.loadFromFile(lab.kubeconfigFor({ port, user: { token: lab.token } }));
     const running = createControllers({
       cloud,
       kubernetes,
@@ -529,7 +530,7 @@ describe("watches", () => {
       pairs.push(server);
     });
     const clock = createVirtualClock();
-    const add = await startNodeController(lab.kubeconfigFor({ port: await listen(proxy) }), { clock });
+    const add = await startNodeController(await listen(proxy), { clock });
     await reported("first", /Synced/);
     for (const server of pairs) server.pause();
     await add("second");
@@ -540,7 +541,7 @@ describe("watches", () => {
   });
 
   it("survive a restart of the API server, after which the old version gives 410", async () => {
-    const add = await startNodeController(lab.kubeconfig);
+    const add = await startNodeController();
     const { resourceVersion } = (await lab.admin.list("nodes")).metadata;
     await add("second");
     await initialised("second");

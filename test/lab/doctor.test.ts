@@ -1,25 +1,16 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { runCli } from "../../packages/cli/test/run-cli.ts";
-import { readFlagTable, readGateTable } from "../../packages/doctor/src/kubelet/releases.ts";
-import {
-  check,
-  checkText,
-  lease,
-  node,
-  outline,
-  subjectsOf,
-  waitingNode,
-} from "../../packages/doctor/test/support.ts";
+import { lease, node, outline, subjectsOf, waitingNode } from "../../packages/doctor/test/support.ts";
 import { labEnv, labScript, openLabAccount } from "../support/lab.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "doctor-lab-"));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
-const { LAB_KUBE_BIN, KUBECTL } = labEnv("kubernetes");
+const { KUBECTL } = labEnv("kubernetes");
 
 // The doctor reads a whole cluster, so it gets one that no other test writes to.
 describe("a live run", () => {
@@ -151,72 +142,4 @@ describe("a live run", () => {
       /403.*cannot list resource "nodes"/,
     );
   });
-});
-
-const kubelets = process.env.MOORING_KUBELETS?.split(delimiter) ?? [join(LAB_KUBE_BIN, "kubelet")];
-
-describe.each(kubelets)("the tables, against %s", (kubelet) => {
-  const missing = join(folder, "missing");
-  const run = (...args) => {
-    const { stdout, stderr } = spawnSync(kubelet, args, { encoding: "utf8", timeout: 60_000 });
-    return stdout + stderr;
-  };
-  // Each run ends at a missing file, before the kubelet touches the machine or the network.
-  const start = (...args) =>
-    run(
-      `--root-dir=${folder}/root`,
-      `--cert-dir=${folder}/pki`,
-      `--container-runtime-endpoint=unix://${missing}`,
-      ...args,
-    );
-  const kubernetesVersion = /v1\.\d+/.exec(run("--version"))?.[0];
-  const hasError = ({ findings }) => findings.some(({ severity }) => severity === "error");
-
-  it.each([true, false])("agree on the gates that are set to %s", (value) => {
-    const table = readGateTable();
-    const featureGates = Object.fromEntries([...table.keys()].map((name) => [name, value]));
-    const { findings } = check([{ kind: "KubeletConfiguration", featureGates }], { kubernetesVersion });
-    const refused = findings
-      .filter(({ severity }) => severity === "error")
-      .map(({ message }) => message.split(" ")[3]);
-    const refusalOf = (names) => {
-      const said = start(`--config=${missing}`, `--feature-gates=${names.map((name) => `${name}=${value}`)}`);
-      return /(?:unrecognized feature gate:|cannot set feature gate) (\w+)/.exec(said)?.[1];
-    };
-    expect(refusalOf([...table.keys()].filter((name) => !refused.includes(name)))).toBeUndefined();
-    // A kubelet names one bad gate a run, so only those at the edge of their range are tried.
-    const minor = Number(kubernetesVersion.split(".")[1]);
-    const atEdge = refused.filter((name) => {
-      const { first, goneIn, lock } = table.get(name);
-      return (goneIn ?? first - 1) === minor || lock?.from === minor;
-    });
-    expect(atEdge.length).toBeGreaterThan(0);
-    expect(atEdge.map((name) => refusalOf([name]))).toEqual(atEdge);
-  });
-
-  it("know every gate that its help lists", () => {
-    const listed = Array.from(run("--help").matchAll(/(\w+)=true\|false/g), ([, name]) => name);
-    const table = readGateTable();
-    expect(listed.length).toBeGreaterThan(50);
-    expect(listed.filter((name) => !table.has(name))).toEqual([]);
-  });
-
-  it("refuse exactly the flags that it refuses", async () => {
-    for (const name of readFlagTable().keys()) {
-      const isUnknown = run(`--${name}=1`, "--version").includes("unknown flag");
-      expect(hasError(await checkText(`--${name}=1`, { kubernetesVersion })), name).toBe(isUnknown);
-    }
-  });
-
-  it.each(["CSIMigrationOpenStack: true", "SidecarContainers: false", "AllBeta: yes", 'AllBeta: "true"'])(
-    "say whether it gets past a configuration with %s",
-    async (gate) => {
-      const text = `apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\nfeatureGates:\n  ${gate}\n`;
-      writeFileSync(join(folder, "kubelet.yaml"), text);
-      const passed = start(`--config=${folder}/kubelet.yaml`, `--kubeconfig=${missing}`).includes(
-        "invalid kubeconfig",
-      );
-      expect(hasError(await checkText(text, { kubernetesVersion }))).toBe(!passed);
-    },
-  );
 });

@@ -4,7 +4,7 @@ import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { startCli } from "../../packages/cli/test/run-cli.ts";
 import { bearer, certify, fetchFrom, freePort } from "../../packages/cli/test/support.ts";
-import { startOwnCluster } from "../support/own-cluster.ts";
+import { startOwnCluster } from "../../packages/controllers/test/own-cluster.ts";
 
 let lab: Awaited<ReturnType<typeof startOwnCluster>>;
 beforeAll(async () => {

@@ -2,8 +2,8 @@ import { buildNode } from "@mooring/core/testing";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { runCli, startCli } from "../../packages/cli/test/run-cli.ts";
+import { startOwnCluster } from "../../packages/controllers/test/own-cluster.ts";
 import { openLabAccount } from "../support/lab.ts";
-import { startOwnCluster } from "../support/own-cluster.ts";
 import { scratchFile } from "../support/scratch.ts";
 
 let lab: Awaited<ReturnType<typeof startOwnCluster>>;

@@ -1,7 +1,13 @@
 import type { Clock } from "@mooring/core";
 import { abortable } from "@mooring/core/driver";
 import { withSignals } from "@mooring/core/internal";
-import { apiError, copy, keyOf, MemoryStore, mergePatch } from "./memory-store.ts";
+import {
+  apiError,
+  copy,
+  keyOf,
+  MemoryStore,
+  mergePatch,
+} from "../../packages/controllers/test/memory-store.ts";
 
 export { apiError };
 

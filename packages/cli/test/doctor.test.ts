@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { dumpOf } from "../../../bench/doctor-dump.ts";
+import { readFromRoot } from "../../../test/support/manual.ts";
 import { clusterOf, example, lease, node, TAINT } from "../../doctor/test/support.ts";
 import { startProgress } from "../src/commands/doctor-output.ts";
 import { runCli } from "./run-cli.ts";
@@ -126,4 +127,9 @@ it.each([
   progress.show("Pods");
   progress.stop();
   expect(written.join("")).toBe(expected);
+});
+
+it("prints the sample in docs/doctor.md", async () => {
+  const { stdout } = await runCli(["doctor", "-f", example("2-cluster-api-waits")]);
+  expect(readFromRoot("docs/doctor.md")).toContain(["```text", stdout.split("\n\n")[0], "```"].join("\n"));
 });

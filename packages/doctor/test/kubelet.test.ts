@@ -112,7 +112,7 @@ it.each([
   ]);
 });
 
-/** Where a real kubelet contradicts the documentation. test/lab/doctor.test.ts holds the table to the kubelets. */
+/** Where a real kubelet contradicts the documentation. kubelet.lab.ts holds the table to the kubelets. */
 const CORRECTED = `AllowInsecureBackendProxy CSIVolumeFSGroupPolicy ConfigurableFSGroupPolicy ConsistentHTTPGetHandlers
   DRAControlPlaneController DynamicProvisioningScheduling DynamicResourceAllocation ElasticIndexedJob
   HugePageStorageMediumSize ImmutableEphemeralVolumes LoggingAlphaOptions LoggingBetaOptions

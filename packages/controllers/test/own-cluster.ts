@@ -3,10 +3,10 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
-import { clusterOf } from "../../packages/controllers/src/cluster/api-server.ts";
-import { labScript } from "./lab.ts";
-import { until } from "./openstack-account.ts";
-import { run } from "./processes.ts";
+import { labScript } from "../../../test/support/lab.ts";
+import { until } from "../../../test/support/openstack-account.ts";
+import { run } from "../../../test/support/processes.ts";
+import { clusterOf } from "../src/cluster/api-server.ts";
 
 /** A real API server that a test file has to itself, with the shipped RBAC. `kubeconfig` is that service account's. */
 export async function startOwnCluster(ownPort = 26_500) {
