@@ -43,8 +43,8 @@ export {
   instanceMetadata,
   instanceShutdown,
 } from "./instances/go-style.ts";
-export type { MachineMatch } from "./machines/link.ts";
 export type { MachineLike } from "./machines/machine.ts";
+export type { MachineMatch } from "./machines/match-machine.ts";
 export { matchMachine } from "./machines/match-machine.ts";
 export {
   type CloudDefinition,

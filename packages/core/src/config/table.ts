@@ -1,5 +1,5 @@
 import { didYouMean } from "../text/similar.ts";
-import type { Problems } from "./problems.ts";
+import { invalidConfig, type Problems } from "./problems.ts";
 import type { ValueType } from "./value-types.ts";
 
 /** One setting: its name in the file or the environment, how it is read, and what it is for. */
@@ -126,4 +126,22 @@ export function maskSecrets<Config extends object>(config: Config, table: object
     if (parent[key] !== undefined) parent[key] = "[redacted]";
   }
   return copy;
+}
+
+/** A configuration as a caller may give it: every setting optional, at every depth. */
+export type ConfigInput<Config> = Config extends readonly unknown[]
+  ? Readonly<Config>
+  : Config extends object
+    ? { readonly [Key in keyof Config]?: ConfigInput<Config[Key]> | undefined }
+    : Config;
+
+/** A path passed bare, or `cloudconf` for `cloudConf`, would silently fall back on the environment's cloud. */
+export function refuseStraySources(sources: unknown, known: readonly string[]): void {
+  if (typeof sources !== "object" || sources === null)
+    throw invalidConfig("The options are not an object.", `Pass an object with any of ${known.join(", ")}.`);
+  for (const key of Object.keys(sources).filter((name) => !known.includes(name))) {
+    const plain = key.toLowerCase().replace(/[-_]/g, "");
+    const meant = known.find((name) => name.toLowerCase() === plain);
+    if (meant) throw invalidConfig(`There is no option "${key}".`, `Write "${meant}".`);
+  }
 }

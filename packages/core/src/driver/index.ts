@@ -93,14 +93,14 @@ export { type Query, urlPath } from "../http/url.ts";
 
 // Settings and credentials
 
-export type { ConfigInput } from "../config/input.ts";
 export { invalidConfig, Problems } from "../config/problems.ts";
 export { ReloadingCredentials } from "../config/reloading.ts";
-export { refuseStraySources } from "../config/sources.ts";
+export type { ConfigInput } from "../config/table.ts";
 export {
   maskSecrets,
   objectSource,
   readTable,
+  refuseStraySources,
   type Setting,
   type SettingSource,
   type SettingsTable,

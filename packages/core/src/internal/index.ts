@@ -5,14 +5,14 @@ export { allEnded, KeyedLock, Limiter } from "../async/limiter.ts";
 export { type Patience, waitFor, whenNotBusy } from "../async/poll.ts";
 export { SharedRead } from "../async/shared-read.ts";
 export { parseGoBoolean, parseGoDuration } from "../config/go-values.ts";
-export type { ConfigInput } from "../config/input.ts";
 export { invalidConfig, Problems } from "../config/problems.ts";
 export { ReloadingCredentials } from "../config/reloading.ts";
-export { refuseStraySources } from "../config/sources.ts";
+export type { ConfigInput } from "../config/table.ts";
 export {
   maskSecrets,
   objectSource,
   readTable,
+  refuseStraySources,
   type Setting,
   type SettingSource,
   type SettingsTable,
@@ -40,10 +40,10 @@ export {
   ignoredSetting,
   needsNewBalancer,
 } from "../load-balancer/annotations.ts";
-export { linkMachine } from "../machines/link.ts";
 export { addressesSchema, type MachineIdentity, providerIDSchema, readMachine } from "../machines/machine.ts";
+export { linkMachine } from "../machines/match-machine.ts";
 export { type NodeIdentity, NodeIndex } from "../machines/node-index.ts";
-export { isSameServer, serverPartOf } from "../machines/spelling.ts";
+export { isSameServer, serverPartOf } from "../machines/notices.ts";
 export {
   checkDocument,
   MAX_METADATA_BYTES,

@@ -1,7 +1,7 @@
 import { groupBy } from "../group-by.ts";
 import { canonicalIP } from "../net/ip.ts";
 import type { MachineIdentity, TypedAddress } from "./machine.ts";
-import { isSameServer, serverPartOf } from "./spelling.ts";
+import { isSameServer, serverPartOf } from "./notices.ts";
 
 /** What ties a Node to a Machine. */
 export interface NodeIdentity {

@@ -1,13 +1,15 @@
 import { get as httpGet, type IncomingMessage } from "node:http";
 import { get as httpsGet } from "node:https";
+import { networkInterfaces } from "node:os";
 import { z } from "zod";
 import { withSignals } from "../async/abort.ts";
+import { invalidConfig } from "../config/problems.ts";
 import type { MetadataOptions } from "../contract/metadata.ts";
 import { CloudError, type CloudErrorCode, isCloudError } from "../errors/cloud-error.ts";
 import type { Schema } from "../errors/validate.ts";
+import { endpointURL } from "../http/url.ts";
 import { readOptions } from "../provider/settings.ts";
 import { readAtMost } from "../text/bytes.ts";
-import { defaultEndpoints, describeEndpoint, type MetadataEndpoint, parseEndpoint } from "./endpoints.ts";
 import { MAX_METADATA_BYTES, type MetadataFiles, noSourceAnswered } from "./files.ts";
 
 const DEFAULT_TIMEOUT_MS = 1_500;
@@ -104,4 +106,40 @@ function send({ url, scope }: MetadataEndpoint, path: string, signal: AbortSigna
     signal,
   };
   return new Promise((resolve, reject) => get(options, resolve).on("error", reject));
+}
+
+interface MetadataEndpoint {
+  readonly url: URL;
+  /** The interface that a link-local IPv6 address is reached through. A `URL` cannot hold it. */
+  readonly scope?: string | undefined;
+}
+
+/** The `%eth0` of `[fe80::1%eth0]`, which a URL may also spell `%25eth0`. */
+const SCOPE = /%(?:25)?([\w.-]+)(?=\])/;
+
+export function parseEndpoint(text: string): MetadataEndpoint {
+  const url = endpointURL.safeParse(text.replace(SCOPE, "")).data;
+  if (url) return { url: new URL(url), scope: SCOPE.exec(text)?.[1] };
+  throw invalidConfig(
+    "The metadata endpoint is not a usable URL.",
+    "Write it as http://host:port, without a user name, password or query.",
+  );
+}
+
+/** The IPv4 address, and the IPv6 one on each network card that speaks IPv6. */
+export function defaultEndpoints(interfaces = networkInterfaces()): MetadataEndpoint[] {
+  // A Node's other interfaces lead to pods, and a pod could answer to any link-local address.
+  const cards = Object.entries(interfaces).filter(
+    ([name, addresses]) =>
+      /^(eth\d|en[opsxX])/.test(name) && addresses?.some(({ family }) => family === "IPv6"),
+  );
+  return [
+    { url: new URL("http://169.254.169.254") },
+    ...cards.map(([scope]) => ({ url: new URL("http://[fe80::a9fe:a9fe]"), scope })),
+  ];
+}
+
+export function describeEndpoint({ url, scope }: MetadataEndpoint): string {
+  const address = url.href.replace(/\/$/, "");
+  return scope ? address.replace("]", `%${scope}]`) : address;
 }

@@ -2,8 +2,12 @@ import http from "node:http";
 import { networkInterfaces } from "node:os";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { failureOf, listen, serve, serveFiles, serveNothing } from "../../../../test/support/scratch.ts";
-import { defaultEndpoints, describeEndpoint, parseEndpoint } from "../../src/metadata/endpoints.ts";
-import { readMetadataService } from "../../src/metadata/service.ts";
+import {
+  defaultEndpoints,
+  describeEndpoint,
+  parseEndpoint,
+  readMetadataService,
+} from "../../src/metadata/service.ts";
 
 const readText = async (files) => String(await files.read("id"));
 const ask = (endpoint: string, options = {}) =>

@@ -8,8 +8,7 @@ import {
 import { z } from "zod";
 import type { OpenStackConfig } from "../config/types.ts";
 import { type Origin, readEverything, readIdentity } from "./documents.ts";
-import { findConfigDrive } from "./drive/find.ts";
-import { readConfigDrive } from "./drive/open.ts";
+import { findConfigDrive, readConfigDrive } from "./drive/open.ts";
 import type { OpenStackMetadata, OpenStackMetadataOptions } from "./types.ts";
 
 const SOURCES = ["configDrive", "metadataService"] as const;

@@ -4,8 +4,7 @@ import { inspect } from "node:util";
 import { readOpenStackMetadata } from "@mooring/openstack";
 import { beforeEach, describe, expect, it } from "vitest";
 import { failureOf, scratchFile, scratchFolder, skipWithout } from "../../../../test/support/scratch.ts";
-import { findConfigDrive } from "../../src/metadata/drive/find.ts";
-import { withVolume } from "../../src/metadata/drive/open.ts";
+import { findConfigDrive, withVolume } from "../../src/metadata/drive/open.ts";
 import {
   copyToVfat,
   driveFiles,

@@ -4,9 +4,9 @@ import fc from "fast-check";
 import { beforeEach, describe, expect, it } from "vitest";
 import { failureOf, skipWithout } from "../../../../test/support/scratch.ts";
 import { readEverything } from "../../src/metadata/documents.ts";
-import { readFatLayout } from "../../src/metadata/drive/fat-layout.ts";
 import { Image } from "../../src/metadata/drive/image.ts";
 import { openVolume, volumeFiles } from "../../src/metadata/drive/open.ts";
+import { readFatLayout } from "../../src/metadata/drive/vfat.ts";
 import { driveFiles, ID, makeISO, makeVfat, TOOLS } from "./drives.ts";
 
 const RUNS = Number(process.env.FUZZ_RUNS ?? 400);
