@@ -2,11 +2,11 @@ import { CloudError, type Notice } from "@mooring/core";
 import { allEnded, withSignals } from "@mooring/core/internal";
 import { Cache } from "./cluster/cache.ts";
 import { Events } from "./cluster/events.ts";
-import { trimNode, trimService } from "./cluster/trim.ts";
+import { trimNode, trimService } from "./cluster/objects.ts";
 import { Watcher } from "./cluster/watcher.ts";
 import { LifecycleController } from "./lifecycle/controller.ts";
 import { NodeController } from "./node/controller.ts";
-import { Survey } from "./node/survey.ts";
+import { NodeObserver } from "./observe/observer.ts";
 import { RouteController } from "./route/controller.ts";
 import type { Context, Controller } from "./runtime/controller.ts";
 import { ServiceController } from "./service/controller.ts";
@@ -62,7 +62,13 @@ export function createControllers(options: ControllerOptions): Controllers {
 export function contextOf(settings: Settings): Context {
   const nodes = new Cache(settings.cluster, "nodes", trimNode);
   const services = new Cache(settings.cluster, "services", trimService);
-  return { ...settings, nodes, services, survey: new Survey(nodes, settings), events: new Events(settings) };
+  return {
+    ...settings,
+    nodes,
+    services,
+    observer: new NodeObserver(nodes, settings),
+    events: new Events(settings),
+  };
 }
 
 class Run {
@@ -104,7 +110,6 @@ class Run {
   status(): ControllersStatus {
     const { clock, stuckAfterMs } = this.#context;
     const controllers = [...this.#controllers];
-    const lifecycle = this.#controllers.get("lifecycle");
     return {
       synced: this.#synced,
       stuck: [
@@ -114,7 +119,7 @@ class Run {
         ...controllers.filter(([, { queue }]) => queue.longestJobMs > stuckAfterMs).map(([name]) => name),
       ],
       queued: Object.fromEntries(controllers.map(([name, { queue }]) => [name, queue.size])),
-      deletionHalted: lifecycle instanceof LifecycleController ? lifecycle.halt : undefined,
+      deletionHalted: controllers.map(([, { deletionHalted }]) => deletionHalted).find(Boolean),
     };
   }
 

@@ -1,9 +1,16 @@
 import type { Clock, CloudProvider, Logger } from "@mooring/core";
-import { parseLabelSelector, quote } from "@mooring/core/internal";
+import {
+  clockOption,
+  functionOption,
+  loggerOption,
+  parseLabelSelector,
+  quote,
+  readOptions,
+} from "@mooring/core/internal";
 import { z } from "zod";
 import { clusterOf } from "./cluster/api-server.ts";
 import type { Cluster, KubeConfigLike } from "./cluster/cluster.ts";
-import { clockOption, durationOption, functionOption, loggerOption, readOptions } from "./runtime/options.ts";
+import { durationOption } from "./runtime/time.ts";
 
 const NAMES = ["node", "lifecycle", "service", "route"] as const;
 

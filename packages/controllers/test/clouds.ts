@@ -33,9 +33,10 @@ async function stageOn(starting, connect) {
   return {
     ...stage,
     fake,
-    async start() {
-      const cloud = await stage.clock.finish(connect(fake, common));
-      const controllers = await stage.startOn(cloud);
+    connect: () => stage.clock.finish(connect(fake, common)),
+    async start(cloudOptions = {}, options = {}) {
+      const cloud = await stage.clock.finish(connect(fake, { ...common, ...cloudOptions }));
+      const controllers = await stage.startOn(cloud, options);
       const stop = () => controllers.stop().then(cloud.close);
       onTestFinished(stop);
       return { ...controllers, stop };

@@ -104,3 +104,32 @@ it("agrees with the lifecycle controller on which Nodes go, which stay, and what
   await world.pass(2 * MINUTE);
   expect(linesOf(await planOf(world, alone))).toEqual(staying);
 });
+
+it("plans a deletion with a LoadBalancer that has no planDelete", async () => {
+  const world = createWorld();
+  world.addNode("a");
+  world.addService();
+  await (await world.start()).stop();
+  world.cluster.delete("services", "default/web");
+  const { planDelete: _, ...loadBalancer } = world.cloud.loadBalancer;
+  expect(linesOf(await planOf(world, { cloud: { ...world.cloud, loadBalancer } }))).toEqual([
+    "Service/default/web: ingress",
+    "Service/default/web: finalizer",
+    "Service/default/web: delete load-balancer",
+  ]);
+});
+
+it("shows the condition of a Node in doubt whose route is in place, as the route controller sets it", async () => {
+  const world = createWorld();
+  const { address } = world.addNode("a", { providerID: "no scheme", podCIDRs: ["10.244.1.0/24"] });
+  world.cloud.state.routes.push({ destinationCIDR: "10.244.1.0/24", nextHop: address });
+  const routing = { controllers: ["route"] };
+  const edit = { field: "condition NetworkUnavailable", to: "False" };
+  expect((await planOf(world, routing)).flatMap(({ edits }) => edits)).toEqual([edit]);
+  await (await world.start(routing)).stop();
+  expect(world.node("a").status.conditions.at(-1)).toMatchObject({
+    type: "NetworkUnavailable",
+    status: "False",
+  });
+  expect((await planOf(world, routing)).flatMap(({ edits }) => edits)).toEqual([]);
+});

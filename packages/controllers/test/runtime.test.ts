@@ -2,7 +2,7 @@ import { createControllers } from "@mooring/controllers";
 import { describe, expect, it } from "vitest";
 import { apiError } from "../../../test/support/memory-cluster.ts";
 import { Cache } from "../src/cluster/cache.ts";
-import { trimNode } from "../src/cluster/trim.ts";
+import { trimNode } from "../src/cluster/objects.ts";
 import { createWorld, HOUR, MINUTE, SECOND } from "./world.ts";
 
 const lists = (world) =>

@@ -260,3 +260,17 @@ describe("loadBalancerClass", () => {
     expect(world.balancers()).toEqual([]);
   });
 });
+
+it("tells the provider that the Nodes never change, and does not freeze them", async () => {
+  const world = createWorld();
+  world.addNode("a");
+  world.addService();
+  const given = [];
+  const { loadBalancer } = world.cloud;
+  const ensure = (service, nodes, options) => {
+    given.push({ isFrozen: Object.isFrozen(nodes[0].metadata), immutableNodes: options.immutableNodes });
+    return loadBalancer.ensure(service, nodes, options);
+  };
+  await world.startOn({ ...world.cloud, loadBalancer: { ...loadBalancer, ensure } });
+  expect(given).toEqual([{ isFrozen: false, immutableNodes: true }]);
+});

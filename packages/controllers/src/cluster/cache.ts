@@ -1,7 +1,7 @@
 import { isCloudError } from "@mooring/core";
 import { unlessNotFound } from "@mooring/core/driver";
 import type { Cluster, WatchEvent } from "./cluster.ts";
-import { type KubeObject, keyOf, type Resources, uidOf } from "./objects.ts";
+import { type KubeObject, keyOf, type Resources, uidOf, type Write } from "./objects.ts";
 
 const MAX_CONFLICTS = 5;
 
@@ -10,7 +10,10 @@ export type Watched = "nodes" | "services";
 /** `before` is unset for a new object and `after` for a deleted one. The two always have one UID. */
 export type Listener<T> = (before: T | undefined, after: T | undefined) => void;
 
-/** The latest known state of one resource. Our own writes show at once, and a late event never undoes them. */
+/**
+ * The latest known state of one resource. Our own writes show at once, and a late event never undoes them.
+ * An object is replaced and never changed, so providers may be told that the Nodes are `immutableNodes`.
+ */
 export class Cache<R extends Watched> {
   readonly resource: R;
   readonly #cluster: Cluster;
@@ -73,7 +76,7 @@ export class Cache<R extends Watched> {
    */
   async edit(
     object: KubeObject,
-    change: (current: Resources[R]) => { metadata?: object; spec?: object; status?: object } | undefined,
+    change: Write<Resources[R]>,
     signal: AbortSignal,
   ): Promise<Resources[R] | undefined> {
     for (let conflicts = 1; ; conflicts++) {

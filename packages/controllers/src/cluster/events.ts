@@ -1,10 +1,9 @@
 import { randomBytes } from "node:crypto";
-import type { Clock, Logger, Notice } from "@mooring/core";
+import { isCloudError, type Logger, type Notice } from "@mooring/core";
 import { unlessNotFound } from "@mooring/core/driver";
-import { truncate } from "@mooring/core/internal";
-import { logFailure } from "../runtime/failure.ts";
+import { noticeOf, truncate } from "@mooring/core/internal";
 import { WorkQueue } from "../runtime/work-queue.ts";
-import type { Cluster } from "./cluster.ts";
+import type { ControllerName, Settings } from "../settings.ts";
 import { type KubeObject, keyOf, uidOf } from "./objects.ts";
 
 /** A repeat is counted at once, but written no more often than this. A standing notice only has to stay visible. */
@@ -12,20 +11,22 @@ const FOLD_MS = { news: 10_000, Warning: 300_000, Normal: 1_800_000 };
 const MAX_REMEMBERED = 10_000;
 const MAX_MESSAGE_LENGTH = 1_024;
 
-type EventType = "Normal" | "Warning";
-type Reword = (text: string) => string;
+/** The kind that each controller reports on, and its name in Events, which is that of its Go counterpart. */
+const SOURCES = {
+  node: { kind: "Node", component: "cloud-node-controller" },
+  lifecycle: { kind: "Node", component: "cloud-node-lifecycle-controller" },
+  service: { kind: "Service", component: "service-controller" },
+  route: { kind: "Node", component: "route_controller" },
+};
 
-interface EventSettings {
-  readonly cluster: Cluster;
-  readonly clock: Clock;
-  readonly logger: Logger;
-  readonly reword?: Reword | undefined;
-}
+type EventType = "Normal" | "Warning";
 
 /** Writes Events about one kind of object, in the name of one controller. It never waits and never throws. */
 export interface Recorder {
   normal(object: KubeObject, reason: string, what: string | Notice): void;
   warn(object: KubeObject, reason: string, notice: Notice): void;
+  /** Warns of anything that was thrown. */
+  fail(object: KubeObject, reason: string, error: unknown): void;
 }
 
 interface Series {
@@ -42,29 +43,25 @@ interface Series {
 /** Folds repeats into one Event with a count, and sends them in the background. */
 export class Events {
   readonly queue: WorkQueue<Series>;
-  readonly #cluster: Cluster;
-  readonly #clock: Clock;
-  readonly #logger: Logger;
-  readonly #reword: Reword;
+  readonly #settings: Settings;
   /** The least recently repeated first. */
   readonly #series = new Map<string, Series>();
 
-  constructor({ cluster, clock, logger, reword = (text) => text }: EventSettings) {
-    this.#cluster = cluster;
-    this.#clock = clock;
-    this.#logger = logger;
-    this.#reword = reword;
-    this.queue = new WorkQueue({
-      clock,
-      concurrency: 2,
-      handle: (series, signal) => this.#send(series, signal),
-    });
+  constructor(settings: Settings) {
+    this.#settings = settings;
+    const handle = (series: Series, signal: AbortSignal) => this.#send(series, signal);
+    this.queue = new WorkQueue({ clock: settings.clock, concurrency: 2, handle });
   }
 
-  recorder(kind: "Node" | "Service", component: string): Recorder {
+  recorder(controller: ControllerName): Recorder {
     const record = (type: EventType) => (object: KubeObject, reason: string, what: string | Notice) =>
-      this.#record({ kind, component, type, reason }, object, what);
-    return { normal: record("Normal"), warn: record("Warning") };
+      this.#record({ ...SOURCES[controller], type, reason }, object, what);
+    const warn = record("Warning");
+    return {
+      normal: record("Normal"),
+      warn,
+      fail: (object, reason, error) => warn(object, reason, noticeOfFailure(error)),
+    };
   }
 
   #record(
@@ -72,7 +69,8 @@ export class Events {
     object: KubeObject,
     what: string | Notice,
   ): void {
-    const now = this.#clock.now();
+    const { clock, logger, reword } = this.#settings;
+    const now = clock.now();
     // Folded by code, since a failure's message can hold a request ID that differs each time.
     const key = `${uidOf(object)} ${reason} ${typeof what === "string" ? what : what.code}`;
     const { name, namespace, uid } = object.metadata;
@@ -92,7 +90,7 @@ export class Events {
       reportedAt: Number.NEGATIVE_INFINITY,
       exists: false,
     };
-    const message = messageOf(what, this.#reword);
+    const message = messageOf(what, reword);
     const isNews = typeof what === "string" || message !== series.message;
     this.#series.delete(key);
     this.#series.set(key, Object.assign(series, { message, count: series.count + 1, lastAt: now }));
@@ -103,24 +101,21 @@ export class Events {
     if (this.queue.size < MAX_REMEMBERED) this.queue.add(series, { delayMs });
     if (delayMs > 0) return;
     series.reportedAt = now;
-    this.#logger[type === "Normal" ? "info" : "warn"](
-      { kind, object: keyOf(object), reason },
-      series.message,
-    );
+    logger[type === "Normal" ? "info" : "warn"]({ kind, object: keyOf(object), reason }, message);
   }
 
   async #send(series: Series, signal: AbortSignal): Promise<void> {
+    const { cluster, logger } = this.#settings;
     const { metadata, fields, message, count, lastAt } = series;
     const latest = { message, count, lastTimestamp: new Date(lastAt).toISOString() };
     try {
       // The API server drops an Event after an hour.
-      if (series.exists && (await unlessNotFound(this.#cluster.patch("events", metadata, latest, signal))))
-        return;
+      if (series.exists && (await unlessNotFound(cluster.patch("events", metadata, latest, signal)))) return;
       // Set first: if the answer is lost, the next write finds out by patching.
       series.exists = true;
-      await this.#cluster.create("events", { metadata, ...fields, ...latest }, signal);
+      await cluster.create("events", { metadata, ...fields, ...latest }, signal);
     } catch (error) {
-      if (!signal.aborted) logFailure(this.#logger, { loop: "events" }, error);
+      if (!signal.aborted) logFailure(logger, { loop: "events" }, error);
     }
   }
 }
@@ -130,8 +125,24 @@ function eventName(objectName: string): string {
 }
 
 /** The hint is what people act on, so a long message is cut before it. */
-function messageOf(what: string | Notice, reword: Reword): string {
+function messageOf(what: string | Notice, reword = (text: string) => text): string {
   if (typeof what === "string") return truncate(what, MAX_MESSAGE_LENGTH);
   const tail = truncate(` ${reword(what.hint)} (${what.code})`, MAX_MESSAGE_LENGTH / 2);
   return truncate(reword(what.message), MAX_MESSAGE_LENGTH - tail.length) + tail;
+}
+
+/** Any thrown value, as something to tell a person. */
+function noticeOfFailure(error: unknown): Notice {
+  if (isCloudError(error)) return noticeOf(error);
+  return {
+    code: "internal-error",
+    message: error instanceof Error ? error.message : String(error),
+    hint: "This is a bug in Mooring or in the provider. The log has its stack trace.",
+  };
+}
+
+export function logFailure(logger: Logger, fields: object, error: unknown): void {
+  const { message, ...notice } = noticeOfFailure(error);
+  const stack = error instanceof Error && !isCloudError(error) ? { stack: error.stack } : {};
+  logger.warn({ ...fields, ...notice, ...stack }, message);
 }

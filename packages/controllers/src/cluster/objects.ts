@@ -78,7 +78,58 @@ export interface Resources {
   namespaces: KubeObject;
 }
 
+/** A merge patch of a Node or a Service, with every field that a controller writes. The dry run shows each of them. */
+export interface Patch {
+  readonly metadata?: Pick<Metadata, "labels" | "finalizers"> & {
+    readonly annotations?: Readonly<Record<string, string | null>>;
+  };
+  readonly spec?: Pick<Node["spec"], "providerID" | "taints">;
+  readonly status?: Pick<Node["status"], "addresses" | "conditions"> & {
+    readonly loadBalancer?: { readonly ingress?: readonly Ingress[] | null };
+  };
+}
+
+/** Gives the patch that an object needs as it is now, if any. It is asked again when someone else wrote first. */
+export type Write<T> = (current: T) => Patch | undefined;
+
 export const keyOf = ({ metadata: { namespace, name } }: KubeObject) =>
   namespace ? `${namespace}/${name}` : name;
 
 export const uidOf = (object: KubeObject) => object.metadata.uid ?? keyOf(object);
+
+/** It repeats the whole object. */
+const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+/** Most of a Node's bytes are images and managed fields. Lists that get patched are kept whole. */
+export function trimNode({ metadata, spec, status }: Node): Node {
+  return {
+    metadata: trimMetadata(metadata),
+    spec: {
+      providerID: spec?.providerID,
+      podCIDR: spec?.podCIDR,
+      podCIDRs: spec?.podCIDRs,
+      taints: spec?.taints,
+      unschedulable: spec?.unschedulable,
+    },
+    status: {
+      addresses: status?.addresses,
+      conditions: status?.conditions,
+      nodeInfo: { systemUUID: status?.nodeInfo?.systemUUID },
+    },
+  };
+}
+
+export function trimService({ metadata, spec, status }: Service): Service {
+  if (spec?.type !== "LoadBalancer") {
+    return { metadata: trimMetadata(metadata), spec: { type: spec?.type }, status: status ?? {} };
+  }
+  const { selector: _selector, ...rest } = spec;
+  return { metadata: trimMetadata(metadata), spec: rest, status: { loadBalancer: status?.loadBalancer } };
+}
+
+function trimMetadata(metadata: Metadata): Metadata {
+  const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp } = metadata;
+  const { [LAST_APPLIED]: _lastApplied, ...annotations } = metadata.annotations ?? {};
+  const identity = { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp };
+  return { ...identity, labels: metadata.labels, annotations, finalizers: metadata.finalizers };
+}

@@ -1,9 +1,9 @@
-import { type Clock, CloudError, isCloudError, type Logger } from "@mooring/core";
+import { CloudError, isCloudError } from "@mooring/core";
 import { withSignals } from "@mooring/core/internal";
-import { logFailure } from "../runtime/failure.ts";
 import { backoffMs, pause, startTimer } from "../runtime/time.ts";
+import type { Settings } from "../settings.ts";
 import type { Cache, Watched } from "./cache.ts";
-import type { Cluster } from "./cluster.ts";
+import { logFailure } from "./events.ts";
 
 /** The API server ends each watch after this long, so a longer silence is a dead connection. */
 const WATCH_SECONDS = 60;
@@ -19,17 +19,13 @@ export class Watcher {
   /** When the API server last gave anything but an error. */
   lastContactAt: number;
   readonly #cache: Fed;
-  readonly #cluster: Cluster;
-  readonly #clock: Clock;
-  readonly #logger: Logger;
+  readonly #settings: Settings;
   #failures = 0;
 
-  constructor(cache: Fed, setting: { cluster: Cluster; clock: Clock; logger: Logger }) {
+  constructor(cache: Fed, settings: Settings) {
     this.#cache = cache;
-    this.#cluster = setting.cluster;
-    this.#clock = setting.clock;
-    this.#logger = setting.logger;
-    this.lastContactAt = setting.clock.now();
+    this.#settings = settings;
+    this.lastContactAt = settings.clock.now();
   }
 
   get name(): string {
@@ -38,43 +34,45 @@ export class Watcher {
 
   /** Runs until the signal aborts. `onListed` is called after each complete list. */
   async run(signal: AbortSignal, onListed: () => void): Promise<void> {
+    const { clock, logger } = this.#settings;
     while (!signal.aborted) {
       try {
         let version = await this.#cache.load(signal);
-        const listedAt = this.#clock.now();
+        const listedAt = clock.now();
         this.lastContactAt = listedAt;
         onListed();
-        while (this.#clock.now() - listedAt < RELIST_MS) version = await this.#watch(version, signal);
+        while (clock.now() - listedAt < RELIST_MS) version = await this.#watch(version, signal);
       } catch (error) {
         if (signal.aborted) return;
         const isRoutine = isCloudError(error) && error.status === 410;
-        if (!isRoutine) logFailure(this.#logger, { loop: this.name }, error);
-        await pause(this.#clock, backoffMs(++this.#failures, BACKOFF, error), signal);
+        if (!isRoutine) logFailure(logger, { loop: this.name }, error);
+        await pause(clock, backoffMs(++this.#failures, BACKOFF, error), signal);
       }
     }
   }
 
   /** Follows one watch to its end, and gives the version to resume from. */
   #watch(since: string, signal: AbortSignal): Promise<string> {
+    const { cluster, clock } = this.#settings;
     return withSignals([signal], async (watch) => {
-      const startedAt = this.#clock.now();
-      const cancelAlarm = startTimer(this.#clock, STALL_MS, () => watch.abort(this.#stalled()));
+      const startedAt = clock.now();
+      const cancelAlarm = startTimer(clock, STALL_MS, () => watch.abort(this.#stalled()));
       const options = { resourceVersion: since, timeoutSeconds: WATCH_SECONDS };
       let version = since;
       try {
-        for await (const event of this.#cluster.watch(this.#cache.resource, options, watch.signal)) {
+        for await (const event of cluster.watch(this.#cache.resource, options, watch.signal)) {
           this.#cache.apply(event);
           version = event.object.metadata.resourceVersion ?? version;
-          this.lastContactAt = this.#clock.now();
+          this.lastContactAt = clock.now();
         }
       } finally {
         cancelAlarm();
       }
       watch.signal.throwIfAborted();
       this.#failures = 0;
-      this.lastContactAt = this.#clock.now();
+      this.lastContactAt = clock.now();
       // A proxy that closes every watch at once must not make us spin.
-      if (this.lastContactAt - startedAt < BACKOFF.firstMs) await this.#clock.sleep(BACKOFF.firstMs, signal);
+      if (this.lastContactAt - startedAt < BACKOFF.firstMs) await clock.sleep(BACKOFF.firstMs, signal);
       return version;
     });
   }

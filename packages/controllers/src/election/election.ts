@@ -1,11 +1,63 @@
-import { CloudError } from "@mooring/core";
-import { abortable, withSignals } from "@mooring/core/internal";
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import { type Clock, CloudError, type Logger } from "@mooring/core";
+import { abortable, clockOption, loggerOption, readOptions, withSignals } from "@mooring/core/internal";
+import { z } from "zod";
 import { clusterOf } from "../cluster/api-server.ts";
-import { logFailure } from "../runtime/failure.ts";
-import { readOptions } from "../runtime/options.ts";
-import { pause, startTimer } from "../runtime/time.ts";
+import type { Cluster, KubeConfigLike } from "../cluster/cluster.ts";
+import { logFailure } from "../cluster/events.ts";
+import { durationOption, pause, startTimer } from "../runtime/time.ts";
 import { LeaseLock } from "./lock.ts";
-import { type ElectionOptions, type ElectionSettings, electionSchema } from "./options.ts";
+
+/** Which Lease to contend for, and how. The defaults are those of the Go controllers. */
+export interface ElectionOptions {
+  /** A loaded `KubeConfig`, or a `Cluster` of your own. */
+  readonly kubernetes: KubeConfigLike | Cluster;
+  /** The Lease's name. Default `cloud-controller-manager`. */
+  readonly name?: string | undefined;
+  /** Default `kube-system`. */
+  readonly namespace?: string | undefined;
+  /** Must differ between candidates. Default: the host name and a random UUID. */
+  readonly identity?: string | undefined;
+  /** How long others wait for a silent leader. Default 15 seconds. */
+  readonly leaseDurationMs?: number | undefined;
+  /** How long a leader goes on without a renewal. Default 10 seconds. */
+  readonly renewDeadlineMs?: number | undefined;
+  /** The pause between attempts. Default 2 seconds. */
+  readonly retryPeriodMs?: number | undefined;
+  /** Ends the wait, or stops the work and releases the Lease. */
+  readonly signal?: AbortSignal | undefined;
+  readonly logger?: Logger | undefined;
+  readonly clock?: Clock | undefined;
+}
+
+const objectName = z
+  .string()
+  .regex(/^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/, "expected lower-case letters, digits, '-' and '.'");
+
+const electionSchema = z
+  .strictObject({
+    kubernetes: z.custom<KubeConfigLike | Cluster>(),
+    name: objectName.default("cloud-controller-manager"),
+    namespace: objectName.default("kube-system"),
+    identity: z
+      .string()
+      .min(1)
+      .default(() => `${hostname()}_${randomUUID()}`),
+    leaseDurationMs: durationOption.default(15_000),
+    renewDeadlineMs: durationOption.default(10_000),
+    retryPeriodMs: durationOption.default(2_000),
+    signal: z.instanceof(AbortSignal).optional(),
+    logger: loggerOption,
+    clock: clockOption,
+  })
+  .refine(
+    ({ leaseDurationMs, renewDeadlineMs, retryPeriodMs }) =>
+      leaseDurationMs > renewDeadlineMs && renewDeadlineMs > retryPeriodMs,
+    "the lease duration must be longer than the renew deadline, and that longer than the retry period",
+  );
+
+type ElectionSettings = z.output<typeof electionSchema>;
 
 /**
  * Waits for the Lease, runs `work` while holding it, and releases it when `work` has ended.
@@ -45,7 +97,7 @@ class Election {
     const { clock, logger, identity, retryPeriodMs } = this.#settings;
     let known: string | undefined;
     while (!signal.aborted) {
-      const holder = await this.#claim(signal);
+      const holder = await this.#acquire(signal);
       if (holder === identity) return !signal.aborted;
       if (holder && holder !== known) logger.info({ ...this.#fields, holder }, "Waiting for the Lease.");
       known = holder ?? known;
@@ -73,7 +125,7 @@ class Election {
     lost.throwIfAborted();
   }
 
-  /** Also after a claim that was cut off, which may have gone through. */
+  /** Also after an attempt that was cut off, which may have gone through. */
   async resign(): Promise<void> {
     this.#cancelDeadline();
     this.#lock.stopObserving();
@@ -87,18 +139,18 @@ class Election {
       !signal.aborted;
       await pause(clock, retryPeriodMs, signal)
     ) {
-      const holder = await this.#claim(signal);
+      const holder = await this.#acquire(signal);
       if (holder && holder !== identity) this.#lose(`${holder} holds it now`);
     }
   }
 
   /** A term is counted from before the request, since others count from when they see it. */
-  async #claim(signal: AbortSignal): Promise<string | undefined> {
+  async #acquire(signal: AbortSignal): Promise<string | undefined> {
     const { clock, identity, renewDeadlineMs } = this.#settings;
     const cancel = startTimer(clock, renewDeadlineMs, () =>
       this.#lose(`it was not renewed for ${renewDeadlineMs / 1_000} s`),
     );
-    const holder = await this.#attempt((attempt) => this.#lock.claim(attempt), signal);
+    const holder = await this.#attempt((attempt) => this.#lock.acquire(attempt), signal);
     if (holder === identity) {
       this.#cancelDeadline();
       this.#cancelDeadline = cancel;

@@ -28,7 +28,7 @@ export class LeaseLock {
   }
 
   /** Takes or renews the Lease if it may, and gives the holder. `undefined` means that someone else wrote first. */
-  async claim(signal: AbortSignal): Promise<string | undefined> {
+  async acquire(signal: AbortSignal): Promise<string | undefined> {
     const { name, namespace, identity, leaseDurationMs, clock } = this.#settings;
     const lease = await this.#read(signal);
     const holder = lease?.spec?.holderIdentity;

@@ -1,23 +1,32 @@
 import type { Notice } from "@mooring/core";
-import { count, listSome } from "@mooring/core/internal";
+import { AUTOSCALER_TAINT, count, listSome } from "@mooring/core/internal";
+import { hasTaint, isReady } from "../cluster/nodes.ts";
 import { type Node, uidOf } from "../cluster/objects.ts";
-import { isReady } from "../node/facts.ts";
-import { hasCode, isElsewhere } from "../node/notices.ts";
-import type { Sighting } from "../node/survey.ts";
+import { hasCode, isElsewhere, type ObservedNode } from "../observe/observer.ts";
 import type { Settings } from "../settings.ts";
-import { isAnnounced } from "./announced.ts";
+import type { NodeWithKubelet } from "./kubelet.ts";
 
 /** Set by an operator: this Node may be deleted although deletion has halted. */
-export const ALLOW_DELETION = "mooring.allow-deletion";
+const ALLOW_DELETION = "mooring.allow-deletion";
 /** Set by us on a Node that heartbeated after it read `gone`. Being on the Node, it outlasts a restart. */
-export const DELETION_HALTED = "mooring.deletion-halted";
+const DELETION_HALTED = "mooring.deletion-halted";
 /** Set with it, and left when an operator lifts the halt, so that the next heartbeat does not bring it back. */
-export const HEARTBEAT_AFTER_GONE = "mooring.heartbeat-after-gone";
+const HEARTBEAT_AFTER_GONE = "mooring.heartbeat-after-gone";
 
 /** How long the cloud and the kubelets must agree before a halt ends by itself. */
 const DOUBT_MS = 3_600_000;
 /** Kubernetes has taken Ready from a dead Node well within this time. */
 const STILL_READY_MS = 300_000;
+
+/** With these, whoever manages a Node says that it is on its way out. */
+const LEAVING_TAINTS = [
+  // Not DeletionCandidateOfClusterAutoscaler, which only says that a Node is unneeded at the moment.
+  AUTOSCALER_TAINT,
+  "karpenter.sh/disrupted",
+  // Karpenter's v1beta1. Before that it had no taint, and a deletionTimestamp was its announcement.
+  "karpenter.sh/disruption",
+  "node.cluster.x-k8s.io/outdated-revision",
+];
 
 const has = (node: Node, annotation: string) => node.metadata.annotations?.[annotation] !== undefined;
 
@@ -25,14 +34,6 @@ export const haltsDeletion = (node: Node) => has(node, DELETION_HALTED);
 export const hasHaltedBefore = (node: Node) => has(node, HEARTBEAT_AFTER_GONE);
 export const isExempt = (node: Node) =>
   node.metadata.annotations?.[ALLOW_DELETION] === "true" || isAnnounced(node);
-
-/** A sighting, with what is known of the Node's kubelet. */
-export interface Observed extends Sighting {
-  /** It has just heartbeated after reading `gone`, for the first time. */
-  readonly hasRevived?: boolean;
-  /** For how long it is known to have sent no heartbeat. */
-  readonly silentMs?: number;
-}
 
 /** Decides from the whole cluster's answers whether a `gone` can be acted on. */
 export class Guard {
@@ -58,7 +59,7 @@ export class Guard {
     return this.#heartbeatAfterGone ?? this.#tooManyGone;
   }
 
-  review(observed: readonly Observed[]): void {
+  review(observed: readonly NodeWithKubelet[]): void {
     const now = this.#settings.clock.now();
     const here = observed.filter(({ lookup }) => !isElsewhere(lookup));
     const ours = here.filter(({ lookup }) => !hasCode(lookup, "never-seen"));
@@ -84,7 +85,7 @@ export class Guard {
   }
 
   /** The annotations to set, or with `null` to remove, so that a Node says what the last review found. */
-  annotationsFor({ node, lookup, hasRevived }: Observed): Record<string, string | null> {
+  annotationsFor({ node, lookup, hasRevived }: NodeWithKubelet): Record<string, string | null> {
     if (isElsewhere(lookup)) return {};
     const both = [DELETION_HALTED, HEARTBEAT_AFTER_GONE];
     if (!this.#halting.has(uidOf(node))) {
@@ -96,14 +97,14 @@ export class Guard {
     return Object.fromEntries(wanted.filter((key) => !has(node, key)).map((key) => [key, time]));
   }
 
-  #reviewCrowd(ours: readonly Observed[], unexplained: readonly Observed[], now: number): void {
-    const provesAlive = ({ node, lookup, since }: Observed) =>
+  #reviewCrowd(ours: readonly NodeWithKubelet[], unexplained: readonly NodeWithKubelet[], now: number): void {
+    const provesAlive = ({ node, lookup, since }: NodeWithKubelet) =>
       lookup.kind === "found" || (isReady(node) && now - since >= STILL_READY_MS);
     const members = ours.filter((item) => this.#crowd.has(uidIn(item)));
     if (members.some((item) => !item.replacement && provesAlive(item))) this.#outageAt = now;
     // A successor shows that the loss was real, so the rest are counted afresh.
     if (members.some((item) => item.replacement) && now - this.#outageAt >= DOUBT_MS) this.#crowd.clear();
-    const isLongGone = ({ node, lookup, since }: Observed) =>
+    const isLongGone = ({ node, lookup, since }: NodeWithKubelet) =>
       lookup.kind === "gone" && !isReady(node) && now - Math.max(since, this.#outageAt) >= DOUBT_MS;
     this.#longGone = new Set(unexplained.filter(isLongGone).map(uidIn));
 
@@ -120,21 +121,21 @@ export class Guard {
   }
 }
 
-const uidIn = ({ node }: Sighting) => uidOf(node);
+const uidIn = ({ node }: ObservedNode) => uidOf(node);
 
 /** Whether a Node's server is missing, and neither its manager, a successor nor an operator accounts for that. */
-function isUnexplained({ node, lookup, replacement }: Sighting): boolean {
+function isUnexplained({ node, lookup, replacement }: ObservedNode): boolean {
   const isLifted = hasHaltedBefore(node) && !haltsDeletion(node);
   return lookup.kind !== "found" && !!node.spec.providerID && !isExempt(node) && !replacement && !isLifted;
 }
 
 /** Whether a heartbeat after `gone` still speaks against the cloud's answers. */
-function isInDoubt(item: Observed, areServersMissing: boolean, now: number): boolean {
-  const { node, lookup, since, replacement, silentMs = 0 } = item;
+function isInDoubt(item: NodeWithKubelet, areServersMissing: boolean, now: number): boolean {
+  const { node, lookup, since, replacement, kubelet } = item;
   if (replacement || node.metadata.deletionTimestamp) return false;
   const isRecent = now - since < DOUBT_MS;
   if (lookup.kind === "found") return areServersMissing && isRecent;
-  return isRecent || isReady(node) || silentMs < DOUBT_MS;
+  return isRecent || isReady(node) || !kubelet || kubelet.readAt - kubelet.silentSince < DOUBT_MS;
 }
 
 const DELETION_OFF: Notice = {
@@ -158,7 +159,7 @@ function tooManyGone(gone: number, total: number, limit: number): Notice {
   };
 }
 
-function heartbeatAfterGone(halting: readonly Sighting[]): Notice {
+function heartbeatAfterGone(halting: readonly ObservedNode[]): Notice {
   const names = halting.map(({ node }) => node.metadata.name);
   const target = names.length === 1 ? `node ${names[0]}` : "nodes --all";
   return {
@@ -166,4 +167,16 @@ function heartbeatAfterGone(halting: readonly Sighting[]): Notice {
     message: `Deletion has halted: Node ${listSome(names)} sent a heartbeat after the cloud had called its server gone.`,
     hint: `Check the cloud's health and that Node's providerID. To resume, remove the annotation: kubectl annotate ${target} ${DELETION_HALTED}-`,
   };
+}
+
+/** Whether whoever manages this Node has said that its server is about to be deleted. */
+function isAnnounced(node: Node): boolean {
+  const { deletionTimestamp, annotations = {} } = node.metadata;
+  return (
+    deletionTimestamp !== undefined ||
+    LEAVING_TAINTS.some((key) => hasTaint(node, key)) ||
+    "cluster.x-k8s.io/delete-machine" in annotations ||
+    // When Cluster API deletes a Machine, all that shows on the Node is the cordon before the drain.
+    ("cluster.x-k8s.io/machine" in annotations && node.spec.unschedulable === true)
+  );
 }

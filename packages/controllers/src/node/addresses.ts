@@ -1,7 +1,6 @@
 import type { Instance, Notice } from "@mooring/core";
-import { canonicalIP, familyOf, listSome, quote } from "@mooring/core/internal";
+import { canonicalIP, familyOf, listSome, PROVIDED_IP, quote } from "@mooring/core/internal";
 import type { Address, Node } from "../cluster/objects.ts";
-import { PROVIDED_IP } from "./facts.ts";
 
 const isIP = ({ address }: Address) => familyOf(address) !== undefined;
 

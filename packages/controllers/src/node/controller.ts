@@ -1,22 +1,13 @@
 import type { Instance } from "@mooring/core";
-import { allEnded, Limiter } from "@mooring/core/internal";
-import type { Recorder } from "../cluster/events.ts";
+import { allEnded } from "@mooring/core/internal";
+import { differs, identityOf, isManaged, isUninitialized } from "../cluster/nodes.ts";
 import type { Node } from "../cluster/objects.ts";
-import {
-  ALL_NODES,
-  CONCURRENT_WRITES,
-  type Context,
-  type Controller,
-  queueFor,
-} from "../runtime/controller.ts";
-import { noticeOfFailure } from "../runtime/failure.ts";
+import { markTextOf } from "../observe/mark.ts";
+import { isElsewhere, type ObservedNode } from "../observe/observer.ts";
+import { AllNodesController, type Context } from "../runtime/controller.ts";
 import { backoffMs } from "../runtime/time.ts";
-import type { JobResult, WorkQueue } from "../runtime/work-queue.ts";
-import { differs, identityOf, isManaged, isReady, isUninitialized } from "./facts.ts";
-import { markTextOf } from "./mark.ts";
-import { isElsewhere, whyNotFound } from "./notices.ts";
-import { changesFor, mainPatch, statusPatch } from "./patches.ts";
-import type { Sighting } from "./survey.ts";
+import type { JobResult } from "../runtime/work-queue.ts";
+import { type NodePlan, planNode } from "./plan.ts";
 
 const FIRST_RETRY_MS = 2_000;
 /** A refresh may use a list of servers that another controller has read this recently. */
@@ -33,54 +24,43 @@ const viewOf = (node: Node) => [
 ];
 
 /** Gives each Node its ID, addresses, labels and mark, lifts its taint, and keeps it in line with its server. */
-export class NodeController implements Controller {
-  readonly queue: WorkQueue;
-  readonly #context: Context;
-  readonly #events: Recorder;
-  readonly #writes = new Limiter(CONCURRENT_WRITES);
+export class NodeController extends AllNodesController {
+  protected readonly failureReason = "SyncNodeFailed";
   /** Names of the Nodes being written. */
   readonly #writing = new Set<string>();
   /** Passes that have left a Node unfinished, since the last new Node came. */
   #retries = 0;
 
   constructor(context: Context) {
-    this.#context = context;
-    this.#events = context.events.recorder("Node", "cloud-node-controller");
-    const backoff = { firstMs: FIRST_RETRY_MS, maxMs: Math.min(60_000, context.nodeResyncMs) };
-    this.queue = queueFor("node", context, (_, signal) => this.#pass(signal), { backoff });
+    super("node", context, { firstMs: FIRST_RETRY_MS, maxMs: Math.min(60_000, context.nodeResyncMs) });
   }
 
-  start(): void {
-    this.#context.nodes.onChange((before, after) => {
-      if (!after || !differs(before, after, viewOf, this.#context)) return;
-      if (!before) this.#retries = 0;
-      if (this.#needsPass(after)) this.queue.add(ALL_NODES, { delayMs: this.#context.batchMs });
-    });
-    this.queue.add(ALL_NODES);
+  protected passDelayMs(before: Node | undefined, after: Node | undefined) {
+    if (!after || !differs(before, after, viewOf, this.context)) return undefined;
+    if (!before) this.#retries = 0;
+    return this.#needsPass(after) ? this.context.batchMs : undefined;
   }
 
   /** A change that leaves a Node as its last lookup wants it, or that is our own write, asks nothing of the cloud. */
   #needsPass(node: Node): boolean {
     if (this.#writing.has(node.metadata.name)) return false;
-    const { lookup, mark } = this.#context.survey.last(node) ?? {};
-    if (lookup?.kind !== "found") return lookup?.kind !== "foreign";
-    const changes = changesFor(node, lookup.instance, mark);
-    return (statusPatch(changes) ?? mainPatch(node, changes)) !== undefined;
+    const last = this.context.observer.last(node);
+    if (last?.lookup.kind !== "found") return last?.lookup.kind !== "foreign";
+    const { addressPatch, mainPatch } = planNode({ ...last, node });
+    return (addressPatch ?? mainPatch) !== undefined;
   }
 
-  async #pass(signal: AbortSignal): Promise<JobResult> {
-    const { survey, nodeResyncMs } = this.#context;
-    const waiting = survey.managedNodes().filter((node) => isNew(node) && !survey.isForeign(node));
+  protected async pass(signal: AbortSignal): Promise<JobResult> {
+    const { observer, nodeResyncMs } = this.context;
+    const waiting = observer.managedNodes().filter((node) => isNew(node) && !observer.isForeign(node));
     const maxAgeMs = waiting.length > 0 ? 0 : Math.min(SHARED_LIST_MS, nodeResyncMs / 2);
     const urgent = waiting.some(isUninitialized);
-    const sightings = await survey.take({ maxAgeMs, urgent, signal }).catch((error: unknown) => {
-      signal.throwIfAborted();
-      for (const node of waiting) this.#events.warn(node, "SyncNodeFailed", noticeOfFailure(error));
-      throw error;
-    });
-    const newFirst = sightings.toSorted((a, b) => Number(isNew(b.node)) - Number(isNew(a.node)));
+    const observations = await observer
+      .observe({ maxAgeMs, urgent, signal })
+      .catch((error) => this.abandonPass(waiting, error, signal));
+    const newFirst = observations.toSorted((a, b) => Number(isNew(b.node)) - Number(isNew(a.node)));
     const finished = await allEnded(
-      newFirst.map((sighting) => this.#settle(sighting, maxAgeMs === 0, signal)),
+      newFirst.map((observed) => this.#settle(observed, maxAgeMs === 0, signal)),
     );
     this.#retries = finished.every(Boolean) ? 0 : this.#retries + 1;
     if (this.#retries === 0) return { requeueAfterMs: nodeResyncMs };
@@ -88,56 +68,38 @@ export class NodeController implements Controller {
   }
 
   /** Gives `false` if the Node should be tried again before the next refresh. */
-  async #settle(sighting: Sighting, isFresh: boolean, signal: AbortSignal): Promise<boolean> {
-    const { node, lookup, mark, replacement } = sighting;
-    if (lookup.kind !== "found") {
-      if (replacement && isReady(node)) this.#events.warn(node, "ServerReplaced", replacement);
-      else if (lookup.kind === "foreign") this.#events.normal(node, "NodeSkipped", whyNotFound(lookup));
-      // A Node that is well, and that other controllers have marked, is no cause for alarm.
-      else if (!isElsewhere(lookup) || !isReady(node))
-        this.#events.warn(node, "NodeSkipped", whyNotFound(lookup));
-      return isElsewhere(lookup) || !isNew(node);
-    }
-    // It came while the survey waited its turn. An ID is only ever written from a fresh list.
-    if (!node.spec.providerID && !isFresh) return false;
-    const changes = changesFor(node, lookup.instance, mark);
-    if (changes.problem) this.#events.warn(node, "SyncNodeFailed", changes.problem);
-    const isFinished = !changes.problem || !isNew(node);
-    if (!statusPatch(changes) && !mainPatch(node, changes)) return isFinished;
-    try {
-      return (
-        (await this.#writes.run(() => this.#write(sighting, lookup.instance, signal), signal)) && isFinished
-      );
-    } catch (error) {
-      signal.throwIfAborted();
-      this.#events.warn(node, "SyncNodeFailed", noticeOfFailure(error));
-      return false;
-    }
+  async #settle(observed: ObservedNode, isFresh: boolean, signal: AbortSignal): Promise<boolean> {
+    const { node, lookup } = observed;
+    // It came while the lookup waited its turn. An ID is only ever written from a fresh list.
+    if (lookup.kind === "found" && !node.spec.providerID && !isFresh) return false;
+    const { addressPatch, mainPatch, problem, event } = planNode(observed);
+    if (problem && event) this.events[event.level](node, event.reason, problem);
+    const isFinished = !problem || !isNew(node) || isElsewhere(lookup);
+    if (lookup.kind !== "found" || !(addressPatch ?? mainPatch)) return isFinished;
+    return (
+      (await this.write(node, () => this.#apply(observed, lookup.instance, signal), signal)) && isFinished
+    );
   }
 
   /** Gives `false` if the Node changed under us, so that the lookup no longer speaks for it. */
-  async #write({ node, mark }: Sighting, instance: Instance, signal: AbortSignal): Promise<boolean> {
-    const { nodes, survey } = this.#context;
-    const isSame = (current: Node) =>
-      identityOf(current) === identityOf(node) && isManaged(current, this.#context);
+  async #apply(observed: ObservedNode, instance: Instance, signal: AbortSignal): Promise<boolean> {
+    const { nodes, observer } = this.context;
+    const { node } = observed;
+    const planFor = (now: Node): NodePlan =>
+      identityOf(now) === identityOf(node) && isManaged(now, this.context)
+        ? planNode({ ...observed, node: now })
+        : {};
+    const afterAddresses = ({ addressPatch, mainPatch }: NodePlan) => (addressPatch ? undefined : mainPatch);
     this.#writing.add(node.metadata.name);
     try {
-      await nodes.edit(
-        node,
-        (now) => (isSame(now) ? statusPatch(changesFor(now, instance, mark)) : undefined),
-        signal,
-      );
-      const after = await nodes.edit(
-        node,
-        (now) => (isSame(now) ? mainPatch(now, changesFor(now, instance, mark)) : undefined),
-        signal,
-      );
+      await nodes.edit(node, (now) => planFor(now).addressPatch, signal);
+      const after = await nodes.edit(node, (now) => afterAddresses(planFor(now)), signal);
       if (!after) return true;
       if (isNew(after) || after.spec.providerID !== (node.spec.providerID || instance.providerID))
         return false;
-      if (isNew(node)) this.#events.normal(node, "Synced", "Node synced successfully");
-      survey.carryOver(node, after);
-      return !statusPatch(changesFor(after, instance, mark));
+      if (isNew(node)) this.events.normal(node, "Synced", "Node synced successfully");
+      observer.carryOver(node, after);
+      return !planNode({ ...observed, node: after }).addressPatch;
     } finally {
       this.#writing.delete(node.metadata.name);
     }

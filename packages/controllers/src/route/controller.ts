@@ -1,19 +1,11 @@
 import type { Routes, RoutesResult } from "@mooring/core";
-import { allEnded, Limiter } from "@mooring/core/internal";
-import type { Recorder } from "../cluster/events.ts";
+import { allEnded } from "@mooring/core/internal";
+import { differs, identityOf, isManaged, isReady, isUninitialized } from "../cluster/nodes.ts";
 import type { Node } from "../cluster/objects.ts";
-import { differs, identityOf, isManaged, isReady, isUninitialized } from "../node/facts.ts";
-import {
-  ALL_NODES,
-  CONCURRENT_WRITES,
-  type Context,
-  type Controller,
-  queueFor,
-} from "../runtime/controller.ts";
-import { noticeOfFailure } from "../runtime/failure.ts";
+import { AllNodesController, type Context } from "../runtime/controller.ts";
 import { backoffMs } from "../runtime/time.ts";
-import type { JobResult, WorkQueue } from "../runtime/work-queue.ts";
-import { conditionPatch, forRouting, hasPodRange, isMarkedRouted } from "./condition.ts";
+import type { JobResult } from "../runtime/work-queue.ts";
+import { forRouting, hasPodRange, isMarkedRouted, planCondition, type RouteState } from "./plan.ts";
 
 const FIRST_RETRY_MS = 5_000;
 /** The server of a Node that is not Ready can be deleted, and so free a route, with no change to any Node. */
@@ -32,12 +24,9 @@ const viewOf = (node: Node) =>
     : undefined;
 
 /** Keeps a route to each Node's pod ranges, and says so in its `NetworkUnavailable` condition. */
-export class RouteController implements Controller {
-  readonly queue: WorkQueue;
-  readonly #context: Context;
+export class RouteController extends AllNodesController {
+  protected readonly failureReason = "FailedToCreateRoute";
   readonly #routes: Routes;
-  readonly #events: Recorder;
-  readonly #writes = new Limiter(CONCURRENT_WRITES);
   #retries = 0;
   /** Whether the next pass only checks for drift. The condition cannot tell, since network plugins set it too. */
   #isRoutine = false;
@@ -45,49 +34,32 @@ export class RouteController implements Controller {
   #logged = new Set<string>();
 
   constructor(context: Context, routes: Routes) {
-    this.#context = context;
+    super("route", context, { firstMs: FIRST_RETRY_MS, maxMs: Math.min(120_000, context.routeResyncMs) });
     this.#routes = routes;
-    this.#events = context.events.recorder("Node", "route_controller");
-    const backoff = { firstMs: FIRST_RETRY_MS, maxMs: Math.min(120_000, context.routeResyncMs) };
-    this.queue = queueFor("route", context, (_, signal) => this.#pass(signal), { backoff });
   }
 
-  start(): void {
-    const { nodes, batchMs } = this.#context;
-    nodes.onChange((before, after) => {
-      // A Node whose server is gone gives up its range and its room only once it is not Ready.
-      const mayGiveWay = this.#retries > 0 && before && after && isReady(before) && !isReady(after);
-      if (!mayGiveWay && !differs(before, after, viewOf, this.#context)) return;
-      this.#retries = 0;
-      this.#isRoutine = false;
-      this.queue.add(ALL_NODES, {
-        delayMs: batchMs + (after && isUninitialized(after) ? INITIALIZATION_MS : 0),
-      });
-    });
-    this.queue.add(ALL_NODES);
+  protected passDelayMs(before: Node | undefined, after: Node | undefined) {
+    // A Node whose server is gone gives up its range and its room only once it is not Ready.
+    const mayGiveWay = this.#retries > 0 && before && after && isReady(before) && !isReady(after);
+    if (!mayGiveWay && !differs(before, after, viewOf, this.context)) return undefined;
+    this.#retries = 0;
+    this.#isRoutine = false;
+    return this.context.batchMs + (after && isUninitialized(after) ? INITIALIZATION_MS : 0);
   }
 
-  async #pass(signal: AbortSignal): Promise<JobResult> {
-    const { routeResyncMs } = this.#context;
-    const all = this.#context.nodes.all();
-    const managed = new Map(
-      all.filter((node) => isManaged(node, this.#context)).map((node) => [node.metadata.name, node]),
-    );
-    const cluster = all.map((node) => forRouting(node, this.#context));
-    const urgent = !this.#isRoutine;
+  protected async pass(signal: AbortSignal): Promise<JobResult> {
+    const { nodes, observer, routeResyncMs } = this.context;
+    const all = nodes.all();
+    const managed = new Map(observer.managedNodes().map((node) => [node.metadata.name, node]));
+    const cluster = all.map((node) => forRouting(node, this.context));
+    const options = { signal, urgent: !this.#isRoutine, immutableNodes: true };
     this.#isRoutine = true;
-    const result = await this.#routes
-      .sync(cluster, { signal, urgent, immutableNodes: true })
-      .catch((error: unknown) => {
-        signal.throwIfAborted();
-        this.#isRoutine = false;
-        for (const node of managed.values()) {
-          const isWaiting =
-            hasPodRange(node) && !isMarkedRouted(node) && !this.#context.survey.isForeign(node);
-          if (isWaiting) this.#events.warn(node, "FailedToCreateRoute", noticeOfFailure(error));
-        }
-        throw error;
-      });
+    const result = await this.#routes.sync(cluster, options).catch((error) => {
+      this.#isRoutine = false;
+      const isWaiting = (node: Node) =>
+        hasPodRange(node) && !isMarkedRouted(node) && !observer.isForeign(node);
+      return this.abandonPass([...managed.values()].filter(isWaiting), error, signal);
+    });
     this.#report(result, managed);
     const isMarked = await this.#markAll(result, managed, signal);
     const isFinished = isMarked && !result.skipped.some(({ retryable }) => retryable);
@@ -106,12 +78,12 @@ export class RouteController implements Controller {
     const foreign = new Set(nodes.filter(({ state }) => state === "foreign").map(({ name }) => name));
     for (const skip of skipped) {
       const node = skip.node === undefined ? undefined : managed.get(skip.node);
-      if (node && foreign.has(node.metadata.name)) this.#events.normal(node, "NodeSkipped", skip);
-      else if (node) this.#events.warn(node, "FailedToCreateRoute", skip);
+      if (node && foreign.has(node.metadata.name)) this.events.normal(node, "NodeSkipped", skip);
+      else if (node) this.events.warn(node, this.failureReason, skip);
     }
     const general = [...skipped.filter(({ node }) => node === undefined), ...warnings];
     for (const { message, code, hint } of general) {
-      if (!this.#logged.has(message)) this.#context.logger.warn({ controller: "route", code, hint }, message);
+      if (!this.#logged.has(message)) this.context.logger.warn({ controller: "route", code, hint }, message);
     }
     this.#logged = new Set(general.map(({ message }) => message));
   }
@@ -122,30 +94,26 @@ export class RouteController implements Controller {
     managed: ReadonlyMap<string, Node>,
     signal: AbortSignal,
   ): Promise<boolean> {
-    const { survey, routeResyncMs } = this.#context;
-    const inState = (wanted: string) =>
+    const { observer, routeResyncMs } = this.context;
+    const inState = (wanted: RouteState) =>
       nodes.flatMap(({ name, state }) => (state === wanted && managed.get(name)) || []);
-    const marked = await allEnded(inState("routed").map((node) => this.#mark(node, true, signal)));
+    const routed = await allEnded(inState("routed").map((node) => this.#mark(node, "routed", signal)));
 
-    // A Node in doubt keeps its route, and may be another cloud's. Calling it unreachable would stop its scheduling.
-    const failed = inState("failed").filter((node) => survey.last(node)?.lookup.kind !== "gone");
-    if (failed.length > 0) await survey.take({ maxAgeMs: routeResyncMs, signal });
-    const unrouted = failed.filter((node) => survey.last(node)?.lookup.kind === "found");
-    await allEnded(unrouted.map((node) => this.#mark(node, false, signal)));
-    return unrouted.length === 0 && marked.every(Boolean);
+    // Only a Node that failed needs a lookup, and those that are routed must not wait for it.
+    const failed = inState("failed").filter((node) => observer.last(node)?.lookup.kind !== "gone");
+    if (failed.length > 0) await observer.observe({ maxAgeMs: routeResyncMs, signal });
+    const others = await allEnded(failed.map((node) => this.#mark(node, "failed", signal)));
+    return [...routed, ...others].every(Boolean);
   }
 
-  async #mark(node: Node, isRouted: boolean, signal: AbortSignal): Promise<boolean> {
-    const { nodes, clock } = this.#context;
-    const change = (now: Node) =>
-      isManaged(now, this.#context) ? conditionPatch(now, isRouted, clock.now()) : undefined;
-    try {
-      if (change(node)) await this.#writes.run(() => nodes.edit(node, change, signal), signal);
-      return true;
-    } catch (error) {
-      signal.throwIfAborted();
-      this.#events.warn(node, "FailedToCreateRoute", noticeOfFailure(error));
-      return false;
-    }
+  async #mark(node: Node, state: RouteState, signal: AbortSignal): Promise<boolean> {
+    const { nodes, observer, clock } = this.context;
+    const lookup = observer.last(node)?.lookup;
+    const planFor = (now: Node) => planCondition(now, state, lookup, clock.now());
+    const change = (now: Node) => (isManaged(now, this.context) ? planFor(now).patch : undefined);
+    const { patch, isUnrouted } = planFor(node);
+    const hasFailed =
+      patch && (await this.write(node, () => nodes.edit(node, change, signal), signal)) === false;
+    return !hasFailed && !isUnrouted;
   }
 }

@@ -1,29 +1,28 @@
+import type { Notice } from "@mooring/core";
+import type { Backoff } from "@mooring/core/driver";
+import { Limiter } from "@mooring/core/internal";
 import type { Cache } from "../cluster/cache.ts";
-import type { Events } from "../cluster/events.ts";
-import type { Survey } from "../node/survey.ts";
+import { type Events, logFailure, type Recorder } from "../cluster/events.ts";
+import type { Node } from "../cluster/objects.ts";
+import type { NodeObserver } from "../observe/observer.ts";
 import type { ControllerName, Settings } from "../settings.ts";
-import { logFailure } from "./failure.ts";
 import { type JobResult, WorkQueue, type WorkQueueOptions } from "./work-queue.ts";
 
 /** What the controllers share. */
 export interface Context extends Settings {
   readonly nodes: Cache<"nodes">;
   readonly services: Cache<"services">;
-  readonly survey: Survey;
+  readonly observer: NodeObserver;
   readonly events: Events;
 }
 
 export interface Controller {
   readonly queue: WorkQueue;
+  /** Why it deletes no Node, if it would and has halted. */
+  readonly deletionHalted?: Notice | undefined;
   /** Called once, after the first full lists and before the queue runs. */
   start(signal: AbortSignal): void;
 }
-
-/** The only key of a controller that takes all Nodes in one pass. */
-export const ALL_NODES = "nodes";
-
-/** Writes to the API server that one controller has in flight. */
-export const CONCURRENT_WRITES = 8;
 
 /** A job that schedules its own retries gives its failure here, in place of throwing it. */
 export interface Report extends JobResult {
@@ -51,4 +50,56 @@ export function queueFor(
   }
   const onError = (error: unknown, key: string) => logFailure(logger, { controller, key }, error);
   return new WorkQueue({ ...limits, clock, handle, onError });
+}
+
+/** The only key of a controller that takes all Nodes in one pass. */
+const ALL_NODES = "nodes";
+/** Writes to the API server that one controller has in flight. */
+const CONCURRENT_WRITES = 8;
+
+/** A controller that takes all Nodes in one pass, so that they share the requests to the cloud. */
+export abstract class AllNodesController implements Controller {
+  readonly queue: WorkQueue;
+  protected readonly context: Context;
+  protected readonly events: Recorder;
+  /** The reason of the Event that tells a Node of a failure. */
+  protected abstract readonly failureReason: string;
+  readonly #writes = new Limiter(CONCURRENT_WRITES);
+
+  constructor(name: ControllerName, context: Context, backoff: Backoff) {
+    this.context = context;
+    this.events = context.events.recorder(name);
+    this.queue = queueFor(name, context, (_, signal) => this.pass(signal), { backoff });
+  }
+
+  /** How soon a change to a Node calls for a pass, or `undefined` if it needs none. */
+  protected abstract passDelayMs(before: Node | undefined, after: Node | undefined): number | undefined;
+
+  protected abstract pass(signal: AbortSignal): Promise<JobResult>;
+
+  start(): void {
+    this.context.nodes.onChange((before, after) => {
+      const delayMs = this.passDelayMs(before, after);
+      if (delayMs !== undefined) this.queue.add(ALL_NODES, { delayMs });
+    });
+    this.queue.add(ALL_NODES);
+  }
+
+  /** Tells the Nodes that were waiting for a call of its failure, which ends the pass. */
+  protected abandonPass(waiting: readonly Node[], error: unknown, signal: AbortSignal): never {
+    signal.throwIfAborted();
+    for (const node of waiting) this.events.fail(node, this.failureReason, error);
+    throw error;
+  }
+
+  /** Writes one Node when its turn comes. A failure is told to that Node and gives `false`, and the rest go on. */
+  protected async write<T>(node: Node, work: () => Promise<T>, signal: AbortSignal): Promise<T | false> {
+    try {
+      return await this.#writes.run(work, signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      this.events.fail(node, this.failureReason, error);
+      return false;
+    }
+  }
 }

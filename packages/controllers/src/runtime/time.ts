@@ -1,9 +1,12 @@
 import { type Clock, isCloudError } from "@mooring/core";
 import { type Backoff, doublingDelayMs } from "@mooring/core/driver";
 import { LONGEST_RETRY_AFTER_MS } from "@mooring/core/internal";
+import { z } from "zod";
 
 /** `setTimeout` fires at once when given more. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export const durationOption = z.number().positive().max(LONGEST_TIMER_MS);
 
 /** The delay after this many failures in a row, or longer if the last one asked for longer. */
 export function backoffMs(failures: number, backoff: Backoff, error?: unknown): number {

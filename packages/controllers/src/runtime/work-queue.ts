@@ -1,8 +1,8 @@
 import { type Clock, CloudError } from "@mooring/core";
 import type { Backoff } from "@mooring/core/driver";
+import { clockOption, functionOption, readOptions } from "@mooring/core/internal";
 import { z } from "zod";
-import { clockOption, durationOption, functionOption, readOptions } from "./options.ts";
-import { backoffMs, startTimer, whenAborted } from "./time.ts";
+import { backoffMs, durationOption, startTimer, whenAborted } from "./time.ts";
 
 /** What a job may ask for when it succeeds. */
 export interface JobResult {

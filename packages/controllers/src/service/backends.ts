@@ -1,25 +1,21 @@
 import type { LabelSelector } from "@mooring/core/driver";
+import { isExcludedFromBalancers } from "@mooring/core/internal";
+import { differs, identityOf, isReady, isUninitialized } from "../cluster/nodes.ts";
 import { type Node, uidOf } from "../cluster/objects.ts";
-import { differs, hasTaint, identityOf, isReady, isUninitialized } from "../node/facts.ts";
 import type { Context } from "../runtime/controller.ts";
 
-const EXCLUDE_LABEL = "node.kubernetes.io/exclude-from-external-load-balancers";
-
 const labelsOf = (node: Node) => node.metadata.labels ?? {};
-const isLeaving = (node: Node) =>
-  Boolean(node.metadata.deletionTimestamp) || hasTaint(node, "ToBeDeletedByClusterAutoscaler");
 
 /** What decides a Node's backend, for every Service that selects it. */
 const backendOf = (node: Node) => [
   identityOf(node),
   node.status.addresses,
-  labelsOf(node)[EXCLUDE_LABEL],
-  isLeaving(node),
+  isExcludedFromBalancers(node),
   isUninitialized(node),
 ];
 
 const viewOf = (node: Node) => [backendOf(node), labelsOf(node), isReady(node)];
-const canServe = (node: Node) => isReady(node) && !isLeaving(node) && !(EXCLUDE_LABEL in labelsOf(node));
+const canServe = (node: Node) => isReady(node) && !isExcludedFromBalancers(node);
 const isSame = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 
 /** The Nodes that a Service picks: by a selector, all of them, or by labels that the provider does not tell. */
@@ -85,10 +81,10 @@ export class BackendNodes {
    * While many Nodes change, a list stands for one batch. The update that ends the batch brings the rest.
    */
   list(): readonly Node[] {
-    const { clock, batchMs, survey } = this.#context;
+    const { clock, batchMs, observer } = this.#context;
     const hasStood = Math.abs(clock.now() - this.#listedAt) >= batchMs;
     if (!this.#list || (this.#isOutdated && hasStood)) {
-      this.#list = survey.managedNodes();
+      this.#list = observer.managedNodes();
       this.#changesSince = new WeakMap();
       this.#listedAt = clock.now();
       this.#isOutdated = false;

@@ -4,15 +4,14 @@ import { type Context, type Controller, queueFor, type Report } from "../runtime
 import { pause } from "../runtime/time.ts";
 import type { WorkQueue } from "../runtime/work-queue.ts";
 import { BackendNodes } from "./backends.ts";
-import { Claim } from "./claim.ts";
-import { fingerprintOf } from "./patches.ts";
+import { Finalizer, fingerprintOf, wantsBalancer } from "./plan.ts";
 import { Reconciler } from "./reconciler.ts";
 
 /** Gives each LoadBalancer Service its balancer, keeps that in line with the Nodes, and removes it at the end. */
 export class ServiceController implements Controller {
   readonly queue: WorkQueue;
   readonly #context: Context;
-  readonly #claim: Claim;
+  readonly #finalizer: Finalizer;
   readonly #backends: BackendNodes;
   readonly #reconciler: Reconciler;
   /** UIDs of Services that had another class until their type changed. Their finalizer is still that controller's. */
@@ -21,9 +20,9 @@ export class ServiceController implements Controller {
 
   constructor(context: Context, cloud: LoadBalancer) {
     this.#context = context;
-    this.#claim = new Claim(context.loadBalancerClass);
+    this.#finalizer = new Finalizer(context);
     this.#backends = new BackendNodes(context);
-    this.#reconciler = new Reconciler(context, cloud, this.#claim, this.#backends);
+    this.#reconciler = new Reconciler(context, cloud, this.#finalizer, this.#backends);
     this.queue = queueFor("service", context, (key, signal) => this.#work(key, signal), {
       concurrency: context.serviceConcurrency,
     });
@@ -40,7 +39,8 @@ export class ServiceController implements Controller {
   }
 
   async #work(key: string, signal: AbortSignal): Promise<Report> {
-    const isHeld = (service: Service) => this.#claim.holds(service) && !this.#rivals.has(uidOf(service));
+    const isHeld = (service: Service) =>
+      this.#finalizer.isOursOn(service) && !this.#rivals.has(uidOf(service));
     const report = await this.#reconciler.reconcile(key, isHeld, {
       signal,
       mayWait: () => !this.queue.hasUrgent,
@@ -55,19 +55,21 @@ export class ServiceController implements Controller {
   }
 
   #onService(before: Service | undefined, after: Service | undefined): void {
-    const claim = this.#claim;
+    const finalizer = this.#finalizer;
     const service = after ?? before;
     if (!service) return;
-    if (!after || !claim.hasFinalizer(after) || claim.wantsBalancer(after))
+    if (!after || !finalizer.isOn(after) || wantsBalancer(after, this.#context))
       this.#rivals.delete(uidOf(service));
-    else if (claim.isRivals(after)) this.#rivals.add(uidOf(service));
+    else if (!finalizer.isOursOn(after)) this.#rivals.add(uidOf(service));
 
     const isOurs =
-      claim.wantsBalancer(service) || claim.holds(service) || this.#reconciler.isTracked(keyOf(service));
+      wantsBalancer(service, this.#context) ||
+      finalizer.isOursOn(service) ||
+      this.#reconciler.isTracked(keyOf(service));
     if (!isOurs) return;
     // Adding the finalizer is our own doing, and must not cut short the back-off of the failure that follows.
     const isSame = before && after && fingerprintOf(before) === fingerprintOf(after);
-    if (isSame && claim.hasFinalizer(after) && claim.wantsBalancer(after)) return;
+    if (isSame && finalizer.isOn(after) && wantsBalancer(after, this.#context)) return;
     this.queue.add(keyOf(service));
   }
 

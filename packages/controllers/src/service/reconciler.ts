@@ -1,15 +1,43 @@
-import { type BalancerResult, isCloudError, type LoadBalancer } from "@mooring/core";
+import {
+  type BalancerOptions,
+  type BalancerResult,
+  isCloudError,
+  type LoadBalancer,
+  type Notice,
+  type Plan,
+} from "@mooring/core";
+import { groupBy } from "@mooring/core/internal";
 import type { Recorder } from "../cluster/events.ts";
-import { keyOf, type Node, type Service, uidOf } from "../cluster/objects.ts";
+import { keyOf, type Node, type Service, uidOf, type Write } from "../cluster/objects.ts";
 import type { Context, Report } from "../runtime/controller.ts";
-import { noticeOfFailure } from "../runtime/failure.ts";
 import { backoffMs } from "../runtime/time.ts";
 import type { AddOptions } from "../runtime/work-queue.ts";
 import type { BackendNodes, Selection } from "./backends.ts";
-import { Balancers, type Turn } from "./balancers.ts";
-import type { Claim } from "./claim.ts";
-import { fingerprintOf, ingressOf } from "./patches.ts";
+import {
+  type Finalizer,
+  fingerprintOf,
+  ingressOf,
+  planService,
+  type ServicePlan,
+  wantsBalancer,
+} from "./plan.ts";
 import { type Operation, RETRY, Schedule } from "./schedule.ts";
+
+const NO_NODES: Notice = {
+  code: "no-nodes",
+  message: "There are no Nodes for the load balancer.",
+  hint: "Add a Node, or widen the controller's node selector.",
+};
+
+const RELEASED = "Released the Service. A load balancer that remains is not managed for it any more";
+
+/** How one call may use its worker. */
+interface Turn {
+  readonly signal: AbortSignal;
+  readonly urgent?: boolean;
+  /** Asked before each pause, since other work may have become more pressing. */
+  mayWait(): boolean;
+}
 
 /** What is remembered of a Service for as long as it may have a balancer. */
 interface Tracked {
@@ -37,19 +65,19 @@ const isFinal = (failure: unknown) => isCloudError(failure) && !failure.retryabl
 export class Reconciler {
   readonly #context: Context;
   readonly #cloud: LoadBalancer;
-  readonly #claim: Claim;
+  readonly #finalizer: Finalizer;
   readonly #events: Recorder;
   readonly #backends: BackendNodes;
-  readonly #balancers: Balancers;
   readonly #tracked = new Map<string, Tracked>();
+  /** Calls that may wait for the cloud. */
+  #waiting = 0;
 
-  constructor(context: Context, cloud: LoadBalancer, claim: Claim, backends: BackendNodes) {
+  constructor(context: Context, cloud: LoadBalancer, finalizer: Finalizer, backends: BackendNodes) {
     this.#context = context;
     this.#cloud = cloud;
-    this.#claim = claim;
+    this.#finalizer = finalizer;
     this.#backends = backends;
-    this.#events = context.events.recorder("Service", "service-controller");
-    this.#balancers = new Balancers(context, cloud, claim, this.#events);
+    this.#events = context.events.recorder("service");
   }
 
   isTracked(key: string): boolean {
@@ -95,11 +123,14 @@ export class Reconciler {
   async reconcile(key: string, isHeld: (service: Service) => boolean, turn: Turn): Promise<Report> {
     const service = this.#context.services.get(key);
     const known = this.#tracked.get(key);
-    if (known && (!service || uidOf(service) !== uidOf(known.service))) {
+    const hasVanished = known !== undefined && (!service || uidOf(service) !== uidOf(known.service));
+    const current = hasVanished ? undefined : service;
+    const plan = planService(current, this.#finalizer, Boolean(known ?? (current && isHeld(current))));
+    if (plan && known && hasVanished) {
       // A successor under the same name is queued again once its predecessor's balancer is gone.
-      return { requeueAfterMs: 0, ...(await this.#cleanUp(known, "DeleteLoadBalancerFailed", turn)) };
+      return { requeueAfterMs: 0, ...(await this.#cleanUp(known, plan, "DeleteLoadBalancerFailed", turn)) };
     }
-    if (!service || !(known || this.#claim.wantsBalancer(service) || isHeld(service))) return {};
+    if (!plan || !service) return {};
     const { clock, serviceResyncMs } = this.#context;
     const tracked = known ?? {
       service,
@@ -108,8 +139,8 @@ export class Reconciler {
     };
     tracked.service = service;
     this.#tracked.set(key, tracked);
-    if (this.#claim.wantsBalancer(service)) return this.#converge(tracked, turn);
-    return this.#cleanUp(tracked, "SyncLoadBalancerFailed", turn);
+    if (plan.operation === "ensure") return this.#converge(tracked, plan, turn);
+    return this.#cleanUp(tracked, plan, "SyncLoadBalancerFailed", turn);
   }
 
   /** Whether the balancer is short of live backends. One that no call has finished with yet may well be. */
@@ -117,11 +148,11 @@ export class Reconciler {
     return schedule.owes("update") && (!served || this.#backends.changesSince(served).leaveShort(selection));
   }
 
-  async #converge(tracked: Tracked, { signal, mayWait }: Turn): Promise<Report> {
+  async #converge(tracked: Tracked, plan: ServicePlan, { signal, mayWait }: Turn): Promise<Report> {
     const { schedule, service } = tracked;
     tracked.removal = undefined;
     const fingerprint = fingerprintOf(service);
-    if (fingerprint !== tracked.fingerprint || (tracked.isCurrent && !this.#claim.hasFinalizer(service))) {
+    if (fingerprint !== tracked.fingerprint || (tracked.isCurrent && !this.#finalizer.isOn(service))) {
       Object.assign(tracked, { fingerprint, isCurrent: false });
       schedule.owe("ensure");
     }
@@ -133,7 +164,7 @@ export class Reconciler {
     const turn = { signal, urgent, mayWait: () => mayWait() && !schedule.isTurnOver(operation) };
     schedule.begin(operation);
     try {
-      const result = await this.#call(operation, tracked, turn);
+      const result = await this.#call(operation, tracked, plan, turn);
       if (result) schedule.finish(operation, result);
       else schedule.owe(operation);
       return {};
@@ -148,23 +179,26 @@ export class Reconciler {
       if (operation === "ensure") tracked.isCurrent = false;
       schedule.fail(operation, failure);
       const reason = operation === "update" ? "UpdateLoadBalancerFailed" : "SyncLoadBalancerFailed";
-      this.#events.warn(service, reason, noticeOfFailure(failure));
+      this.#events.fail(service, reason, failure);
       return { failure };
     }
   }
 
   /** Gives `undefined` if the Service turns out to want no balancer any more. */
-  async #call(operation: Operation, tracked: Tracked, turn: Turn): Promise<BalancerResult | undefined> {
+  async #call(operation: Operation, tracked: Tracked, plan: ServicePlan, turn: Turn) {
     const isEnsure = operation === "ensure";
-    const claim = (now: Service) => (isEnsure ? this.#claim.addFinalizer(now) : undefined);
-    const service = await this.#context.services.edit(tracked.service, claim, turn.signal);
-    if (!service || !this.#claim.wantsBalancer(service)) return undefined;
+    const before = (now: Service) => (isEnsure ? plan.before?.(now) : undefined);
+    const service = await this.#context.services.edit(tracked.service, before, turn.signal);
+    if (!service || !wantsBalancer(service, this.#context)) return undefined;
     const isNews = isEnsure && !tracked.isCurrent;
     if (isNews) this.#events.normal(service, "EnsuringLoadBalancer", "Ensuring load balancer");
 
     const nodes = this.#backends.list();
     Object.assign(tracked, { offered: nodes, selection: this.#selectionOf(service) });
-    const result = await this.#balancers.converge(operation, service, nodes, turn);
+    if (nodes.length === 0) this.#events.warn(service, "UnAvailableLoadBalancer", NO_NODES);
+    const result = await this.#ask(service, turn, (options) =>
+      this.#cloud[operation](service, nodes, { ...options, immutableNodes: true }),
+    );
     if (!result.done) return result;
     tracked.served = nodes;
     tracked.isFull = result.warnings.some(({ code }) => code === "target-limit");
@@ -173,7 +207,9 @@ export class Reconciler {
       tracked.schedule.owe("update");
     // While an edit is refused, a status made from it would describe a balancer that does not exist.
     if (isEnsure || tracked.isCurrent) {
-      tracked.fingerprint = await this.#balancers.publish(service, result, turn.signal);
+      const { status } = (await this.#write(service, plan.after(result), turn.signal)) ?? service;
+      // Built on what the cloud was shown, so that an edit made meanwhile still counts as a change.
+      tracked.fingerprint = fingerprintOf({ ...service, status }, result.annotations);
       tracked.isCurrent = true;
     }
     if (isNews || result.changes.length > 0) {
@@ -193,36 +229,74 @@ export class Reconciler {
     }
   }
 
-  async #cleanUp(tracked: Tracked, failureReason: string, turn: Turn): Promise<Report> {
+  /** The cloud is asked even if it shows no balancer, because an address or a group can outlive one. */
+  async #cleanUp(tracked: Tracked, plan: ServicePlan, failureReason: string, turn: Turn): Promise<Report> {
     const { service } = tracked;
     const removal = tracked.removal ?? { retries: 0, hasDeleted: false };
     Object.assign(tracked, { removal, fingerprint: undefined });
     this.#events.normal(service, "DeletingLoadBalancer", "Deleting load balancer");
     try {
-      const result = await this.#balancers.remove(service, turn);
+      const result = await this.#ask(service, turn, (options) => this.#cloud.delete(service, options));
       const { done, retryAfterMs = RETRY.firstMs, changes, skipped } = result;
       removal.hasDeleted ||= changes.some(
         ({ action, resource }) => action === "delete" && resource === "load-balancer",
       );
       if (!done) return { requeueAfterMs: retryAfterMs };
-      if (skipped.some(({ retryable }) => retryable))
-        return { requeueAfterMs: backoffMs(++removal.retries, RETRY) };
-      await this.#balancers.release(service, result, turn.signal);
+      const writes = plan.after(result);
+      if (writes.length === 0) return { requeueAfterMs: backoffMs(++removal.retries, RETRY) };
+      await this.#write(service, writes, turn.signal);
       this.#tracked.delete(keyOf(service));
       // A balancer stays if it is shared, protected or not provably ours.
       if (removal.hasDeleted && skipped.length === 0)
         this.#events.normal(service, "DeletedLoadBalancer", "Deleted load balancer");
-      else
-        this.#events.normal(
-          service,
-          "ReleasedLoadBalancer",
-          "Released the Service. A load balancer that remains is not managed for it any more",
-        );
+      else this.#events.normal(service, "ReleasedLoadBalancer", RELEASED);
       return {};
     } catch (failure) {
       turn.signal.throwIfAborted();
-      this.#events.warn(service, failureReason, noticeOfFailure(failure));
+      this.#events.fail(service, failureReason, failure);
       return { failure, requeueAfterMs: backoffMs(++removal.retries, RETRY, failure) };
+    }
+  }
+
+  /** Gives the Service as the writes left it, or `undefined` if it is gone. */
+  async #write(service: Service, writes: readonly Write<Service>[], signal: AbortSignal) {
+    let written: Service | undefined;
+    for (const write of writes) written = await this.#context.services.edit(service, write, signal);
+    return written;
+  }
+
+  /**
+   * Waiting inside the call is cheapest, as coming back means reading the balancer again. But only half of
+   * the workers may wait, so that slow balancers never hold up the rest.
+   */
+  async #ask(
+    service: Service,
+    { mayWait, ...options }: Turn,
+    call: (options: BalancerOptions) => Promise<BalancerResult>,
+  ) {
+    const waits = this.#waiting < Math.floor(this.#context.serviceConcurrency / 2);
+    if (waits) this.#waiting += 1;
+    try {
+      const result = await call({ ...options, wait: waits && mayWait });
+      if (result.done) this.#report(service, result);
+      return result;
+    } finally {
+      if (waits) this.#waiting -= 1;
+    }
+  }
+
+  /** One Event for each kind of skip, as a thousand Nodes can be skipped for one reason. */
+  #report(service: Service, { skipped, warnings }: Plan): void {
+    for (const [first, ...others] of groupBy(skipped, ({ code }) => [code]).values()) {
+      if (!first) continue;
+      const message =
+        others.length > 0 ? `${first.message} The same goes for ${others.length} more.` : first.message;
+      const isRoutine = first.code === "other-cloud";
+      this.#events[isRoutine ? "normal" : "warn"](service, "LoadBalancerSkipped", { ...first, message });
+    }
+    for (const [first, ...others] of groupBy(warnings, ({ code }) => [code]).values()) {
+      const message = [first, ...others].map((warning) => warning?.message).join(" ");
+      if (first) this.#events.warn(service, "LoadBalancerWarning", { ...first, message });
     }
   }
 }

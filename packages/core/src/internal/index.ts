@@ -61,7 +61,7 @@ export {
   rangeContains,
   rangesOverlap,
 } from "../net/ip.ts";
-export { readOptions } from "../provider/settings.ts";
+export { clockOption, functionOption, loggerOption, readOptions } from "../provider/settings.ts";
 export { FaultQueue } from "../testing/faults.ts";
 export { count, listSome, quote, truncate } from "../text/format.ts";
 export { compareText, didYouMean, nearMatches } from "../text/similar.ts";

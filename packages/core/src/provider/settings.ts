@@ -14,6 +14,11 @@ export function objectWith<T>(...methods: (keyof T & string)[]) {
   return z.custom<T>(fits, `expected an object with the methods ${methods.join(", ")}`);
 }
 
+export const loggerOption = objectWith<Logger>("debug", "info", "warn").default(SILENT);
+export const clockOption = objectWith<Clock>("now", "sleep").default(systemClock);
+export const functionOption = <T>() =>
+  z.custom<T>((value) => typeof value === "function", "expected a function");
+
 export const cidrSchema = z.string().transform((text, context) => {
   const range = parseCIDR(text.trim());
   if (!range) context.addIssue(`${quote(text)} is not a range such as 10.244.0.0/16`);
@@ -39,8 +44,8 @@ export const settingsSchema = z.object({
   restoredFrom: clusterIDSchema.optional(),
   applyHeld: z.array(z.string().regex(/^(\*|[^/\s]+\/[^/\s]+)$/, "expected namespace/name or *")).default([]),
   waitTimeoutMs: z.number().positive().default(600_000),
-  logger: objectWith<Logger>("debug", "info", "warn").default(SILENT),
-  clock: objectWith<Clock>("now", "sleep").default(systemClock),
+  logger: loggerOption,
+  clock: clockOption,
 });
 
 /** `ProviderOptions`, checked and with the defaults filled in. */

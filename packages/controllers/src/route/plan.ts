@@ -1,6 +1,6 @@
-import type { NodeLike } from "@mooring/core";
-import type { Node } from "../cluster/objects.ts";
-import { conditionOf, isManaged } from "../node/facts.ts";
+import type { Lookup, NodeLike, RoutesResult } from "@mooring/core";
+import { conditionOf, isManaged } from "../cluster/nodes.ts";
+import type { Node, Patch } from "../cluster/objects.ts";
 import type { Settings } from "../settings.ts";
 
 const TYPE = "NetworkUnavailable";
@@ -11,7 +11,31 @@ const UNROUTED = {
   message: "RouteController failed to create a route",
 };
 
-export function conditionPatch(node: Node, isRouted: boolean, now: number) {
+/** How a sync left a Node, or how a plan says that it would. */
+export type RouteState = RoutesResult["nodes"][number]["state"];
+
+/** What the route controller does about one Node, once the provider has dealt with its routes. */
+export interface ConditionPlan {
+  /** Its server is ours, and it lacks a route. */
+  readonly isUnrouted: boolean;
+  readonly patch: Patch | undefined;
+}
+
+export function planCondition(
+  node: Node,
+  state: RouteState,
+  lookup: Lookup | undefined,
+  now: number,
+): ConditionPlan {
+  // A Node in doubt keeps its route, and may be another cloud's. Calling it unreachable would stop its scheduling.
+  const isUnrouted = state === "failed" && lookup?.kind === "found";
+  return {
+    isUnrouted,
+    patch: state === "routed" || isUnrouted ? conditionPatch(node, !isUnrouted, now) : undefined,
+  };
+}
+
+function conditionPatch(node: Node, isRouted: boolean, now: number): Patch | undefined {
   const [present, wanted] = [conditionOf(node, TYPE), isRouted ? ROUTED : UNROUTED];
   // A network plugin that has declared the network fine in its own words would only declare it again.
   if (present?.status === wanted.status && (isRouted || present.reason === wanted.reason)) return undefined;

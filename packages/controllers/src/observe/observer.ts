@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Lookup, Notice } from "@mooring/core";
-import { Limiter } from "@mooring/core/internal";
+import type { Instance, Lookup, Notice } from "@mooring/core";
+import { Limiter, quote } from "@mooring/core/internal";
 import type { Cache } from "../cluster/cache.ts";
+import { identityOf, isManaged, regionLabelsOf } from "../cluster/nodes.ts";
 import { type Node, uidOf } from "../cluster/objects.ts";
 import type { Settings } from "../settings.ts";
-import { identityOf, isManaged, regionLabelsOf } from "./facts.ts";
 import { hasChangedMachine, runsOnNamedServer, Scopes } from "./mark.ts";
-import { hasCode, neverSeen, otherScope, serverReplaced } from "./notices.ts";
 
 type Signal = AbortSignal | undefined;
 
@@ -16,7 +15,7 @@ interface Answer {
 }
 
 /** What the cloud said of one Node. It is `gone` only if the server is known to have been in our scope. */
-export interface Sighting extends Answer {
+export interface ObservedNode extends Answer {
   /** When its current run of answers of one kind began. A failure ends the run. */
   readonly since: number;
   /** If it is found: the mark that it should have. */
@@ -25,7 +24,7 @@ export interface Sighting extends Answer {
   readonly replacement?: Notice | undefined;
 }
 
-interface SurveyOptions {
+interface ObserveOptions {
   readonly maxAgeMs: number;
   /** UIDs whose servers are read by ID even though they read `gone` before. */
   readonly recheck?: ReadonlySet<string>;
@@ -34,12 +33,12 @@ interface SurveyOptions {
 }
 
 /** Asks the cloud about all managed Nodes together, for whichever controller needs it, and remembers the answers. */
-export class Survey {
+export class NodeObserver {
   readonly #nodes: Cache<"nodes">;
   readonly #settings: Settings;
   readonly #scopes: Scopes;
   readonly #oneAtATime = new Limiter(1);
-  #latest = new Map<string, Sighting>();
+  #latest = new Map<string, ObservedNode>();
   #hasFailed = false;
 
   constructor(nodes: Cache<"nodes">, settings: Settings) {
@@ -53,32 +52,32 @@ export class Survey {
   }
 
   /** The last answer, unless the Node has since become another machine's or lost the label that made it foreign. */
-  last(node: Node): Sighting | undefined {
-    const sighting = this.#latest.get(uidOf(node));
-    if (!sighting || sighting.node === node) return sighting;
+  last(node: Node): ObservedNode | undefined {
+    const observed = this.#latest.get(uidOf(node));
+    if (!observed || observed.node === node) return observed;
     const hasMoved =
-      sighting.lookup.kind === "foreign" &&
-      !isDeepStrictEqual(regionLabelsOf(sighting.node), regionLabelsOf(node));
-    return !hasMoved && identityOf(sighting.node) === identityOf(node) ? sighting : undefined;
+      observed.lookup.kind === "foreign" &&
+      !isDeepStrictEqual(regionLabelsOf(observed.node), regionLabelsOf(node));
+    return !hasMoved && identityOf(observed.node) === identityOf(node) ? observed : undefined;
   }
 
   /** Keeps the last answer valid for a Node that has been given the ID which that answer named. */
   carryOver(before: Node, after: Node): void {
-    const sighting = this.last(before);
-    if (sighting) this.#latest.set(uidOf(after), { ...sighting, node: after });
+    const observed = this.last(before);
+    if (observed) this.#latest.set(uidOf(after), { ...observed, node: after });
   }
 
   isForeign(node: Node): boolean {
     return this.last(node)?.lookup.kind === "foreign";
   }
 
-  take(options: SurveyOptions): Promise<Sighting[]> {
+  observe(options: ObserveOptions): Promise<ObservedNode[]> {
     return this.#oneAtATime.run(async () => {
       try {
-        const sightings = await this.#ask(options);
-        this.#latest = new Map(sightings.map((sighting) => [uidOf(sighting.node), sighting]));
+        const observations = await this.#ask(options);
+        this.#latest = new Map(observations.map((observed) => [uidOf(observed.node), observed]));
         this.#hasFailed = false;
-        return sightings;
+        return observations;
       } catch (error) {
         this.#hasFailed = true;
         throw error;
@@ -86,7 +85,7 @@ export class Survey {
     }, options.signal);
   }
 
-  async #ask({ maxAgeMs, recheck, urgent, signal }: SurveyOptions): Promise<Sighting[]> {
+  async #ask({ maxAgeMs, recheck, urgent, signal }: ObserveOptions): Promise<ObservedNode[]> {
     const { cloud, clock } = this.#settings;
     const nodes = this.managedNodes();
     const afresh = new Set(
@@ -158,3 +157,40 @@ export class Survey {
 const kindOf = (lookup: Lookup) => ("code" in lookup ? lookup.code : lookup.kind);
 
 const instanceOf = (lookup: Lookup | undefined) => (lookup?.kind === "found" ? lookup.instance : undefined);
+
+export const hasCode = (lookup: Lookup, code: string) => "code" in lookup && lookup.code === code;
+
+/** As far as can be told, another set of controllers looks after this Node. */
+export const isElsewhere = (lookup: Lookup) => lookup.kind === "foreign" || hasCode(lookup, "other-scope");
+
+const deleteByHand = ({ metadata }: Node) =>
+  `If the server was deleted, run kubectl delete node ${metadata.name}. If it runs elsewhere, leave the Node to the controller there.`;
+
+function neverSeen(node: Node): Lookup {
+  return {
+    kind: "unknown",
+    code: "never-seen",
+    message: `The cloud does not show ${node.spec.providerID}, and nothing records that it ever did, so the server may be in another project or region.`,
+    hint: deleteByHand(node),
+  };
+}
+
+function otherScope(node: Node): Lookup {
+  return {
+    kind: "unknown",
+    code: "other-scope",
+    message: `The cloud does not show ${node.spec.providerID}, which was seen with credentials that may be for another project or region.`,
+    hint: deleteByHand(node),
+  };
+}
+
+function serverReplaced({ metadata: { name }, spec }: Node, successor: Instance | undefined): Notice {
+  const other = successor
+    ? `the server ${quote(successor.name)} (${successor.providerID})`
+    : "another machine";
+  return {
+    code: "server-replaced",
+    message: `Node ${name} names the server ${spec.providerID}, which is missing, and ${other} has taken its place. A providerID cannot be changed, so the Node's addresses, routes and backends cannot follow.`,
+    hint: `If the kubelet runs on the new server, drain the Node, run kubectl delete node ${name}, and restart the kubelet so that it registers afresh.`,
+  };
+}

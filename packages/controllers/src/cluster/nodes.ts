@@ -1,10 +1,9 @@
-import { REGION_LABELS } from "@mooring/core/internal";
-import type { Node } from "../cluster/objects.ts";
-import type { Settings } from "../settings.ts";
+import type { LabelSelector } from "@mooring/core/driver";
+import { PROVIDED_IP, REGION_LABELS } from "@mooring/core/internal";
+import type { Node } from "./objects.ts";
 
 export const UNINITIALIZED_TAINT = "node.cloudprovider.kubernetes.io/uninitialized";
 export const SHUTDOWN_TAINT = "node.cloudprovider.kubernetes.io/shutdown";
-export const PROVIDED_IP = "alpha.kubernetes.io/provided-node-ip";
 
 export const hasTaint = (node: Node, key: string) =>
   node.spec.taints?.some((taint) => taint.key === key) === true;
@@ -16,7 +15,9 @@ export const conditionOf = (node: Node, type: string) =>
 
 export const isReady = (node: Node) => conditionOf(node, "Ready")?.status === "True";
 
-export const isManaged = (node: Node, { nodeSelector }: Pick<Settings, "nodeSelector">) =>
+type Selecting = { readonly nodeSelector: LabelSelector };
+
+export const isManaged = (node: Node, { nodeSelector }: Selecting) =>
   nodeSelector(node.metadata.labels ?? {});
 
 export const regionLabelsOf = (node: Node) => REGION_LABELS.map((key) => node.metadata.labels?.[key]);
@@ -40,7 +41,7 @@ export function differs(
   before: Node | undefined,
   after: Node | undefined,
   view: (node: Node) => unknown,
-  settings: Pick<Settings, "nodeSelector">,
+  settings: Selecting,
 ): boolean {
   const text = (node: Node | undefined) =>
     node && isManaged(node, settings) ? JSON.stringify(view(node)) : undefined;

@@ -1,0 +1,58 @@
+import { planControllers } from "@mooring/controllers";
+import { describe, expect, it } from "vitest";
+import { onHetzner, onOpenStack } from "./clouds.ts";
+import { MINUTE } from "./world.ts";
+
+const HETZNER = "load-balancer.hetzner.cloud";
+const WITH_CERTIFICATE = {
+  [`${HETZNER}/protocol`]: "https",
+  [`${HETZNER}/certificate-type`]: "managed",
+  [`${HETZNER}/http-managed-certificate-domains`]: "example.com",
+};
+
+const spell = ({ action, resource, name, summary }) => `${action} ${resource} ${name}: ${summary}`;
+
+/** The changes to the cloud in a dry run, and those that the controllers log when they then run. */
+async function planThenRun(world) {
+  const { clock, cluster, fake, logs, logger } = world;
+  const cloud = await world.connect();
+  const plan = () => clock.finish(planControllers({ cloud, kubernetes: cluster.connect(), clock }));
+  fake.requests.length = 0;
+  const plans = await plan();
+  expect(fake.requests.filter(({ method, path }) => method !== "GET" && !/tokens$/.test(path))).toEqual([]);
+
+  logs.length = 0;
+  const controllers = await world.start({ logger });
+  await world.pass(5 * MINUTE);
+  await controllers.stop();
+  expect(await plan()).toEqual([]);
+  await cloud.close();
+  const planned = plans.flatMap(({ changes }) => changes);
+  return { planned, made: logs.filter(({ action }) => action) };
+}
+
+describe.each([
+  ["OpenStack", onOpenStack, {}, ["floating-ip", "load-balancer", "security-group"]],
+  ["Hetzner", onHetzner, WITH_CERTIFICATE, ["certificate", "load-balancer"]],
+])("on %s, the dry run lists the changes of the real run", (_, stage, annotations, deleted) => {
+  it("when Nodes come and go, and when a Service goes", async () => {
+    const world = await stage();
+    const [first] = world.join(2);
+    world.addService({ annotations, ports: [443] });
+    await planThenRun(world);
+
+    world.join(1);
+    await (await world.start({}, { controllers: ["node"] })).stop();
+    world.leave(first);
+    const moved = await planThenRun(world);
+    expect(moved.planned.filter(({ resource }) => resource === "route")).toHaveLength(2);
+    expect(moved.planned.map(spell).sort()).toEqual(moved.made.map(spell).sort());
+
+    world.cluster.delete("services", "default/web");
+    const { planned, made } = await planThenRun(world);
+    expect(planned.map(spell)).toEqual(made.map(spell));
+    expect(planned.filter(({ action }) => action === "delete").map(({ resource }) => resource)).toEqual(
+      expect.arrayContaining(deleted),
+    );
+  });
+});
