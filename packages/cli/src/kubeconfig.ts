@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { Environment } from "@mooring/core";
-import { invalidConfig, parseYaml, quote, readTextFile } from "@mooring/core/internal";
+import { invalidConfig, parseYaml, quote, readTextFile } from "@mooring/core/driver";
 
 export interface KubeFlags {
   readonly kubeconfig?: string | undefined;

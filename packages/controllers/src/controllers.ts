@@ -1,5 +1,6 @@
 import { CloudError, type Notice } from "@mooring/core";
-import { allEnded, withSignals } from "@mooring/core/internal";
+import { allEnded } from "@mooring/core/driver";
+import { withSignals } from "@mooring/core/internal";
 import { Cache } from "./cluster/cache.ts";
 import { Events } from "./cluster/events.ts";
 import { trimNode, trimService } from "./cluster/objects.ts";

@@ -1,6 +1,7 @@
 import type { CallOptions, LoadBalancer, Notice, Plan, Routes } from "@mooring/core";
 import { isCloudError } from "@mooring/core";
-import { allEnded, groupBy, Limiter, noticeOf } from "@mooring/core/internal";
+import { allEnded, groupBy, Limiter } from "@mooring/core/driver";
+import { noticeOf } from "@mooring/core/internal";
 import { keyOf, type Node, type Patch, type Service } from "./cluster/objects.ts";
 import { contextOf } from "./controllers.ts";
 import { NodeDeleter } from "./lifecycle/node-deleter.ts";

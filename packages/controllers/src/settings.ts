@@ -1,12 +1,6 @@
 import type { Clock, CloudProvider, Logger } from "@mooring/core";
-import {
-  clockOption,
-  functionOption,
-  loggerOption,
-  parseLabelSelector,
-  quote,
-  readOptions,
-} from "@mooring/core/internal";
+import { quote, readOptions } from "@mooring/core/driver";
+import { clockOption, functionOption, loggerOption, parseLabelSelector } from "@mooring/core/internal";
 import { z } from "zod";
 import { clusterOf } from "./cluster/api-server.ts";
 import type { Cluster, KubeConfigLike } from "./cluster/cluster.ts";

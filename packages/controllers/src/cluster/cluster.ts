@@ -15,7 +15,7 @@ export interface WatchEvent<T> {
 }
 
 /** One page of a list. */
-export interface Page<T> {
+interface Page<T> {
   readonly items: readonly T[];
   readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
 }

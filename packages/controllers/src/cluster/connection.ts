@@ -3,7 +3,8 @@ import https, { type RequestOptions } from "node:https";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { isCloudError } from "@mooring/core";
-import { abortable, invalidConfig, withSignals } from "@mooring/core/internal";
+import { abortable, invalidConfig } from "@mooring/core/driver";
+import { withSignals } from "@mooring/core/internal";
 import type { KubeConfigLike } from "./cluster.ts";
 import { noAnswer, refusal, unreadable, unusableKubeConfig } from "./failures.ts";
 

@@ -1,7 +1,7 @@
 import type { NodeLike, ServiceLike } from "@mooring/core";
 
 /** The fields of `metadata` that the controllers read. */
-export interface Metadata {
+interface Metadata {
   readonly name: string;
   readonly namespace?: string;
   readonly uid?: string;
@@ -17,12 +17,12 @@ export interface KubeObject {
   readonly metadata: Metadata;
 }
 
-export interface Taint {
+interface Taint {
   readonly key: string;
   readonly effect: string;
 }
 
-export interface Condition {
+interface Condition {
   readonly type: string;
   readonly status: string;
   readonly reason?: string;

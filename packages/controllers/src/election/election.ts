@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { type Clock, CloudError, type Logger } from "@mooring/core";
-import { abortable, clockOption, loggerOption, readOptions, withSignals } from "@mooring/core/internal";
+import { abortable, readOptions } from "@mooring/core/driver";
+import { clockOption, loggerOption, withSignals } from "@mooring/core/internal";
 import { z } from "zod";
 import { clusterOf } from "../cluster/api-server.ts";
 import type { Cluster, KubeConfigLike } from "../cluster/cluster.ts";

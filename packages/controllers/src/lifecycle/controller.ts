@@ -1,5 +1,5 @@
 import type { Notice } from "@mooring/core";
-import { allEnded } from "@mooring/core/internal";
+import { allEnded } from "@mooring/core/driver";
 import {
   differs,
   hasTaint,

@@ -1,5 +1,6 @@
 import type { Notice } from "@mooring/core";
-import { AUTOSCALER_TAINT, count, listSome } from "@mooring/core/internal";
+import { count, listSome } from "@mooring/core/driver";
+import { AUTOSCALER_TAINT } from "@mooring/core/internal";
 import { hasTaint, isReady } from "../cluster/nodes.ts";
 import { type Node, uidOf } from "../cluster/objects.ts";
 import { hasCode, isElsewhere, type ObservedNode } from "../observe/observer.ts";

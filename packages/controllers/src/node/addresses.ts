@@ -1,5 +1,6 @@
 import type { Instance, Notice } from "@mooring/core";
-import { canonicalIP, familyOf, listSome, PROVIDED_IP, quote } from "@mooring/core/internal";
+import { canonicalIP, familyOf, listSome, quote } from "@mooring/core/driver";
+import { PROVIDED_IP } from "@mooring/core/internal";
 import type { Address, Node } from "../cluster/objects.ts";
 
 const isIP = ({ address }: Address) => familyOf(address) !== undefined;

@@ -1,5 +1,5 @@
 import type { Instance } from "@mooring/core";
-import { allEnded } from "@mooring/core/internal";
+import { allEnded } from "@mooring/core/driver";
 import { differs, identityOf, isManaged, isUninitialized } from "../cluster/nodes.ts";
 import type { Node } from "../cluster/objects.ts";
 import { markTextOf } from "../observe/mark.ts";

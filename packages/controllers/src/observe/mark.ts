@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Node } from "../cluster/objects.ts";
 
 /** Set by us: the Node's server was found in this scope. Being on the Node, it outlasts a restart. */
-export const SERVER_SEEN = "mooring.server-seen";
+const SERVER_SEEN = "mooring.server-seen";
 
 const markSchema = z.object({
   providerID: z.string(),

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Instance, Lookup, Notice } from "@mooring/core";
-import { Limiter, quote } from "@mooring/core/internal";
+import { Limiter, quote } from "@mooring/core/driver";
 import type { Cache } from "../cluster/cache.ts";
 import { identityOf, isManaged, regionLabelsOf } from "../cluster/nodes.ts";
 import { type Node, uidOf } from "../cluster/objects.ts";

@@ -1,5 +1,5 @@
 import type { Routes, RoutesResult } from "@mooring/core";
-import { allEnded } from "@mooring/core/internal";
+import { allEnded } from "@mooring/core/driver";
 import { differs, identityOf, isManaged, isReady, isUninitialized } from "../cluster/nodes.ts";
 import type { Node } from "../cluster/objects.ts";
 import { AllNodesController, type Context } from "../runtime/controller.ts";

@@ -1,6 +1,5 @@
 import type { Notice } from "@mooring/core";
-import type { Backoff } from "@mooring/core/driver";
-import { Limiter } from "@mooring/core/internal";
+import { type Backoff, Limiter } from "@mooring/core/driver";
 import type { Cache } from "../cluster/cache.ts";
 import { type Events, logFailure, type Recorder } from "../cluster/events.ts";
 import type { Node } from "../cluster/objects.ts";

@@ -1,6 +1,6 @@
 import { type Clock, CloudError } from "@mooring/core";
-import type { Backoff } from "@mooring/core/driver";
-import { clockOption, functionOption, readOptions } from "@mooring/core/internal";
+import { type Backoff, readOptions } from "@mooring/core/driver";
+import { clockOption, functionOption } from "@mooring/core/internal";
 import { z } from "zod";
 import { backoffMs, durationOption, startTimer, whenAborted } from "./time.ts";
 

@@ -1,6 +1,5 @@
 import type { BalancerResult } from "@mooring/core";
-import { toLabelValue } from "@mooring/core/driver";
-import { compareText } from "@mooring/core/internal";
+import { compareText, toLabelValue } from "@mooring/core/driver";
 import type { Ingress, Patch, Service, Write } from "../cluster/objects.ts";
 
 const SHARED_FINALIZER = "service.kubernetes.io/load-balancer-cleanup";

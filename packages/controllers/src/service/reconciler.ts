@@ -6,7 +6,7 @@ import {
   type Notice,
   type Plan,
 } from "@mooring/core";
-import { groupBy } from "@mooring/core/internal";
+import { groupBy } from "@mooring/core/driver";
 import type { Recorder } from "../cluster/events.ts";
 import { keyOf, type Node, type Service, uidOf, type Write } from "../cluster/objects.ts";
 import type { Context, Report } from "../runtime/controller.ts";

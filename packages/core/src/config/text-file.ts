@@ -3,7 +3,7 @@ import { decodeText, readAtMost } from "../text/bytes.ts";
 import { invalidConfig } from "./problems.ts";
 
 /** Real settings and credentials take a few kilobytes, and a bundle of every public CA about 250. */
-export const MAX_SETTINGS_BYTES = 2 ** 20;
+const MAX_SETTINGS_BYTES = 2 ** 20;
 
 const REASONS: Readonly<Record<string, [reason: string, hint: string]>> = {
   ENOENT: [

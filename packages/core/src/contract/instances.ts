@@ -58,7 +58,7 @@ export interface LookupOptions extends ReadOptions, NodeListOptions {
 }
 
 /** The part of a cloud that one set of credentials can see, such as a project in a region. */
-export interface Scope {
+interface Scope {
   /** Tells apart the APIs of a cloud that has several, each with credentials of its own. */
   readonly api: string;
   /** Digests that no other scope has. They can change with the credentials, and a cloud may give none. */

@@ -11,7 +11,7 @@ import { quote } from "../text/format.ts";
 import { didYouMean } from "../text/similar.ts";
 
 /** One annotation: how it is read, and its row of the reference page. */
-export interface AnnotationRow<T = unknown> {
+interface AnnotationRow<T = unknown> {
   readonly type: ValueType<T>;
   readonly meaning: string;
   /** What holds without it. */

@@ -38,7 +38,7 @@ export interface DesiredRoute<S> extends PodRange {
 }
 
 /** A range that cannot be routed now. */
-export interface HeldRange extends PodRange {
+interface HeldRange extends PodRange {
   /** Its server has been deleted. */
   readonly isGone: boolean;
   /** Its Node is not Ready either, so it gives way to a living Node. */

@@ -5,7 +5,7 @@ import type { IPFamily, IPRange } from "../net/ip.ts";
 import { count, listSome, quote } from "../text/format.ts";
 import type { RouteEntry } from "./driver.ts";
 
-export const describeRoute = (route: RouteEntry) => `${route.destinationCIDR} via ${route.nextHop}`;
+const describeRoute = (route: RouteEntry) => `${route.destinationCIDR} via ${route.nextHop}`;
 
 const about = (node: NodeFacts, notice: Notice): Skipped => ({
   ...notice,

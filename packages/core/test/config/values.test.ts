@@ -1,11 +1,5 @@
-import { valueTypes } from "@mooring/core/driver";
-import {
-  Problems,
-  parseGoBoolean,
-  parseGoDuration,
-  parseYaml,
-  parseYamlDocuments,
-} from "@mooring/core/internal";
+import { Problems, parseYaml, valueTypes } from "@mooring/core/driver";
+import { parseGoBoolean, parseGoDuration, parseYamlDocuments } from "@mooring/core/internal";
 import { expect, it } from "vitest";
 
 it.for(

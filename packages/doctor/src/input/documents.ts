@@ -1,5 +1,6 @@
 import { type CloudError, isCloudError } from "@mooring/core";
-import { invalidConfig, parseYamlDocuments } from "@mooring/core/internal";
+import { invalidConfig } from "@mooring/core/driver";
+import { parseYamlDocuments } from "@mooring/core/internal";
 import type { Origin } from "../kubelet/settings.ts";
 
 /** A stretch of a file that can be parsed on its own. */

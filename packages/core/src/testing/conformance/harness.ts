@@ -20,7 +20,7 @@ export interface HarnessServer<ID = string | number> {
 }
 
 /** A balancer, as the cloud has it. */
-export interface HarnessBalancer {
+interface HarnessBalancer {
   readonly ports: readonly number[];
   /** The ID or the address of each server that it sends traffic to. */
   readonly backends: readonly (string | number)[];

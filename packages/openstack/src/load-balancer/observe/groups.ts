@@ -1,5 +1,4 @@
-import { type Backends, type Claimant, compareText, type Mark } from "@mooring/core/driver";
-import { canonicalIP } from "@mooring/core/internal";
+import { type Backends, type Claimant, canonicalIP, compareText, type Mark } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
 import type { NeutronApi, WireGroup, WirePort } from "../../api/neutron.ts";
 import type { OpenStackServer } from "../../instances/server.ts";
