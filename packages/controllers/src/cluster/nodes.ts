@@ -1,6 +1,6 @@
 import type { LabelSelector } from "@mooring/core/driver";
 import { PROVIDED_IP, REGION_LABELS } from "@mooring/core/internal";
-import type { Node } from "./objects.ts";
+import type { Condition, Node, Taint } from "./objects.ts";
 
 export const UNINITIALIZED_TAINT = "node.cloudprovider.kubernetes.io/uninitialized";
 export const SHUTDOWN_TAINT = "node.cloudprovider.kubernetes.io/shutdown";
@@ -10,7 +10,7 @@ export const hasTaint = (node: Node, key: string) =>
 
 export const isUninitialized = (node: Node) => hasTaint(node, UNINITIALIZED_TAINT);
 
-export const conditionOf = (node: Node, type: string) =>
+export const conditionOf = (node: Node, type: string): Condition | undefined =>
   node.status.conditions?.find((condition) => condition.type === type);
 
 export const isReady = (node: Node) => conditionOf(node, "Ready")?.status === "True";
@@ -22,7 +22,7 @@ export const isManaged = (node: Node, { nodeSelector }: Selecting) =>
 
 export const regionLabelsOf = (node: Node) => REGION_LABELS.map((key) => node.metadata.labels?.[key]);
 
-export const withoutTaint = (node: Node, key: string) =>
+export const withoutTaint = (node: Node, key: string): { spec: { taints?: Taint[] } } | undefined =>
   hasTaint(node, key)
     ? { spec: { taints: node.spec.taints?.filter((taint) => taint.key !== key) } }
     : undefined;

@@ -17,12 +17,12 @@ export interface KubeObject {
   readonly metadata: Metadata;
 }
 
-interface Taint {
+export interface Taint {
   readonly key: string;
   readonly effect: string;
 }
 
-interface Condition {
+export interface Condition {
   readonly type: string;
   readonly status: string;
   readonly reason?: string;

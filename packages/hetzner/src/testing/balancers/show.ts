@@ -4,7 +4,7 @@ import type { FakeLoadBalancer, FakeTarget } from "../records.ts";
 import { selectedServers, shownAttachments } from "./targets.ts";
 
 /** The stored balancer, with what the API derives when it answers. */
-export function showBalancer(project: Project, balancer: FakeLoadBalancer) {
+export function showBalancer(project: Project, balancer: FakeLoadBalancer): object {
   const targets = balancer.targets.map((target) => showTarget(project, balancer, target));
   const private_net = shownAttachments(project, balancer);
   return { ...balancer, private_net, targets, ingoing_traffic: 0, outgoing_traffic: 0, included_traffic: 0 };
