@@ -20,7 +20,10 @@ export interface BalancerOptions extends NodeListOptions {
   readonly allowEmpty?: boolean | undefined;
 }
 
-/** What a balancer call did, and what to write back to the Service. */
+/**
+ * What a balancer call did, and what to write back to the Service. The warning `target-limit` says that some Nodes got
+ * no place. Ready ones come first then, so call `update` also when a Node's readiness changes.
+ */
 export interface BalancerResult extends Plan {
   /** Only ever `false` if the call was told not to wait. */
   done: boolean;
