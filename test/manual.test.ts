@@ -26,6 +26,10 @@ it("has no broken link", () => {
   expect(broken).toEqual([]);
 });
 
+it("has nothing left of a merge conflict", () => {
+  expect(PAGES.filter((page) => /^(<{7}|={7}|>{7})/m.test(readFromRoot(page)))).toEqual([]);
+});
+
 it("lists every page in the README", () => {
   expect(
     filesUnder("docs", ".md").filter((page) => !readFromRoot("README.md").includes(`(${page})`)),
