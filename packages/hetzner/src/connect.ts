@@ -11,7 +11,7 @@ import {
   unlessNotFound,
 } from "@mooring/core/driver";
 import { balancersApi } from "./api/balancers.ts";
-import { createCloudClients, type Signal } from "./api/client.ts";
+import { createCloudClients, parseID, type Signal } from "./api/client.ts";
 import { type NetworksApi, networksApi } from "./api/networks.ts";
 import { robotApi } from "./api/robot.ts";
 import { serversApi } from "./api/servers.ts";
@@ -91,9 +91,8 @@ export async function connectHetzner(options: HetznerOptions = {}): Promise<Clou
 
 /** Digits are tried as an ID, then as a name. */
 async function findNetwork(api: NetworksApi, idOrName: string, signal: Signal): Promise<number> {
-  const byID = /^[1-9]\d{0,14}$/.test(idOrName)
-    ? await unlessNotFound(api.get(Number(idOrName), signal))
-    : undefined;
+  const id = parseID(idOrName);
+  const byID = id === undefined ? undefined : await unlessNotFound(api.get(id, signal));
   const network = byID ?? (await api.list({ name: idOrName }, signal)).find(({ name }) => name === idOrName);
   if (network) return network.id;
   const names = (await api.list({}, signal)).map(({ name }) => name);

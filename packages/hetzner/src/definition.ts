@@ -5,7 +5,7 @@ import type { HetznerConfig } from "./config/types.ts";
 import { VARIABLES } from "./config/variables.ts";
 import { connectHetzner, NAME } from "./connect.ts";
 import { SCHEMES } from "./instances/driver.ts";
-import { nodeSelectorOf, parseBalancerSpec } from "./load-balancer/spec.ts";
+import { nodeSelectorOf, parseService } from "./load-balancer/desired/balancer.ts";
 import { identifyMachine } from "./metadata/read.ts";
 import { type HetznerID, hetznerID } from "./provider-id.ts";
 
@@ -20,7 +20,7 @@ export const hetzner: CloudDefinition<HetznerConfig, HetznerID> = {
   name: NAME,
   schemes: SCHEMES,
   providerID: hetznerID,
-  validateService: (service, config) => checkService(service, (facts) => parseBalancerSpec(facts, config)),
+  validateService: (service, config) => checkService(service, (facts) => parseService(facts, config)),
   nodeSelectorOf: (service) => nodeSelectorOf(readServiceIdentity(service)),
   async loadConfig({ cloudConfig, env } = {}) {
     const { config, warnings } = await loadHetznerConfig({ env });

@@ -15,6 +15,9 @@ import type { HetznerConfig } from "../config/types.ts";
 
 export type Signal = AbortSignal | undefined;
 
+/** The ID that a text spells, if it does. */
+export const parseID = (text: string) => (/^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined);
+
 const HOUR_MS = 3_600_000;
 const PAGE_SIZE = 50;
 const MAX_PAGES_AT_ONCE = 100;

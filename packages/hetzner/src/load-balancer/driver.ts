@@ -2,167 +2,133 @@ import type { Clock } from "@mooring/core";
 import {
   type BalancerDriver,
   type BalancerJob,
+  type Claimant,
+  combinePlans,
   type EnsureRequest,
   isOwned,
-  likePresent,
-  noBalancerToUpdate,
-  type Stage,
+  withTwinRemoval,
 } from "@mooring/core/driver";
 import type { BalancersApi } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 import type { HetznerConfig } from "../config/types.ts";
 import type { HetznerServer } from "../instances/server.ts";
-import { ID_ANNOTATION } from "./annotations.ts";
 import { applyStep } from "./apply.ts";
-import { openCatalog } from "./catalog.ts";
-import { type Candidate, chooseBalancer, findBalancers, isUsable } from "./find.ts";
-import { listMarked } from "./marked.ts";
+import { nodeSelectorOf, parseService, readLeniently } from "./desired/balancer.ts";
 import {
   awaitingAddress,
-  checkAttachment,
+  findBalancers,
   listCertificatesOf,
+  listMarked,
   observeCertificates,
-  settledTargets,
+  observeNetwork,
+  openCatalog,
+  settledBackends,
 } from "./observe.ts";
-import { planBackendsOnly, presentPathsOf } from "./plan/backends-only.ts";
-import { planCertificates } from "./plan/certificates.ts";
-import { planCreation } from "./plan/create.ts";
-import { planDeletion, planTwinRemoval } from "./plan/delete.ts";
-import { holdsOf } from "./plan/holds.ts";
-import { ledgerOf } from "./plan/labels.ts";
-import { planNetwork } from "./plan/network.ts";
-import { wantedPaths } from "./plan/paths.ts";
-import { planType } from "./plan/settings.ts";
-import type { Goal, HetznerStep } from "./plan/step.ts";
-import { planUpdate } from "./plan/update.ts";
-import { isTargetOf } from "./plan/wanted-targets.ts";
-import { type BalancerSpec, nodeSelectorOf, parseBalancerSpec, readHetznerAnnotations } from "./spec.ts";
-import { statusOf } from "./status.ts";
+import { type Candidate, chooseToEnsure, chooseToUpdate } from "./ownership.ts";
+import { planCreate } from "./plan/create.ts";
+import { planDelete, planTwinRemoval } from "./plan/delete.ts";
+import { planEnsure, undisturbedPaths } from "./plan/ensure.ts";
+import { findHolds } from "./plan/holds.ts";
+import { networkToCheck } from "./plan/network.ts";
+import type { CreateInput, HetznerStep } from "./plan/step.ts";
+import { pathsToKeep, planUpdate } from "./plan/update.ts";
+import { annotationsOf, statusOf } from "./status.ts";
 
 type Request = EnsureRequest<HetznerServer>;
+type Job = BalancerJob<HetznerStep>;
 
+/** Each job parses its Service once. Its `survey` then observes and plans, and `core` has the steps applied. */
 export async function createBalancerDriver(
   api: BalancersApi,
   { config, networkID, clock }: { config: HetznerConfig; networkID: number | undefined; clock: Clock },
   connecting: Signal,
 ): Promise<BalancerDriver<HetznerServer>> {
-  const catalogFor = await openCatalog(api, clock, connecting);
+  const observeCatalog = await openCatalog(api, clock, connecting);
   const cluster = { networkID, robotEnabled: config.robot.enabled };
+  const apply: Job["apply"] = (step, signal) => applyStep(api, step, signal);
 
-  async function surveyWhole(
-    request: Request,
-    spec: BalancerSpec,
-    signal: Signal,
-  ): Promise<Stage<HetznerStep>> {
-    const { candidates, warnings } = await findBalancers(api, request, signal);
-    const candidate = chooseBalancer(candidates, request);
-    const goal = { ...cluster, request, spec, catalog: await catalogFor(spec, signal), now: clock.now() };
-    const twins = candidates.slice(1).filter(({ ownership }) => ownership === "ours");
-    const stage = candidate
-      ? withTwinsRemoved(await surveyExisting(api, candidate, goal, signal), candidate, twins)
-      : await surveyNew(api, goal, signal);
+  function ensure(request: Request): Job {
+    const desired = parseService(request.service, config);
     return {
-      ...stage,
-      pending: candidate && awaitingAddress(api, candidate.balancer),
-      skipped: [...spec.skipped, ...(stage.skipped ?? [])],
-      warnings: [...spec.warnings, ...warnings, ...(stage.warnings ?? [])],
-      annotations: candidate && { [ID_ANNOTATION]: String(candidate.balancer.id) },
+      async survey(signal) {
+        const { candidates, warnings } = await findBalancers(api, request, signal);
+        const chosen = chooseToEnsure(candidates, request);
+        const catalog = await observeCatalog(desired, signal);
+        const certificates = await observeCertificates(api, chosen, desired, request, signal);
+        const input = { ...cluster, request, desired, catalog, certificates, now: clock.now() };
+        const notices = { skipped: desired.skipped, warnings: [...desired.warnings, ...warnings] };
+        if (!chosen) return combinePlans(notices, await create(input, request, signal));
+
+        const { status, ...plan } = await reconcile(chosen, input, request, signal);
+        return {
+          ...withTwinRemoval(combinePlans(notices, plan), planTwinRemoval(candidates, chosen)),
+          pending: awaitingAddress(api, chosen.balancer),
+          status,
+          annotations: annotationsOf(chosen.balancer),
+        };
+      },
+      apply,
     };
   }
 
-  async function surveyBackends(request: Request, signal: Signal): Promise<Stage<HetznerStep>> {
-    const { service, backends: source } = request;
-    const { candidates } = await findBalancers(api, request, signal);
-    // Until `ensure` has taken over a predecessor's balancer, the Service's own is the one that is published.
-    const candidate = candidates.find(({ ownership }) => isOwned(ownership)) ?? candidates.find(isUsable);
-    if (!candidate) throw noBalancerToUpdate(request);
-    const { balancer } = candidate;
-    const { annotations, unreadable } = readHetznerAnnotations(service, config.loadBalancers, "lenient");
-    const goal = { ...cluster, request, annotations, unreadable, now: clock.now() };
-    const selector = goal.annotations["node-selector"];
-    const backends =
-      settledTargets(balancer, source, { selector, paths: presentPathsOf(candidate, goal) }, goal) ??
-      (await source.resolve(selector, signal));
-    const lacksSelector = "found" in backends && goal.unreadable.includes("node-selector");
-    const chosen = lacksSelector
-      ? likePresent(backends, (backend) => isTargetOf(balancer, backend))
-      : backends;
-    return planBackendsOnly(candidate, chosen, goal);
+  async function create(input: CreateInput, { backends: nodes }: Request, signal: Signal) {
+    const backends = await nodes.resolve(input.desired.nodeSelector, signal);
+    return planCreate(input, backends, await observeNetwork(api, networkToCheck(input), signal));
   }
 
-  const apply: BalancerJob<HetznerStep>["apply"] = (step, signal) => applyStep(api, step, signal);
+  /** The servers and the network cost requests, so the planners are asked first whether they need them. */
+  async function reconcile(
+    chosen: Candidate,
+    base: CreateInput,
+    { backends: nodes }: Request,
+    signal: Signal,
+  ) {
+    const selector = base.desired.nodeSelector;
+    // Only the servers can tell whether an `ip` target is a Node's, or one that a takeover holds.
+    const hasIPTargets = chosen.balancer.targets.some(({ ip }) => ip);
+    const resolved = hasIPTargets ? await nodes.resolve(selector, signal) : undefined;
+    const input = { ...base, ...chosen, holds: findHolds({ ...base, ...chosen }, resolved) };
+    const settled = settledBackends(input, nodes.named(selector), undisturbedPaths(input));
+    const backends = resolved ?? settled ?? (await nodes.resolve(selector, signal));
+    return planEnsure(input, backends, await observeNetwork(api, networkToCheck(input), signal));
+  }
 
-  return {
-    nodeSelectorOf,
-    listMarked: (clusterID, signal) => listMarked(api, clusterID, signal),
-    async get(claimant, signal) {
-      const { candidates } = await findBalancers(api, claimant, signal);
-      const best = candidates.find(({ ownership }) => isOwned(ownership));
-      const { annotations } = readHetznerAnnotations(claimant.service, config.loadBalancers, "lenient");
-      return best && statusOf(best.balancer, annotations);
-    },
-    ensure(request): BalancerJob<HetznerStep> {
-      if (request.backendsOnly) return { survey: (signal) => surveyBackends(request, signal), apply };
-      const spec = parseBalancerSpec(request.service, config);
-      return { survey: (signal) => surveyWhole(request, spec, signal), apply };
-    },
-    delete: (claimant): BalancerJob<HetznerStep> => ({
+  function update(request: Request): Job {
+    const { annotations, unreadable } = readLeniently(request.service, config);
+    const [nodes, selector] = [request.backends, annotations["node-selector"]];
+    return {
+      async survey(signal) {
+        const { candidates } = await findBalancers(api, request, signal);
+        const chosen = chooseToUpdate(candidates, request);
+        const input = { ...cluster, ...chosen, request, annotations, unreadable, now: clock.now() };
+        const settled = settledBackends(input, nodes.named(selector), pathsToKeep(input));
+        return planUpdate(input, settled ?? (await nodes.resolve(selector, signal)));
+      },
+      apply,
+    };
+  }
+
+  function remove(claimant: Claimant): Job {
+    return {
       async survey(signal) {
         // In this order, or a balancer deleted in between would seem to be someone else's that uses the certificate.
         const { candidates } = await findBalancers(api, claimant, signal);
         const certificates = await listCertificatesOf(api, claimant, signal);
-        return planDeletion(candidates, certificates, claimant);
+        return planDelete(candidates, certificates, claimant);
       },
       apply,
-    }),
+    };
+  }
+
+  return {
+    ensure: (request) => (request.backendsOnly ? update(request) : ensure(request)),
+    delete: remove,
+    async get(claimant, signal) {
+      const { candidates } = await findBalancers(api, claimant, signal);
+      const owned = candidates.find(({ ownership }) => isOwned(ownership));
+      return owned && statusOf(owned.balancer, readLeniently(claimant.service, config).annotations);
+    },
+    listMarked: (clusterID, signal) => listMarked(api, clusterID, signal),
+    nodeSelectorOf,
   };
-}
-
-type WholeGoal = Goal & { readonly request: Request };
-
-async function surveyNew(api: BalancersApi, goal: WholeGoal, signal: Signal): Promise<Stage<HetznerStep>> {
-  const certificates = planCertificates(
-    await observeCertificates(api, undefined, goal, signal),
-    undefined,
-    goal,
-  );
-  const backends = await goal.request.backends.resolve(goal.spec.nodeSelector, signal);
-  await checkAttachment(api, undefined, backends, goal, signal);
-  return planCreation(backends, certificates, goal);
-}
-
-async function surveyExisting(
-  api: BalancersApi,
-  candidate: Candidate,
-  asked: WholeGoal,
-  signal: Signal,
-): Promise<Stage<HetznerStep>> {
-  const { balancer } = candidate;
-  const [source, selector, ledger] = [asked.request.backends, asked.spec.nodeSelector, ledgerOf(candidate)];
-  const seen = await observeCertificates(api, candidate, asked, signal);
-  // Only the servers can tell whether an `ip` target is a Node's.
-  const resolved = balancer.targets.some(({ ip }) => ip) ? await source.resolve(selector, signal) : undefined;
-  const goal = { ...asked, holds: holdsOf(candidate, seen, resolved, asked) };
-  const keepsTargets = [planType, planNetwork].every(
-    (plan) => plan(balancer, ledger, goal).steps.length === 0,
-  );
-  const paths = wantedPaths(balancer, ledger, goal);
-  const backends =
-    resolved ??
-    (keepsTargets ? settledTargets(balancer, source, { selector, paths }, goal) : undefined) ??
-    (await source.resolve(selector, signal));
-  await checkAttachment(api, candidate, backends, goal, signal);
-  return planUpdate(candidate, backends, planCertificates(seen, balancer, goal), goal);
-}
-
-/** Twins go last, on a look that shows the chosen balancer finished. One more look finds their certificates free. */
-function withTwinsRemoved(stage: Stage<HetznerStep>, { balancer }: Candidate, twins: readonly Candidate[]) {
-  if (twins.length === 0) return stage;
-  const { steps, skipped = [] } = planTwinRemoval(
-    twins.map((twin) => twin.balancer),
-    balancer,
-  );
-  if (stage.steps.length > 0)
-    return { ...stage, later: [...(stage.later ?? []), ...steps.map(({ change }) => change)] };
-  return { ...stage, steps, later: [], skipped: [...(stage.skipped ?? []), ...skipped] };
 }

@@ -1,7 +1,7 @@
 import type { LoadBalancerStatus } from "@mooring/core";
-import type { WireBalancer } from "../api/balancers.ts";
-import type { AnnotationName, Annotations } from "./annotations.ts";
-import { entries, readLedger } from "./ledger.ts";
+import type { WireBalancer, WireService } from "../api/balancers.ts";
+import { type AnnotationName, type Annotations, ID_ANNOTATION } from "./annotations.ts";
+import { entries, readLedger } from "./marks.ts";
 
 /** The annotations that choose what is published. */
 export const STATUS_ANNOTATIONS: readonly AnnotationName[] = [
@@ -9,6 +9,8 @@ export const STATUS_ANNOTATIONS: readonly AnnotationName[] = [
   "ipv6-disabled",
   "disable-private-ingress",
 ];
+
+export const annotationsOf = ({ id }: WireBalancer) => ({ [ID_ANNOTATION]: String(id) });
 
 /** Describes the balancer as it is, or as it will be with `ports`, whatever the Service asks of it. */
 export function statusOf(
@@ -28,7 +30,7 @@ export function statusOf(
   return { ingress: addresses.flatMap((ip) => (ip ? [{ ip, ipMode }] : [])) };
 }
 
-function ownPorts({ labels, services }: WireBalancer): readonly WireBalancer["services"][number][] {
+function ownPorts({ labels, services }: WireBalancer): readonly WireService[] {
   const ledger = readLedger(labels);
   const own = services.filter(({ listen_port }) => ledger.has(entries.port(listen_port)));
   return own.length > 0 ? own : services;

@@ -1,12 +1,12 @@
 import { readService } from "@mooring/core/driver";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { entries, readLedger, refusalsOf, withLedger } from "../../src/load-balancer/ledger.ts";
-import { planCreation } from "../../src/load-balancer/plan/create.ts";
+import { parseService } from "../../src/load-balancer/desired/balancer.ts";
+import { entries, readLedger, refusalsOf, withLedger } from "../../src/load-balancer/marks.ts";
+import { planCreate } from "../../src/load-balancer/plan/create.ts";
+import { planEnsure } from "../../src/load-balancer/plan/ensure.ts";
 import { planServices } from "../../src/load-balancer/plan/services.ts";
 import { planTargets } from "../../src/load-balancer/plan/targets.ts";
-import { planUpdate } from "../../src/load-balancer/plan/update.ts";
-import { parseBalancerSpec } from "../../src/load-balancer/spec.ts";
 import { labelsField } from "../../src/testing/labels.ts";
 import { web } from "../support/cluster.ts";
 
@@ -14,7 +14,6 @@ const seeded = { seed: 4711, numRuns: 200 };
 const SMALL = { id: 1, name: "lb11", max_services: 3, max_targets: 4, max_assigned_certificates: 1 };
 const RETIRED = { ...SMALL, id: 2, name: "lb01", deprecation: { unavailable_after: "2020-01-01T00:00:00Z" } };
 const FSN1 = { id: 1, name: "fsn1", network_zone: "eu-central" };
-const NO_CERTIFICATES = { ids: [], before: [], after: [], warnings: [] };
 
 /** A planner that changed its input would throw. */
 function frozen(value) {
@@ -22,12 +21,13 @@ function frozen(value) {
   return value;
 }
 
-function goalOf(annotations = {}, ports = [80]) {
+function inputOf(annotations = {}, ports = [80]) {
   const service = readService(web(annotations, { ports }));
   return frozen({
     request: { service, clusterID: "cluster-a", backendsOnly: false },
-    spec: parseBalancerSpec(service, undefined),
+    desired: parseService(service, undefined),
     catalog: { types: [SMALL, RETIRED], locations: [FSN1] },
+    certificates: { inUse: [], uploaded: [], managed: [] },
     networkID: 7,
     now: Date.parse("2026-01-01"),
   });
@@ -42,8 +42,8 @@ function backendsOf(ids: number[]) {
 }
 
 /** The balancer that the cloud would make from the planned request. */
-function created(goal, ids: number[]) {
-  const { body } = planCreation(backendsOf(ids), NO_CERTIFICATES, goal).steps[0].write;
+function created(input, ids: number[]) {
+  const { body } = planCreate(input, backendsOf(ids), undefined).steps[0].write;
   return frozen({
     targets: [],
     ...body,
@@ -56,75 +56,79 @@ function created(goal, ids: number[]) {
 }
 
 const commandOf = ({ write }) => (write.method === "PUT" ? "labels" : write.path.split("/").at(-1));
-const update = (balancer, goal, ids) =>
-  planUpdate({ balancer, ownership: "ours" }, backendsOf(ids), NO_CERTIFICATES, goal).steps.flatMap((step) =>
+const update = (balancer, input, ids) =>
+  planEnsure({ ...input, ...candidateOf(balancer) }, backendsOf(ids), undefined).steps.flatMap((step) =>
     step.clearing ? [commandOf({ write: step.clearing }), commandOf(step)] : commandOf(step),
   );
-const situationOf = (balancer) => ({ balancer, ledger: readLedger(balancer.labels), type: SMALL });
+const candidateOf = (balancer) => ({ balancer, ownership: "ours", ledger: readLedger(balancer.labels) });
 
 describe("the planners", () => {
-  const closed = goalOf({ "disable-public-network": "true", "use-private-ip": "true" }, [22]);
+  const closed = inputOf({ "disable-public-network": "true", "use-private-ip": "true" }, [22]);
 
   it("want nothing more of what they have just created", () => {
-    for (const goal of [goalOf(), closed, goalOf({ protocol: "http", name: "shop" }, [80, 81])]) {
-      expect(update(created(goal, [1, 2]), goal, [1, 2])).toEqual([]);
+    for (const input of [inputOf(), closed, inputOf({ protocol: "http", name: "shop" }, [80, 81])]) {
+      expect(update(created(input, [1, 2]), input, [1, 2])).toEqual([]);
     }
   });
 
   it("close the public side after the targets have left it, and before a private port is added", () => {
-    expect(update(created(goalOf(), [1]), closed, [1]).join(" ")).toBe(
+    expect(update(created(inputOf(), [1]), closed, [1]).join(" ")).toBe(
       "labels remove_target add_target disable_public_interface add_service delete_service",
     );
   });
 
   it("open the public side only after the private port has gone", () => {
-    expect(update(created(closed, [1]), goalOf(), [1]).join(" ")).toBe(
+    expect(update(created(closed, [1]), inputOf(), [1]).join(" ")).toBe(
       "labels add_service delete_service enable_public_interface remove_target add_target",
     );
   });
 
   it("refuse a type that is no longer sold", () => {
-    expect(() => created(goalOf({ type: "lb01" }), [1])).toThrow(/no longer sold/);
+    expect(() => created(inputOf({ type: "lb01" }), [1])).toThrow(/no longer sold/);
   });
 
   it("reach any set of targets within the limit, and remove one early only to make room", () => {
     const some = (maxLength) => fc.uniqueArray(fc.integer({ min: 1, max: 8 }), { maxLength });
-    const property = fc.property(some(4), some(8), (before, wanted) => {
-      const goal = goalOf({ location: "fsn1" });
+    const property = fc.property(some(4), some(8), (before, desired) => {
+      const input = inputOf({ location: "fsn1" });
       const targets = new Set(before);
-      const look = () => {
-        const situation = situationOf(created(goal, [...targets]));
-        return planTargets({ ...situation, paths: ["public"], backends: backendsOf(wanted) }, goal).steps;
+      const plan = () => {
+        const candidate = candidateOf(created(input, [...targets]));
+        return planTargets({ ...input, ...candidate, type: SMALL, paths: ["public"] }, backendsOf(desired))
+          .steps;
       };
-      for (let steps = look(); steps.length > 0; steps = look()) {
+      for (let steps = plan(); steps.length > 0; steps = plan()) {
         for (const [i, step] of steps.entries()) {
           const { id } = step.write.body.server;
           const isEarly = steps.slice(i).some((later) => commandOf(later) === "add_target");
           if (commandOf(step) === "add_target") targets.add(id);
           else {
-            expect(wanted).not.toContain(id);
+            expect(desired).not.toContain(id);
             if (isEarly) expect(targets.size).toBe(SMALL.max_targets);
             targets.delete(id);
           }
           expect(targets.size).toBeLessThanOrEqual(SMALL.max_targets);
-          if (wanted.length > 0) expect(targets.size).toBeGreaterThan(0);
+          if (desired.length > 0) expect(targets.size).toBeGreaterThan(0);
         }
       }
-      expect(wanted.filter((id) => targets.has(id))).toHaveLength(Math.min(wanted.length, SMALL.max_targets));
-      expect(wanted).toEqual(expect.arrayContaining([...targets]));
+      expect(desired.filter((id) => targets.has(id))).toHaveLength(
+        Math.min(desired.length, SMALL.max_targets),
+      );
+      expect(desired).toEqual(expect.arrayContaining([...targets]));
     });
     fc.assert(property, seeded);
   });
 
   it("reach any set of ports within the limit, and leave the unchanged ones alone", () => {
     const some = fc.uniqueArray(fc.integer({ min: 78, max: 83 }), { minLength: 1, maxLength: 3 });
-    const property = fc.property(some, some, (before, wanted) => {
-      const goal = goalOf({}, wanted);
-      const { steps } = planServices(situationOf(created(goalOf({}, before), [1])), goal.spec.services, goal);
+    const property = fc.property(some, some, (before, desired) => {
+      const input = inputOf({}, desired);
+      const candidate = candidateOf(created(inputOf({}, before), [1]));
+      const { steps } = planServices({ ...input, ...candidate }, input.desired.ports, SMALL);
       const ports = new Set(before);
       for (const step of steps) {
         const port = step.write.body.listen_port;
-        expect(before.includes(port) && wanted.includes(port)).toBe(false);
+        expect(before.includes(port) && desired.includes(port)).toBe(false);
         if (step.clearing) {
           expect(ports.size).toBe(SMALL.max_services);
           ports.delete(step.clearing.body.listen_port);
@@ -133,7 +137,7 @@ describe("the planners", () => {
         else ports.delete(port);
         expect(ports.size).toBeLessThanOrEqual(SMALL.max_services);
       }
-      expect(ports).toEqual(new Set(wanted));
+      expect(ports).toEqual(new Set(desired));
     });
     fc.assert(property, seeded);
   });

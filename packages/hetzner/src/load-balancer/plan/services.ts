@@ -1,197 +1,291 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Skipped } from "@mooring/core";
-import { count, invalidService } from "@mooring/core/driver";
+import { count, invalidService, type ServiceFacts } from "@mooring/core/driver";
 import type { WireBalancer, WireBalancerType, WireService } from "../../api/balancers.ts";
-import { entries, type Ledger, refusalsOf } from "../ledger.ts";
+import { keyOf } from "../annotations.ts";
+import { type DesiredPort, HTTP_DEFAULTS, KUBE_PROXY_PATH, PROBE_DEFAULTS } from "../desired/ports.ts";
+import { entries, readHolds, readMark, refusalsOf } from "../marks.ts";
 import type { CertificatePlan } from "./certificates.ts";
 import {
-  differingSettings,
-  followNodePorts,
-  keeping,
-  type PortSetting,
-  withCertificates,
-} from "./port-settings.ts";
-import { actionStep, type Goal, type HetznerStep, isHeld, type Part, refusedBefore } from "./step.ts";
-
-export function requireRoom({ spec, request }: Goal, type: WireBalancerType, ports: number): void {
-  const hint = "Set a larger type with the type annotation.";
-  const tooMany = (amount: number, noun: string, limit: number) =>
-    invalidService(
-      request.service,
-      `needs ${count(amount, noun)}, but a balancer of type ${type.name} holds ${limit}`,
-      hint,
-    );
-  const certificates = spec.uploadedCertificates.length;
-  if (ports > type.max_services) throw tooMany(ports, "port", type.max_services);
-  if (certificates > type.max_assigned_certificates)
-    throw tooMany(certificates, "certificate", type.max_assigned_certificates);
-}
+  actionStep,
+  type CreateInput,
+  type EnsureInput,
+  type HetznerPlan,
+  type HetznerStep,
+  isHeld,
+  refusedBefore,
+  undoWith,
+} from "./step.ts";
 
 /** The Service's ports as they are to be now, which leaves out what is held or waits for a certificate. */
-export function wantedServices(
-  balancer: WireBalancer,
-  certificates: CertificatePlan,
-  goal: Goal,
-): WireService[] {
-  const followed = followNodePorts(balancer, goal.request.service);
-  const waits = (setting: PortSetting) =>
-    certificates.isUnissued === true && (setting === "protocol" || setting === "health-check-protocol");
-  return withCertificates(goal.spec.services, certificates.ids ?? []).flatMap((wanted) => {
-    const actual = followed.find(({ listen_port }) => listen_port === wanted.listen_port);
-    if (!actual) return wanted.http?.certificates?.length === 0 ? [] : wanted;
-    return keeping(
-      wanted,
-      actual,
-      (setting) => isHeld(goal, setting) || (actual.protocol !== "https" && waits(setting)),
-    );
+export function portsDue(input: EnsureInput, { ids = [], isUnissued }: CertificatePlan): DesiredPort[] {
+  const { balancer, desired, request } = input;
+  return withCertificates(desired.ports, ids).flatMap((port) => {
+    const existing = balancer.services.find(samePort(port));
+    const observed = existing && followNodePorts(existing, balancer, request.service);
+    if (!observed) return port.http?.certificates?.length === 0 ? [] : port;
+    const waiting = isUnissued && observed.protocol !== "https" ? ["protocol", "health-check-protocol"] : [];
+    return keeping(port, observed, (setting) => isHeld(input, setting) || waiting.includes(setting));
   });
 }
 
+/** Adds before it removes. Where room or port 80 does not allow that, one step replaces a port. */
 export function planServices(
-  { balancer, ledger, type }: { balancer: WireBalancer; ledger: Ledger; type: WireBalancerType },
-  asked: readonly WireService[],
-  goal: Goal,
-): Part {
-  const { wanted, skipped } = fitBesideHolds(balancer, type, asked, goal);
-  const actualOf = ({ listen_port }: WireService) =>
-    balancer.services.find((actual) => actual.listen_port === listen_port);
-  const entryOf = ({ listen_port }: WireService) => entries.port(listen_port);
-  const unwanted = balancer.services.filter(
-    (actual) => !wanted.some((service) => actualOf(service) === actual),
-  );
-  const handMade = unwanted.filter((service) => !ledger.has(entryOf(service)));
-  const staying = unwanted.filter((service) => isHeld(goal, entryOf(service)));
-  const stale = unwanted.filter((service) => !handMade.includes(service) && !staying.includes(service));
-  requireRoom(goal, type, wanted.length + handMade.length + staying.length);
+  input: EnsureInput,
+  due: readonly DesiredPort[],
+  type: WireBalancerType,
+): HetznerPlan {
+  const { balancer, ledger, request, now } = input;
+  const { ports, skipped } = fitBesideHolds(input, due, type);
+  const unlisted = balancer.services.filter((port) => !ports.some(samePort(port)));
+  const handMade = unlisted.filter((port) => !ledger.has(entryOf(port)));
+  const staying = unlisted.filter((port) => isHeld(input, entryOf(port)));
+  const stale = unlisted.filter((port) => !handMade.includes(port) && !staying.includes(port));
+  requireRoom(input, type, ports.length + handMade.length + staying.length);
 
   const steps: HetznerStep[] = [];
-  const recorded: string[] = [];
-  /** Returns whether it is tried. The old port comes back if the cloud refuses the new one. */
-  function replace(old: WireService, step: HetznerStep, service: WireService): boolean {
+  const refusalEntries: string[] = [];
+  let free = Math.max(type.max_services, balancer.load_balancer_type.max_services) - balancer.services.length;
+  const reach = (port: DesiredPort, observed: WireService | undefined) =>
+    observed ? planPortUpdate(balancer, observed, port) : [addition(balancer, port)];
+
+  /** The old port comes back if the cloud refuses the new one. */
+  function replace(old: WireService, port: DesiredPort, { change, write }: HetznerStep) {
     stale.splice(stale.indexOf(old), 1);
-    const refusals = refusalsOf(ledger, JSON.stringify(service), goal.now);
-    const purpose = `replace port ${old.listen_port} with ${step.change.action === "create" ? "port" : "the redirect to"} ${service.listen_port}`;
-    recorded.push(...refusals.entries);
+    const refusals = refusalsOf(ledger, JSON.stringify(port), now);
+    const isAdded = change.action === "create";
+    const summary = `replace port ${old.listen_port} with ${isAdded ? "port" : "the redirect to"} ${port.listen_port}`;
+    refusalEntries.push(...refusals.entries);
     if (refusals.isPaused) {
       staying.push(old);
-      skipped.push(refusedBefore(goal, purpose));
-      return false;
+      skipped.push(refusedBefore(input, summary));
+      return;
     }
+    if (!isAdded) free++;
     steps.push({
-      change: { action: "update", resource: "service", name: String(old.listen_port), summary: purpose },
+      change: { action: "update", resource: "service", name: String(old.listen_port), summary },
       clearing: removal(balancer, old).write,
-      write: step.write,
-      undo: { balancerID: balancer.id, refusal: refusals.next, steps: [addition(balancer, asRequest(old))] },
+      write,
+      undo: undoWith(balancer, refusals, [addition(balancer, asRequest(old))]),
     });
-    return true;
   }
 
-  let free = Math.max(type.max_services, balancer.load_balancer_type.max_services) - balancer.services.length;
-  // Port 80 is given up before it is claimed.
-  for (const service of wanted.toSorted((a, b) => Number(needsPort80(a)) - Number(needsPort80(b)))) {
-    let actual = actualOf(service);
-    const holder = needsPort80(service) ? stale.find(needsPort80) : undefined;
+  // Port 80 is given up before it is taken.
+  for (const port of ports.toSorted((a, b) => Number(needsPort80(a)) - Number(needsPort80(b)))) {
+    let observed = balancer.services.find(samePort(port));
+    const holder = needsPort80(port) ? stale.find(needsPort80) : undefined;
     // A redirect can give up port 80 while its own port goes on serving.
     const rival = holder?.listen_port === 80 ? holder : undefined;
-    if (holder && !rival) steps.push(...planPortUpdate(balancer, holder, withoutRedirect(holder)));
-    if (rival && (actual || free > 0)) {
+    if (holder && !rival) steps.push(...reach(withoutRedirect(holder), holder));
+    if (rival && (observed || free > 0)) {
       // All but the redirect is tried while the old port still serves.
-      const direct = withoutRedirect(service);
-      steps.push(...(actual ? planPortUpdate(balancer, actual, direct) : [addition(balancer, direct)]));
-      if (!actual) free--;
-      actual = direct;
+      steps.push(...reach(withoutRedirect(port), observed));
+      if (!observed) free--;
+      observed = withoutRedirect(port);
     }
-    const changes = actual ? planPortUpdate(balancer, actual, service) : [addition(balancer, service)];
-    const [step] = changes;
-    const old = rival ?? (!actual && free <= 0 ? stale[0] : undefined);
-    if (old && step) free += Number(replace(old, step, service) && actual !== undefined);
+    const [step] = reach(port, observed);
+    if (!step) continue;
+    const old = rival ?? (!observed && free <= 0 ? stale[0] : undefined);
+    if (old) replace(old, port, step);
     else {
-      steps.push(...changes);
-      if (!actual) free--;
+      steps.push(step);
+      if (!observed) free--;
     }
   }
   return {
-    steps: [...steps, ...stale.map((service) => removal(balancer, service))],
-    made: [...[...wanted, ...staying].map(entryOf), ...recorded],
+    steps: [...steps, ...stale.map((port) => removal(balancer, port))],
+    made: [...[...ports, ...staying].map(entryOf), ...refusalEntries],
     skipped,
     warnings: handMade.map(({ listen_port }) => ({
       code: "foreign-part",
-      message: `The balancer ${balancer.name} also listens on port ${listen_port}, which was not set up for Service ${goal.request.service.key}.`,
+      message: `The balancer ${balancer.name} also listens on port ${listen_port}, which was not set up for Service ${request.service.key}.`,
       hint: "It is left alone. Remove it in the Hetzner Console if nobody needs it.",
     })),
   };
 }
 
 /** A new port waits if a held change is in its way. A refusal would keep the takeover from being recorded. */
-function fitBesideHolds(
-  { services }: WireBalancer,
-  type: WireBalancerType,
-  asked: readonly WireService[],
-  goal: Goal,
-): { wanted: readonly WireService[]; skipped: Skipped[] } {
-  const isAmong = (others: readonly WireService[], { listen_port }: WireService) =>
-    others.some((other) => other.listen_port === listen_port);
-  const held = services.filter(({ listen_port }) => isHeld(goal, entries.port(listen_port)));
-  const isPort80Taken = [...held, ...asked.filter((port) => isAmong(services, port))].some(needsPort80);
-  const missing = asked.filter((port) => !isAmong(services, port));
+function fitBesideHolds(input: EnsureInput, due: readonly DesiredPort[], type: WireBalancerType) {
+  const { services } = input.balancer;
+  const { key } = input.request.service;
+  const held = services.filter((port) => isHeld(input, entryOf(port)));
+  const existing = due.filter((port) => services.some(samePort(port)));
+  const missing = due.filter((port) => !existing.includes(port));
+  const isPort80Taken = [...held, ...existing].some(needsPort80);
   const blocked = missing.filter((port) => isPort80Taken && port.listen_port === 80);
-  const room = type.max_services - held.length - (asked.length - missing.length);
-  const isCramped = held.length > 0 || isHeld(goal, "type");
-  const waiting = [
-    ...blocked,
-    ...(isCramped ? missing.filter((port) => !blocked.includes(port)).slice(room) : []),
-  ];
-  return {
-    wanted: asked
-      .filter((port) => !waiting.includes(port))
-      .map((port) => (held.some(needsPort80) ? withoutRedirect(port) : port)),
-    skipped: waiting.map(({ listen_port }) => ({
-      code: "port-waiting",
-      message: `Port ${listen_port} of Service ${goal.request.service.key} is not added, because a change that would make room for it is held.`,
-      hint: `See the held changes, and apply them with applyHeld: ["${goal.request.service.key}"].`,
-      retryable: false,
-    })),
-  };
+  const room = type.max_services - held.length - existing.length;
+  const isCramped = held.length > 0 || isHeld(input, "type");
+  const crowdedOut = isCramped ? missing.filter((port) => !blocked.includes(port)).slice(room) : [];
+  const waiting = [...blocked, ...crowdedOut];
+  const skipped: Skipped[] = waiting.map(({ listen_port }) => ({
+    code: "port-waiting",
+    message: `Port ${listen_port} of Service ${key} is not added, because a change that would make room for it is held.`,
+    hint: `See the held changes, and apply them with applyHeld: ["${key}"].`,
+    retryable: false,
+  }));
+  const ports = due.filter((port) => !waiting.includes(port));
+  return { ports: held.some(needsPort80) ? ports.map(withoutRedirect) : ports, skipped };
 }
 
-const withoutRedirect = (service: WireService): WireService =>
-  service.http?.redirect_http ? { ...service, http: { ...service.http, redirect_http: false } } : service;
+export function requireRoom({ desired, request }: CreateInput, type: WireBalancerType, ports: number): void {
+  function requireFit(amount: number, noun: string, limit: number) {
+    if (amount <= limit) return;
+    const problem = `needs ${count(amount, noun)}, but a balancer of type ${type.name} holds ${limit}`;
+    throw invalidService(request.service, problem, "Set a larger type with the type annotation.");
+  }
+  requireFit(ports, "port", type.max_services);
+  requireFit(desired.uploadedCertificates.length, "certificate", type.max_assigned_certificates);
+}
+
+// One port
+
+export const samePort = (port: WireService) => (other: WireService) => other.listen_port === port.listen_port;
+
+const entryOf = ({ listen_port }: WireService) => entries.port(listen_port);
 
 /** A redirect takes port 80 as well. */
 const needsPort80 = ({ listen_port, http }: WireService) =>
   listen_port === 80 || http?.redirect_http === true;
 
-/** A reply has `null` where a request has nothing. */
-function asRequest({ http, health_check: { http: probe, ...check }, ...service }: WireService): WireService {
-  return {
-    ...service,
-    health_check: probe && check.protocol !== "tcp" ? { ...check, http: probe } : check,
-    ...(http && service.protocol !== "tcp" && { http }),
-  };
-}
+const withoutRedirect = (port: WireService): WireService =>
+  port.http?.redirect_http ? { ...port, http: { ...port.http, redirect_http: false } } : port;
 
-export function planPortUpdate(
-  balancer: WireBalancer,
-  actual: WireService,
-  wanted: WireService,
-): HetznerStep[] {
-  const isMoved = actual.destination_port !== wanted.destination_port;
-  const fields = [...(isMoved ? ["the node port"] : []), ...differingSettings(actual, wanted)];
-  if (fields.length === 0) return [];
-  return [portStep(balancer, "update", asRequest(wanted), `change ${fields.join(", ")}`)];
-}
-
-function addition(balancer: WireBalancer, service: WireService): HetznerStep {
-  return portStep(
-    balancer,
-    "create",
-    service,
-    `${service.protocol} to node port ${service.destination_port}`,
+export function withCertificates(ports: readonly DesiredPort[], ids: readonly number[]): DesiredPort[] {
+  return ports.map((port) =>
+    port.protocol === "https" ? { ...port, http: { ...port.http, certificates: [...ids] } } : port,
   );
 }
 
-function removal(balancer: WireBalancer, { listen_port }: WireService): HetznerStep {
-  return portStep(balancer, "delete", { listen_port }, "is no longer a port of the Service");
+/** Where Kubernetes allocates node ports unless it is told otherwise. */
+const FIRST_NODE_PORT = 30_000;
+
+/** A balancer's port with the Service's node ports and otherwise as it is, if the Service lists it. */
+export function followNodePorts(observed: WireService, { labels }: WireBalancer, service: ServiceFacts) {
+  const { listen_port, health_check: check, destination_port: before } = observed;
+  const listed = service.ports.find(({ protocol, port }) => protocol === "TCP" && port === listen_port);
+  if (!listed) return undefined;
+  const probing = (changes: Partial<typeof check>): WireService => ({
+    ...observed,
+    destination_port: listed.nodePort,
+    health_check: { ...check, ...changes },
+  });
+  if (service.annotations[keyOf("health-check-port")]?.trim() === String(check.port)) return probing({});
+  if (check.port === before) return probing({ port: listed.nodePort });
+  const isNodePort = check.port >= FIRST_NODE_PORT || before < FIRST_NODE_PORT;
+  if (check.protocol === "tcp" || check.http?.path !== KUBE_PROXY_PATH || !isNodePort) return probing({});
+  if (service.healthCheckNodePort) return probing({ port: service.healthCheckNodePort });
+  // kube-proxy has closed the port that is probed. A probe that is held, or not ours yet, may have been set up by hand.
+  const isOurProbe = readMark(labels) !== undefined && readHolds(labels).size === 0;
+  return probing(isOurProbe ? { protocol: "tcp", port: listed.nodePort } : {});
 }
+
+// Its settings
+
+/** A port's settings, flat and in one spelling. `undefined` is one that its protocol or its probe does not have. */
+export function settingsOf({ protocol, proxyprotocol, http, health_check: check }: WireService) {
+  const ifHTTP = <T>(value: T) => (protocol === "tcp" ? undefined : value);
+  const ifHTTPS = <T>(value: T) => (protocol === "https" ? value : undefined);
+  const ifProbed = <T>(value: T) => (check.protocol === "tcp" ? undefined : value);
+  return {
+    protocol,
+    "uses-proxyprotocol": proxyprotocol,
+    "http-sticky-sessions": ifHTTP(http?.sticky_sessions ?? false),
+    "http-cookie-name": ifHTTP(http?.cookie_name ?? HTTP_DEFAULTS.cookie_name),
+    "http-cookie-lifetime": ifHTTP(http?.cookie_lifetime ?? HTTP_DEFAULTS.cookie_lifetime),
+    "http-timeout-idle": ifHTTP(http?.timeout_idle ?? HTTP_DEFAULTS.timeout_idle),
+    "http-redirect-http": ifHTTPS(http?.redirect_http ?? false),
+    certificates: ifHTTPS(http?.certificates?.toSorted((a, b) => a - b) ?? []),
+    "health-check-protocol": check.protocol,
+    "health-check-port": check.port,
+    "health-check-interval": check.interval,
+    "health-check-timeout": check.timeout,
+    "health-check-retries": check.retries,
+    "health-check-http-domain": ifProbed(check.http?.domain || null),
+    "health-check-http-path": ifProbed(check.http?.path ?? PROBE_DEFAULTS.path),
+    "health-check-http-validate-certificate": ifProbed(check.http?.tls ?? false),
+    "http-status-codes": ifProbed(check.http?.status_codes?.toSorted() ?? PROBE_DEFAULTS.status_codes),
+  };
+}
+
+type PortSetting = keyof ReturnType<typeof settingsOf>;
+
+/** The settings that both have, with different values. */
+export function differingSettings(observed: WireService, desired: DesiredPort): PortSetting[] {
+  const [before, after] = [settingsOf(observed), settingsOf(desired)];
+  return (Object.keys(after) as PortSetting[]).filter(
+    (name) =>
+      before[name] !== undefined &&
+      after[name] !== undefined &&
+      !isDeepStrictEqual(before[name], after[name]),
+  );
+}
+
+/** The desired port, but with some settings as the observed one has them. */
+function keeping(
+  desired: DesiredPort,
+  observed: WireService,
+  isKept: (setting: PortSetting) => boolean,
+): WireService {
+  if (!differingSettings(observed, desired).some(isKept)) return desired;
+  const [before, after] = [settingsOf(observed), settingsOf(desired)];
+  function pick<Name extends PortSetting>(name: Name) {
+    return after[name] === undefined || (isKept(name) && before[name] !== undefined)
+      ? before[name]
+      : after[name];
+  }
+  const [protocol, probe] = [pick("protocol"), pick("health-check-protocol")];
+  const [interval, timeout] = [pick("health-check-interval"), pick("health-check-timeout")];
+  // A kept timeout may not fit an interval that was edited, or the other way round.
+  const fits = timeout <= interval || (isKept("health-check-interval") && isKept("health-check-timeout"));
+  const timing = isKept("health-check-interval")
+    ? { interval: fits ? interval : timeout, timeout }
+    : { interval, timeout: fits ? timeout : interval };
+  const http = {
+    sticky_sessions: pick("http-sticky-sessions"),
+    cookie_name: pick("http-cookie-name"),
+    cookie_lifetime: pick("http-cookie-lifetime"),
+    timeout_idle: pick("http-timeout-idle"),
+    ...(protocol === "https" && {
+      redirect_http: pick("http-redirect-http"),
+      certificates: pick("certificates"),
+    }),
+  };
+  const httpProbe = {
+    domain: pick("health-check-http-domain"),
+    path: pick("health-check-http-path"),
+    tls: pick("health-check-http-validate-certificate"),
+    status_codes: pick("http-status-codes"),
+  };
+  return {
+    protocol,
+    listen_port: desired.listen_port,
+    destination_port: desired.destination_port,
+    proxyprotocol: pick("uses-proxyprotocol"),
+    health_check: {
+      protocol: probe,
+      port: pick("health-check-port"),
+      ...timing,
+      retries: pick("health-check-retries"),
+      ...(probe !== "tcp" && { http: httpProbe }),
+    },
+    ...(protocol !== "tcp" && { http }),
+  };
+}
+
+// Its steps
+
+export function planPortUpdate(balancer: WireBalancer, observed: WireService, desired: DesiredPort) {
+  const isMoved = observed.destination_port !== desired.destination_port;
+  const fields = [...(isMoved ? ["the node port"] : []), ...differingSettings(observed, desired)];
+  if (fields.length === 0) return [];
+  return [portStep(balancer, "update", asRequest(desired), `change ${fields.join(", ")}`)];
+}
+
+const addition = (balancer: WireBalancer, port: DesiredPort) =>
+  portStep(balancer, "create", port, `${port.protocol} to node port ${port.destination_port}`);
+
+const removal = (balancer: WireBalancer, { listen_port }: WireService) =>
+  portStep(balancer, "delete", { listen_port }, "is no longer a port of the Service");
 
 const COMMANDS = { create: "add_service", update: "update_service", delete: "delete_service" };
 
@@ -201,10 +295,15 @@ function portStep(
   body: { listen_port: number },
   summary: string,
 ) {
-  return actionStep(balancer, COMMANDS[action], body, {
-    action,
-    resource: "service",
-    name: String(body.listen_port),
-    summary,
-  });
+  const change = { action, resource: "service", name: String(body.listen_port), summary } as const;
+  return actionStep(balancer, COMMANDS[action], body, change);
+}
+
+/** A reply has `null` where a request has nothing. */
+function asRequest({ http, health_check: { http: probe, ...check }, ...port }: WireService): WireService {
+  return {
+    ...port,
+    health_check: probe && check.protocol !== "tcp" ? { ...check, http: probe } : check,
+    ...(http && port.protocol !== "tcp" && { http }),
+  };
 }

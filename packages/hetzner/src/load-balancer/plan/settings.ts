@@ -1,109 +1,84 @@
 import type { Notice } from "@mooring/core";
 import { needsNewBalancer } from "@mooring/core/driver";
-import type { WireBalancer, WireBalancerType } from "../../api/balancers.ts";
-import { availableType, DEFAULT_TYPE, entryNamed } from "../catalog.ts";
-import { entries, isPointerEntry, type Ledger, refusalsOf, type StickySetting } from "../ledger.ts";
-import { defaultName } from "../marks.ts";
-import { type Goal, type HetznerStep, isHeld, type Part, refusedBefore, settingStep } from "./step.ts";
-import { countTargets } from "./wanted-targets.ts";
-
-export const FAMILIES = ["ipv4", "ipv6"] as const;
-
-/** The ledger's entries for the settings that this Service asks for. */
-export function settingEntries(goal: Goal, ledger: Ledger = new Set()): string[] {
-  const { spec } = goal;
-  const asked: [StickySetting, string, unknown][] = [
-    ["name", "name", spec.name],
-    ["type", "type", spec.type],
-    ["private", "disable-public-network", spec.publicInterface === false],
-    ["cert", "certificates", spec.managedCertificate],
-  ];
-  // A held setting is not ours yet, so removing its annotation must not reset it.
-  const settings = asked.flatMap(([name, setting, value]) => {
-    const entry = entries.setting(name);
-    return (isHeld(goal, setting) ? ledger.has(entry) : value) ? [entry] : [];
-  });
-  const pointers = FAMILIES.flatMap((family) => {
-    if (isHeld(goal, `${family}-rdns`)) return [...ledger].filter(isPointerEntry);
-    const name = spec.reverseDNS[family];
-    return name ? [entries.pointer(name)] : [];
-  });
-  return [...settings, ...pointers];
-}
+import type { WireBalancerType } from "../../api/balancers.ts";
+import { availableType, DEFAULT_TYPE, entryNamed } from "../desired/catalog.ts";
+import { defaultName, entries, type Ledger, refusalsOf, type StickySetting } from "../marks.ts";
+import {
+  type EnsureInput,
+  type HetznerPlan,
+  type HetznerStep,
+  isHeld,
+  refusedBefore,
+  settingStep,
+  undoWith,
+} from "./step.ts";
+import { countTargets } from "./targets.ts";
 
 /** What the Service asks for; the default if it used to ask; otherwise `undefined`, which leaves it alone. */
 function sticky<T>(ledger: Ledger, name: StickySetting, asked: T | undefined, fallback: T): T | undefined {
   return asked ?? (ledger.has(entries.setting(name)) ? fallback : undefined);
 }
 
-export function wantedName(balancer: WireBalancer, ledger: Ledger, goal: Goal): string {
-  if (isHeld(goal, "name")) return balancer.name;
-  return sticky(ledger, "name", goal.spec.name, defaultName(goal.request.service)) ?? balancer.name;
+export function desiredName(input: EnsureInput): string {
+  const { balancer, ledger, desired, request } = input;
+  if (isHeld(input, "name")) return balancer.name;
+  return sticky(ledger, "name", desired.name, defaultName(request.service)) ?? balancer.name;
 }
 
 /** `type` is the one that the balancer has in the end. */
-export function planType(
-  balancer: WireBalancer,
-  ledger: Ledger,
-  goal: Goal,
-): Part & { type: WireBalancerType } {
-  const { load_balancer_type: current } = balancer;
-  const name = sticky(ledger, "type", goal.spec.type, DEFAULT_TYPE);
-  if (name === undefined || entryNamed([current], name) || isHeld(goal, "type"))
-    return { type: current, steps: [] };
-  const type = availableType(name, goal.catalog, goal.request.service, goal.now);
+export function planType(input: EnsureInput): HetznerPlan & { type: WireBalancerType } {
+  const { balancer, ledger, desired, now } = input;
+  const observed = balancer.load_balancer_type;
+  const unchanged = { type: observed, steps: [] };
+  const name = sticky(ledger, "type", desired.type, DEFAULT_TYPE);
+  if (name === undefined || entryNamed([observed], name) || isHeld(input, "type")) return unchanged;
+  const type = availableType(name, input.catalog, input.request.service, now);
   const summary = `change the type to ${type.name}`;
-  const refusals = refusalsOf(ledger, summary, goal.now);
+  const refusals = refusalsOf(ledger, summary, now);
   // Without its entry, a type that no annotation asks for would be left as it is.
   const made = refusals.count > 0 ? [...refusals.entries, entries.setting("type")] : [];
-  if (refusals.isPaused) return { type: current, steps: [], made, skipped: [refusedBefore(goal, summary)] };
+  if (refusals.isPaused) return { ...unchanged, made, skipped: [refusedBefore(input, summary)] };
   const step = settingStep(balancer, "change_type", { load_balancer_type: type.name }, summary);
   // Targets may have left so that the rest fit.
-  const isTight = type.max_targets < current.max_targets && countTargets(balancer) >= type.max_targets;
+  const isTight = type.max_targets < observed.max_targets && countTargets(balancer) >= type.max_targets;
+  return { type, made, steps: [isTight ? { ...step, undo: undoWith(balancer, refusals, []) } : step] };
+}
+
+/** The settings that take one action each, by their annotations. */
+export function planSettings(input: EnsureInput) {
+  const unlessHeld = (setting: string, steps: HetznerStep[]) => (isHeld(input, setting) ? [] : steps);
   return {
-    type,
-    made,
-    steps: [
-      isTight ? { ...step, undo: { balancerID: balancer.id, refusal: refusals.next, steps: [] } } : step,
-    ],
+    "algorithm-type": unlessHeld("algorithm-type", planAlgorithm(input)),
+    "disable-public-network": unlessHeld("disable-public-network", planPublicInterface(input)),
+    "ipv4-rdns": unlessHeld("ipv4-rdns", planReverseDNS(input, "ipv4")),
+    "ipv6-rdns": unlessHeld("ipv6-rdns", planReverseDNS(input, "ipv6")),
   };
 }
 
-export function planAlgorithm(balancer: WireBalancer, goal: Goal): HetznerStep[] {
-  const { algorithm } = goal.spec;
-  if (balancer.algorithm.type === algorithm || isHeld(goal, "algorithm-type")) return [];
-  return [
-    settingStep(balancer, "change_algorithm", { type: algorithm }, `change the algorithm to ${algorithm}`),
-  ];
+function planAlgorithm({ balancer, desired: { algorithm: type } }: EnsureInput): HetznerStep[] {
+  if (balancer.algorithm.type === type) return [];
+  return [settingStep(balancer, "change_algorithm", { type }, `change the algorithm to ${type}`)];
 }
 
-export function planPublicInterface(balancer: WireBalancer, ledger: Ledger, goal: Goal): HetznerStep[] {
-  const enabled = sticky(ledger, "private", goal.spec.publicInterface, true) ?? balancer.public_net.enabled;
-  if (enabled === balancer.public_net.enabled || isHeld(goal, "disable-public-network")) return [];
+function planPublicInterface({ balancer, ledger, desired }: EnsureInput): HetznerStep[] {
+  const enabled = sticky(ledger, "private", desired.publicInterface, true);
+  if (enabled === undefined || enabled === balancer.public_net.enabled) return [];
   const verb = enabled ? "enable" : "disable";
   return [settingStep(balancer, `${verb}_public_interface`, undefined, `${verb} the public interface`)];
 }
 
-export function planReverseDNS(
-  balancer: WireBalancer,
-  ledger: Ledger,
-  goal: Goal,
-  family: (typeof FAMILIES)[number],
-): HetznerStep[] {
-  const { ip, dns_ptr: current } = balancer.public_net[family] ?? {};
-  const isOurs = current && ledger.has(entries.pointer(current));
-  const wanted = goal.spec.reverseDNS[family] ?? (isOurs ? null : undefined);
-  if (!ip || wanted === undefined || wanted === current || isHeld(goal, `${family}-rdns`)) return [];
-  const summary = `set the PTR record of ${ip} to ${wanted ?? "its default"}`;
-  return [settingStep(balancer, "change_dns_ptr", { ip, dns_ptr: wanted }, summary)];
+function planReverseDNS({ balancer, ledger, desired }: EnsureInput, family: "ipv4" | "ipv6"): HetznerStep[] {
+  const { ip, dns_ptr: observed } = balancer.public_net[family] ?? {};
+  const isOurs = observed && ledger.has(entries.pointer(observed));
+  const name = desired.reverseDNS[family] ?? (isOurs ? null : undefined);
+  if (!ip || name === undefined || name === observed) return [];
+  const summary = `set the PTR record of ${ip} to ${name ?? "its default"}`;
+  return [settingStep(balancer, "change_dns_ptr", { ip, dns_ptr: name }, summary)];
 }
 
-export function placementWarnings(
-  { location }: WireBalancer,
-  { spec, request: { service } }: Goal,
-): Notice[] {
-  if (spec.location && !entryNamed([location], spec.location))
-    return [needsNewBalancer(service, "location", location.name, spec.location)];
-  if (!spec.networkZone || spec.networkZone.toLowerCase() === location.network_zone) return [];
-  return [needsNewBalancer(service, "network zone", location.network_zone, spec.networkZone)];
+export function placementWarnings({ balancer: { location }, desired, request }: EnsureInput): Notice[] {
+  if (desired.location && !entryNamed([location], desired.location))
+    return [needsNewBalancer(request.service, "location", location.name, desired.location)];
+  if (!desired.networkZone || desired.networkZone.toLowerCase() === location.network_zone) return [];
+  return [needsNewBalancer(request.service, "network zone", location.network_zone, desired.networkZone)];
 }

@@ -1,9 +1,38 @@
-import type { Change, Notice, Skipped } from "@mooring/core";
-import type { EnsureRequest, Holds, Step } from "@mooring/core/driver";
+import type { Change, Skipped } from "@mooring/core";
+import type { EnsureRequest, Holds, PartialPlan, Step } from "@mooring/core/driver";
 import { type WireBalancer, type Write, writes } from "../../api/balancers.ts";
 import type { HetznerServer } from "../../instances/server.ts";
-import type { Catalog } from "../catalog.ts";
-import type { BalancerSpec } from "../spec.ts";
+import type { DesiredBalancer } from "../desired/balancer.ts";
+import type { Catalog } from "../desired/catalog.ts";
+import type { TargetContext } from "../desired/targets.ts";
+import type { Refusals } from "../marks.ts";
+import type { ObservedCertificates } from "../observe.ts";
+import type { Candidate } from "../ownership.ts";
+
+/** What every planner is given, also for a Service that `ensure` refuses. */
+export interface PlanInput extends TargetContext {
+  readonly request: Omit<EnsureRequest<HetznerServer>, "backends">;
+  readonly now: number;
+}
+
+/** For a Service that could be parsed. */
+export interface CreateInput extends PlanInput {
+  readonly desired: DesiredBalancer;
+  readonly catalog: Catalog;
+  readonly certificates: ObservedCertificates;
+  /** What a takeover holds back. Absent where nothing can be held. */
+  readonly holds?: Holds | undefined;
+}
+
+/** For such a Service and its balancer. */
+export interface EnsureInput extends CreateInput, Candidate {}
+
+export const isHeld = ({ holds }: CreateInput, setting: string) => holds?.settings.has(setting) === true;
+
+export interface HetznerPlan extends PartialPlan<HetznerStep> {
+  /** Its entries of the ledger, once the steps are done. */
+  readonly made?: readonly string[];
+}
 
 export interface HetznerStep extends Step {
   /** Sent first. It takes down what stands in the way of `write`. */
@@ -26,84 +55,45 @@ export interface Undo {
   readonly steps: readonly HetznerStep[];
 }
 
-/** What is known of any Service, also of one that `ensure` refuses. */
-export interface BackendsGoal {
-  readonly request: Omit<EnsureRequest<HetznerServer>, "backends">;
-  readonly networkID: number | undefined;
-  readonly robotEnabled: boolean;
-  readonly now: number;
+export function actionStep({ id }: WireBalancer, command: string, body: Write["body"], change: Change) {
+  return { change, write: writes.action("load_balancers", id, command, body) };
 }
 
-/** What every planner is given. */
-export interface Goal extends BackendsGoal {
-  readonly spec: BalancerSpec;
-  readonly catalog: Catalog;
-  /** What a takeover holds back. Absent where nothing can be held. */
-  readonly holds?: Holds | undefined;
+export function balancerChange({ name }: WireBalancer, summary: string): Change {
+  return { action: "update", resource: "load-balancer", name, summary };
 }
 
-export const isHeld = ({ holds }: Goal, setting: string) => holds?.settings.has(setting) === true;
+export function settingStep(balancer: WireBalancer, command: string, body: Write["body"], summary: string) {
+  return actionStep(balancer, command, body, balancerChange(balancer, summary));
+}
 
-/** What one planner adds to the whole. */
-export interface Part {
-  readonly steps: readonly HetznerStep[];
-  /** Its entries of the ledger, once the steps are done. */
-  readonly made?: readonly string[];
-  /** Some steps have to wait for the outcome of these, so there is another look. */
-  readonly looksAgain?: boolean;
-  readonly skipped?: readonly Skipped[];
-  readonly warnings?: readonly Notice[];
+export function deletionStep(
+  resource: "load-balancer" | "certificate",
+  { id, name }: { id: number; name: string },
+  summary: string,
+): HetznerStep {
+  const write = writes.delete(resource === "certificate" ? "certificates" : "load_balancers", id);
+  return { change: { action: "delete", resource, name, summary }, write };
+}
+
+export function undoWith({ id }: WireBalancer, { next }: Refusals, steps: readonly HetznerStep[]): Undo {
+  return { balancerID: id, refusal: next, steps };
+}
+
+/** Lets the undo of each step end with `restoring`. */
+export function restoringAfter(steps: readonly HetznerStep[], restoring: readonly HetznerStep[]) {
+  return steps.map(({ undo, ...step }) => ({
+    ...step,
+    undo: undo && { ...undo, steps: [...undo.steps, ...restoring] },
+  }));
 }
 
 /** Says that a change is not tried for now. `change` continues "Hetzner refused to …". */
-export function refusedBefore({ request }: BackendsGoal, change: string): Skipped {
+export function refusedBefore({ request }: PlanInput, change: string): Skipped {
   return {
     code: "change-refused",
     message: `Hetzner refused to ${change} for Service ${request.service.key}. Each try interrupts the balancer, so the next one waits between an hour and a day.`,
     hint: "The earlier refusals say why. To try at once, take the edit back, let that be applied, and make it again.",
     retryable: false,
   };
-}
-
-export function actionStep(
-  balancer: WireBalancer,
-  command: string,
-  body: Write["body"],
-  change: Change,
-): HetznerStep {
-  return { change, write: writes.action("load_balancers", balancer.id, command, body) };
-}
-
-export function settingStep(
-  balancer: WireBalancer,
-  command: string,
-  body: Write["body"],
-  summary: string,
-): HetznerStep {
-  return actionStep(balancer, command, body, {
-    action: "update",
-    resource: "load-balancer",
-    name: balancer.name,
-    summary,
-  });
-}
-
-export function deletionStep(
-  collection: "load_balancers" | "certificates",
-  { id, name }: { id: number; name: string },
-  summary: string,
-): HetznerStep {
-  const resource = collection === "certificates" ? "certificate" : "load-balancer";
-  return { change: { action: "delete", resource, name, summary }, write: writes.delete(collection, id) };
-}
-
-/** Lets the undo of each step end with `restoring`. */
-export function restoringAfter(
-  steps: readonly HetznerStep[],
-  restoring: readonly HetznerStep[],
-): HetznerStep[] {
-  return steps.map(({ undo, ...step }) => ({
-    ...step,
-    undo: undo && { ...undo, steps: [...undo.steps, ...restoring] },
-  }));
 }

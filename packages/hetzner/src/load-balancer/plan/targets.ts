@@ -1,141 +1,94 @@
-import type { Change, Skipped } from "@mooring/core";
-import { type Backends, canonicalIP, familyOf, invalidService, type KeptNode } from "@mooring/core/driver";
+import type { Notice, Skipped } from "@mooring/core";
+import { canonicalIP, count, invalidService, type KeptNode, listSome } from "@mooring/core/driver";
 import type { WireBalancer, WireBalancerType, WireTarget } from "../../api/balancers.ts";
 import type { HetznerServer } from "../../instances/server.ts";
-import { type Ledger, type Path, type Refusals, refusalsOf } from "../ledger.ts";
-import { pathOf } from "./paths.ts";
-import { actionStep, type BackendsGoal, type HetznerStep, type Part, refusedBefore } from "./step.ts";
 import {
-  byClaimToRoom,
-  countTargets,
-  fitTargets,
+  type DesiredTarget,
+  desiredTargets,
+  type HetznerBackends,
   hasHealth,
-  ipEntriesOf,
+  ipv6Of,
   isDedicated,
-  keyOf,
   leadsTo,
-  readyNamesOf,
-  type WantedTarget,
-  wantedTargets,
-} from "./wanted-targets.ts";
+  mayLeadTo,
+  pathOf,
+  targetKey,
+} from "../desired/targets.ts";
+import { ipEntriesOf, type Ledger, type Path, type Refusals, refusalsOf } from "../marks.ts";
+import type { ObservedBackends } from "../observe.ts";
+import {
+  actionStep,
+  type HetznerPlan,
+  type HetznerStep,
+  type PlanInput,
+  refusedBefore,
+  undoWith,
+} from "./step.ts";
 
-/** The Nodes, or only their skips where the targets are known to be right without asking for servers. */
-export type Targets =
-  Backends<HetznerServer> | { readonly settled: true; readonly skipped: readonly Skipped[] };
-
-export interface TargetSituation {
+interface TargetsInput extends PlanInput {
   /** With the attachment and the public interface that it has when its targets are written. */
   readonly balancer: WireBalancer;
-  /** Without the `ip` targets that are held. */
   readonly ledger: Ledger;
+  /** The ledger's entries that a takeover holds. */
+  readonly held: ReadonlySet<string> | undefined;
   /** The type that the balancer will have in the end. */
   readonly type: WireBalancerType;
   readonly paths: readonly Path[];
-  readonly backends: Targets;
 }
 
-export interface TargetPlan extends Part {
-  /** Brings back every wanted target, after a detachment or a refused change of type. */
+interface TargetsPlan extends HetznerPlan {
+  /** Brings back every desired target, after a detachment or a refused change of type. */
   readonly restoring: readonly HetznerStep[];
-  /** What has to wait for a look that shows how the steps went. */
-  readonly later: readonly Change[];
   /** The targets are changing their addresses one by one, and those in turn have never been refused. */
   readonly isSwitching?: boolean;
 }
 
-/** A wanted target, with the one that the balancer has for it. */
-interface Placed extends WantedTarget {
-  readonly current: WireTarget | undefined;
+/** A desired target, with the one that the balancer has for it. */
+interface Pair extends DesiredTarget {
+  readonly observed: WireTarget | undefined;
   readonly refusals: Refusals;
 }
 
-export function planTargets(situation: TargetSituation, goal: BackendsGoal): TargetPlan {
-  const { balancer, ledger, type, paths, backends } = situation;
-  if ("settled" in backends) return { steps: [], restoring: [], later: [], skipped: backends.skipped };
-  const existing = new Map(
-    balancer.targets.filter(({ server, ip }) => server || ip).map((target) => [keyOf(target), target]),
-  );
-  const { kept, skipped, ...reachable } = wantedTargets(backends, goal, {
-    networkZone: balancer.location.network_zone,
-    paths,
-    network: balancer.private_net[0]?.network,
-    isPublic: balancer.public_net.enabled,
-  });
-  const place = (item: WantedTarget): Placed => ({
-    ...item,
-    current: existing.get(keyOf(item.target)),
-    refusals: refusalsOf(
-      ledger,
-      `${keyOf(item.target)} ${item.target.server?.ip ?? pathOf(item.target)}`,
-      goal.now,
-    ),
-  });
-  const asked = reachable.wanted.map(place);
-  const unmet = asked.filter(({ current, target }) => !current || hasWrongAddress(current, target));
-  const paused = unmet.filter(({ refusals }) => refusals.isPaused);
-  const wanted = asked.map((item) => {
-    const { node, other } = item;
-    const staysOnOther =
-      paused.includes(item) || (goal.request.backendsOnly && other?.ip && existing.has(keyOf(other)));
-    return other && staysOnOther ? place({ node, target: other }) : item;
-  });
-  const present = wanted.filter(({ current }) => current);
-  const absent = wanted.filter(({ current }) => !current);
+/** Adds before it removes, unless the balancer is full. */
+export function planTargets(input: TargetsInput, backends: ObservedBackends): TargetsPlan {
+  if ("settled" in backends) return { steps: [], restoring: [], skipped: backends.skipped };
+  const { balancer, type, paths, request } = input;
+  const { pairs, unmet, own, stale, skipped } = compareTargets(input, backends);
+  const freeze = backends.freeze ?? (backends.found.length > 0 && pairs.length === 0 ? NONE_FITS : undefined);
+  const { fitting, excess, removable, spared, free } = allotRoom(input, backends, pairs, freeze ? [] : stale);
+  const incoming = fitting.filter(({ observed }) => !observed);
+  const overflow = pairs.filter((pair) => pair.observed && !fitting.includes(pair));
 
-  const own = [...existing.values()].filter((target) =>
-    ipEntriesOf([target]).every((entry) => ledger.has(entry)),
-  );
-  const stale = staleAmong(own, wanted, kept, backends, existing);
-  const freeze =
-    backends.freeze ?? (backends.found.length > 0 && wanted.length === 0 ? NONE_FITS : undefined);
-  const outgoing = freeze ? [] : stale;
-  const occupied = countTargets(balancer);
-  const free = Math.max(type.max_targets, balancer.load_balancer_type.max_targets) - occupied;
-  // On a full balancer, one has to make room.
-  const mayStay = Math.max(0, type.max_targets - (occupied - outgoing.length) - 1);
-  const spared = awaitingReplacement(outgoing, absent, present, backends).slice(0, mayStay);
-  const removable = outgoing.filter((target) => !spared.includes(target));
-  const room = roomIn(situation, present.length, occupied - removable.length - present.length, goal);
-  const ready = readyNamesOf(backends);
-  const ranked = byClaimToRoom(wanted, ready);
-  const { fitting } = fitTargets(ranked, room, type);
-  const { warnings } = fitTargets(ranked, room + spared.length, type);
-  const incoming = fitting.filter(({ current }) => !current);
-  const overflow = present.filter((item) => !fitting.includes(item));
-  const awaitsProbes =
-    ranked.slice(fitting.length + spared.length).some(({ node }) => ready.has(node)) &&
-    fitting.some(({ node }) => !ready.has(node));
-
-  const leaving = (target: WireTarget): HetznerStep => ({
-    ...removal(balancer, target, "belongs to no eligible Node"),
-    node:
-      backends.servers.find(({ kind, id }) => kind === "cloud" && id === target.server?.id)?.instance.name ??
-      keyOf(target),
-  });
+  const leaving = (target: WireTarget): HetznerStep => {
+    const server = backends.servers.find(({ kind, id }) => kind === "cloud" && id === target.server?.id);
+    const node = server?.instance.name ?? targetKey(target);
+    return { ...removal(balancer, target, "belongs to no eligible Node"), node };
+  };
   const removals = [
     ...removable.map(leaving),
     ...overflow.map(({ target }) => removal(balancer, target, `does not fit in ${type.name}`)),
   ];
-  const additions = incoming.flatMap((item, i) => [
+  const additions = incoming.flatMap((pair, i) => [
     ...(i < free ? [] : removals.splice(0, 1)),
-    addition(balancer, item),
+    addition(balancer, pair),
   ]);
-  const misplaced = (goal.request.backendsOnly ? [] : fitting)
-    .filter((item) => item.current && unmet.includes(item) && !paused.includes(item))
+  const misplaced = (request.backendsOnly ? [] : fitting)
+    .filter((pair) => pair.observed && unmet.includes(pair) && !pair.refusals.isPaused)
     .sort((a, b) => a.refusals.count - b.refusals.count);
-  const switches = misplaced.flatMap((item) => switching(balancer, item));
-  // One is away at a time, and the next only after a look has shown that every Node is back.
-  const switchingNow = additions.length > 0 ? [] : switches.splice(0, 1);
-  const next = incoming.length > 0 ? incoming : misplaced.slice(0, 1);
-  const steps = [...additions, ...switchingNow, ...removals];
-  const removesIP = [...removable, ...overflow.map(({ target }) => target)].some(({ ip }) => ip);
+  const switches = misplaced.flatMap((pair) => switching(balancer, pair));
+  // One is away at a time, and the next only after a survey has shown that every Node is back.
+  const steps = [...additions, ...(additions.length > 0 ? [] : switches.splice(0, 1)), ...removals];
+  const inTurn = incoming.length > 0 ? incoming : misplaced.slice(0, 1);
+
   const later = [...switches, ...spared.map(leaving)].map(({ change }) => change);
+  // A removal can be refused, so an `ip` target leaves the ledger only after a survey that shows it gone.
+  const removesIP = [...removable, ...overflow.map(({ target }) => target)].some(({ ip }) => ip);
+  const awaitsProbes = excess.some(({ node }) => node.ready) && fitting.some(({ node }) => !node.ready);
   return {
     steps,
-    later,
-    isSwitching: switches.length > 0 && next.every(({ other, refusals }) => other && refusals.count === 0),
-    restoring: [...incoming, ...overflow].map((item) => addition(balancer, item)),
-    // A removal can be refused, so an `ip` target leaves the ledger only on a look that shows it gone.
+    later: steps.length > 0 && (later.length > 0 || paths.length > 1 || removesIP) ? later : undefined,
+    isSwitching: switches.length > 0 && inTurn.every(({ other, refusals }) => other && refusals.count === 0),
+    restoring: [...incoming, ...overflow].map((pair) => addition(balancer, pair)),
     made: [
       ...ipEntriesOf([
         ...own,
@@ -143,20 +96,179 @@ export function planTargets(situation: TargetSituation, goal: BackendsGoal): Tar
       ]),
       ...unmet.flatMap(({ refusals }) => refusals.entries),
     ],
-    looksAgain: steps.length > 0 && (later.length > 0 || paths.length > 1 || removesIP),
     skipped: [
       ...skipped,
-      ...paused.map(({ node, target }) => ({
-        ...refusedBefore(goal, `make Node ${node} a ${pathOf(target)} target`),
-        node,
-      })),
       ...(additions.length > 0 && switches.length > 0 ? [SWITCHES_WAIT] : []),
       ...(awaitsProbes ? [STILL_ANSWERS] : []),
       ...(freeze && stale.length > 0 ? [freeze] : []),
     ],
-    warnings,
+    warnings: leftOut(excess, type),
   };
 }
+
+// Which targets are missing, and which are left over
+
+function compareTargets(input: TargetsInput, backends: HetznerBackends) {
+  const { balancer, ledger, held, paths, request, now } = input;
+  const { location, private_net, public_net } = balancer;
+  const reach = {
+    networkZone: location.network_zone,
+    paths,
+    network: private_net[0]?.network,
+    isPublic: public_net.enabled,
+  };
+  const { targets, kept, skipped } = desiredTargets(backends, reach, input);
+  const observed = new Map(
+    balancer.targets.filter(({ server, ip }) => server || ip).map((target) => [targetKey(target), target]),
+  );
+  function pairUp(desired: DesiredTarget): Pair {
+    const key = targetKey(desired.target);
+    const change = `${key} ${desired.target.server?.ip ?? pathOf(desired.target)}`;
+    return { ...desired, observed: observed.get(key), refusals: refusalsOf(ledger, change, now) };
+  }
+  const preferred = targets.map(pairUp);
+  const unmet = preferred.filter((pair) => !pair.observed || hasWrongAddress(pair.observed, pair.target));
+  const paused = unmet.filter(({ refusals }) => refusals.isPaused);
+  const pairs = preferred.map((pair) => {
+    const { node, other } = pair;
+    const staysOnOther =
+      paused.includes(pair) || (request.backendsOnly && other?.ip && observed.has(targetKey(other)));
+    return other && staysOnOther ? pairUp({ node, target: other }) : pair;
+  });
+
+  const own = [...observed.values()].filter((target) =>
+    ipEntriesOf([target]).every((entry) => ledger.has(entry) && !held?.has(entry)),
+  );
+  // Stale are those that belong to no Node, not even to one whose server is in doubt.
+  const paired = new Set(pairs.map((pair) => pair.observed));
+  const mayHoldAnyIP = kept.some((item) => isUntraceable(item, observed, backends));
+  const stale = own.filter(
+    (target) =>
+      !paired.has(target) && !kept.some((item) => mayLeadTo(target, item)) && !(target.ip && mayHoldAnyIP),
+  );
+  const refused = paused.map(({ node, target }) => ({
+    ...refusedBefore(input, `make Node ${node.name} a ${pathOf(target)} target`),
+    node: node.name,
+  }));
+  return { pairs, unmet, own, stale, skipped: [...skipped, ...refused] };
+}
+
+/** A target that answers is not interrupted only to change between IPv4 and IPv6. */
+function hasWrongAddress(observed: WireTarget, desired: WireTarget): boolean {
+  if (pathOf(observed) !== pathOf(desired)) return true;
+  const [from, to] = [observed, desired].map(ipv6Of).map((ip) => ip && canonicalIP(ip));
+  return from !== to && hasHealth(observed, "unhealthy");
+}
+
+/** With Robot down, nothing says which `ip` target is this Node's, so any of them may be. */
+function isUntraceable(
+  { node, suspects }: KeptNode<HetznerServer>,
+  observed: ReadonlyMap<string, WireTarget>,
+  { servers }: HetznerBackends,
+): boolean {
+  if (suspects.length > 0 || node.ips.some((ip) => observed.has(ip))) return false;
+  return node.providerID === undefined ? servers.every(({ kind }) => kind === "cloud") : isDedicated(node);
+}
+
+// Which of them fit
+
+/** A label selector counts once for each server that it selects. */
+export const countTargets = ({ targets }: WireBalancer) =>
+  targets.reduce((sum, target) => sum + (target.targets?.length ?? 1), 0);
+
+/** Shares the type's room between the Nodes, the `outgoing` targets that are spared for now, and those of others. */
+function allotRoom(
+  { balancer, type, request }: TargetsInput,
+  backends: HetznerBackends,
+  pairs: readonly Pair[],
+  outgoing: readonly WireTarget[],
+) {
+  const [limit, limitNow] = [type.max_targets, balancer.load_balancer_type.max_targets];
+  const occupied = countTargets(balancer);
+  const serving = pairs.filter(({ observed }) => observed).length;
+  // On a full balancer, one has to make room.
+  const mayStay = Math.max(0, limit - (occupied - outgoing.length) - 1);
+  const spared = awaitingReplacement(outgoing, pairs, backends).slice(0, mayStay);
+  const removable = outgoing.filter((target) => !spared.includes(target));
+  const vacant = limit - (occupied - removable.length - serving);
+  // Only a smaller type lowers the number of Nodes, and never to none.
+  const room = limit < limitNow ? vacant : Math.max(vacant, serving);
+  if (room <= 0 && serving > 0) {
+    const problem = `asks for the type ${type.name}, whose ${limit} targets would all go to others than its Nodes`;
+    const hint = "Keep the larger type, or remove the other targets in the Hetzner Console.";
+    throw invalidService(request.service, problem, hint);
+  }
+  const ranked = byPriority(pairs);
+  const fitting = ranked.slice(0, Math.max(0, room));
+  const excess = ranked.slice(fitting.length + spared.length);
+  return { fitting, excess, removable, spared, free: Math.max(limit, limitNow) - occupied };
+}
+
+/** Those that stay until a survey shows their replacement: a Node's earlier address, and the last targets of all. */
+function awaitingReplacement(
+  outgoing: readonly WireTarget[],
+  pairs: readonly Pair[],
+  { found }: HetznerBackends,
+) {
+  const absent = pairs.filter(({ observed }) => !observed).map(({ node }) => node);
+  if (absent.length === 0) return [];
+  const moving = found.filter(({ node }) => absent.includes(node));
+  const isHealthy = (target: WireTarget) => Number(hasHealth(target, "healthy"));
+  return outgoing
+    .filter((target) => absent.length === pairs.length || moving.some((backend) => leadsTo(target, backend)))
+    .sort((a, b) => isHealthy(b) - isHealthy(a));
+}
+
+/** A full balancer trades one Node for another only if its target is dead, and the other is Ready. */
+export function byPriority<T extends DesiredTarget & Partial<Pair>>(targets: readonly T[]): T[] {
+  function rankOf({ node, observed }: T): number {
+    if (!observed) return node.ready ? 1 : 3;
+    return node.ready || hasHealth(observed, "healthy") ? 0 : 2;
+  }
+  return targets.toSorted((a, b) => rankOf(a) - rankOf(b));
+}
+
+export function leftOut(excess: readonly DesiredTarget[], type: WireBalancerType): Notice[] {
+  if (excess.length === 0) return [];
+  const nodes = listSome(excess.map(({ node }) => node.name));
+  const message = `A balancer of type ${type.name} holds ${count(type.max_targets, "target")}, so these Nodes are left out: ${nodes}.`;
+  const hint =
+    "Set a larger type with the type annotation, or choose the Nodes with the node-selector annotation.";
+  return [{ code: "target-limit", message, hint }];
+}
+
+// Steps
+
+function addition(balancer: WireBalancer, pair: DesiredTarget & Partial<Pair>): HetznerStep {
+  const { node, target, other, refusals } = pair;
+  const summary = `for Node ${node.name}`;
+  const change = { action: "create", resource: "target", name: targetKey(target), summary } as const;
+  const undo =
+    other && refusals && undoWith(balancer, refusals, [addition(balancer, { node, target: other })]);
+  return { ...actionStep(balancer, "add_target", target, change), node: node.name, undo };
+}
+
+function removal(balancer: WireBalancer, target: WireTarget, summary: string): HetznerStep {
+  const { server, ip } = target;
+  const body = server ? { type: "server", server: { id: server.id } } : { type: "ip", ip };
+  const change = { action: "delete", resource: "target", name: targetKey(target), summary } as const;
+  return actionStep(balancer, "remove_target", body, change);
+}
+
+/** A server cannot be a target twice, so it is away for a moment. It comes back as it was if the cloud refuses. */
+function switching(balancer: WireBalancer, pair: Pair): HetznerStep[] {
+  const { node, target, observed } = pair;
+  if (!observed?.server) return [];
+  const [id, ip] = [observed.server.id, ipv6Of(observed)];
+  const server = ip ? { id, ip } : { id };
+  const other = { type: "server", server, use_private_ip: Boolean(observed.use_private_ip) };
+  const summary = `reach Node ${node.name} at ${target.server?.ip ?? `its ${pathOf(target)} address`}`;
+  const step = addition(balancer, { ...pair, other });
+  const change = { ...step.change, action: "update", summary } as const;
+  return [{ ...step, change, clearing: removal(balancer, observed, summary).write }];
+}
+
+// Why a target stays
 
 const NONE_FITS: Skipped = {
   code: "backends-kept",
@@ -179,114 +291,3 @@ const STILL_ANSWERS: Skipped = {
   hint: "A Ready Node takes the place once the health checks fail.",
   retryable: true,
 };
-
-/** How many Nodes fit beside `others`. Only a smaller type lowers their number, and never to none. */
-function roomIn({ balancer, type }: TargetSituation, present: number, others: number, goal: BackendsGoal) {
-  const room = type.max_targets - others;
-  if (type.max_targets >= balancer.load_balancer_type.max_targets) return Math.max(room, present);
-  if (room > 0 || present === 0) return room;
-  throw invalidService(
-    goal.request.service,
-    `asks for the type ${type.name}, whose ${type.max_targets} targets would all go to others than its Nodes`,
-    "Keep the larger type, or remove the other targets in the Hetzner Console.",
-  );
-}
-
-/** A server cannot be a target twice, so it is away for a moment. It comes back as it was if the cloud refuses. */
-function switching(balancer: WireBalancer, item: Placed): HetznerStep[] {
-  const { node, target, current } = item;
-  if (!current?.server) return [];
-  const { id, ip } = current.server;
-  const server = familyOf(ip ?? "") === "IPv6" ? { id, ip } : { id };
-  const other = { type: "server", server, use_private_ip: Boolean(current.use_private_ip) };
-  const summary = `reach Node ${node} at ${target.server?.ip ?? `its ${pathOf(target)} address`}`;
-  const step = addition(balancer, { ...item, other });
-  const change = { ...step.change, action: "update", summary } as const;
-  return [{ ...step, change, clearing: removal(balancer, current, summary).write }];
-}
-
-/** A target that answers is not interrupted only to change between IPv4 and IPv6. */
-function hasWrongAddress(current: WireTarget, wanted: WireTarget): boolean {
-  if (pathOf(current) !== pathOf(wanted)) return true;
-  const ipv6Of = ({ server }: WireTarget) =>
-    familyOf(server?.ip ?? "") === "IPv6" && canonicalIP(server?.ip ?? "");
-  return ipv6Of(current) !== ipv6Of(wanted) && hasHealth(current, "unhealthy");
-}
-
-/** Those that stay until a look shows their replacement: a Node's earlier address, and the last targets of all. */
-function awaitingReplacement(
-  outgoing: readonly WireTarget[],
-  absent: readonly Placed[],
-  present: readonly Placed[],
-  { found }: Backends<HetznerServer>,
-): WireTarget[] {
-  if (absent.length === 0) return [];
-  const moving = found.filter(({ node }) => absent.some((item) => item.node === node.name));
-  const isEarlier = (target: WireTarget) => moving.some((backend) => leadsTo(target, backend));
-  const isHealthy = (target: WireTarget) => Number(hasHealth(target, "healthy"));
-  return outgoing
-    .filter((target) => present.length === 0 || isEarlier(target))
-    .sort((a, b) => isHealthy(b) - isHealthy(a));
-}
-
-/** The targets that belong to no Node, not even to one whose server is in doubt. */
-function staleAmong(
-  targets: readonly WireTarget[],
-  wanted: readonly WantedTarget[],
-  kept: readonly KeptNode<HetznerServer>[],
-  backends: Backends<HetznerServer>,
-  existing: ReadonlyMap<string, WireTarget>,
-): WireTarget[] {
-  const wantedKeys = new Set(wanted.map(({ target }) => keyOf(target)));
-  const mayHoldAnyIP = kept.some((item) => isUntraceable(item, existing, backends));
-  return targets.filter(
-    (target) =>
-      !wantedKeys.has(keyOf(target)) &&
-      !kept.some((item) => mayLeadTo(target, item)) &&
-      !(target.ip && mayHoldAnyIP),
-  );
-}
-
-export function mayLeadTo(target: WireTarget, { node, id, suspects }: KeptNode<HetznerServer>): boolean {
-  return (
-    [`server ${id}`, ...node.ips].includes(keyOf(target)) ||
-    suspects.some((server) => leadsTo(target, { node, server }))
-  );
-}
-
-/** With Robot down, nothing says which `ip` target is this Node's, so any of them may be. */
-function isUntraceable(
-  { node, suspects }: KeptNode<HetznerServer>,
-  existing: ReadonlyMap<string, WireTarget>,
-  { servers }: Backends<HetznerServer>,
-): boolean {
-  if (suspects.length > 0 || node.ips.some((ip) => existing.has(ip))) return false;
-  return node.providerID === undefined ? servers.every(({ kind }) => kind === "cloud") : isDedicated(node);
-}
-
-function addition(
-  balancer: WireBalancer,
-  { node, target, other, refusals }: WantedTarget & Partial<Placed>,
-): HetznerStep {
-  const change = {
-    action: "create",
-    resource: "target",
-    name: keyOf(target),
-    summary: `for Node ${node}`,
-  } as const;
-  const undo = other &&
-    refusals && {
-      balancerID: balancer.id,
-      refusal: refusals.next,
-      steps: [addition(balancer, { node, target: other })],
-    };
-  return { ...actionStep(balancer, "add_target", target, change), node, undo };
-}
-
-function removal(balancer: WireBalancer, target: WireTarget, summary: string): HetznerStep {
-  const body = target.server
-    ? { type: "server", server: { id: target.server.id } }
-    : { type: "ip", ip: target.ip };
-  const change = { action: "delete", resource: "target", name: keyOf(target), summary } as const;
-  return actionStep(balancer, "remove_target", body, change);
-}

@@ -1,103 +1,95 @@
-import type { Stage } from "@mooring/core/driver";
-import { deprecationOf } from "../catalog.ts";
-import type { Candidate } from "../find.ts";
-import { without } from "../ledger.ts";
-import { statusOf } from "../status.ts";
-import type { CertificatePlan } from "./certificates.ts";
-import { ledgerOf, markedLabels, planLabels } from "./labels.ts";
-import { planNetwork } from "./network.ts";
-import { pathEntries, pathFor, wantedPaths } from "./paths.ts";
-import { planServices, wantedServices } from "./services.ts";
-import {
-  FAMILIES,
-  placementWarnings,
-  planAlgorithm,
-  planPublicInterface,
-  planReverseDNS,
-  planType,
-  settingEntries,
-  wantedName,
-} from "./settings.ts";
-import { type Goal, type HetznerStep, restoringAfter } from "./step.ts";
-import { planTargets, type Targets } from "./targets.ts";
+import { likePresent, type Stage } from "@mooring/core/driver";
+import type { AnnotationName, Annotations } from "../annotations.ts";
+import { isOpenToAll } from "../desired/balancer.ts";
+import { isPrivateAddress, leadsTo, pathFor, pathsInUse } from "../desired/targets.ts";
+import { entries, entriesOfKind, type Path, readLedger, readMove, refusalsOf } from "../marks.ts";
+import type { ObservedBackends } from "../observe.ts";
+import type { Candidate } from "../ownership.ts";
+import { STATUS_ANNOTATIONS, statusOf } from "../status.ts";
+import { heldTargets } from "./holds.ts";
+import { pathEntries, planLabels } from "./marks.ts";
+import { describeAttaching, type NetworkPlan, placeOf, planMove, planReturn } from "./network.ts";
+import { followNodePorts, planPortUpdate } from "./services.ts";
+import { type HetznerStep, type PlanInput, restoringAfter } from "./step.ts";
+import { planTargets } from "./targets.ts";
 
-export function planUpdate(
-  candidate: Candidate,
-  backends: Targets,
-  certificates: CertificatePlan,
-  goal: Goal,
-): Stage<HetznerStep> {
-  const { balancer, ownership } = candidate;
-  const { spec, holds } = goal;
-  const ledger = ledgerOf(candidate);
-  const held = holds?.settings ?? new Set();
-  const { type, ...resizing } = planType(balancer, ledger, goal);
-  const network = planNetwork(balancer, ledger, goal);
-  const ports = wantedServices(balancer, certificates, goal);
-  const services = planServices({ balancer, ledger, type }, ports, goal);
-  const publicChange = planPublicInterface(balancer, ledger, goal);
-  const opens = publicChange.length > 0 && !balancer.public_net.enabled;
-  const paths = wantedPaths(balancer, ledger, goal);
-  const reaching = opens
-    ? { ...network.after, public_net: { ...balancer.public_net, enabled: true } }
-    : network.after;
-  const targets = planTargets(
-    { balancer: reaching, ledger: without(ledger, held), type, paths, backends },
-    goal,
-  );
+interface UpdateInput extends PlanInput, Candidate {
+  /** As much as could be read of the Service. It counts only where the balancer itself says nothing. */
+  readonly annotations: Annotations;
+  readonly unreadable: readonly AnnotationName[];
+}
 
-  const grows = type.max_targets >= balancer.load_balancer_type.max_targets;
-  const typeChange = restoringAfter(resizing.steps, targets.restoring);
-  const backendSteps = [...restoringAfter(network.steps, targets.restoring), ...targets.steps];
-  const closes = publicChange.length > 0 && !opens;
-  const needsCertificate = certificates.before.length > 0;
-  // The public side closes once no target needs it, and opens only on the ports that are meant for it.
-  const opening = opens ? [...services.steps, ...publicChange, ...backendSteps] : undefined;
-  const opensLater = opens && needsCertificate;
-  const early = [...(grows ? typeChange : []), ...(opensLater ? [] : (opening ?? backendSteps))];
-  const late = [
-    ...(opens && !opensLater ? [] : (opening ?? [...publicChange, ...services.steps])),
-    ...(grows ? [] : typeChange),
-    ...planAlgorithm(balancer, goal),
-    ...FAMILIES.flatMap((family) => planReverseDNS(balancer, ledger, goal, family)),
-    ...certificates.after,
-  ];
-  // The rest is planned on a later look, once the targets have moved and a new certificate exists.
-  const waitsForTargets = !opensLater && (targets.isSwitching || (closes && targets.later.length > 0));
-  const isCutShort = waitsForTargets || needsCertificate;
-  const steps = [...early, ...(waitsForTargets ? [] : needsCertificate ? certificates.before : late)];
+/**
+ * Lets the targets and node ports follow, going by what the balancer has. It never writes our mark: that is left to
+ * `ensure`, which can compare the balancer with its Service and record what a takeover holds.
+ */
+export function planUpdate(input: UpdateInput, backends: ObservedBackends): Stage<HetznerStep> {
+  const { balancer, ownership, request, annotations, unreadable } = input;
+  // What a balancer of the Go controller's has is ours to remove only once `ensure` has recorded it.
+  const ledger = readLedger(balancer.labels);
+  const paths = pathsToKeep(input);
+  const held = heldTargets(balancer, request);
+  const network = planReattachment({ ...input, ledger }, paths);
+  const selected =
+    "found" in backends && unreadable.includes("node-selector")
+      ? likePresent(backends, (backend) => balancer.targets.some((target) => leadsTo(target, backend)))
+      : backends;
+  const type = balancer.load_balancer_type;
+  const targets = planTargets({ ...input, balancer: network.after, ledger, type, paths, held }, selected);
+  const ports = balancer.services
+    .filter(({ listen_port }) => ownership !== "ours" || ledger.has(entries.port(listen_port)))
+    .flatMap((port) =>
+      planPortUpdate(balancer, port, followNodePorts(port, balancer, request.service) ?? port),
+    );
+  const attaching = restoringAfter(network.steps, targets.restoring);
+  const steps = paths.includes("private")
+    ? [...attaching, ...targets.steps, ...ports]
+    : [...targets.steps, ...ports, ...attaching];
 
-  const parts = [resizing, network, targets, services];
+  const replanned = [...entriesOfKind(ledger, "ipTarget"), ...entriesOfKind(ledger, "path")];
   const made = [
-    ...settingEntries(goal, ledger),
-    ...parts.flatMap((part) => part.made ?? []),
-    ...[...ledger].filter((entry) => held.has(entry)),
-    ...pathEntries(paths, pathFor(spec.usePrivateIP), ledger, steps.length > 0 || ownership !== "ours"),
+    ...[...ledger].filter((entry) => held.has(entry) || !replanned.includes(entry)),
+    ...(targets.made ?? []),
+    ...pathEntries(paths, presumedPath(input), ledger, steps.length > 0),
   ];
-  const name = wantedName(balancer, ledger, goal);
-  const { first, last } = planLabels(balancer, {
-    name,
-    labels: markedLabels(candidate, goal),
-    ledger,
-    made,
-    otherSteps: steps,
-  });
-  const looksAgain =
-    targets.looksAgain || network.steps.length + publicChange.length > 0 || steps.some(({ undo }) => undo);
-  const postponed = isCutShort ? [...certificates.before, ...late, ...last] : [];
-  const later = [
-    ...targets.later,
-    ...postponed.filter((step) => !steps.includes(step)).map(({ change }) => change),
-  ];
+  const { name, labels } = balancer;
+  const { first, last } = planLabels({ ...input, ledger }, { name, labels, made }, steps);
+  const isHonoured =
+    isOpenToAll(request.service) && !STATUS_ANNOTATIONS.some((key) => unreadable.includes(key));
   return {
-    steps: [...first, ...steps, ...(isCutShort ? [] : last)],
-    later: isCutShort || looksAgain ? later : undefined,
-    skipped: [...parts, certificates].flatMap((part) => part.skipped ?? []),
-    warnings: [
-      ...[...parts, certificates, holds].flatMap((part) => part?.warnings ?? []),
-      ...placementWarnings(balancer, goal),
-      ...deprecationOf(type),
-    ],
-    status: statusOf(balancer, spec.annotations, ports),
+    steps: [...first, ...steps, ...last],
+    later: targets.later || attaching.length > 0 ? [] : undefined,
+    skipped: targets.skipped,
+    warnings: targets.warnings,
+    status: isHonoured && ownership !== "allowed" ? statusOf(balancer, annotations) : undefined,
   };
+}
+
+export const pathsToKeep = (input: UpdateInput) =>
+  pathsInUse(input.balancer, input.ledger, presumedPath(input));
+
+/** The path for a balancer that has neither targets nor a record. In doubt it is the less exposed one. */
+function presumedPath({ balancer, ledger, annotations, unreadable }: UpdateInput): Path {
+  const mayBePrivate = annotations["use-private-ip"] || unreadable.includes("use-private-ip");
+  const isAttachable = balancer.private_net.length > 0 || entriesOfKind(ledger, "network").length > 0;
+  return pathFor(!balancer.public_net.enabled || (mayBePrivate && isAttachable));
+}
+
+/** Finishes a move that was cut off, or brings back an attachment without which there can be no target. */
+function planReattachment(input: UpdateInput, paths: readonly Path[]): NetworkPlan {
+  const { balancer, ledger, networkID, annotations, request, now } = input;
+  const unchanged = { steps: [], after: balancer };
+  if (balancer.private_net.length > 0) return unchanged;
+  const origin = readMove(ledger);
+  if (networkID === undefined) return origin ? planReturn(balancer, origin) : unchanged;
+  const place = placeOf(networkID, annotations["private-ipv4"], annotations["private-subnet-ip-range"]);
+  if (origin) {
+    const change = describeAttaching(place);
+    const refusals = refusalsOf(ledger, change, now);
+    const isStillDesired = ledger.has(entries.move(origin, change)) && refusals.count === 0;
+    return isStillDesired ? planMove(balancer, origin, place, refusals) : planReturn(balancer, origin);
+  }
+  if (paths.includes("public") || !ledger.has(entries.network(networkID))) return unchanged;
+  const ip = request.service.publishedIPs.find(isPrivateAddress);
+  return planReturn(balancer, ip ? { network: networkID, ip } : place);
 }
