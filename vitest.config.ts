@@ -18,8 +18,18 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["packages/*/test/**/*.test.ts", "test/*.test.ts"],
+          exclude: ["**/*.slow.test.ts"],
           testTimeout: 60_000,
           // Loading the packages anew for each file would take longer than most files' tests.
+          isolate: false,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "slow",
+          include: ["packages/*/test/**/*.slow.test.ts", "test/*.slow.test.ts"],
+          testTimeout: 300_000,
           isolate: false,
         },
       },

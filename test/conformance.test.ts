@@ -1,5 +1,3 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import { describeProvider } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
 import { hetznerHarness, memoryHarness, openStackHarness } from "./conformance/harnesses.ts";
@@ -90,13 +88,4 @@ describe("the suite catches a provider that", () => {
       "has the capabilities that it declares",
     ]);
   });
-});
-
-it.each([
-  ["third-cloud/conformance.ts", 30],
-  ["integration-test/suite.ts", 2],
-])("passes examples/%s under node:test", async (file, tests) => {
-  const command = ["--import", "tsx", "--test-reporter=tap", `examples/${file}`];
-  const { stdout } = await promisify(execFile)(process.execPath, command);
-  expect(stdout).toContain(`# pass ${tests}\n# fail 0\n`);
 });

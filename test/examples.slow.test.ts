@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { runTypeScript } from "./support/processes.ts";
+import { run, runTypeScript } from "./support/processes.ts";
 
 it("runs the custom controller on both fakes when given nothing", async () => {
   // Credentials in the environment must not draw the demo to a real cloud.
@@ -21,4 +21,27 @@ it("runs the providerID example", async () => {
     "of neither cloud",
   ])
     expect(stdout).toContain(shown);
+});
+
+it("the config-drive example prints a kubelet's flags", async () => {
+  const { code, stdout, stderr } = await runTypeScript("examples/config-drive/main.ts", [
+    "examples/config-drive/sample",
+  ]);
+  expect(code, stderr).toBe(0);
+  expect(stdout.trim().split("\n")).toEqual([
+    "--provider-id=openstack:///6f1c1f0e-3c55-4b5e-9d0a-52a7c4e0b9d1",
+    "--node-ip=10.0.0.11",
+    "--node-labels=topology.kubernetes.io/zone=az-a",
+  ]);
+  expect(stderr).not.toContain("Config drive");
+});
+
+it.each([
+  ["third-cloud/conformance.ts", 30],
+  ["integration-test/suite.ts", 2],
+])("passes examples/%s under node:test", async (file, tests) => {
+  const command = ["--import", "tsx", "--test-reporter=tap", `examples/${file}`];
+  const { code, stdout } = await run(process.execPath, command);
+  expect(code, stdout).toBe(0);
+  expect(stdout).toContain(`# pass ${tests}\n# fail 0\n`);
 });
