@@ -24,13 +24,13 @@ import {
   openCatalog,
   settledBackends,
 } from "./observe.ts";
-import { type Candidate, chooseToEnsure, chooseToUpdate } from "./ownership.ts";
+import { chooseToEnsure, chooseToUpdate } from "./ownership.ts";
 import { planCreate } from "./plan/create.ts";
 import { planDelete, planTwinRemoval } from "./plan/delete.ts";
 import { planEnsure, undisturbedPaths } from "./plan/ensure.ts";
 import { findHolds } from "./plan/holds.ts";
 import { networkToCheck } from "./plan/network.ts";
-import type { CreateInput, HetznerStep } from "./plan/step.ts";
+import type { HetznerStep } from "./plan/step.ts";
 import { pathsToKeep, planUpdate } from "./plan/update.ts";
 import { annotationsOf, statusOf } from "./status.ts";
 
@@ -49,17 +49,31 @@ export async function createBalancerDriver(
 
   function ensure(request: Request): Job {
     const desired = parseService(request.service, config);
+    const [nodes, selector] = [request.backends, desired.nodeSelector];
     return {
       async survey(signal) {
         const { candidates, warnings } = await findBalancers(api, request, signal);
         const chosen = chooseToEnsure(candidates, request);
         const catalog = await observeCatalog(desired, signal);
         const certificates = await observeCertificates(api, chosen, desired, request, signal);
-        const input = { ...cluster, request, desired, catalog, certificates, now: clock.now() };
+        const common = { ...cluster, request, desired, catalog, certificates, now: clock.now() };
         const notices = { skipped: desired.skipped, warnings: [...desired.warnings, ...warnings] };
-        if (!chosen) return combinePlans(notices, await create(input, request, signal));
+        if (!chosen) {
+          const backends = await nodes.resolve(selector, signal);
+          const network = await observeNetwork(api, networkToCheck(common), signal);
+          return combinePlans(notices, planCreate(common, backends, network));
+        }
 
-        const { status, ...plan } = await reconcile(chosen, input, request, signal);
+        // Only the servers can tell whether an `ip` target is a Node's, or one that a takeover holds.
+        const hasIPTargets = chosen.balancer.targets.some(({ ip }) => ip);
+        const resolved = hasIPTargets ? await nodes.resolve(selector, signal) : undefined;
+        const input = { ...common, ...chosen, holds: findHolds({ ...common, ...chosen }, resolved) };
+        // The servers and the network cost requests, so the planners are asked whether they need them.
+        const settled = settledBackends(input, nodes.named(selector), undisturbedPaths(input));
+        const backends = resolved ?? settled ?? (await nodes.resolve(selector, signal));
+        const network = await observeNetwork(api, networkToCheck(input), signal);
+
+        const { status, ...plan } = planEnsure(input, backends, network);
         return {
           ...withTwinRemoval(combinePlans(notices, plan), planTwinRemoval(candidates, chosen)),
           pending: awaitingAddress(api, chosen.balancer),
@@ -69,28 +83,6 @@ export async function createBalancerDriver(
       },
       apply,
     };
-  }
-
-  async function create(input: CreateInput, { backends: nodes }: Request, signal: Signal) {
-    const backends = await nodes.resolve(input.desired.nodeSelector, signal);
-    return planCreate(input, backends, await observeNetwork(api, networkToCheck(input), signal));
-  }
-
-  /** The servers and the network cost requests, so the planners are asked first whether they need them. */
-  async function reconcile(
-    chosen: Candidate,
-    base: CreateInput,
-    { backends: nodes }: Request,
-    signal: Signal,
-  ) {
-    const selector = base.desired.nodeSelector;
-    // Only the servers can tell whether an `ip` target is a Node's, or one that a takeover holds.
-    const hasIPTargets = chosen.balancer.targets.some(({ ip }) => ip);
-    const resolved = hasIPTargets ? await nodes.resolve(selector, signal) : undefined;
-    const input = { ...base, ...chosen, holds: findHolds({ ...base, ...chosen }, resolved) };
-    const settled = settledBackends(input, nodes.named(selector), undisturbedPaths(input));
-    const backends = resolved ?? settled ?? (await nodes.resolve(selector, signal));
-    return planEnsure(input, backends, await observeNetwork(api, networkToCheck(input), signal));
   }
 
   function update(request: Request): Job {

@@ -96,7 +96,7 @@ export function planCertificates(input: CreateInput | EnsureInput): CertificateP
   return { ...upkeep, ids: [chosen.id], after: [...removals, ...renaming] };
 }
 
-/** Certificates that another balancer uses than these cannot be deleted, and are left. */
+/** A certificate that serves any balancer but these `users` cannot be deleted, and is left. */
 export function planCertificateRemoval(
   certificates: readonly WireCertificate[],
   users: readonly WireBalancer[],
