@@ -7,14 +7,17 @@ export const route = z.object({ destinationCIDR: z.string(), nextHop: z.string()
 export const balancer = z.object({
   id: z.string(),
   ip: z.string(),
+  ready: z.boolean(),
   mark: z.object({ clusterID: z.string(), namespace: z.string(), name: z.string(), uid: z.string() }),
-  ports: z.array(z.object({ protocol: z.string(), port: z.number(), nodePort: z.number() })),
+  ports: z.array(
+    z.object({ protocol: z.enum(["TCP", "UDP", "SCTP"]), port: z.number(), nodePort: z.number() }),
+  ),
   backends: z.array(z.string()),
 });
 const failure = z.object({ error: z.string() });
 
-export type Signal = AbortSignal | undefined;
-export type Write = Pick<ApiRequest<unknown>, "method" | "path" | "body">;
+type Signal = AbortSignal | undefined;
+type Write = Pick<ApiRequest<unknown>, "method" | "path" | "body">;
 export type Api = ReturnType<typeof createApi>;
 
 /** `ApiClient` adds deadlines, retries and errors with hints, and keeps the token out of them. */

@@ -5,13 +5,15 @@ import type { z } from "zod";
 import { balancer, type machine, route } from "./api.ts";
 
 const ok = (body: unknown = {}) => ({ status: 200, body });
-const settings = balancer.omit({ id: true, ip: true });
+const settings = balancer.omit({ id: true, ip: true, ready: true });
+const BUILD_MS = 2_000;
 
 /** Puddle's API on a loopback port. The kit adds the request log and the faults. */
 export async function startFakePuddle() {
   const token = randomUUID();
+  const clock = createFakeClock();
   const machines = new Map<string, z.infer<typeof machine>>();
-  const balancers = new Map<string, z.infer<typeof balancer>>();
+  const balancers = new Map<string, z.infer<typeof settings> & { readyAt: number }>();
   const network = { routes: [] as z.infer<typeof route>[] };
   let serial = 1;
 
@@ -22,9 +24,17 @@ export async function startFakePuddle() {
     return ok();
   }
   function saveBalancer(id: string, body: unknown) {
-    balancers.set(id, { id, ip: `198.51.100.${id}`, ...settings.parse(body) });
+    const readyAt = balancers.get(id)?.readyAt ?? clock.now() + BUILD_MS;
+    balancers.set(id, { ...settings.parse(body), readyAt });
     return ok();
   }
+  const listBalancers = () =>
+    [...balancers].map(([id, { readyAt, ...saved }]) => ({
+      ...saved,
+      id,
+      ip: `198.51.100.${id}`,
+      ready: clock.now() >= readyAt,
+    }));
   const dispatch = createRouter({
     "GET /machines": () => ok([...machines.values()]),
     "GET /machines/:id": (_, id) =>
@@ -32,13 +42,13 @@ export async function startFakePuddle() {
     "GET /routes": () => ok(network.routes),
     "POST /routes/add": ({ body }) => changeRoutes(body, true),
     "POST /routes/remove": ({ body }) => changeRoutes(body, false),
-    "GET /balancers": () => ok([...balancers.values()]),
+    "GET /balancers": () => ok(listBalancers()),
     "POST /balancers": ({ body }) => saveBalancer(String(++serial), body),
     "PUT /balancers/:id": ({ body }, id) => saveBalancer(id, body),
     "DELETE /balancers/:id": (_, id) => ok({ deleted: balancers.delete(id) }),
   });
   const server = await startFakeServer({
-    clock: createFakeClock(),
+    clock,
     handle: (request) =>
       request.headers.authorization === `Bearer ${token}`
         ? dispatch(request)

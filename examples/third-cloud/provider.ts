@@ -8,8 +8,8 @@ import {
   urlPath,
 } from "mooring/core/driver";
 import type { z } from "zod";
-import { type Api, createApi, machine, route } from "./api.ts";
-import { balancerDriver } from "./balancers.ts";
+import { type Api, balancer, createApi, machine, route } from "./api.ts";
+import { type BalancerApi, createBalancerDriver } from "./balancers.ts";
 
 export function connectPuddle(
   options: ConnectOptions & { url: string; token: string },
@@ -19,7 +19,7 @@ export function connectPuddle(
     async open(connection) {
       const api = createApi(connection, options.url, options.token);
       const parts = { instances: instanceDriver(api), routes: routeDriver(api) };
-      return { name: "puddle", ...parts, loadBalancer: balancerDriver(api) };
+      return { name: "puddle", ...parts, loadBalancer: createBalancerDriver(balancerApi(api)) };
     },
   });
 }
@@ -51,5 +51,14 @@ function routeDriver(api: Api): RouteDriver {
       add: (body, stop) => api.write({ method: "POST", path: "/routes/add", body }, stop),
       remove: (body, stop) => api.write({ method: "POST", path: "/routes/remove", body }, stop),
     }),
+  };
+}
+
+function balancerApi(api: Api): BalancerApi {
+  return {
+    list: (signal) => api.read("/balancers", balancer.array(), signal),
+    create: (body, signal) => api.write({ method: "POST", path: "/balancers", body }, signal),
+    update: (id, body, signal) => api.write({ method: "PUT", path: urlPath`/balancers/${id}`, body }, signal),
+    delete: (id, signal) => api.write({ method: "DELETE", path: urlPath`/balancers/${id}` }, signal),
   };
 }
