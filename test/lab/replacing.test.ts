@@ -139,7 +139,8 @@ describe.runIf(RUNS_SLOW_TESTS)("a port that serves, on the lab", () => {
 
   it("moves to another port at the quota, with its pool", async () => {
     const [{ pool }] = await parts();
-    await setQuota({ listener: 1, pool: 1 });
+    const used = async (path) => (await h.account.list("load-balancer", path)).length;
+    await setQuota({ listener: await used("/listeners"), pool: await used("/pools") });
     const { ports } = await h.converge(balancers, web({}, { ports: [81] }));
     expect([Object.keys(ports), ports[81].pool.id]).toEqual([["81"], pool]);
   });
