@@ -6,8 +6,8 @@ import { loadCloudConfText } from "./config/text.ts";
 import type { OpenStackConfig } from "./config/types.ts";
 import { connectOpenStack, NAME } from "./connect.ts";
 import { SCHEMES } from "./instances/driver.ts";
-import { nodeSelectorOf } from "./load-balancer/spec.ts";
-import { validateService } from "./load-balancer/validate.ts";
+import { validateService } from "./load-balancer/desired/balancer.ts";
+import { nodeSelectorOf } from "./load-balancer/desired/service.ts";
 import { identifyMachine } from "./metadata/read.ts";
 import { type OpenStackID, openstackID } from "./provider-id.ts";
 

@@ -3,7 +3,7 @@ import { it } from "vitest";
 import { expectGenerated, markdownTable } from "../../../test/support/docs.ts";
 import { STATUSES } from "../src/instances/server.ts";
 import { ANNOTATIONS } from "../src/load-balancer/annotations.ts";
-import { FEATURES } from "../src/load-balancer/features.ts";
+import { FEATURES } from "../src/load-balancer/desired/features.ts";
 
 const code = (text: string) => `\`${text}\``;
 

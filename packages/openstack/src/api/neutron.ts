@@ -78,6 +78,10 @@ export type WireFloatingIP = z.output<typeof floatingIPSchema>;
 export type WireRule = z.output<typeof ruleSchema>;
 export type WireGroup = z.output<typeof groupSchema>;
 
+export const hasGroup = (port: WirePort, group: WireGroup) =>
+  port.security_groups?.includes(group.id) === true;
+export const isIngress = ({ direction }: Pick<WireRule, "direction">) => direction === "ingress";
+
 export const NEUTRON = {
   ports: { path: "/ports", many: "ports", one: "port", schema: portSchema },
   networks: { path: "/networks", many: "networks", one: "network", schema: networkSchema },

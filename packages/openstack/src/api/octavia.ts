@@ -98,6 +98,15 @@ export type WirePool = z.output<typeof poolSchema>;
 export type WireMember = z.output<typeof memberSchema>;
 export type WireMonitor = z.output<typeof monitorSchema>;
 
+interface Provisioned {
+  readonly provisioning_status: string;
+}
+
+export const isPending = ({ provisioning_status }: Provisioned) => provisioning_status.startsWith("PENDING_");
+export const isBeingDeleted = ({ provisioning_status }: Provisioned) =>
+  provisioning_status === "PENDING_DELETE";
+export const isBroken = ({ provisioning_status }: Provisioned) => provisioning_status === "ERROR";
+
 export const OCTAVIA = {
   balancers: {
     path: "/lbaas/loadbalancers",

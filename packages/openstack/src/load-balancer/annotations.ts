@@ -2,6 +2,8 @@ import {
   type AnnotationKey,
   type AnnotationValues,
   annotationKey,
+  readAnnotations,
+  type ServiceIdentity,
   valueTypes as types,
   type ValueType,
 } from "@mooring/core/driver";
@@ -100,6 +102,13 @@ export const ANNOTATIONS = { prefix: PREFIX, rows };
 export type Annotations = AnnotationValues<typeof rows>;
 
 export const keyOf = (name: keyof Annotations) => annotationKey(ANNOTATIONS, name);
+
+/** As much as can be read, so that a Service with a bad annotation can still be found, updated and deleted. */
+export const readLeniently = (service: ServiceIdentity): Annotations =>
+  readAnnotations(ANNOTATIONS, service, "lenient").values;
+
+export const proxyOf = (annotations: Annotations) =>
+  annotations["proxy-protocol"] === "off" ? undefined : annotations["proxy-protocol"];
 
 /**
  * The annotations of a Service on OpenStack.

@@ -1,7 +1,15 @@
-import { type Claimant, type Mark, markOf, type Ownership, type ServiceIdentity } from "@mooring/core/driver";
-import type { WireBalancer } from "../api/octavia.ts";
+import {
+  type Claimant,
+  type Mark,
+  markOf,
+  type Ownership,
+  type ServiceIdentity,
+  type ServicePort,
+} from "@mooring/core/driver";
+import type { WireBalancer, WireListener, WirePool } from "../api/octavia.ts";
 
 export const GO_PREFIX = "kube_service_";
+
 export const GO_FLOATING_IP_TEXT = "Floating IP for Kubernetes external service";
 
 const MAX_BYTES = 255;
@@ -13,6 +21,8 @@ export function cut(text: string, bytes = MAX_BYTES): string {
     .toString()
     .replace(/\ufffd$/, "");
 }
+
+// Names
 
 /** The Go controller's name for a balancer, and its tag for each Service that uses one. */
 export const goName = ({ clusterName, service }: Claimant) =>
@@ -34,8 +44,29 @@ export const isServiceName = (name: string) => name.startsWith(GO_PREFIX) || /^a
 export const childName = (kind: "listener" | "pool" | "monitor", index: number, claimant: Claimant) =>
   cut(`${kind}_${index}_${goName(claimant)}`);
 
+/** Pools have no tags, so only its name says which Service one was made for, and for which of its ports. */
+export function portIndexOf({ name }: WirePool, goTags: readonly string[]): number | undefined {
+  const [prefix, index] = /^pool_(\d+)_/.exec(name ?? "") ?? [];
+  return prefix && goTags.some((tag) => name === cut(prefix + tag)) ? Number(index) : undefined;
+}
+
 export const groupName = ({ uid, namespace, name }: ServiceIdentity) =>
   cut(`lb-sg-${uid}-${namespace}-${name}`);
+
+type Port = Pick<ServicePort, "port" | "protocol">;
+
+/** Such as `80/TCP`. It matches a port of the Service to its listener, also in marks. */
+export const portName = ({ port, protocol }: Port) => `${port}/${protocol}`;
+
+/** TCP also for an HTTP listener: Octavia allows one listener for each port and transport. */
+export const portOf = ({ protocol, protocol_port }: WireListener): Port => ({
+  port: protocol_port,
+  protocol: protocol === "UDP" || protocol === "SCTP" ? protocol : "TCP",
+});
+
+export const portNameOf = (listener: WireListener) => portName(portOf(listener));
+
+// The marks on a balancer
 
 export function markTag(claimant: Claimant): string {
   const { clusterID, namespace, name, uid } = markOf(claimant);
@@ -59,6 +90,8 @@ export function readMarks(balancer: Marked): Mark[] {
 export function withMark(description: string, mark: string): string {
   return `${cut(description.replace(/ ?mooring(-[a-z]+)?:\S+/g, ""), Math.max(0, MAX_BYTES - mark.length - 1))} ${mark}`;
 }
+
+// The descriptions of floating IPs and security groups
 
 /** Short enough to leave room for the words by which the Go controller knows a floating IP. */
 export const shortMark = ({ clusterID, service }: Claimant) => `mooring:${clusterID}:${service.uid}`;
@@ -100,6 +133,8 @@ export const descriptions = {
   group: (claimant: Claimant) => withMark(goGroupText(claimant), shortMark(claimant)),
 };
 
+// Notes
+
 /** What a balancer records about one of its Services, beside the mark. */
 type NoteKind = "members" | "held" | "joined" | "restored" | "renamed" | "group";
 
@@ -137,3 +172,43 @@ export function readMembersRecord(balancer: Marked, { uid }: ServiceIdentity): M
 export const adoptionTag = ({ uid }: ServiceIdentity, grounds: Ownership) => note("members", uid, grounds);
 
 export const isMembersTag = (tag: string, { uid }: ServiceIdentity) => tag.startsWith(note("members", uid));
+
+// Trial listeners
+
+/**
+ * A disabled listener on a spare port. It shows that Octavia accepts a listener while the old one holds the real port.
+ * Its name, description and source ranges record the old one, so that any later run can put that back.
+ */
+export interface Trial {
+  readonly listener: WireListener;
+  /** The name of the real port. */
+  readonly standsFor: string;
+  /** The old listener. What is not recorded is as the trial has it. */
+  readonly former: WireListener;
+}
+
+/** The fields in which a trial listener records the old one. */
+export function trialFields(former: WireListener) {
+  const forwards = former.insert_headers?.["X-Forwarded-For"] === "true" ? "forwarded" : "";
+  return {
+    name: `mooring-trial:${portNameOf(former)}:${former.protocol}:${former.id}:${former.default_pool_id}:${forwards}`,
+    description: former.default_tls_container_ref ?? "",
+    allowed_cidrs: former.allowed_cidrs ?? undefined,
+  };
+}
+
+export function readTrial(listener: WireListener): Trial | undefined {
+  const [, standsFor, port, protocol = "", id = "", poolID, forwards] =
+    /^mooring-trial:((\d+)\/\w+):(\w+):([^:]+):([^:]+):(forwarded)?$/.exec(listener.name ?? "") ?? [];
+  if (!standsFor) return undefined;
+  const former = {
+    ...listener,
+    id,
+    protocol,
+    protocol_port: Number(port),
+    default_pool_id: poolID,
+    default_tls_container_ref: listener.description || undefined,
+    insert_headers: forwards ? { "X-Forwarded-For": "true" } : undefined,
+  };
+  return { listener, standsFor, former };
+}

@@ -1,20 +1,14 @@
 import type { LoadBalancerStatus } from "@mooring/core";
-import { canonicalIP, familyOf, type ServiceIdentity } from "@mooring/core/driver";
+import { familyOf, type ServiceIdentity } from "@mooring/core/driver";
+import type { WireListener, WirePool } from "../api/octavia.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
-import { type Annotations, INTERNAL, keyOf } from "./annotations.ts";
-import type { Candidate } from "./find.ts";
-import type { Tree } from "./observe/tree.ts";
-import { proxyOf } from "./spec.ts";
+import { type Annotations, INTERNAL, keyOf, proxyOf } from "./annotations.ts";
+import { addressesOf, type Candidate } from "./ownership/candidate.ts";
 
-/** The floating IP or else the balancer's own address, then any of the other family. */
-export function addressesOf({
-  balancer,
-  floatingIPs,
-}: Pick<Candidate, "balancer" | "floatingIPs">): string[] {
-  const additional = balancer.additional_vips?.map(({ ip_address }) => ip_address) ?? [];
-  return [floatingIPs[0]?.floating_ip_address ?? balancer.vip_address, ...additional].flatMap((ip) =>
-    ip ? [canonicalIP(ip)] : [],
-  );
+/** The Service's listeners, and their balancer's pools. */
+interface Served {
+  readonly own: readonly WireListener[];
+  readonly pools: ReadonlyMap<string, WirePool>;
 }
 
 export function statusOf(
@@ -35,13 +29,12 @@ export function statusOf(
   };
 }
 
-export const speaksProxy = ({ own, pools }: Pick<Tree, "own" | "pools">) =>
+export const speaksProxy = ({ own, pools }: Served) =>
   own.some(({ default_pool_id }) => pools.get(default_pool_id ?? "")?.protocol.startsWith("PROXY"));
 
 /** The status of the balancer as it is, or `undefined` if that is not yet fit to be published. */
 export function servedStatusOf(
-  candidate: Candidate,
-  tree: Tree,
+  candidate: Candidate & Served,
   service: ServiceIdentity,
   annotations: Annotations,
   config: LoadBalancerConfig,
@@ -51,9 +44,9 @@ export function servedStatusOf(
   const isAskedFor =
     isInternal === (candidate.floatingIPs.length === 0) && (service.loadBalancerIP ?? address) === address;
   const lacksHostname = !annotations.hostname && service.annotations[keyOf("hostname")]?.trim();
-  const serves = tree.own.some(({ default_pool_id }) => default_pool_id);
+  const serves = candidate.own.some(({ default_pool_id }) => default_pool_id);
   if (!serves || lacksHostname || !(isAskedFor || service.publishedIPs.includes(address))) return undefined;
-  return statusOf(candidate, annotations, config, speaksProxy(tree));
+  return statusOf(candidate, annotations, config, speaksProxy(candidate));
 }
 
 /** The Go controller finds the balancer by these after a move back. */

@@ -100,6 +100,28 @@ describe("nothing is doubled or leaked", () => {
     expect((await balancers.ensure(service, nodes)).done).toBe(true);
   });
 
+  it.each([
+    ["plan", "4 new balancers"],
+    ["planDelete", "4 new balancers"],
+    ["ensure", "2 new balancers"],
+  ])("when balancers fail before and after a %s of a healthy one: %s count", async (call, counted) => {
+    let failuresLeft = 0;
+    const failAgain = () => failuresLeft-- > 0 && fake.failNextBalancer();
+    const logger = { debug() {}, warn() {}, info: ({ action }) => action === "delete" && failAgain() };
+    const { fake, balancers, nodes, all, connect } = await setUp({ logger });
+    const service = webService();
+    function failTwice() {
+      failuresLeft = 2;
+      failAgain();
+      return balancers.ensure(service, nodes).catch((error) => error);
+    }
+    await failTwice();
+    await (await connect()).loadBalancer.ensure(service, nodes);
+    await (call === "planDelete" ? balancers.planDelete(service) : balancers[call](service, nodes));
+    await deleteByHand(fake, all("loadBalancers")[0].id);
+    expect((await failTwice()).message).toContain(counted);
+  });
+
   it("when Octavia keeps refusing a part: it loses one port, and not one for each try", async () => {
     const { fake, balancers, nodes, all } = await setUp();
     fake.setQuota("member", 1);

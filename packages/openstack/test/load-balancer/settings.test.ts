@@ -2,7 +2,7 @@ import { openstack } from "@mooring/openstack";
 import { describe, expect, it } from "vitest";
 import { INTERNAL, PREFIX, webService } from "../../../../test/openstack/balancer-harness.ts";
 import { codesOf } from "../../../../test/support/objects.ts";
-import { parseNameFilter, parseTagFilter } from "../../src/load-balancer/subnet-filter.ts";
+import { parseNameFilter, parseTagFilter } from "../../src/load-balancer/desired/floating-ips.ts";
 import { setUp, UNUSED_ID } from "../setup.ts";
 import { edited } from "./situations.ts";
 

@@ -1,37 +1,54 @@
 import { invalidService, parseCIDR, quote } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
-import type { NeutronApi, WireSubnet } from "../../api/neutron.ts";
-import type { Candidate } from "../find.ts";
-import type { Goal } from "../goal.ts";
-import { type FloatingOptions, hasRightFloatingIP, wantsFloatingIP } from "../plan/floating-ip.ts";
-import type { BalancerSpec } from "../spec.ts";
+import type { NeutronApi, WireFloatingIP, WireSubnet } from "../../api/neutron.ts";
+import { type DesiredBalancer, hasDesiredAddress, needsFloatingIP } from "../desired/balancer.ts";
+import type { ParsedService } from "../desired/service.ts";
+import type { Candidate } from "../ownership/candidate.ts";
+import type { Apis } from "./cloud.ts";
 
-export async function observeFloatingOptions(
-  neutron: NeutronApi,
+/** Read only when the balancer does not have the floating IP it should, or may have left one behind. */
+export interface ObservedFloatingIPs {
+  /** All of the project's. */
+  readonly existing: readonly WireFloatingIP[];
+  /** Where a new one would come from. Unset if none is needed, or the cloud has no external network. */
+  readonly source?:
+    | { readonly networkID: string; readonly subnetIDs: readonly (string | undefined)[] }
+    | undefined;
+}
+
+export const listFloatingIPs = ({ neutron }: Apis, signal: Signal) =>
+  neutron.floatingIPs.list({ project_id: neutron.projectID }, signal);
+
+/** `candidate` is `undefined` for a balancer that is yet to be made. */
+export async function observeFloatingIPs(
+  apis: Apis,
   candidate: Candidate | undefined,
-  goal: Goal,
+  desired: DesiredBalancer,
   signal: Signal,
-): Promise<FloatingOptions | undefined> {
+): Promise<ObservedFloatingIPs | undefined> {
+  const { service, internal } = desired;
   if (candidate?.isOwner === false) return undefined;
-  const listAll = () => neutron.floatingIPs.list({ project_id: neutron.projectID }, signal);
-  if (goal.spec.internal) {
+  if (internal) {
     // One that came off with a deleted balancer can be left, until the Service shows the internal address.
-    const isSettled = goal.spec.service.publishedIPs.includes(candidate?.balancer.vip_address ?? "");
-    return isSettled ? undefined : { existing: await listAll(), source: undefined };
+    const isSettled = service.publishedIPs.includes(candidate?.balancer.vip_address ?? "");
+    return isSettled ? undefined : { existing: await listFloatingIPs(apis, signal) };
   }
-  if (!wantsFloatingIP(goal)) return undefined;
+  if (!needsFloatingIP(desired)) return undefined;
   // The address that `loadBalancerIP` has replaced is released only afterwards, so it can be left.
-  if (candidate && hasRightFloatingIP(candidate, goal))
-    return goal.spec.service.loadBalancerIP ? { existing: await listAll(), source: undefined } : undefined;
-  const [existing, source] = await Promise.all([listAll(), floatingSource(neutron, goal.spec, signal)]);
+  if (candidate && hasDesiredAddress(candidate.floatingIPs, desired))
+    return service.loadBalancerIP ? { existing: await listFloatingIPs(apis, signal) } : undefined;
+  const [existing, source] = await Promise.all([
+    listFloatingIPs(apis, signal),
+    findSource(apis.neutron, desired, signal),
+  ]);
   return { existing, source };
 }
 
-async function floatingSource(
+async function findSource(
   neutron: NeutronApi,
-  { floating, service }: BalancerSpec,
+  { floating, service }: ParsedService,
   signal: Signal,
-): Promise<FloatingOptions["source"]> {
+): Promise<ObservedFloatingIPs["source"]> {
   const networkID = floating.networkID ?? (await firstExternalNetwork(neutron, signal));
   if (!networkID) return undefined;
   if (floating.subnetID || floating.subnetFilters.length === 0)
@@ -57,4 +74,19 @@ async function firstExternalNetwork(neutron: NeutronApi, signal: Signal): Promis
   const subnets = await neutron.subnets.list({ network_id: networks.map(({ id }) => id) }, signal);
   const ipv6 = new Set(subnets.filter((subnet) => !isIPv4(subnet)).map(({ id }) => id));
   return networks.find((network) => network.subnets.some((id) => !ipv6.has(id)))?.id;
+}
+
+/** Gives back `portID` if that port has a floating IP, and has outlived its balancer. */
+export async function observeVacantPort(
+  { octavia, neutron }: Apis,
+  portID: string | undefined,
+  floatingIPs: readonly WireFloatingIP[],
+  signal: Signal,
+): Promise<string | undefined> {
+  if (!portID || !floatingIPs.some(({ port_id }) => port_id === portID)) return undefined;
+  const balancers = await octavia.balancers.list({ project_id: neutron.projectID }, signal);
+  const isTaken = balancers.some(
+    (item) => item.vip_port_id === portID && item.provisioning_status !== "DELETED",
+  );
+  return isTaken ? undefined : portID;
 }

@@ -1,142 +1,117 @@
-import { CloudError } from "@mooring/core";
-import { canonicalIP, isOwned } from "@mooring/core/driver";
-import type { WireListener } from "../../api/octavia.ts";
-import { type Claim, wrongClusterName } from "../claim.ts";
-import type { Goal } from "../goal.ts";
-import { clusterNameIn, GO_PREFIX } from "../marks.ts";
-import type { Tree } from "../observe/tree.ts";
-import { portName, slotOf } from "./members.ts";
-import { planPoolNaming, planPoolRemoval, planStrayPools } from "./pool.ts";
+import { parseCIDR, rangeContains } from "@mooring/core/driver";
+import { isBroken, octaviaWrites, type WireListener } from "../../api/octavia.ts";
+import { type DesiredPort, EVERYONE, isEveryone } from "../desired/ports.ts";
+import { childName, goName, portName, portNameOf } from "../marks.ts";
+import type { ObservedListeners } from "../observe/listeners.ts";
+import type { Candidate } from "../ownership/candidate.ts";
+import { planPoolRemoval, poolOf } from "./pools.ts";
 import {
-  isServing,
-  needsReplacement,
-  type PortState,
-  planListenerDeletion,
-  planPort,
-  portStateOf,
+  attempted,
+  change,
+  changedFields,
+  combine,
+  NOTHING,
+  type OpenStackPlan,
+  type PlanInput,
+  type PortInput,
+  planFieldUpdate,
+  planWrite,
   subjectOf,
-} from "./port.ts";
-import { combine, inTurn, NOTHING, noting, type Part, postponed, withFields } from "./step.ts";
-import { planTrialRemoval } from "./trial.ts";
-import type { WantedMember } from "./wanted-members.ts";
+} from "./step.ts";
 
-/**
- * Ours by its tag. Old Go releases and old Octavias leave none, so on its own balancer a Service also has
- * the untagged ones on its ports. An untagged one on another port was added by hand.
- */
-export function ownListeners(
-  listeners: readonly WireListener[],
-  claim: Claim,
-  wantedSlots: readonly string[],
-  hasTags: boolean,
-): WireListener[] {
-  const takesUntagged = (listener: WireListener) =>
-    claim.isOwner && (!hasTags || wantedSlots.includes(slotOf(listener)));
-  return listeners.filter((listener) => {
-    const goTags = listener.tags?.filter((tag) => tag.startsWith(GO_PREFIX)) ?? [];
-    return goTags.length > 0 ? goTags.some((tag) => claim.goTags.includes(tag)) : takesUntagged(listener);
+export function listenerBody(port: DesiredPort, { request, desired }: PlanInput) {
+  return {
+    name: childName("listener", port.index, request),
+    protocol: port.listenerProtocol,
+    protocol_port: port.port,
+    ...port.listener,
+    ...(desired.features.tags && { tags: [goName(request)] }),
+  };
+}
+
+/** Why the port's listener cannot be changed in place. */
+export function whyListenerUnfit({ listener, port }: PortInput): string | undefined {
+  if (listener && isBroken(listener)) return "is in ERROR";
+  return listener && listener.protocol !== port.listenerProtocol ? "has another protocol" : undefined;
+}
+
+export function planListenerCreation(input: PortInput): OpenStackPlan {
+  const { observed, port, target } = input;
+  const body = {
+    ...listenerBody(port, input),
+    loadbalancer_id: observed.balancer.id,
+    default_pool_id: target?.id,
+  };
+  const what = change("create", "listener", portName(port), port.listenerProtocol);
+  return planWrite(observed, octaviaWrites.listener.create(body), what);
+}
+
+/** Tags and headers that are not ours stay. */
+export function planListenerUpdate(input: PortInput, listener: WireListener): OpenStackPlan {
+  const { request, desired, observed, port } = input;
+  const { allowed_cidrs, insert_headers, ...plain } = port.listener;
+  const ranges = listener.allowed_cidrs ?? [];
+  const isOpen =
+    ranges.length === 0 ||
+    (ranges.length === 1 && ranges[0] === EVERYONE[desired.family] && allowed_cidrs?.length === 1);
+  const otherTags = listener.tags?.filter((tag) => !observed.goTags.includes(tag)) ?? [];
+  const { "X-Forwarded-For": forwarding, ...otherHeaders } = listener.insert_headers ?? {};
+  const isToForward = insert_headers?.["X-Forwarded-For"] !== undefined;
+  return planFieldUpdate(input, "listener", listener.id, {
+    ...changedFields(listener, {
+      ...plain,
+      ...(allowed_cidrs && !(isOpen && desired.sourceRanges.length === 0) && { allowed_cidrs }),
+      ...(desired.features.tags && { tags: [...otherTags, goName(request)] }),
+    }),
+    ...(insert_headers &&
+      (forwarding === "true") !== isToForward && { insert_headers: { ...otherHeaders, ...insert_headers } }),
   });
 }
 
+/** Source ranges that shut clients out do not wait for a change that the cloud has refused. */
+export function planNarrowing(input: PortInput): OpenStackPlan {
+  const { listener, port, refusals } = input;
+  if (!listener) return NOTHING;
+  const update = planFieldUpdate(input, "listener", listener.id, narrowedRanges(listener, port));
+  return attempted(update, subjectOf(input, "ranges"), refusals);
+}
+
+/** The desired source ranges, if they differ and let in nobody whom the listener keeps out. */
+export function narrowedRanges(listener: WireListener, port: DesiredPort): Record<string, unknown> {
+  const { allowed_cidrs = [] } = port.listener;
+  const observed = listener.allowed_cidrs?.flatMap((cidr) => parseCIDR(cidr) ?? []) ?? [];
+  const isAllowed = (cidr: string) => {
+    const range = parseCIDR(cidr);
+    return observed.length === 0 || observed.some((outer) => range && rangeContains(outer, range));
+  };
+  const restricts = allowed_cidrs.some((cidr) => !isEveryone(cidr));
+  return restricts && allowed_cidrs.every(isAllowed) ? changedFields(listener, { allowed_cidrs }) : {};
+}
+
+export function planPoolSwitch({ observed, port, target }: PortInput, listener: WireListener): OpenStackPlan {
+  const write = octaviaWrites.listener.update(listener.id, { default_pool_id: target?.id });
+  return planWrite(observed, write, change("update", "listener", portName(port), "switch to the new pool"));
+}
+
+/** Leaves its pool behind. */
+export function planListenerDeletion(
+  observed: Candidate,
+  listener: WireListener,
+  reason: string,
+): OpenStackPlan {
+  const what = change("delete", "listener", portNameOf(listener), reason);
+  return planWrite(observed, octaviaWrites.listener.delete(listener.id), what);
+}
+
+/** The pool goes first, since afterwards there would be nothing to find it by. */
 export function planListenerRemoval(
-  tree: Tree,
+  observed: ObservedListeners,
   listener: WireListener,
   reason: string,
   cascades: boolean,
-): Part {
-  // Deleting a listener leaves its pool behind, with nothing to find it by.
+): OpenStackPlan {
   return combine(
-    planPoolRemoval(tree, tree.pools.get(listener.default_pool_id ?? ""), slotOf(listener), reason, cascades),
-    planListenerDeletion(tree, listener, reason),
-  );
-}
-
-export function planListeners(tree: Tree, claim: Claim, members: readonly WantedMember[], goal: Goal): Part {
-  const slots = goal.shape.ports.map(portName);
-  const own = [...tree.own, ...tree.trials.map(({ listener }) => listener)];
-  const others = tree.listeners.filter((listener) => !own.includes(listener));
-  const clash = others.find((listener) => slots.includes(slotOf(listener)));
-  if (clash) throw portTaken(clash, goal);
-  const states = goal.shape.ports.map((port) => portStateOf(tree, claim, members, port, goal));
-  // One port is replaced at a time, so that the quota needs room for only one.
-  const [, ...waiting] = states.filter(
-    (state) => needsReplacement(state) && !goal.refusals.get(subjectOf(state)),
-  );
-  const ports = combine(
-    ...states.map((state) => (waiting.includes(state) ? postponed(planPort(state)) : planPort(state))),
-  );
-  const { before, after } = planLeftovers(tree, claim, states, ports, goal);
-
-  const handMade = others.filter(
-    ({ tags }) =>
-      claim.isOwner && isOwned(claim.ownership) && !tags?.some((tag) => tag.startsWith(GO_PREFIX)),
-  );
-  const warnings = handMade.map((listener) => ({
-    code: "foreign-part",
-    message: `The balancer also listens on ${slotOf(listener)}, which was not set up for Service ${goal.claimant.service.key}.`,
-    hint: `It is left alone. Remove it with: openstack loadbalancer listener delete ${listener.id}`,
-  }));
-  return combine(before, ports, after, noting({ warnings }));
-}
-
-/** It serves, and has every member that only a pool can show: those of Nodes in doubt. */
-function isComplete(state: PortState): boolean {
-  const { tree, members, listener, pool } = state;
-  const present = new Set(tree.members.get(pool?.id ?? "")?.map(({ address }) => canonicalIP(address)));
-  if (members.length === 0) return Boolean(listener && pool);
-  return isServing(state) && members.every(({ port, address }) => port || present.has(address));
-}
-
-/** Removes what no port of the Service needs. A new port may be the replacement of an old one, and comes first. */
-function planLeftovers(tree: Tree, claim: Claim, states: readonly PortState[], ports: Part, goal: Goal) {
-  const { cascadeDelete } = goal.spec.config;
-  const isListed = (slot: string) =>
-    goal.held.has(slot) || states.some(({ port }) => portName(port) === slot);
-  const reason = "is no longer a port of the Service";
-  const surplus = tree.own.filter((listener) => !isListed(slotOf(listener)));
-  const trials = tree.trials
-    .filter(({ slot }) => !isListed(slot))
-    .map((item) => planTrialRemoval(tree, item));
-  const spared = states.flatMap(({ pool, target, trial }) => [
-    pool,
-    target,
-    tree.pools.get(trial?.former.default_pool_id ?? ""),
-  ]);
-  const strays = planStrayPools(tree, claim.goTags, cascadeDelete, spared);
-  const removals = surplus.map((listener) => planListenerRemoval(tree, listener, reason, cascadeDelete));
-  const incomplete = states.filter((state) => !isComplete(state));
-  if (incomplete.length === 0) return { before: combine(...trials, strays, ...removals), after: NOTHING };
-
-  const makesRoomFor = incomplete
-    .map((state) => subjectOf(state))
-    .filter((subject) => goal.refusals.get(subject)?.code === "quota-exceeded");
-  // A listener whose node port the Service has given up serves nobody. Its pool still shows whom to keep.
-  const leadsNowhere = ({ default_pool_id }: WireListener) =>
-    !tree.members
-      .get(default_pool_id ?? "")
-      ?.some(({ protocol_port }) => states.some(({ port }) => port.nodePort === protocol_port));
-  const dead = surplus.filter(leadsNowhere).map((listener) => {
-    const pool = tree.pools.get(listener.default_pool_id ?? "");
-    const naming = pool && incomplete[0] ? planPoolNaming(incomplete[0], pool) : NOTHING;
-    return combine(naming, planListenerDeletion(tree, listener, reason));
-  });
-  const room = [...dead, strays].find(({ steps }) => steps.length > 0);
-  if (room && makesRoomFor.length > 0)
-    return { before: combine(...trials), after: inTurn(withFields(room, { makesRoomFor })) };
-  const rest = combine(strays, ...removals);
-  const isUnderWay = rest.steps.length > 0 && ports.steps.length > 0;
-  return { before: combine(...trials), after: isUnderWay ? postponed(rest) : NOTHING };
-}
-
-function portTaken(listener: WireListener, { claimant }: Goal): CloudError {
-  const [otherName] = listener.tags?.flatMap((tag) => clusterNameIn(tag, claimant.service) ?? []) ?? [];
-  if (otherName)
-    return wrongClusterName(`The listener on ${slotOf(listener)} (${listener.id})`, otherName, claimant);
-  return new CloudError(
-    `Service ${claimant.service.key} wants ${slotOf(listener)}, but another user of its balancer listens there (${listener.id}).`,
-    {
-      code: "not-owned",
-      hint: "Choose another port, or give the Service a balancer of its own.",
-    },
+    planPoolRemoval(observed, poolOf(observed, listener), portNameOf(listener), reason, cascades),
+    planListenerDeletion(observed, listener, reason),
   );
 }

@@ -1,51 +1,50 @@
-import { canonicalIP, listSome, type ServicePort } from "@mooring/core/driver";
-import { octaviaWrites, type WireListener, type WireMember } from "../../api/octavia.ts";
-import { cut } from "../marks.ts";
-import type { Tree } from "../observe/tree.ts";
-import type { RefusalLog } from "../refusals.ts";
+import { canonicalIP, listSome, postpone, type ServicePort } from "@mooring/core/driver";
+import { octaviaWrites, type WireMember, type WirePool } from "../../api/octavia.ts";
+import type { DesiredMember } from "../desired/members.ts";
+import { cut, portName } from "../marks.ts";
+import type { ObservedPool } from "../observe/listeners.ts";
+import type { Candidate } from "../ownership/candidate.ts";
 import {
   change,
   inTurn,
+  isOverQuota,
   NOTHING,
+  type OpenStackPlan,
   type OpenStackStep,
   octaviaStep,
-  type Part,
-  postponed,
+  type Refusals,
   withFields,
 } from "./step.ts";
-import type { WantedMember } from "./wanted-members.ts";
 
 /** Where a pool's members take traffic and probes. */
-export interface MemberPort extends ServicePort {
+interface MemberPort extends ServicePort {
   readonly monitorPort: number | undefined;
 }
 
-export interface MemberOptions {
+/** A port as its balancer serves it, which is all that `update` goes by. */
+export interface ServedPort extends MemberPort {
+  readonly pool: ObservedPool;
+  /** The node port that its members have so far. */
+  readonly formerNodePort: number;
+}
+
+interface MemberOptions {
   readonly serialAPICalls: boolean;
-  readonly refusals: RefusalLog;
+  readonly refusals: Refusals;
   /** A batch that is refused is tried again member by member, and does not fail the call. */
   readonly skipsRefused?: boolean;
 }
 
 interface Diff {
-  readonly add: readonly WantedMember[];
+  readonly add: readonly DesiredMember[];
   readonly update: readonly WireMember[];
   readonly remove: readonly WireMember[];
 }
 
-type Port = Pick<ServicePort, "port" | "protocol">;
-
-export const portName = ({ port, protocol }: Port) => `${port}/${protocol}`;
-
-/** TCP also for an HTTP listener: Octavia allows one listener for each port and transport. */
-export const portOf = ({ protocol, protocol_port }: WireListener): Port => ({
-  port: protocol_port,
-  protocol: protocol === "UDP" || protocol === "SCTP" ? protocol : "TCP",
-});
-
-export const slotOf = (listener: WireListener) => portName(portOf(listener));
-
-export function memberBody({ name, address, subnetID }: WantedMember, { nodePort, monitorPort }: MemberPort) {
+export function memberBody(
+  { name, address, subnetID }: DesiredMember,
+  { nodePort, monitorPort }: MemberPort,
+) {
   return {
     name: cut(name),
     address,
@@ -56,55 +55,58 @@ export function memberBody({ name, address, subnetID }: WantedMember, { nodePort
 }
 
 export function planMembers(
-  tree: Tree,
-  poolID: string,
-  wanted: readonly WantedMember[],
+  candidate: Candidate,
+  pool: ObservedPool,
+  desired: readonly DesiredMember[],
   port: MemberPort,
   { serialAPICalls, refusals, skipsRefused }: MemberOptions,
-): Part {
-  const { balancerID, members } = tree;
-  const present = members.get(poolID) ?? [];
+): OpenStackPlan {
   const keyOf = (address: string, nodePort: number) => `${canonicalIP(address)} ${nodePort}`;
-  const existing = new Map(present.map((member) => [keyOf(member.address, member.protocol_port), member]));
-  const pairs = wanted.map((member) => ({
+  const existing = new Map(
+    pool.members.map((member) => [keyOf(member.address, member.protocol_port), member]),
+  );
+  const pairs = desired.map((member) => ({
     member,
-    actual: existing.get(keyOf(member.address, port.nodePort)),
+    observed: existing.get(keyOf(member.address, port.nodePort)),
   }));
-  const matched = new Set(pairs.map(({ actual }) => actual));
+  const matched = new Set(pairs.map(({ observed }) => observed));
   const diff = {
-    add: pairs.filter(({ actual }) => !actual).map(({ member }) => member),
-    update: pairs.flatMap(({ actual }) => (actual && needsUpdate(actual, port) ? [actual] : [])),
-    remove: present.filter((member) => !matched.has(member)),
+    add: pairs.filter(({ observed }) => !observed).map(({ member }) => member),
+    update: pairs.flatMap(({ observed }) => (observed && needsUpdate(observed, port) ? [observed] : [])),
+    remove: pool.members.filter((member) => !matched.has(member)),
   };
   if (diff.add.length + diff.update.length + diff.remove.length === 0) return NOTHING;
 
-  const batch = `members of ${poolID}`;
+  const batch = `members of ${pool.id}`;
   const refusal = skipsRefused ? refusals.get(batch) : undefined;
-  const swap = `a swap in ${poolID}`;
+  const swap = `a swap in ${pool.id}`;
   const room = diff.remove.length;
   // Octavia checks the quota only if a batch adds more than it removes, so an even swap cannot leave the pool short.
-  if (refusal?.code === "quota-exceeded" && room > 0 && diff.add.length >= room && !refusals.get(swap)) {
-    const fitting = wanted.filter((member) => !diff.add.slice(room).includes(member));
-    const even = planMembers(tree, poolID, fitting, port, { serialAPICalls, refusals });
+  if (isOverQuota(refusal) && room > 0 && diff.add.length >= room && !refusals.has(swap)) {
+    const fitting = desired.filter((member) => !diff.add.slice(room).includes(member));
+    const even = planMembers(candidate, pool, fitting, port, { serialAPICalls, refusals });
     return inTurn(withFields(even, { attempt: { subject: swap } }));
   }
   if (serialAPICalls || refusal) {
-    const steps = oneByOne(balancerID, poolID, diff, port);
-    const addition = `a member of ${poolID}`;
-    const isFull = [refusal, refusals.get(addition)].some((error) => error?.code === "quota-exceeded");
-    return inSafeOrder(steps, { addition, isFull, keepsOne: diff.remove.length < present.length });
+    const steps = oneByOne(candidate, pool, diff, port);
+    const addition = `a member of ${pool.id}`;
+    const isFull = [refusal, refusals.get(addition)].some(isOverQuota);
+    return inSafeOrder(steps, { addition, isFull, keepsOne: diff.remove.length < pool.members.length });
   }
   const summary = Object.entries(diff)
     .filter(([, listed]) => listed.length > 0)
     .map(([verb, listed]) => `${verb} ${listSome(listed.map(({ name, address }) => name || address))}`)
     .join("; ");
-  const bodies = pairs.map(({ member, actual }) => ({
+  const bodies = pairs.map(({ member, observed }) => ({
     ...memberBody(member, port),
     // Left out, a monitor port would stay as it is. A member that is there keeps its subnet.
-    ...(actual && { monitor_port: port.monitorPort ?? null, subnet_id: actual.subnet_id ?? member.subnetID }),
+    ...(observed && {
+      monitor_port: port.monitorPort ?? null,
+      subnet_id: observed.subnet_id ?? member.subnetID,
+    }),
   }));
-  const write = octaviaWrites.setMembers(poolID, bodies);
-  const step = octaviaStep(balancerID, write, change("update", "members", portName(port), summary));
+  const write = octaviaWrites.setMembers(pool.id, bodies);
+  const step = octaviaStep(candidate, write, change("update", "members", portName(port), summary));
   return { steps: [skipsRefused ? { ...step, attempt: { subject: batch } } : step] };
 }
 
@@ -113,8 +115,8 @@ function needsUpdate({ monitor_port }: WireMember, { monitorPort }: MemberPort):
   return monitor_port !== undefined && (monitor_port ?? undefined) !== monitorPort;
 }
 
-function oneByOne(balancerID: string, poolID: string, diff: Diff, port: MemberPort) {
-  const writes = octaviaWrites.member(poolID);
+function oneByOne(candidate: Candidate, pool: WirePool, diff: Diff, port: MemberPort) {
+  const writes = octaviaWrites.member(pool.id);
   const about = (action: "create" | "update" | "delete", address: string, summary: string) =>
     change(action, "member", `${address} of ${portName(port)}`, summary);
   return {
@@ -122,17 +124,17 @@ function oneByOne(balancerID: string, poolID: string, diff: Diff, port: MemberPo
       const name = `member_${member.name}_${member.address}_${port.nodePort}`;
       const write = writes.create(memberBody({ ...member, name }, port));
       const what = about("create", member.address, `for Node ${member.name}`);
-      return { ...octaviaStep(balancerID, write, what), node: member.name };
+      return { ...octaviaStep(candidate, write, what), node: member.name };
     }),
     update: diff.update.map(({ id, address }) =>
       octaviaStep(
-        balancerID,
+        candidate,
         writes.update(id, { monitor_port: port.monitorPort ?? null }),
         about("update", address, "change its monitor port"),
       ),
     ),
     remove: diff.remove.map(({ id, name, address }) => ({
-      ...octaviaStep(balancerID, writes.delete(id), about("delete", address, "is not wanted as it is")),
+      ...octaviaStep(candidate, writes.delete(id), about("delete", address, "is not wanted as it is")),
       node: name || address,
     })),
   };
@@ -142,7 +144,7 @@ function oneByOne(balancerID: string, poolID: string, diff: Diff, port: MemberPo
 function inSafeOrder(
   { add, update, remove }: Record<keyof Diff, readonly OpenStackStep[]>,
   { addition, isFull, keepsOne }: { addition: string; isFull: boolean; keepsOne: boolean },
-): Part {
+): OpenStackPlan {
   if (add.length === 0 || remove.length === 0) return { steps: [...add, ...update, ...remove] };
   if (isFull) {
     const swaps = add.flatMap((step, index) => [...remove.slice(index, index + 1), step]);
@@ -150,5 +152,5 @@ function inSafeOrder(
   }
   const additions = add.map((step) => ({ ...step, attempt: { subject: addition, onlyForQuota: true } }));
   if (keepsOne) return { steps: [...additions, ...update, ...remove] };
-  return { ...postponed({ steps: remove }), steps: additions };
+  return { ...postpone({ steps: remove }), steps: additions };
 }

@@ -1,10 +1,10 @@
 import type { WireListener } from "../../api/octavia.ts";
 import { type Annotations, keyOf } from "../annotations.ts";
-import type { Tree } from "../observe/tree.ts";
-import type { ListenerFields, PortShape } from "../port-shape.ts";
-import { EVERYONE } from "../source-ranges.ts";
-import type { BalancerSpec } from "../spec.ts";
-import { portOf } from "./members.ts";
+import { type DesiredPort, isEveryone, type ListenerFields } from "../desired/ports.ts";
+import type { ParsedService } from "../desired/service.ts";
+import { portOf } from "../marks.ts";
+import type { ObservedBalancer } from "../observe/listeners.ts";
+import { poolOf } from "./pools.ts";
 
 /** One thing about a port that a takeover can hold. */
 export interface PortSetting {
@@ -13,18 +13,21 @@ export interface PortSetting {
   readonly source: string;
   /** Clients and pods must agree on it, so a port that is added gets it as the others have it. */
   readonly isProtocol?: boolean;
-  asked(spec: BalancerSpec): unknown;
+  asked(parsed: ParsedService): unknown;
   /** `undefined` where the port has no such setting, or the setting has to follow the backends. */
-  show(port: PortShape, spec: BalancerSpec): string | undefined;
-  keep(wanted: PortShape, present: PortShape, spec: BalancerSpec): PortShape;
+  show(port: DesiredPort, parsed: ParsedService): string | undefined;
+  keep(desired: DesiredPort, observed: DesiredPort, parsed: ParsedService): DesiredPort;
 }
 
-/** A listener and its pool as they are, in the terms in which a Service's ports are wanted. */
-export function presentPort(tree: Tree, listener: WireListener, index: number): PortShape | undefined {
-  const pool = tree.pools.get(listener.default_pool_id ?? "");
+/** A listener and its pool as they are, in the terms of a desired port. */
+export function observedPort(
+  observed: ObservedBalancer,
+  listener: WireListener,
+  index: number,
+): DesiredPort | undefined {
+  const pool = poolOf(observed, listener);
   if (!pool) return undefined;
-  const [member] = tree.members.get(pool.id) ?? [];
-  const monitor = tree.monitors.get(pool.healthmonitor_id ?? "");
+  const [monitor, member] = [pool.monitor, pool.members[0]];
   return {
     ...portOf(listener),
     index,
@@ -63,50 +66,58 @@ const TIMEOUTS = [
   "timeout_tcp_inspect",
 ] as const;
 
-const spelled = ({ service }: BalancerSpec, name: keyof Annotations) =>
+const spelled = ({ service }: ParsedService, name: keyof Annotations) =>
   service.annotations[keyOf(name)] ?? null;
 
 /** A setting that goes by the name of its annotation. `besides` is what else decides it. */
-const annotated = (name: keyof Annotations, besides: (spec: BalancerSpec) => unknown = () => null) => ({
+const annotated = (name: keyof Annotations, besides: (parsed: ParsedService) => unknown = () => null) => ({
   name,
   source: keyOf(name),
-  asked: (spec: BalancerSpec) => [spelled(spec, name), besides(spec) ?? null],
+  asked: (parsed: ParsedService) => [spelled(parsed, name), besides(parsed) ?? null],
 });
 
-function withListener(wanted: PortShape, present: PortShape, ...fields: (keyof ListenerFields)[]): PortShape {
-  const others = Object.entries(wanted.listener).filter(([field]) => !fields.some((kept) => kept === field));
-  const { connection_limit } = wanted.listener;
-  const listener = { connection_limit, ...Object.fromEntries(others), ...known(present.listener, ...fields) };
-  return { ...wanted, listener };
+function withListener(
+  desired: DesiredPort,
+  observed: DesiredPort,
+  ...fields: (keyof ListenerFields)[]
+): DesiredPort {
+  const others = Object.entries(desired.listener).filter(([field]) => !fields.some((kept) => kept === field));
+  const { connection_limit } = desired.listener;
+  const listener = {
+    connection_limit,
+    ...Object.fromEntries(others),
+    ...known(observed.listener, ...fields),
+  };
+  return { ...desired, listener };
 }
 
-const withPool = (port: PortShape, fields: Partial<PortShape["pool"]>): PortShape => ({
+const withPool = (port: DesiredPort, fields: Partial<DesiredPort["pool"]>): DesiredPort => ({
   ...port,
   pool: { ...port.pool, ...fields },
 });
 
-export const isProxied = ({ pool }: PortShape) => pool.protocol.startsWith("PROXY");
+export const isProxied = ({ pool }: DesiredPort) => pool.protocol.startsWith("PROXY");
 
 /** What the pool would speak without PROXY. */
-const plainProtocol = (port: PortShape) =>
+const plainProtocol = (port: DesiredPort) =>
   isProxied(port) ? port.listenerProtocol.replace("TERMINATED_HTTPS", "HTTP") : port.pool.protocol;
 
 const protocol: PortSetting = {
   name: "protocol",
   source: `${keyOf("x-forwarded-for")} or ${keyOf("default-tls-container-ref")}`,
   isProtocol: true,
-  asked: (spec) => [spelled(spec, "x-forwarded-for"), spec.tlsReference !== undefined],
+  asked: (parsed) => [spelled(parsed, "x-forwarded-for"), parsed.tlsReference !== undefined],
   show(port) {
     const forwards = port.listener.insert_headers?.["X-Forwarded-For"] === "true";
     return `${port.listenerProtocol} to ${plainProtocol(port)}${forwards ? " with X-Forwarded-For" : ""}`;
   },
-  keep(wanted, present) {
+  keep(desired, observed) {
     const kept =
-      wanted.listenerProtocol === present.listenerProtocol
-        ? withListener(wanted, present, "insert_headers")
-        : withListener(wanted, present, "insert_headers", "default_tls_container_ref");
-    const port = { ...kept, listenerProtocol: present.listenerProtocol };
-    return isProxied(wanted) ? port : withPool(port, { protocol: plainProtocol(present) });
+      desired.listenerProtocol === observed.listenerProtocol
+        ? withListener(desired, observed, "insert_headers")
+        : withListener(desired, observed, "insert_headers", "default_tls_container_ref");
+    const port = { ...kept, listenerProtocol: observed.listenerProtocol };
+    return isProxied(desired) ? port : withPool(port, { protocol: plainProtocol(observed) });
   },
 };
 
@@ -114,13 +125,13 @@ const proxy: PortSetting = {
   ...annotated("proxy-protocol"),
   isProtocol: true,
   show: (port) => (isProxied(port) ? port.pool.protocol : "off"),
-  keep: (wanted, present) =>
-    withPool(wanted, { protocol: isProxied(present) ? present.pool.protocol : plainProtocol(wanted) }),
+  keep: (desired, observed) =>
+    withPool(desired, { protocol: isProxied(observed) ? observed.pool.protocol : plainProtocol(desired) }),
 };
 
 const ofListener = (field: keyof ListenerFields) => ({
-  show: ({ listener }: PortShape) => listener[field]?.toString(),
-  keep: (wanted: PortShape, present: PortShape) => withListener(wanted, present, field),
+  show: ({ listener }: DesiredPort) => listener[field]?.toString(),
+  keep: (desired: DesiredPort, observed: DesiredPort) => withListener(desired, observed, field),
 });
 
 const sourceRanges: PortSetting = {
@@ -129,15 +140,13 @@ const sourceRanges: PortSetting = {
   source: "spec.loadBalancerSourceRanges",
   asked: ({ service }) => service.sourceRanges.map(({ cidr }) => cidr),
   show: ({ listener: { allowed_cidrs: ranges = [] } }) =>
-    ranges.every((cidr) => Object.values(EVERYONE).includes(cidr))
-      ? "everyone"
-      : ranges.toSorted().join(", "),
+    ranges.every(isEveryone) ? "everyone" : ranges.toSorted().join(", "),
 };
 
 const method: PortSetting = {
   ...annotated("lb-method", ({ config }) => config.method),
   show: ({ pool }) => pool.lb_algorithm,
-  keep: (wanted, { pool }) => withPool(wanted, { lb_algorithm: pool.lb_algorithm }),
+  keep: (desired, { pool }) => withPool(desired, { lb_algorithm: pool.lb_algorithm }),
 };
 
 const affinity: PortSetting = {
@@ -145,7 +154,7 @@ const affinity: PortSetting = {
   source: "spec.sessionAffinity",
   asked: ({ service }) => service.clientAffinity,
   show: ({ pool }) => pool.session_persistence?.type ?? "none",
-  keep: (wanted, { pool }) => withPool(wanted, { session_persistence: pool.session_persistence }),
+  keep: (desired, { pool }) => withPool(desired, { session_persistence: pool.session_persistence }),
 };
 
 const monitor: PortSetting = {
@@ -162,21 +171,24 @@ const monitor: PortSetting = {
       .filter(Boolean)
       .join(" ");
   },
-  keep: (wanted, present, { service }) => ({
-    ...wanted,
-    monitor: present.monitor && {
-      ...present.monitor,
-      ...(wanted.monitor && known(wanted.monitor, "delay", "timeout", "max_retries", "max_retries_down")),
+  keep: (desired, observed, { service }) => ({
+    ...desired,
+    monitor: observed.monitor && {
+      ...observed.monitor,
+      ...(desired.monitor && known(desired.monitor, "delay", "timeout", "max_retries", "max_retries_down")),
     },
-    monitorPort: present.monitorPort && service.healthCheckNodePort,
+    monitorPort: observed.monitorPort && service.healthCheckNodePort,
   }),
 };
 
 const ofMonitor = (field: "delay" | "timeout" | "max_retries" | "max_retries_down") => ({
-  show: ({ monitor }: PortShape) => monitor?.[field].toString(),
-  keep: (wanted: PortShape, present: PortShape): PortShape => ({
-    ...wanted,
-    monitor: wanted.monitor && { ...wanted.monitor, ...(present.monitor && known(present.monitor, field)) },
+  show: ({ monitor }: DesiredPort) => monitor?.[field].toString(),
+  keep: (desired: DesiredPort, observed: DesiredPort): DesiredPort => ({
+    ...desired,
+    monitor: desired.monitor && {
+      ...desired.monitor,
+      ...(observed.monitor && known(observed.monitor, field)),
+    },
   }),
 });
 

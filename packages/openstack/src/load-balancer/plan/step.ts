@@ -1,25 +1,53 @@
-import type { Change, CloudError, Notice, Skipped } from "@mooring/core";
-import type { Step } from "@mooring/core/driver";
+import type { Change, CloudError } from "@mooring/core";
+import {
+  type Backends,
+  type Claimant,
+  combinePlans,
+  type PartialPlan,
+  postpone,
+  type Step,
+} from "@mooring/core/driver";
 import type { WirePort } from "../../api/neutron.ts";
-import { octaviaWrites } from "../../api/octavia.ts";
+import { octaviaWrites, type WireBalancer, type WireListener } from "../../api/octavia.ts";
 import type { Write } from "../../api/resources.ts";
-import type { RefusalLog } from "../refusals.ts";
-import type { Trial } from "./trial.ts";
+import type { OpenStackServer } from "../../instances/server.ts";
+import type { DesiredBalancer } from "../desired/balancer.ts";
+import type { DesiredPort } from "../desired/ports.ts";
+import { portName, type Trial } from "../marks.ts";
+import type { ObservedBalancer, ObservedPool } from "../observe/listeners.ts";
+import type { Candidate } from "../ownership/candidate.ts";
+
+/** What every planner of `ensure` is given. */
+export interface PlanInput {
+  readonly request: Claimant;
+  readonly desired: DesiredBalancer;
+  readonly backends: Backends<OpenStackServer>;
+  readonly refusals: Refusals;
+}
+
+/** For a balancer that exists. */
+export interface EnsureInput extends PlanInput {
+  readonly observed: ObservedBalancer;
+}
+
+/** For one port of the Service, and how far the cloud has got with it. */
+export interface PortInput extends EnsureInput {
+  readonly port: DesiredPort;
+  readonly listener: WireListener | undefined;
+  /** The listener's pool. Between two listeners, it is the old one's. */
+  readonly pool: ObservedPool | undefined;
+  /** The pool that the port is to have, if that exists. It has no listener while it is being filled. */
+  readonly target: ObservedPool | undefined;
+  readonly trial: Trial | undefined;
+}
+
+// Steps
 
 type Action =
-  /** Leaves the balancer pending. A create has no `balancerID` yet. */
-  | {
-      readonly kind: "octavia";
-      readonly write: Write;
-      readonly fallback?: Write | undefined;
-      readonly balancerID: string | undefined;
-    }
-  | {
-      readonly kind: "delete-balancer";
-      readonly write: Write;
-      readonly balancerID: string;
-      readonly failed?: boolean;
-    }
+  /** The writes are tried in turn, until one is accepted. */
+  | { readonly kind: "create-balancer" | "neutron"; readonly writes: readonly Write[] }
+  /** Leaves the balancer pending. */
+  | { readonly kind: "octavia"; readonly balancerID: string; readonly write: Write }
   /** The tags are read again just before, since the balancer's other Services change them too. */
   | {
       readonly kind: "retag";
@@ -30,8 +58,6 @@ type Action =
       /** Set when a Service joins: how many may then be on the balancer. */
       readonly maxUsers?: number;
     }
-  /** Tried in turn, until one is accepted. */
-  | { readonly kind: "neutron"; readonly writes: readonly Write[] }
   /** Attaches a floating IP. The old one is detached afterwards, or once it is known to be all that is in the way. */
   | {
       readonly kind: "attach";
@@ -40,95 +66,30 @@ type Action =
       /** Puts the old address back if the new one is refused. */
       readonly undo: Write | undefined;
     }
-  /** Sends nothing, and ends the call with the first of these. */
-  | { readonly kind: "report"; readonly refused: readonly Refused[] }
   | {
       readonly kind: "group-port";
       readonly port: WirePort;
       readonly groupID: string;
       readonly attach: boolean;
-    };
+    }
+  /** Sends nothing, and ends the call with the first of these. */
+  | { readonly kind: "report"; readonly refused: readonly Refusal[] };
 
-/** How a step takes part in `Refusals`. */
+/** What applying a step does to the provider's memory. */
 interface Consequences {
-  /** If the cloud refuses the step, that is noted, and there is another look. */
+  /** If the cloud refuses the step, that is remembered, and there is another survey. */
   readonly attempt?: { readonly subject: string; readonly onlyForQuota?: boolean } | undefined;
-  /** It removes a new part that has failed, which counts as a refusal. */
-  readonly gaveUp?: { readonly subject: string; readonly error: CloudError; readonly trial?: Trial };
+  /** It removes a new listener or pool that has failed, which counts as a refusal. */
+  readonly gaveUp?: Refusal;
   /** Subjects that a quota has stopped, and that are worth another try after it. */
   readonly makesRoomFor?: readonly string[];
+  /** It removes a balancer that ended in ERROR, so the next one has to wait. */
+  readonly isFailure?: boolean;
+  /** The Service has a balancer that came up, so earlier failures stop counting. */
+  readonly endsFailures?: boolean;
 }
 
 export type OpenStackStep = Step & Action & Consequences;
-
-/** A change that the cloud has refused. It is reported once everything else is done. */
-export interface Refused {
-  readonly subject: string;
-  readonly error: CloudError;
-  readonly change: Change;
-}
-
-/** What one planner adds to the whole. */
-export interface Part {
-  readonly steps: readonly OpenStackStep[];
-  /** If set, another look is needed once the steps are done. */
-  readonly later?: readonly Change[] | undefined;
-  readonly skipped?: readonly Skipped[] | undefined;
-  readonly warnings?: readonly Notice[] | undefined;
-  readonly refused?: readonly Refused[] | undefined;
-}
-
-export const NOTHING: Part = { steps: [] };
-
-/** A part that changes nothing, and only has something to say. */
-export function noting({ skipped, warnings, refused }: Pick<Part, "skipped" | "warnings" | "refused">): Part {
-  return { steps: [], skipped, warnings, refused };
-}
-
-export function combine(...parts: readonly Part[]): Part {
-  return {
-    steps: parts.flatMap((part) => part.steps),
-    later: parts.some((part) => part.later) ? parts.flatMap((part) => part.later ?? []) : undefined,
-    skipped: parts.flatMap((part) => part.skipped ?? []),
-    warnings: parts.flatMap((part) => part.warnings ?? []),
-    refused: parts.flatMap((part) => part.refused ?? []),
-  };
-}
-
-/** Turns a part's steps into a forecast, for when something else must be finished first. */
-export function postponed(part: Part): Part {
-  return { ...part, steps: [], later: [...part.steps.map(({ change }) => change), ...(part.later ?? [])] };
-}
-
-/** Only the first part that has steps is sent, and the next look sees what has become of it. */
-export function inTurn(...parts: readonly Part[]): Part {
-  const first = parts.findIndex(({ steps }) => steps.length > 0);
-  const sequence = parts.map((part, index) => (index === first ? part : postponed(part)));
-  return combine(...sequence, { steps: [], later: [] });
-}
-
-export const withFields = (part: Part, fields: Consequences & Pick<Step, "node">): Part => ({
-  ...part,
-  steps: part.steps.map((step) => ({ ...step, ...fields })),
-});
-
-/** Lets a refusal stop this part and no other. A step for one Node keeps its own way of failing. */
-export function attempted(part: Part, subject: string, refusals: RefusalLog): Part {
-  const [error, [first]] = [refusals.get(subject), part.steps];
-  if (error && first) return noting({ ...part, refused: [{ subject, error, change: first.change }] });
-  const steps = part.steps.map((step) =>
-    step.attempt || step.node !== undefined ? step : { ...step, attempt: { subject } },
-  );
-  return { ...part, steps };
-}
-
-/** Ends the call with the part's first refusal, once nothing else can be done. */
-export function reporting(part: Part): Part {
-  const { steps, later, refused = [] } = part;
-  const isUnderWay = later && steps.some(({ node }) => node === undefined);
-  if (!refused[0] || isUnderWay) return part;
-  return { ...part, steps: [...steps, { kind: "report", refused, change: refused[0].change }] };
-}
 
 export const change = (
   action: Change["action"],
@@ -137,33 +98,15 @@ export const change = (
   summary: string,
 ): Change => ({ action, resource, name, summary });
 
-export const octaviaStep = (balancerID: string | undefined, write: Write, what: Change): OpenStackStep => ({
+export const balancerChange = ({ id, name }: WireBalancer, action: Change["action"], summary: string) =>
+  change(action, "load-balancer", name ?? id, summary);
+
+export const octaviaStep = ({ balancer }: Candidate, write: Write, what: Change): OpenStackStep => ({
   kind: "octavia",
-  balancerID,
+  balancerID: balancer.id,
   write,
   change: what,
 });
-
-/** A part of one write to a balancer. */
-export const octaviaPart = (balancerID: string, write: Write, what: Change): Part => ({
-  steps: [octaviaStep(balancerID, write, what)],
-});
-
-/** Sends the `fields` that differ, if there are any. */
-export function planFieldUpdate(
-  balancerID: string,
-  resource: "listener" | "pool" | "monitor",
-  { id, name }: { id: string; name: string },
-  fields: object,
-): Part {
-  const names = Object.keys(fields);
-  if (names.length === 0) return NOTHING;
-  return octaviaPart(
-    balancerID,
-    octaviaWrites[resource].update(id, fields),
-    change("update", resource, name, `change ${names.join(", ")}`),
-  );
-}
 
 export const neutronStep = (write: Write, what: Change): OpenStackStep => ({
   kind: "neutron",
@@ -171,15 +114,105 @@ export const neutronStep = (write: Write, what: Change): OpenStackStep => ({
   change: what,
 });
 
-/** The wanted fields that differ. The order of a list does not count, and neither does how "none" is spelled. */
-export function changedFields(actual: object, wanted: object): Record<string, unknown> {
+// Plans
+
+export interface OpenStackPlan extends PartialPlan<OpenStackStep> {
+  /** The changes that are left out because the cloud has refused them. See `reporting`. */
+  readonly refused?: readonly (Refusal & { readonly change: Change })[] | undefined;
+}
+
+/** For a resource that changes both before and after the members do. */
+export interface TwoPhasePlan {
+  readonly first: OpenStackPlan;
+  readonly last: OpenStackPlan;
+}
+
+export const NOTHING: OpenStackPlan = { steps: [] };
+
+/** A plan of one write to a balancer. */
+export const planWrite = (candidate: Candidate, write: Write, what: Change): OpenStackPlan => ({
+  steps: [octaviaStep(candidate, write, what)],
+});
+
+/** Sends the `fields` that differ, if there are any. */
+export function planFieldUpdate(
+  { observed, port }: PortInput,
+  resource: "listener" | "pool" | "monitor",
+  id: string,
+  fields: object,
+): OpenStackPlan {
+  const names = Object.keys(fields);
+  if (names.length === 0) return NOTHING;
+  const what = change("update", resource, portName(port), `change ${names.join(", ")}`);
+  return planWrite(observed, octaviaWrites[resource].update(id, fields), what);
+}
+
+/** The desired fields that differ. The order of a list does not count, and neither does how "none" is spelled. */
+export function changedFields(observed: object, desired: object): Record<string, unknown> {
   const spell = (value: unknown) => {
     const isEmpty =
       value === undefined || value === null || (typeof value === "object" && Object.keys(value).length === 0);
     return isEmpty ? "" : JSON.stringify(Array.isArray(value) ? value.toSorted() : value);
   };
-  const current = new Map(Object.entries(actual));
+  const current = new Map(Object.entries(observed));
   return Object.fromEntries(
-    Object.entries(wanted).filter(([field, value]) => spell(current.get(field)) !== spell(value)),
+    Object.entries(desired).filter(([field, value]) => spell(current.get(field)) !== spell(value)),
   );
+}
+
+/** `combinePlans`, and the plans' refusals. */
+export function combine(...plans: readonly Partial<OpenStackPlan>[]): OpenStackPlan {
+  return { ...combinePlans(...plans), refused: plans.flatMap(({ refused = [] }) => refused) };
+}
+
+/** Only the first plan that has steps is sent, and the next survey sees what has become of it. */
+export function inTurn(...plans: readonly OpenStackPlan[]): OpenStackPlan {
+  const first = plans.findIndex(({ steps }) => steps.length > 0);
+  return combine(...plans.map((plan, index) => (index === first ? plan : postpone(plan))), { later: [] });
+}
+
+export const withFields = (
+  plan: OpenStackPlan,
+  fields: Consequences & Omit<Step, "change">,
+): OpenStackPlan => ({
+  ...plan,
+  steps: plan.steps.map((step) => ({ ...step, ...fields })),
+});
+
+// Refusals: a step is `attempted`, the cloud refuses it, the next survey plans around it, and `reporting` ends the call.
+
+export interface Refusal {
+  /** Names what was attempted, such as the members of one pool. */
+  readonly subject: string;
+  readonly error: CloudError;
+  /** The trial that had to go before the rollback that it records. */
+  readonly trial?: Trial;
+}
+
+/** The recent ones, by subject. */
+export type Refusals = ReadonlyMap<string, Refusal>;
+
+export const isOverQuota = (refusal: Refusal | undefined) => refusal?.error.code === "quota-exceeded";
+
+/** Other settings for the port make another subject, so that they are not blamed for an earlier refusal. */
+export const subjectOf = ({ observed, port }: Pick<PortInput, "observed" | "port">, concern = "port") =>
+  `${concern} of ${observed.balancer.id} ${JSON.stringify(port)}`;
+
+/** Lets a refusal stop this plan and no other. A step for one Node keeps its own way of failing. */
+export function attempted(plan: OpenStackPlan, subject: string, refusals: Refusals): OpenStackPlan {
+  const [refusal, [first]] = [refusals.get(subject), plan.steps];
+  if (refusal && first)
+    return { ...plan, steps: [], later: undefined, refused: [{ ...refusal, change: first.change }] };
+  const steps = plan.steps.map((step) =>
+    step.attempt || step.node !== undefined ? step : { ...step, attempt: { subject } },
+  );
+  return { ...plan, steps };
+}
+
+/** Ends the call with the plan's first refusal, once nothing else can be done. */
+export function reporting(plan: OpenStackPlan): OpenStackPlan {
+  const { steps, later, refused = [] } = plan;
+  const isUnderWay = later && steps.some(({ node }) => node === undefined);
+  if (!refused[0] || isUnderWay) return plan;
+  return { ...plan, steps: [...steps, { kind: "report", refused, change: refused[0].change }] };
 }

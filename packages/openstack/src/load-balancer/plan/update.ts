@@ -1,76 +1,147 @@
-import type { WireSubnet } from "../../api/neutron.ts";
+import type { Skipped } from "@mooring/core";
+import { canonicalIP, cidrContains, type ServiceFacts, type Stage } from "@mooring/core/driver";
+import type { WireGroup } from "../../api/neutron.ts";
 import type { WireListener } from "../../api/octavia.ts";
-import type { Candidate } from "../find.ts";
-import type { Goal } from "../goal.ts";
-import type { Tree } from "../observe/tree.ts";
+import type { LoadBalancerConfig } from "../../config/types.ts";
+import { readLeniently } from "../annotations.ts";
+import { familiesOf } from "../desired/balancer.ts";
+import type { Features } from "../desired/features.ts";
+import { type DesiredMember, withMembers } from "../desired/members.ts";
+import { canProbeKubeProxy } from "../desired/ports.ts";
+import { portName, portOf } from "../marks.ts";
+import type { Subnets } from "../observe/cloud.ts";
+import { annotationsOf, servedStatusOf } from "../status.ts";
+import { planRollback } from "./exchange.ts";
+import { planMembers, type ServedPort } from "./members.ts";
+import { poolOf } from "./pools.ts";
+import { isOpenToEveryone, planRulesForBackends } from "./security-group-rules.ts";
+import { planAttachments, planDetachments } from "./security-groups.ts";
 import {
-  type FloatingOptions,
-  hasRightFloatingIP,
-  planFloatingIP,
-  planFloatingIPMarks,
-  planFloatingIPSuccession,
-  planSpareRelease,
-  planWithdrawal,
-  wantsFloatingIP,
-} from "./floating-ip.ts";
-import { planListeners } from "./listeners.ts";
-import { planMarks } from "./marking.ts";
-import { planListenerDeletion } from "./port.ts";
-import { type GroupPlan, type GroupSituation, planGroupRemoval } from "./security-group.ts";
-import { checkSharing } from "./sharing.ts";
-import { combine, inTurn, NOTHING, noting, type Part, postponed, reporting } from "./step.ts";
-import { unmetWishes } from "./unmet.ts";
-import type { WantedMember } from "./wanted-members.ts";
+  attempted,
+  combine,
+  type EnsureInput,
+  inTurn,
+  NOTHING,
+  type OpenStackPlan,
+  type OpenStackStep,
+  reporting,
+} from "./step.ts";
 
-export interface Situation {
-  readonly candidate: Candidate;
-  readonly tree: Tree;
-  readonly members: readonly WantedMember[];
-  readonly group: GroupPlan;
-  /** What an earlier Service of this name left. */
-  readonly earlier: Pick<GroupSituation, "groups" | "ports">;
-  /** Listeners that are to go, and whose certificate is gone. */
-  readonly lost: readonly WireListener[];
-  readonly floating: FloatingOptions | undefined;
-  readonly subnets: ReadonlyMap<string, WireSubnet>;
+/** There is no `DesiredBalancer` here, since the Service may be one that `ensure` refuses. */
+interface UpdateInput extends Pick<EnsureInput, "backends" | "refusals" | "observed"> {
+  readonly service: ServiceFacts;
+  readonly config: LoadBalancerConfig;
+  readonly features: Features;
+  readonly group: WireGroup | undefined;
+  readonly subnets: Subnets;
 }
 
-export function planUpdate(
-  { candidate, tree, members, group, earlier, lost, floating, subnets }: Situation,
-  goal: Goal,
-): Part {
-  // While one of them is there, any other write to a part would leave the balancer pending for good.
-  const unblocking = lost.map((listener) => planListenerDeletion(tree, listener, "has lost its certificate"));
-  const parts = planListeners(tree, candidate, members, goal);
-  const listeners = lost.length > 0 ? inTurn(combine(...unblocking), parts) : parts;
-  if (!candidate.isOwner) checkSharing(candidate, goal);
-  const forOwner = (plan: () => Part) => (candidate.isOwner ? plan() : NOTHING);
-  const exposure = forOwner(() => planFloatingIP(candidate, floating, goal));
-  const succession = planFloatingIPSuccession(candidate, goal.claimant);
-  const leftover = planGroupRemoval(
-    earlier.groups,
-    earlier.ports,
-    "was made for an earlier Service of this name",
+/** Makes every listener of the Service follow the Nodes. Each step can be refused without stopping the others. */
+export function planUpdate(input: UpdateInput): Stage<OpenStackStep> {
+  const { service, config, observed } = input;
+  const reopening = planReopening(input);
+  const plan =
+    reopening.steps.length > 0 ? inTurn(reopening) : reporting(combine(reopening, planBackends(input)));
+  const status = servedStatusOf(observed, service, readLeniently(service), config);
+  return { ...plan, ...(status && { status, annotations: annotationsOf(observed) }) };
+}
+
+/** Of the plans for a Service's balancers, the first that has work. The next survey finds the others. */
+export function oneAtATime(stages: readonly Stage<OpenStackStep>[]): Stage<OpenStackStep> {
+  const busy = stages.find(({ steps, pending }) => pending || steps.length > 0);
+  return busy && stages.length > 1 ? { ...busy, later: [] } : (stages[0] ?? NOTHING);
+}
+
+/** An exchange of listeners that was cut off would leave its port closed for as long as `ensure` refuses the Service. */
+function planReopening({ service, observed, refusals }: UpdateInput): OpenStackPlan {
+  const rollbacks = observed.interrupted
+    .filter(
+      ({ standsFor, former }) => service.ports.map(portName).includes(standsFor) && poolOf(observed, former),
+    )
+    .map((trial) => planRollback(observed, trial));
+  return attempted(combine(...rollbacks), `rollback on ${observed.balancer.id}`, refusals);
+}
+
+function planBackends(input: UpdateInput): OpenStackPlan {
+  const { config, backends, refusals, observed, group } = input;
+  const ports = observed.own.flatMap((listener) => servedPort(input, listener) ?? []);
+  const { members, skipped } = desiredMembers(input, ports);
+  const options = { serialAPICalls: config.serialAPICalls, refusals, skipsRefused: true };
+  const pools = combine(...ports.map((port) => planMembers(observed, port.pool, members, port, options)));
+  if (!group) return combine(pools, { skipped });
+  const serverPorts = backends.servers.flatMap((server) => server.ports);
+  return combine(
+    planRulesForBackends(group, { ...input, ports, members }),
+    planAttachments(group, members),
+    pools,
+    pools.later ? NOTHING : planDetachments(group, serverPorts, members, backends),
+    { skipped },
   );
-  // Only the members lead to a group of Go's, and they are about to change.
-  const groupIDs = candidate.predecessors.length === 0 ? earlier.groups.map(({ id }) => id) : [];
-  const isRefused = Boolean(listeners.refused?.length);
-  const hasWork = isRefused || [listeners, leftover, succession].some(({ steps }) => steps.length > 0);
-  const { marking, closing } = planMarks(candidate, hasWork, groupIDs, goal);
-  const last = combine(group.closing, exposure, leftover, closing);
-  const withdrawal = forOwner(() => planWithdrawal(candidate, goal));
-  const keepsAddress = wantsFloatingIP(goal) && hasRightFloatingIP(candidate, goal);
-  const whole = combine(
-    // Until the balancer is marked, its address may be all that proves it ours.
-    candidate.ownership === "inherited" ? combine(marking, withdrawal) : combine(withdrawal, marking),
-    withdrawal.steps.length > 0 ? NOTHING : succession,
-    planSpareRelease(floating, goal),
-    keepsAddress ? forOwner(() => planFloatingIPMarks(candidate.floatingIPs, goal)) : NOTHING,
-    group.opening,
-    listeners,
-    // The address comes last, so that nothing is reachable before its restrictions are in place.
-    listeners.later || group.opening.later ? postponed(last) : isRefused ? NOTHING : last,
-    noting({ warnings: unmetWishes(candidate, subnets, goal) }),
+}
+
+/** `undefined` if the listener has no pool, or nothing says where its traffic goes. */
+function servedPort(
+  { service, features, observed }: UpdateInput,
+  listener: WireListener,
+): ServedPort | undefined {
+  const { ports, healthCheckNodePort } = service;
+  const pool = poolOf(observed, listener);
+  const { port, protocol } = portOf(listener);
+  const listed = ports.find((other) => other.port === port && other.protocol === protocol);
+  const nodePort = listed?.nodePort ?? pool?.members[0]?.protocol_port;
+  if (!pool || nodePort === undefined) return undefined;
+  const usual = observed.record ? observed.record.monitorPort : healthCheckNodePort;
+  const shown = pool.members[0]?.monitor_port;
+  const expected = pool.healthmonitor_id && canProbeKubeProxy(protocol, features) ? usual : undefined;
+  return {
+    port,
+    protocol,
+    nodePort,
+    // A restore can bring another health check port, and nothing answers on the old one.
+    monitorPort: shown === undefined ? expected : shown === null ? undefined : (healthCheckNodePort ?? shown),
+    pool,
+    formerNodePort:
+      pool.members.find(({ protocol_port }) => protocol_port !== nodePort)?.protocol_port ?? nodePort,
+  };
+}
+
+function desiredMembers(input: UpdateInput, ports: readonly ServedPort[]) {
+  const { service, features, backends, observed, group } = input;
+  const settings = {
+    family: familiesOf(observed.balancer, service)[0],
+    memberSubnetID: memberSubnetInUse(input),
+  };
+  const { members, skipped } = withMembers(settings, backends, observed.members);
+  // On OVN the group is all that enforces source ranges.
+  const isRestricted =
+    features.ovn &&
+    (service.sourceRanges.length > 0 ||
+      (group && !ports.every(({ formerNodePort }) => isOpenToEveryone(group, formerNodePort))));
+  const known = new Set(observed.members.map(({ address }) => canonicalIP(address)));
+  const unfiltered = members.filter(
+    ({ address, port }) => isRestricted && port?.port_security_enabled === false && !known.has(address),
   );
-  return reporting(whole);
+  return {
+    members: members.filter((member) => !unfiltered.includes(member)),
+    skipped: [...skipped, ...unfiltered.map(cannotBeFiltered)],
+  };
+}
+
+/** The one subnet through which all members are reached, or `undefined` if each is reached in its own. */
+function memberSubnetInUse({ observed: { record, members }, subnets }: UpdateInput): string | undefined {
+  if (record) return record.subnetID;
+  const subnet = subnets.get(members[0]?.subnet_id ?? "");
+  if (!subnet || members.some(({ subnet_id }) => subnet_id !== subnet.id)) return undefined;
+  // If all live in that subnet, both rules fit, and a Node's own subnet is the one that is sure to reach it.
+  return members.every(({ address }) => cidrContains(subnet.cidr, address)) ? undefined : subnet.id;
+}
+
+function cannotBeFiltered({ name }: DesiredMember): Skipped {
+  return {
+    code: "backend-unreachable",
+    message: `Node ${name} cannot be a member: its port has port security off, so the source ranges would not hold.`,
+    hint: "Switch it on, or leave that Node out with the node-selector annotation.",
+    node: name,
+    retryable: false,
+  };
 }

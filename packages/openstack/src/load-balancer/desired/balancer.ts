@@ -1,0 +1,180 @@
+import type { Notice, ServiceLike, Skipped } from "@mooring/core";
+import {
+  checkService,
+  familyOf,
+  type IPFamily,
+  ignoredSetting,
+  Problems,
+  readTable,
+  type ServiceFacts,
+  unsupportedService,
+} from "@mooring/core/driver";
+import type { WireFloatingIP } from "../../api/neutron.ts";
+import type { WireBalancer } from "../../api/octavia.ts";
+import { placementSettings, SETTINGS } from "../../config/settings.ts";
+import type { LoadBalancerConfig } from "../../config/types.ts";
+import { type Annotations, keyOf } from "../annotations.ts";
+import type { MembersRecord } from "../marks.ts";
+import { type Feature, type Features, featuresOf, whyLacking } from "./features.ts";
+import type { DesiredMember } from "./members.ts";
+import { type DesiredPort, desiredPort, desiredSourceRanges, EVERYONE } from "./ports.ts";
+import { type ParsedService, parseService } from "./service.ts";
+
+/** The families of a balancer's addresses, the main one first. */
+export type Families = readonly [IPFamily, ...IPFamily[]];
+
+/** What a Service asks for, as this Octavia and this provider can grant it. */
+export interface DesiredBalancer extends ParsedService {
+  readonly features: Features;
+  /** The family of the balancer's main address, and so of its members. */
+  readonly family: IPFamily;
+  readonly ports: readonly DesiredPort[];
+  /** The source ranges of the balancer's families. Empty when everyone may connect. */
+  readonly sourceRanges: readonly string[];
+  /** Set by `withMembers` once the balancer has been observed, since a Node in doubt keeps the member that it has. */
+  readonly members: readonly DesiredMember[];
+  readonly skipped: readonly Skipped[];
+  /** The settings that stay as they were at a takeover, and the entries that record them. Set by `plan/holds.ts`. */
+  readonly held: ReadonlySet<string>;
+  readonly heldEntries: readonly string[];
+}
+
+/** Throws for what cannot be done or enforced. */
+export function desiredBalancer(
+  parsed: ParsedService,
+  features: Features,
+  families: Families,
+): DesiredBalancer {
+  refuseWhatIsLacking(parsed, features);
+  const { ranges, warnings } = desiredSourceRanges(parsed, features, families);
+  const everyone = families.length === 1 ? [EVERYONE[families[0]]] : [];
+  const allowed = ranges.length > 0 ? ranges : everyone;
+  const ports = parsed.service.ports.map((port, index) =>
+    desiredPort(port, index, parsed, features, allowed),
+  );
+  return {
+    ...parsed,
+    features,
+    family: families[0],
+    ports,
+    sourceRanges: ranges,
+    flavorID: features.flavors ? parsed.flavorID : undefined,
+    availabilityZone: features.availabilityZones ? parsed.availabilityZone : undefined,
+    members: [],
+    skipped: [],
+    held: new Set(),
+    heldEntries: [],
+    warnings: [
+      ...parsed.warnings,
+      ...warnings,
+      ...droppedSettings(parsed, features),
+      ...(ports[0]?.monitor ? [] : idleMonitorSettings(parsed)),
+      ...singleStackWarnings(parsed, families),
+    ],
+  };
+}
+
+/** A balancer that exists keeps its provider and its families. */
+export const desiredFor = (balancer: WireBalancer, parsed: ParsedService, version: number) =>
+  desiredBalancer(parsed, featuresOf(version, balancer.provider), familiesOf(balancer, parsed.service));
+
+export function familiesOf({ vip_address, additional_vips }: WireBalancer, service: ServiceFacts): Families {
+  const main = familyOf(vip_address ?? "") ?? service.families[0];
+  const others = additional_vips?.flatMap(({ ip_address }) => familyOf(ip_address ?? "") ?? []) ?? [];
+  return [main, ...new Set(others.filter((family) => family !== main))];
+}
+
+export const needsFloatingIP = ({ internal, family }: DesiredBalancer) => !internal && family === "IPv4";
+
+/** Any will do, unless `loadBalancerIP` names one. */
+export const hasDesiredAddress = (floatingIPs: readonly WireFloatingIP[], { service }: DesiredBalancer) =>
+  floatingIPs.some(({ floating_ip_address: address }) => (service.loadBalancerIP ?? address) === address);
+
+export const membersRecordOf = ({ memberSubnetID, ports }: DesiredBalancer): MembersRecord => ({
+  subnetID: memberSubnetID,
+  monitorPort: ports.find(({ monitorPort }) => monitorPort)?.monitorPort,
+});
+
+/** Assumes the newest Octavia. Without `config`, it also assumes the defaults, and that any class exists. */
+export function validateService(service: ServiceLike, config: LoadBalancerConfig | undefined) {
+  return checkService(service, (facts) => {
+    const settings = config ?? defaultsFor(facts);
+    const features = featuresOf(Number.POSITIVE_INFINITY, settings.provider);
+    return { warnings: desiredBalancer(parseService(facts, settings), features, facts.families).warnings };
+  });
+}
+
+function defaultsFor({ annotations }: ServiceFacts): LoadBalancerConfig {
+  const name = annotations[keyOf("class")]?.trim() ?? "";
+  const { loadBalancer } = readTable(SETTINGS, () => [], new Problems());
+  return { ...loadBalancer, classes: { [name]: readTable(placementSettings(""), () => [], new Problems()) } };
+}
+
+function refuseWhatIsLacking(
+  { service, annotations, config, proxy, tlsReference }: ParsedService,
+  features: Features,
+): void {
+  const refuse = (feature: string, reason: string) =>
+    unsupportedService(
+      service,
+      `asks for ${feature}, which ${reason}`,
+      "Remove that setting, or use a provider that has it.",
+    );
+  const layer7 =
+    (proxy && "the PROXY protocol") ||
+    (tlsReference && "TLS termination") ||
+    (annotations["x-forwarded-for"] && "X-Forwarded-For");
+  if (features.ovn && layer7) throw refuse(layer7, "the OVN provider does not have");
+  const method = annotations["lb-method"] ?? config.method;
+  if (method && (method === "SOURCE_IP_PORT" ? features.amphora : features.ovn))
+    throw refuse(`the method ${method}`, "its provider does not have");
+  if (proxy === "v2" && !features.proxyV2) throw refuse("PROXY v2", whyLacking("proxyV2", features));
+  if (!features.sctp && service.ports.some(({ protocol }) => protocol === "SCTP"))
+    throw refuse("SCTP", whyLacking("sctp", features));
+}
+
+const TIMEOUTS = [
+  "timeout-client-data",
+  "timeout-member-data",
+  "timeout-member-connect",
+  "timeout-tcp-inspect",
+] as const;
+
+function droppedSettings(
+  { service, annotations, flavorID, availabilityZone }: ParsedService,
+  features: Features,
+): Notice[] {
+  function dropped(feature: Feature, name: keyof Annotations, value: unknown): Notice[] {
+    if (value === undefined || features[feature]) return [];
+    const problem = `sets ${keyOf(name)}, which ${whyLacking(feature, features)}`;
+    return [ignoredSetting(service, problem, "It has no effect, so remove it.")];
+  }
+  return [
+    ...dropped("flavors", "flavor-id", flavorID),
+    ...dropped("availabilityZones", "availability-zone", availabilityZone),
+    ...TIMEOUTS.flatMap((name) => dropped("timeouts", name, annotations[name])),
+  ];
+}
+
+const MONITOR_SETTINGS = [
+  "health-monitor-delay",
+  "health-monitor-timeout",
+  "health-monitor-max-retries",
+  "health-monitor-max-retries-down",
+] as const;
+
+function idleMonitorSettings({ service, annotations }: ParsedService): Notice[] {
+  const hint = `Set ${keyOf("enable-health-monitor")} to "true".`;
+  return MONITOR_SETTINGS.filter((name) => annotations[name] !== undefined).map((name) =>
+    ignoredSetting(service, `sets ${keyOf(name)}, but has no monitor`, hint),
+  );
+}
+
+function singleStackWarnings({ service }: ParsedService, families: readonly IPFamily[]) {
+  const missing = service.families.find((family) => !families.includes(family));
+  const hint =
+    "A second address needs Octavia 2.26 and a subnet of that family on the balancer's network, and is given only at creation.";
+  return missing
+    ? [ignoredSetting(service, `has the family ${missing}, but its balancer has no such address`, hint)]
+    : [];
+}

@@ -1,0 +1,109 @@
+import { isCloudError } from "@mooring/core";
+import { type Claimant, isNamesake, type Pending } from "@mooring/core/driver";
+import type { Signal } from "../../api/keystone.ts";
+import { isBeingDeleted, isBroken, isPending, type WireBalancer } from "../../api/octavia.ts";
+import { readLeniently } from "../annotations.ts";
+import { featuresOf } from "../desired/features.ts";
+import { clusterNameIn, goName, legacyName, markTag, readMarks } from "../marks.ts";
+import { type Candidate, goesWithService, judgeBalancer, ownListeners } from "../ownership/candidate.ts";
+import { inError, rankBalancers } from "../ownership/choice.ts";
+import { type Apis, byID, type Cloud } from "./cloud.ts";
+
+/** How long the list of a restored cluster's balancers is used. It only shrinks, and each is read again by its ID. */
+const EARLIER_MAX_AGE_MS = 10 * 60_000;
+
+/** `lenient` passes over an annotation that names another project's balancer. */
+type Strictness = "strict" | "lenient";
+
+/** Two requests if the balancer has our mark. `namesake` is marked for a Service of this name in another cluster. */
+export async function findBalancers(
+  cloud: Cloud,
+  claimant: Claimant,
+  strictness: Strictness,
+  signal: Signal,
+) {
+  const balancers = await searchBalancers(cloud, claimant, strictness, signal);
+  const distinct = byID(balancers.filter(({ provisioning_status }) => provisioning_status !== "DELETED"));
+  const found = await Promise.all(
+    [...distinct.values()].map(async (balancer) => {
+      const port_id = balancer.vip_port_id;
+      const floatingIPs = port_id ? await cloud.neutron.floatingIPs.list({ port_id }, signal) : [];
+      return judgeBalancer(balancer, floatingIPs, claimant);
+    }),
+  );
+  return {
+    candidates: rankBalancers(found, claimant),
+    namesake: found.find(({ ownership, balancer }) => ownership === "other" && !isBeingDeleted(balancer)),
+  };
+}
+
+async function searchBalancers(
+  { octavia, neutron, version, allBalancers }: Cloud,
+  claimant: Claimant,
+  strictness: Strictness,
+  signal: Signal,
+): Promise<WireBalancer[]> {
+  const { service, restoredFrom } = claimant;
+  const annotatedID = readLeniently(service)["load-balancer-id"]?.toLowerCase();
+  const hasTags = featuresOf(await version(signal), undefined).tags;
+  const search = async (filter: { tags: string } | { name: string }) => {
+    const found = await octavia.balancers.list({ ...filter, project_id: neutron.projectID }, signal);
+    // Octavia's filters ignore letter case.
+    return found.filter(({ name, tags }) =>
+      "name" in filter ? name === filter.name : tags?.includes(filter.tags),
+    );
+  };
+  // Octavia answers 403 for the balancer of another project.
+  const unlessForeign = (error: unknown) => {
+    if (strictness === "strict" || !isCloudError(error, "forbidden")) throw error;
+  };
+
+  const marked = hasTags && claimant.clusterID ? await search({ tags: markTag(claimant) }) : [];
+  const earlier = (restoredFrom ? await allBalancers(EARLIER_MAX_AGE_MS, signal) : []).filter((balancer) =>
+    readMarks(balancer).some((mark) => mark.clusterID === restoredFrom && isNamesake(mark, claimant)),
+  );
+  const ids = new Set([annotatedID ?? [], earlier.map(({ id }) => id)].flat());
+  const fetched = await Promise.all(
+    [...ids]
+      .filter((id) => !marked.some((balancer) => balancer.id === id))
+      .map(async (id) => (await octavia.balancers.get(id, signal).catch(unlessForeign)) ?? []),
+  );
+  const names = marked.length > 0 ? [] : [goName(claimant), legacyName(service)];
+  const named = await Promise.all(names.map((name) => search({ name })));
+  const found = [...marked, ...fetched.flat(), ...named.flat()];
+  if (found.length > 0 || annotatedID || service.publishedIPs.length === 0) return found;
+  // The Service has an address from somewhere. Only this finds a balancer that it shares, or one of another cluster name.
+  const all = await allBalancers(0, signal);
+  return all.filter(({ name, tags }) =>
+    [name ?? "", ...(tags ?? [])].some((text) => clusterNameIn(text, service)),
+  );
+}
+
+/** An old Go release leaves no tag on its balancer, so only its listeners show that a sharer is not the last. */
+export async function countUntaggedUser(
+  { octavia }: Apis,
+  candidate: Candidate,
+  signal: Signal,
+): Promise<Candidate> {
+  if (candidate.isOwner || !goesWithService(candidate)) return candidate;
+  const listeners = await octavia.listeners.list({ loadbalancer_id: candidate.balancer.id }, signal);
+  return ownListeners(listeners, candidate, []).length < listeners.length
+    ? { ...candidate, otherUsers: 1 }
+    : candidate;
+}
+
+/** Any write leaves the whole balancer pending. With `strict`, ending in ERROR means that the write failed. */
+export function settling({ octavia }: Apis, id: string, strict: boolean): Pending {
+  return {
+    subject: `the balancer ${id} to settle`,
+    async isDone(signal) {
+      const balancer = await octavia.balancers.get(id, signal);
+      if (strict && balancer && isBroken(balancer)) throw inError(balancer);
+      return !balancer || !isPending(balancer);
+    },
+  };
+}
+
+/** What to wait for before the balancer takes a change, if anything. */
+export const pendingOf = (apis: Apis, { balancer }: Candidate) =>
+  isPending(balancer) ? settling(apis, balancer.id, false) : undefined;

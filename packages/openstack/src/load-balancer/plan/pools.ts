@@ -1,0 +1,154 @@
+import type { Change } from "@mooring/core";
+import { canonicalIP, count, postpone } from "@mooring/core/driver";
+import {
+  isBroken,
+  octaviaWrites,
+  type WireListener,
+  type WireMember,
+  type WirePool,
+} from "../../api/octavia.ts";
+import type { DesiredPort } from "../desired/ports.ts";
+import { childName, portIndexOf, portName } from "../marks.ts";
+import type { ObservedListeners, ObservedPool } from "../observe/listeners.ts";
+import type { Candidate } from "../ownership/candidate.ts";
+import { planMembers } from "./members.ts";
+import {
+  change,
+  changedFields,
+  combine,
+  NOTHING,
+  type OpenStackPlan,
+  type PlanInput,
+  type PortInput,
+  planFieldUpdate,
+  planWrite,
+  type TwoPhasePlan,
+} from "./step.ts";
+
+export const poolOf = <Pool>({ pools }: ObservedListeners<Pool>, listener: WireListener | undefined) =>
+  pools.get(listener?.default_pool_id ?? "");
+
+export const poolBody = ({ pool, index }: DesiredPort, { request }: PlanInput) => ({
+  name: childName("pool", index, request),
+  ...pool,
+  session_persistence: pool.session_persistence ?? undefined,
+});
+
+/** Without a `listener`, it is made as a standby. */
+export function planPoolCreation(input: PortInput, listener?: WireListener): OpenStackPlan {
+  const { observed, port } = input;
+  const parent = listener ? { listener_id: listener.id } : { loadbalancer_id: observed.balancer.id };
+  const write = octaviaWrites.pool.create({ ...poolBody(port, input), ...parent });
+  return planWrite(observed, write, change("create", "pool", portName(port), port.pool.protocol));
+}
+
+/** The changes that fill a pool which does not exist yet. */
+export function forecastContents({ desired: { members }, port }: PortInput): Change[] {
+  const adding = change("update", "members", portName(port), `add ${count(members.length, "member")}`);
+  return [
+    ...(members.length > 0 ? [adding] : []),
+    ...(port.monitor ? [change("create", "monitor", portName(port), port.monitor.type)] : []),
+  ];
+}
+
+/** Changes a pool that fits in place. */
+export function planPool(input: PortInput, pool: ObservedPool) {
+  const { desired, observed, refusals, port } = input;
+  const options = { serialAPICalls: desired.config.serialAPICalls, refusals };
+  const members = planMembers(observed, pool, desired.members, port, options);
+  const monitor = planMonitor(input, pool);
+  return {
+    settings: planFieldUpdate(input, "pool", pool.id, changedFields(pool, port.pool)),
+    // A monitor of one type must never probe the port that the members have for another.
+    contents: combine(monitor.first, members, members.later ? postpone(monitor.last) : monitor.last),
+  };
+}
+
+/** Why a pool cannot be made what the port needs without taking away something that works. */
+export function whyPoolUnfit(
+  { desired, observed, port }: PortInput,
+  pool: ObservedPool,
+  mayBeBroken = false,
+): string | undefined {
+  const monitor = port.monitor && pool.monitor;
+  if (pool.protocol !== port.pool.protocol) return "has another protocol";
+  if (!mayBeBroken && isBroken(pool)) return "is in ERROR";
+  if (!mayBeBroken && monitor && isBroken(monitor)) return "has a monitor in ERROR";
+  // An HTTP monitor that is not desired probes a port on which nothing answers any more, so it goes at once.
+  if (monitor && monitor.type !== port.monitor.type && monitor.type !== "HTTP")
+    return "has another kind of monitor";
+  // The Go controller chooses a member's subnet in two ways, so on adoption only an explicit one is enforced.
+  if (observed.adoption && !desired.memberSubnetIsExplicit) return undefined;
+  const subnetIDs = new Map(
+    desired.members.map(({ address, port, subnetID }) => [address, port && subnetID]),
+  );
+  const isMisplaced = ({ address, subnet_id }: WireMember) => {
+    const subnetID = subnet_id !== undefined && subnetIDs.get(canonicalIP(address));
+    return subnetID && subnetID !== (subnet_id ?? observed.balancer.vip_subnet_id);
+  };
+  return pool.members.some(isMisplaced) ? "has its members in another subnet" : undefined;
+}
+
+/** The stray pools that may become a port's pool. */
+export function standbyPools({ observed: { strayPools, trials, goTags }, port }: PortInput): ObservedPool[] {
+  const isKeptForRollback = ({ id }: WirePool) => trials.some(({ former }) => former.default_pool_id === id);
+  return strayPools.filter((pool) => portIndexOf(pool, goTags) === port.index && !isKeptForRollback(pool));
+}
+
+/** Gives a pool that is about to lose its listener the name by which it is found afterwards. */
+export function planPoolNaming(input: PortInput, pool: WirePool | undefined): OpenStackPlan {
+  if (!pool || portIndexOf(pool, input.observed.goTags) !== undefined) return NOTHING;
+  return planFieldUpdate(input, "pool", pool.id, { name: poolBody(input.port, input).name });
+}
+
+/** Its members and monitor go with it, but providers without a cascade want the monitor gone first. */
+export function planPoolRemoval(
+  observed: Candidate,
+  pool: WirePool | undefined,
+  name: string,
+  reason: string,
+  cascades: boolean,
+): OpenStackPlan {
+  if (!pool) return NOTHING;
+  const monitorID = cascades ? undefined : pool.healthmonitor_id;
+  return combine(
+    monitorID ? planMonitorRemoval(observed, monitorID, name, reason) : NOTHING,
+    planWrite(observed, octaviaWrites.pool.delete(pool.id), change("delete", "pool", name, reason)),
+  );
+}
+
+/** Removes the Service's pools that have no listener. */
+export function planStrayPools(
+  observed: ObservedListeners,
+  cascades: boolean,
+  spared: readonly (WirePool | undefined)[] = [],
+): OpenStackPlan {
+  const removals = observed.strayPools
+    .filter((pool) => portIndexOf(pool, observed.goTags) !== undefined && !spared.includes(pool))
+    .map((pool) => planPoolRemoval(observed, pool, pool.id, "has no listener", cascades));
+  return combine(...removals);
+}
+
+// Health monitors
+
+export const monitorBody = ({ monitor, index }: DesiredPort, { request }: PlanInput) =>
+  monitor && { name: childName("monitor", index, request), ...monitor };
+
+function planMonitor(input: PortInput, { id: pool_id, monitor }: ObservedPool): TwoPhasePlan {
+  const { observed, port } = input;
+  if (monitor && monitor.type === port.monitor?.type && !isBroken(monitor)) {
+    const fields = changedFields(monitor, port.monitor);
+    return { first: NOTHING, last: planFieldUpdate(input, "monitor", monitor.id, fields) };
+  }
+  const name = portName(port);
+  const write = octaviaWrites.monitor.create({ ...monitorBody(port, input), pool_id });
+  return {
+    first: monitor ? planMonitorRemoval(observed, monitor.id, name, monitor.type) : NOTHING,
+    last: port.monitor
+      ? planWrite(observed, write, change("create", "monitor", name, port.monitor.type))
+      : NOTHING,
+  };
+}
+
+const planMonitorRemoval = (observed: Candidate, id: string, name: string, reason: string) =>
+  planWrite(observed, octaviaWrites.monitor.delete(id), change("delete", "monitor", name, reason));

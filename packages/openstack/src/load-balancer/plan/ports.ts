@@ -1,0 +1,210 @@
+import { CloudError, type Notice } from "@mooring/core";
+import { type Claimant, canonicalIP, isOwned, postpone } from "@mooring/core/driver";
+import type { WireListener, WireMember } from "../../api/octavia.ts";
+import type { DesiredPort } from "../desired/ports.ts";
+import { clusterNameIn, GO_PREFIX, portName, portNameOf } from "../marks.ts";
+import type { ObservedPool } from "../observe/listeners.ts";
+import { wrongClusterName } from "../ownership/choice.ts";
+import { planExchange, planRetreat, planReturn, planTrialRemoval } from "./exchange.ts";
+import {
+  planListenerCreation,
+  planListenerDeletion,
+  planListenerRemoval,
+  planListenerUpdate,
+  planNarrowing,
+  planPoolSwitch,
+  whyListenerUnfit,
+} from "./listeners.ts";
+import {
+  forecastContents,
+  planPool,
+  planPoolCreation,
+  planPoolNaming,
+  planPoolRemoval,
+  planStrayPools,
+  poolOf,
+  standbyPools,
+  whyPoolUnfit,
+} from "./pools.ts";
+import {
+  attempted,
+  combine,
+  type EnsureInput,
+  inTurn,
+  isOverQuota,
+  NOTHING,
+  type OpenStackPlan,
+  type PortInput,
+  subjectOf,
+  withFields,
+} from "./step.ts";
+
+/** Gives each port of the Service its listener and pool, and removes what no port needs. */
+export function planPorts(input: EnsureInput): OpenStackPlan {
+  const { request, desired, observed, refusals } = input;
+  const own = [...observed.own, ...observed.trials.map(({ listener }) => listener)];
+  const others = observed.listeners.filter((listener) => !own.includes(listener));
+  const clash = others.find((listener) => desired.ports.map(portName).includes(portNameOf(listener)));
+  if (clash) throw portTaken(clash, request);
+
+  const ports = desired.ports.map((port) => portInputOf(input, port));
+  // One port is replaced at a time, so that the quota needs room for only one.
+  const [, ...waiting] = ports.filter((port) => needsReplacement(port) && !refusals.has(subjectOf(port)));
+  const changes = combine(
+    ...ports.map((port) => (waiting.includes(port) ? postpone(planPort(port)) : planPort(port))),
+  );
+  return combine(withLeftovers(input, ports, changes), { warnings: handMadeWarnings(input, others) });
+}
+
+function portInputOf(input: EnsureInput, port: DesiredPort): PortInput {
+  const { observed } = input;
+  const listener = observed.own.find((other) => portNameOf(other) === portName(port));
+  const trial = observed.trials.find(({ standsFor }) => standsFor === portName(port));
+  const pool = poolOf(observed, listener ?? trial?.former);
+  const draft = { ...input, port, listener, pool, trial, target: undefined };
+  const standbys = standbyPools(draft).filter((other) => other !== pool);
+  // A standby in ERROR has to be noticed, or it would be made again and again.
+  const target = [...(pool ? [pool] : []), ...standbys].find(
+    (other) => !whyPoolUnfit(draft, other, other !== pool && isServing(draft)),
+  );
+  return { ...draft, target };
+}
+
+const isServing = ({ listener, pool }: PortInput) => Boolean(listener && pool?.members.length);
+
+/** Whether a listener or a pool that serves has to make way for a new one. */
+const needsReplacement = (input: PortInput) =>
+  isServing(input) && (input.target !== input.pool || whyListenerUnfit(input) !== undefined);
+
+function planPort(input: PortInput): OpenStackPlan {
+  const { observed, refusals, listener, pool, target } = input;
+  const subject = subjectOf(input);
+  const refusal = refusals.get(subject);
+  if (listener && needsReplacement(input))
+    return refusal
+      ? planRetreat(input, refusal)
+      : attempted(planExchange(input, listener), subject, refusals);
+  const trial = input.trial ?? refusal?.trial;
+  if (!listener && refusal && trial && poolOf(observed, trial.former))
+    return planReturn(input, trial, refusal);
+  if (!listener || !pool || pool !== target || whyListenerUnfit(input))
+    return attempted(planBuilding(input), subject, refusals);
+  return planInPlace(input, listener, pool);
+}
+
+/** For a port whose listener and pool both stay. */
+function planInPlace(input: PortInput, listener: WireListener, pool: ObservedPool): OpenStackPlan {
+  const { observed, refusals, trial } = input;
+  const update = attempted(planListenerUpdate(input, listener), subjectOf(input, "listener"), refusals);
+  const { settings, contents } = planPool(input, pool);
+  return combine(
+    // The next survey removes the old pool, which was kept for a rollback.
+    trial
+      ? inTurn(withFields(planTrialRemoval(observed, trial), { makesRoomFor: [subjectOf(input)] }))
+      : NOTHING,
+    update,
+    update.refused?.length ? planNarrowing(input) : NOTHING,
+    attempted(settings, subjectOf(input, "pool"), refusals),
+    attempted(contents, subjectOf(input), refusals),
+  );
+}
+
+/** For a port that serves nobody, and so has nothing to lose. */
+function planBuilding(input: PortInput): OpenStackPlan {
+  const { desired, observed, port, listener, pool, target } = input;
+  const listenerFlaw = whyListenerUnfit(input);
+  const poolFlaw = listener && pool && whyPoolUnfit(input, pool);
+  const clearing = combine(
+    poolFlaw
+      ? planPoolRemoval(observed, pool, portName(port), poolFlaw, desired.config.cascadeDelete)
+      : NOTHING,
+    listenerFlaw && !poolFlaw ? planPoolNaming(input, pool) : NOTHING,
+    listener && listenerFlaw ? planListenerDeletion(observed, listener, listenerFlaw) : NOTHING,
+  );
+  const contents = { steps: [], later: target ? [] : forecastContents(input) };
+  if (listener && !listenerFlaw)
+    return combine(
+      clearing,
+      target ? planPoolSwitch(input, listener) : planPoolCreation(input, listener),
+      contents,
+    );
+  return inTurn(
+    combine(clearing, planListenerCreation(input)),
+    target ? NOTHING : planPoolCreation(input),
+    contents,
+  );
+}
+
+/** Adds the removal of what no port needs. A new port may be the replacement of an old one, and then comes first. */
+function withLeftovers(
+  input: EnsureInput,
+  ports: readonly PortInput[],
+  changes: OpenStackPlan,
+): OpenStackPlan {
+  const { desired, observed, refusals } = input;
+  const { cascadeDelete } = desired.config;
+  const isListed = (name: string) => desired.held.has(name) || desired.ports.map(portName).includes(name);
+  const reason = "is no longer a port of the Service";
+  const surplus = observed.own.filter((listener) => !isListed(portNameOf(listener)));
+  const trials = observed.trials
+    .filter(({ standsFor }) => !isListed(standsFor))
+    .map((trial) => planTrialRemoval(observed, trial));
+  const spared = ports.flatMap(({ pool, target, trial }) => [pool, target, poolOf(observed, trial?.former)]);
+  const strays = planStrayPools(observed, cascadeDelete, spared);
+  const removals = combine(
+    strays,
+    ...surplus.map((listener) => planListenerRemoval(observed, listener, reason, cascadeDelete)),
+  );
+  const incomplete = ports.filter((port) => !isComplete(port));
+  const [unfinished] = incomplete;
+  if (!unfinished) return combine(...trials, removals, changes);
+
+  // A listener whose node port the Service has given up serves nobody. Its pool still shows whom to keep.
+  const isLive = ({ protocol_port }: WireMember) =>
+    desired.ports.some(({ nodePort }) => nodePort === protocol_port);
+  const dead = surplus
+    .filter((listener) => !poolOf(observed, listener)?.members.some(isLive))
+    .map((listener) =>
+      combine(
+        planPoolNaming(unfinished, poolOf(observed, listener)),
+        planListenerDeletion(observed, listener, reason),
+      ),
+    );
+  const room = [...dead, strays].find(({ steps }) => steps.length > 0);
+  const makesRoomFor = incomplete
+    .map((port) => subjectOf(port))
+    .filter((subject) => isOverQuota(refusals.get(subject)));
+  if (room && makesRoomFor.length > 0)
+    return combine(...trials, changes, inTurn(withFields(room, { makesRoomFor })));
+  const isUnderWay = removals.steps.length > 0 && changes.steps.length > 0;
+  return combine(...trials, changes, isUnderWay ? postpone(removals) : NOTHING);
+}
+
+/** It serves, and has every member that only a pool can show: those of Nodes in doubt. */
+function isComplete(input: PortInput): boolean {
+  const { desired, listener, pool } = input;
+  if (desired.members.length === 0) return Boolean(listener && pool);
+  const addresses = new Set(pool?.members.map(({ address }) => canonicalIP(address)));
+  return isServing(input) && desired.members.every(({ port, address }) => port || addresses.has(address));
+}
+
+function handMadeWarnings({ request, observed }: EnsureInput, others: readonly WireListener[]): Notice[] {
+  if (!observed.isOwner || !isOwned(observed.ownership)) return [];
+  return others
+    .filter(({ tags }) => !tags?.some((tag) => tag.startsWith(GO_PREFIX)))
+    .map((listener) => ({
+      code: "foreign-part",
+      message: `The balancer also listens on ${portNameOf(listener)}, which was not set up for Service ${request.service.key}.`,
+      hint: `It is left alone. Remove it with: openstack loadbalancer listener delete ${listener.id}`,
+    }));
+}
+
+function portTaken(listener: WireListener, claimant: Claimant): CloudError {
+  const [otherName] = listener.tags?.flatMap((tag) => clusterNameIn(tag, claimant.service) ?? []) ?? [];
+  if (otherName)
+    return wrongClusterName(`The listener on ${portNameOf(listener)} (${listener.id})`, otherName, claimant);
+  return new CloudError(
+    `Service ${claimant.service.key} wants ${portNameOf(listener)}, but another user of its balancer listens there (${listener.id}).`,
+    { code: "not-owned", hint: "Choose another port, or give the Service a balancer of its own." },
+  );
+}
