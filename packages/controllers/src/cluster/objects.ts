@@ -130,6 +130,17 @@ export function trimService({ metadata, spec, status }: Service): Service {
 function trimMetadata(metadata: Metadata): Metadata {
   const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp } = metadata;
   const { [LAST_APPLIED]: _lastApplied, ...annotations } = metadata.annotations ?? {};
-  const identity = { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp };
-  return { ...identity, labels: metadata.labels, annotations, finalizers: metadata.finalizers };
+  const { labels, finalizers } = metadata;
+  // Spelled out, because V8 reads the fields of an object that was made by spreading several times slower.
+  return {
+    name,
+    namespace,
+    uid,
+    resourceVersion,
+    creationTimestamp,
+    deletionTimestamp,
+    labels,
+    annotations,
+    finalizers,
+  };
 }
