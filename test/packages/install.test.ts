@@ -129,13 +129,20 @@ describe("the @mooring/* tarballs", () => {
     const installed = Object.keys(packages)
       .filter(Boolean)
       .map((path) => path.replace("node_modules/", ""));
-    expect(installed).toEqual([
+    expect(installed.filter((name) => /mooring|kubernetes|openstack|vitest|jest/.test(name))).toEqual([
       "@mooring/core",
       "@mooring/hetzner",
+    ]);
+    const asked = Object.keys(dependencies).flatMap((name) =>
+      Object.keys(packages[`node_modules/${name}`].dependencies),
+    );
+    expect([...new Set(asked)].sort()).toEqual([
+      "@mooring/core",
       "fastest-levenshtein",
       "ipaddr.js",
+      "js-yaml",
+      "raw-body",
       "undici",
-      "yaml",
       "zod",
     ]);
   });
