@@ -1,8 +1,7 @@
 import { familyOf, parseCIDR } from "@mooring/core/driver";
 import type { Scope } from "../cloud.ts";
 import { invalid, invalidOption, octaviaError } from "./errors.ts";
-import type { Job } from "./job.ts";
-import type { FakeListener } from "./records.ts";
+import type { FakeListener, FakeLoadBalancer } from "./records.ts";
 
 const keyOf = (reference: string) => reference.split("/").slice(-2).join("/");
 
@@ -25,7 +24,10 @@ function checkCertificate(scope: Scope, { protocol, default_tls_container_ref: r
 }
 
 /** Refuses settings that do not go with the listener's protocol or its balancer's addresses. */
-export function checkListener({ scope, balancer }: Job, listener: FakeListener): void {
+export function checkListener(
+  { scope, balancer }: { scope: Scope; balancer: FakeLoadBalancer },
+  listener: FakeListener,
+): void {
   if (
     Object.keys(listener.insert_headers).length > 0 &&
     !["HTTP", "TERMINATED_HTTPS"].includes(listener.protocol)
