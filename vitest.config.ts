@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 import { entryPoints } from "./tsup.config.ts";
@@ -9,6 +10,15 @@ const alias = entryPoints.map(([name, file]) => ({
 
 const RESTARTS_THE_LAB = "test/lab/paging.test.ts";
 
+const SHARED_WORKERS = {
+  // Loading the packages anew for each file would take longer than most files' tests.
+  isolate: false,
+  // Each further worker loads and optimises the same code again.
+  maxWorkers: availableParallelism() > 2 ? 2 : 1,
+  // The tests make much short-lived garbage, and a larger young generation is collected less often.
+  execArgv: ["--max-semi-space-size=64", "--min-semi-space-size=64"],
+};
+
 export default defineConfig({
   resolve: { alias },
   test: {
@@ -16,21 +26,20 @@ export default defineConfig({
       {
         extends: true,
         test: {
+          ...SHARED_WORKERS,
           name: "unit",
           include: ["packages/*/test/**/*.test.ts", "test/*.test.ts"],
           exclude: ["**/*.slow.test.ts"],
           testTimeout: 60_000,
-          // Loading the packages anew for each file would take longer than most files' tests.
-          isolate: false,
         },
       },
       {
         extends: true,
         test: {
+          ...SHARED_WORKERS,
           name: "slow",
           include: ["packages/*/test/**/*.slow.test.ts", "test/*.slow.test.ts"],
           testTimeout: 300_000,
-          isolate: false,
         },
       },
       {

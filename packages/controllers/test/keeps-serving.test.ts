@@ -27,44 +27,6 @@ const addServices = (world, amount) => {
   for (let i = 0; i < amount; i++) world.addService({ name: `s${i}` });
 };
 
-describe("a rolling replacement on a low Hetzner budget", () => {
-  it.each([
-    [40, 2_700],
-    [40, 3_300],
-    [100, 2_400],
-  ])("leaves none of %i balancers without a target, with %i requests spent", async (services, spent) => {
-    const world = await onHetzner();
-    const old = world.join(8);
-    addServices(world, services);
-    await world.start();
-    await world.pass(MINUTE);
-    world.fake.spendBudget(spent);
-    const balancers = () => [...world.fake.state.loadBalancers.values()];
-    for (const server of old) {
-      world.join(1);
-      await world.pass(30 * SECOND);
-      world.leave(server);
-      expect(balancers().filter(({ targets }) => targets.length === 0).length).toBe(0);
-      await world.pass(30 * SECOND);
-    }
-    await world.pass(HOUR);
-    expect(balancers().map(({ targets }) => targets.length)).toEqual(Array(services).fill(8));
-  });
-
-  it("does not keep a new Service from its address", async () => {
-    const world = await onHetzner();
-    world.join(2);
-    addServices(world, 40);
-    await world.start();
-    await world.pass(MINUTE);
-    world.fake.spendBudget(3_300);
-    world.join(10);
-    await world.pass(30 * SECOND);
-    world.addService();
-    expect(await world.secondsUntil(() => world.service().status?.loadBalancer?.ingress)).toBeLessThan(600);
-  });
-});
-
 const annotate = (annotations) => ({ metadata: { annotations } });
 const portsUpTo = (amount) =>
   Array.from({ length: amount }, (_, i) => ({ protocol: "TCP", port: 80 + i, nodePort: 30_000 + i }));

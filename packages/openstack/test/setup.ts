@@ -2,6 +2,7 @@ import { connectOpenStack } from "@mooring/openstack";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { onTestFinished } from "vitest";
 import { nodeOf } from "../../../test/support/objects.ts";
+import { shortcutTo } from "../../../test/support/shortcut.ts";
 
 export const UNUSED_ID = "00000000-0000-4000-8000-000000000000";
 
@@ -23,6 +24,7 @@ export function configFor(fake, { loadBalancer = {}, ...rest } = {}, env = fake.
 export async function setUp({ servers = 2, fake: fakeOptions = {}, config = {}, ...options } = {}) {
   const fake = await startFakeOpenStack({ realTime: false, ...fakeOptions });
   onTestFinished(fake.close);
+  const dispatcher = shortcutTo(fake);
   const added = Array.from({ length: servers }, (_, i) => fake.addServer({ name: `node-${i}` }));
   const nodes = added.map((server, i) => nodeOf(server, { podCIDR: `10.${244 + (i >> 8)}.${i & 255}.0/24` }));
 
@@ -30,6 +32,7 @@ export async function setUp({ servers = 2, fake: fakeOptions = {}, config = {}, 
     const common = { env: {}, clock: fake.clock, clusterID: "cluster-1", clusterCIDRs: ["10.244.0.0/14"] };
     const cloud = await connectOpenStack({
       ...common,
+      dispatcher,
       config: configFor(fake, ownConfig, login),
       ...options,
       ...own,

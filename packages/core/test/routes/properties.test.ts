@@ -30,25 +30,33 @@ const overlap = (a, b) => rangesOverlap(parseCIDR(a), parseCIDR(b));
 const spell = ({ destinationCIDR, nextHop }) => `${destinationCIDR} ${nextHop}`;
 const missingFrom = (routes) => (route) => !routes.map(spell).includes(spell(route));
 
-/** Syncs each generated situation once, and hands `check` what happened. */
+async function sync({ nodes, routes, clusterCIDRs }) {
+  const cloud = createFakeProvider({ clusterCIDRs });
+  const servers = SERVERS.map((address, i) => cloud.addServer({ name: `server-${i}`, address }));
+  const objects = nodes.map(({ kind, podCIDRs }, i) => {
+    const ids = { found: servers[i].providerID, foreign: "aws://i", gone: "fake://gone" };
+    return buildNode({ name: `node-${i}`, providerID: ids[kind], podCIDRs });
+  });
+  cloud.state.routes = routes.map((route) => ({ ...route }));
+  const plan = await cloud.routes.plan(objects);
+  const result = await cloud.routes.sync(objects);
+  const after = cloud.state.routes;
+  return {
+    ...{ cloud, objects, clusterCIDRs, plan, result, after },
+    nodes: nodes.map((node, i) => ({ ...node, hop: node.kind === "found" ? SERVERS[i] : undefined })),
+    removed: routes.filter(missingFrom(after)),
+    added: after.filter(missingFrom(routes)),
+  };
+}
+
+const outcomes = new Map();
+
+/** Hands `check` what happened in each generated situation. All checks share one seed, and so one sync of each. */
 function forAllSyncs(check) {
-  const property = fc.asyncProperty(situation, async ({ nodes, routes, clusterCIDRs }) => {
-    const cloud = createFakeProvider({ clusterCIDRs });
-    const servers = SERVERS.map((address, i) => cloud.addServer({ name: `server-${i}`, address }));
-    const objects = nodes.map(({ kind, podCIDRs }, i) => {
-      const ids = { found: servers[i].providerID, foreign: "aws://i", gone: "fake://gone" };
-      return buildNode({ name: `node-${i}`, providerID: ids[kind], podCIDRs });
-    });
-    cloud.state.routes = routes.map((route) => ({ ...route }));
-    const plan = await cloud.routes.plan(objects);
-    const result = await cloud.routes.sync(objects);
-    const after = cloud.state.routes;
-    await check({
-      ...{ cloud, objects, clusterCIDRs, plan, result, after },
-      nodes: nodes.map((node, i) => ({ ...node, hop: node.kind === "found" ? SERVERS[i] : undefined })),
-      removed: routes.filter(missingFrom(after)),
-      added: after.filter(missingFrom(routes)),
-    });
+  const property = fc.asyncProperty(situation, async (generated) => {
+    const key = JSON.stringify(generated);
+    if (!outcomes.has(key)) outcomes.set(key, await sync(generated));
+    await check(outcomes.get(key));
   });
   return fc.assert(property, { seed: 5, numRuns: 300 });
 }

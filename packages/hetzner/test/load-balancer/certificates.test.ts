@@ -125,7 +125,7 @@ describe("a managed certificate", () => {
   it("is swept up when the balancer is deleted by hand while the deletion reads", async () => {
     const { connect, fake, ensureIssued, certificates } = await start();
     await ensureIssued();
-    const direct = checkedDispatcher();
+    const direct = checkedDispatcher(fake);
     let readingCertificates;
     async function request(options) {
       if (options.path.includes("/load_balancers")) {

@@ -1,6 +1,6 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
-import { Agent } from "undici";
 import { expect, onTestFinished } from "vitest";
+import { shortcutTo } from "../../../../test/support/shortcut.ts";
 import { hasSpecs, readSpec } from "../../../../test/support/specs.ts";
 
 const document = hasSpecs ? readSpec("hetzner/cloud.spec.json") : undefined;
@@ -97,13 +97,10 @@ function parse(text: string | undefined) {
  * Fails the test if a request to the Cloud API, or the fake's reply, goes against the document.
  * A `lenient` request plays another client, so only its reply is checked.
  */
-export function checkedDispatcher() {
-  const agent = new Agent();
+export function checkedDispatcher(fake) {
+  const dispatcher = shortcutTo(fake);
   const problems: string[] = [];
-  onTestFinished(async () => {
-    await agent.destroy();
-    expect(problems).toEqual([]);
-  });
+  onTestFinished(() => expect(problems).toEqual([]));
   return {
     async request({ lenient = false, ...request }) {
       const { method } = request;
@@ -112,8 +109,8 @@ export function checkedDispatcher() {
       const note = (found: string[]) =>
         problems.push(...found.map((text) => `${method} ${url.pathname}: ${text}`));
       if (isChecked && !lenient) note(requestProblems(method, url, parse(request.body)?.value));
-      const { statusCode, headers, body } = await agent.request(request);
-      const text = await body.text();
+      const { statusCode, headers, body } = await dispatcher.request(request);
+      const text = Array.isArray(body) ? body.join("") : await body.text();
       // A staged fault has no correlation ID, or is cut short.
       const reply = headers["x-correlation-id"] && parse(text);
       if (isChecked && reply) note(replyProblems(method, url, statusCode, reply.value));

@@ -63,7 +63,7 @@ export async function startCluster({
 } = {}) {
   const fake = await startFakeHetzner({ realTime: false, ...behaviour });
   onTestFinished(() => fake.close());
-  const dispatcher = checkedDispatcher();
+  const dispatcher = checkedDispatcher(fake);
   const servers = Array.from({ length: size }, (_, i) => fake.addServer({ name: `worker-${i + 1}` }));
   const nodes = servers.map((server, i) => nodeOf(server, { podCIDR: `10.244.${(i + 1) % 256}.0/24` }));
 

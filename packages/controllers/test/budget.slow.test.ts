@@ -1,4 +1,4 @@
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { onHetzner, onOpenStack } from "./clouds.ts";
 import { HOUR, MINUTE, SECOND } from "./world.ts";
 
@@ -101,4 +101,42 @@ it.each([
   world.intercept((_request, answer) => answer());
   await world.pass(5 * MINUTE);
   expect(world.service().status.loadBalancer.ingress).not.toEqual([]);
+});
+
+describe("a rolling replacement on a low Hetzner budget", () => {
+  it.each([
+    [40, 2_700],
+    [40, 3_300],
+    [100, 2_400],
+  ])("leaves none of %i balancers without a target, with %i requests spent", async (services, spent) => {
+    const world = await onHetzner();
+    const old = world.join(8);
+    for (let i = 0; i < services; i++) world.addService({ name: `s${i}` });
+    await world.start();
+    await world.pass(MINUTE);
+    world.fake.spendBudget(spent);
+    const balancers = () => [...world.fake.state.loadBalancers.values()];
+    for (const server of old) {
+      world.join(1);
+      await world.pass(30 * SECOND);
+      world.leave(server);
+      expect(balancers().filter(({ targets }) => targets.length === 0).length).toBe(0);
+      await world.pass(30 * SECOND);
+    }
+    await world.pass(HOUR);
+    expect(balancers().map(({ targets }) => targets.length)).toEqual(Array(services).fill(8));
+  });
+
+  it("does not keep a new Service from its address", async () => {
+    const world = await onHetzner();
+    world.join(2);
+    for (let i = 0; i < 40; i++) world.addService({ name: `s${i}` });
+    await world.start();
+    await world.pass(MINUTE);
+    world.fake.spendBudget(3_300);
+    world.join(10);
+    await world.pass(30 * SECOND);
+    world.addService();
+    expect(await world.secondsUntil(() => world.service().status?.loadBalancer?.ingress)).toBeLessThan(600);
+  });
 });
