@@ -1,84 +1,13 @@
-import { buildNode } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
-import { startCluster } from "../packages/hetzner/test/support/cluster.ts";
-import { setUp } from "../packages/openstack/test/setup.ts";
 import { changesOf, codesOf } from "./support/objects.ts";
+import { arrangeRoutes, CLOUDS, CLUSTERS, range, routeOf } from "./support/routes.ts";
 
-const CLOUDS = {
-  async Hetzner() {
-    const { fake, connect, network } = await startCluster({ size: 0 });
-    return {
-      ...{ fake, connect, limit: 100, markWrites: { method: "PUT" } },
-      serverAt: (address) => fake.addServer({ name: `at-${address}`, privateIP: address }),
-      table: () => network.routes.map(({ destination, gateway }) => `${destination} ${gateway}`),
-      addRoute: (destination, gateway) => network.routes.push({ destination, gateway }),
-      clearRoutes: () => network.routes.splice(0),
-      marks: () => Object.values(network.labels),
-    };
-  },
-  async OpenStack() {
-    const { fake, connect } = await setUp({ servers: 0 });
-    const router = fake.state.routers.get(fake.ids.router);
-    return {
-      ...{ fake, connect, limit: 30, markWrites: { path: "/tags" } },
-      serverAt: (address) => fake.addServer({ name: `at-${address}`, ports: [{ addresses: [address] }] }),
-      table: () => router.routes.map(({ destination, nexthop }) => `${destination} ${nexthop}`),
-      addRoute: (destination, nexthop) => router.routes.push({ destination, nexthop }),
-      clearRoutes: () => router.routes.splice(0),
-      marks: () => router.tags,
-    };
-  },
-};
-
-const range = (i) => `10.244.${i}.0/24`;
-const routeOf = ({ spec, status }) => `${spec.podCIDRs[0]} ${status.addresses[0].address}`;
 const stateOf = ({ nodes }, { metadata }) => nodes.find(({ name }) => name === metadata.name).state;
 
 describe.each(Object.keys(CLOUDS))("routes on %s", (kind) => {
-  async function arrange(options = {}) {
-    const cloud = await CLOUDS[kind]();
-    const { fake } = cloud;
-    const servers = new Map();
-    const writes = () => fake.requests.filter(({ method }) => method !== "GET").length;
+  const arrange = (options = {}) => arrangeRoutes(kind, options);
 
-    function join(cidr, server = fake.addServer({ name: `node-${servers.size}` })) {
-      const node = buildNode({ ...server, podCIDRs: [cidr] });
-      servers.set(node.metadata.name, server);
-      return node;
-    }
-    const serverOf = (node) => servers.get(node.metadata.name);
-    const start = async (more = {}) => (await cloud.connect({ ...options, ...more })).routes;
-
-    /** Syncs, by default after a restart. It must do what was planned, and leave nothing to write. */
-    async function sync(nodes, routes?) {
-      routes ??= await start();
-      const before = writes();
-      const plan = await routes.plan(nodes);
-      expect(writes()).toBe(before);
-      const result = await routes.sync(nodes);
-      expect(result.changes).toEqual(plan.changes);
-      const after = writes();
-      expect([(await routes.sync(nodes)).changes, writes()]).toEqual([[], after]);
-      return result;
-    }
-
-    /** Deletes the server, and gives its Node as it is a minute later. */
-    function lose(node) {
-      fake.removeServer(serverOf(node).id);
-      return buildNode({ ...serverOf(node), podCIDRs: node.spec.podCIDRs, ready: false });
-    }
-
-    const expectRoutes = (nodes, ...others) =>
-      expect(cloud.table().toSorted()).toEqual([...nodes.map(routeOf), ...others].sort());
-    return { ...cloud, join, serverOf, start, sync, lose, expectRoutes, writes };
-  }
-
-  describe.each([
-    ["an ID and clusterCIDRs", {}],
-    ["no clusterID", { clusterID: undefined }],
-    ["no clusterCIDRs", { clusterCIDRs: [] }],
-    ["neither", { clusterID: undefined, clusterCIDRs: [] }],
-  ])("of a cluster with %s", (_, options) => {
+  describe.each(CLUSTERS)("of a cluster with %s", (_, options) => {
     it.each([
       ["the same range", range(2), range(2)],
       ["a wider range", range(2), "10.244.2.0/23"],
@@ -112,19 +41,6 @@ describe.each(Object.keys(CLOUDS))("routes on %s", (kind) => {
       const { skipped } = await sync([ours, join(range(2)), join(range(3))]);
       expect(codesOf(skipped.filter(({ node }) => node))).toEqual(["route-conflict", "route-conflict"]);
       expectRoutes([ours, theirs], `${range(3)} ${serverOf(theirs).address}`);
-    });
-
-    it("give the room of gone Nodes to new ones, and no more than those need", async () => {
-      const { join, sync, lose, limit, expectRoutes } = await arrange(options);
-      const old = Array.from({ length: limit - 1 }, (_, i) => join(range(i)));
-      await sync(old);
-      const fresh = [200, 201, 202].map((i) => join(range(i)));
-      const nodes = [...old.slice(0, 3).map(lose), ...old.slice(3)];
-      await sync(nodes);
-      expectRoutes(old);
-      const { changes } = await sync([...nodes, ...fresh]);
-      expect(changes[0]).toMatchObject({ action: "create", name: range(200) });
-      expectRoutes([...old.slice(2), ...fresh]);
     });
   });
 
@@ -272,25 +188,6 @@ describe.each(Object.keys(CLOUDS))("routes on %s", (kind) => {
       await (await start({ clusterID: `short-lived-${i}` })).sync([join(range(i))]);
     }
     expect(marks().length).toBeLessThanOrEqual(9);
-  });
-
-  it("are ours wherever a run is cut off", async () => {
-    for (let step = 0, isCut = true; isCut; step++) {
-      const { fake, join, start, sync, expectRoutes } = await arrange();
-      const stays = join(range(1));
-      await sync([stays, join(range(2)), join(range(3))]);
-      const [nodes, routes] = [[stays, join(range(2)), join(range(4))], await start()];
-      fake.requests.length = 0;
-      fake.failNext({ skip: step, times: Number.POSITIVE_INFINITY, status: 401 });
-      await routes.sync(nodes).catch(() => {});
-      isCut = fake.requests.some(({ status }) => status === 401);
-      fake.clearFaults();
-      const heirs = [stays, ...[2, 3, 4].map((i) => join(range(i)))];
-      await sync(heirs);
-      expectRoutes(heirs);
-      const pairs = [...(fake.state.ports?.values() ?? [])].flatMap((port) => port.allowed_address_pairs);
-      expect(pairs).toHaveLength(kind === "OpenStack" ? heirs.length : 0);
-    }
   });
 
   it.each([403, 500])("are made and passed on while marks get a %i", async (status) => {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { onHetzner, onOpenStack } from "./clouds.ts";
-import { HOUR, MINUTE, SECOND } from "./world.ts";
+import { createWorld, HOUR, MINUTE, SECOND } from "./world.ts";
 
 const idle = () => {};
 const isRouted = ({ status }) => status.conditions.some(({ reason }) => reason === "RouteCreated");
@@ -139,4 +139,36 @@ describe("a rolling replacement on a low Hetzner budget", () => {
     world.addService();
     expect(await world.secondsUntil(() => world.service().status?.loadBalancer?.ingress)).toBeLessThan(600);
   });
+});
+
+it("a halt costs few requests in all controllers, with 200 Nodes gone", async () => {
+  const world = createWorld();
+  const servers = Array.from({ length: 210 }, (_, i) =>
+    world.addNode(`n${i}`, { podCIDRs: [`10.244.${i}.0/24`] }),
+  );
+  for (const name of ["a", "b", "c"]) world.addService({ name });
+  const first = await world.start();
+  await world.pass(MINUTE);
+  await first.stop();
+  for (const { id, name } of servers.slice(10)) {
+    world.cloud.removeServer(id);
+    world.cluster.setReady(name, false);
+  }
+  const reads = () => world.cloud.requests.splice(0).filter(({ path }) => path.startsWith("/servers")).length;
+  reads();
+  const controllers = await world.start();
+  await world.pass(4 * MINUTE);
+  expect(reads()).toBeLessThanOrEqual(220);
+  world.cluster.requests.length = 0;
+  await world.pass(55 * MINUTE);
+  expect(controllers.status().deletionHalted?.code).toBe("too-many-gone");
+  expect(reads()).toBeLessThanOrEqual(90);
+  expect(world.cluster.requests.filter(({ resource }) => resource === "leases").length).toBeLessThanOrEqual(
+    800,
+  );
+
+  await world.pass(10 * MINUTE);
+  expect(world.cluster.all("nodes")).toHaveLength(10);
+  const paths = new Set(world.cloud.requests.map(({ path }) => path));
+  expect(servers.slice(10).filter(({ id }) => !paths.has(`/servers/${id}`))).toEqual([]);
 });

@@ -374,37 +374,6 @@ describe("too-many-gone", () => {
     await world.pass(5 * SECOND);
     expect([world.count(), world.halt()]).toEqual([2, undefined]);
   });
-
-  it("costs few requests in all controllers, with 200 Nodes gone", async () => {
-    const world = createWorld();
-    const servers = upTo(210).map((i) => world.addNode(`n${i}`, { podCIDRs: [`10.244.${i}.0/24`] }));
-    for (const name of ["a", "b", "c"]) world.addService({ name });
-    const first = await world.start();
-    await world.pass(MINUTE);
-    await first.stop();
-    for (const { id, name } of servers.slice(10)) {
-      world.cloud.removeServer(id);
-      world.cluster.setReady(name, false);
-    }
-    const reads = () =>
-      world.cloud.requests.splice(0).filter(({ path }) => path.startsWith("/servers")).length;
-    reads();
-    const controllers = await world.start();
-    await world.pass(4 * MINUTE);
-    expect(reads()).toBeLessThanOrEqual(220);
-    world.cluster.requests.length = 0;
-    await world.pass(55 * MINUTE);
-    expect(controllers.status().deletionHalted?.code).toBe("too-many-gone");
-    expect(reads()).toBeLessThanOrEqual(90);
-    expect(world.cluster.requests.filter(({ resource }) => resource === "leases").length).toBeLessThanOrEqual(
-      800,
-    );
-
-    await world.pass(10 * MINUTE);
-    expect(world.cluster.all("nodes")).toHaveLength(10);
-    const paths = new Set(world.cloud.requests.map(({ path }) => path));
-    expect(servers.slice(10).filter(({ id }) => !paths.has(`/servers/${id}`))).toEqual([]);
-  });
 });
 
 describe("heartbeat-after-gone", () => {

@@ -5,6 +5,7 @@ import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { openstack } from "@mooring/openstack";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { shortcutTo } from "../../../test/support/shortcut.ts";
 import { clouds, clusterOf, lease, node, pod, subjectsOf } from "./support.ts";
 
 const kubeSystem = (uid) => ({ kind: "Namespace", metadata: { name: "kube-system", uid } });
@@ -18,13 +19,20 @@ const withSpec = (service, spec) => ({ ...service, spec: { ...service.spec, ...s
 async function setUp(definition, start, annotations = {}) {
   const fake = await start();
   onTestFinished(() => fake.close());
+  const dispatcher = shortcutTo(fake);
   const env = { ...fake.env, HCLOUD_LOAD_BALANCERS_LOCATION: "fsn1" };
   const [worker, service] = [
     node("a", fake.addServer({ name: "a" }).providerID),
     buildService({ annotations }),
   ];
   async function balancers(options = {}) {
-    const provider = await definition.connect({ env, clusterID: "c1", ...options });
+    const provider = await definition.connect({
+      env,
+      clusterID: "c1",
+      clock: fake.clock,
+      dispatcher,
+      ...options,
+    });
     onTestFinished(() => provider.close());
     return provider.loadBalancer;
   }
