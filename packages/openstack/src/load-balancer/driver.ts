@@ -12,16 +12,13 @@ import { isBeingDeleted, isBroken } from "../api/octavia.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import { readLeniently } from "./annotations.ts";
-import { createMemory } from "./apply/memory.ts";
-import { createApplier } from "./apply/steps.ts";
-import { desiredBalancer, desiredFor } from "./desired/balancer.ts";
+import { createApplier, createMemory } from "./apply.ts";
+import { choosePlacement, desiredBalancer, desiredFor, subnetsToPlace } from "./desired/balancer.ts";
 import { featuresOf } from "./desired/features.ts";
-import { backendsLike, subnetIDsOf, withMembers } from "./desired/members.ts";
-import { choosePlacement, subnetsToPlace } from "./desired/placement.ts";
+import { backendsLike, type ServerBackends, subnetIDsOf, withMembers } from "./desired/members.ts";
 import { nodeSelectorOf, type ParsedService, parseService, readSelection } from "./desired/service.ts";
 import { countUntaggedUser, findBalancers, pendingOf } from "./observe/balancers.ts";
-import { observeLostCertificates, requireCertificate } from "./observe/certificates.ts";
-import { type Apis, openCloud } from "./observe/cloud.ts";
+import { type Apis, openCloud, type Reader } from "./observe/cloud.ts";
 import { listFloatingIPs, observeFloatingIPs, observeVacantPort } from "./observe/floating-ips.ts";
 import {
   needsFullRead,
@@ -29,6 +26,8 @@ import {
   observeBalancer,
   observeForDelete,
   observeListeners,
+  observeLostCertificates,
+  requireCertificate,
 } from "./observe/listeners.ts";
 import { listMarked } from "./observe/marked.ts";
 import {
@@ -79,7 +78,7 @@ export async function createBalancerDriver(
   clock: Clock,
   connecting: Signal,
 ): Promise<BalancerDriver<OpenStackServer>> {
-  const cloud = await openCloud(apis, clock, connecting);
+  const readerFor = await openCloud(apis, clock, connecting);
   const memory = createMemory(clock);
   const apply = createApplier(apis, memory);
 
@@ -88,24 +87,25 @@ export async function createBalancerDriver(
     const parsed = parseService(request.service, config);
     return {
       async survey(signal) {
-        const version = await cloud.version(signal);
+        const reader = readerFor(request, signal);
+        const version = await reader.version();
         const [{ candidates, namesake }, backends] = await Promise.all([
-          findBalancers(cloud, request, "strict", signal),
+          findBalancers(reader, "strict"),
           request.backends.resolve(parsed.nodeSelector, signal),
         ]);
-        const chosen = chooseToEnsure(candidates, request);
-        const pending = chosen && pendingOf(cloud, chosen);
+        const chosen = chooseToEnsure(candidates);
+        const pending = chosen && pendingOf(apis, chosen);
         const basis = { request, parsed, version, backends, refusals: memory.refusals.recent() };
         const notices = { warnings: annotationWarnings(candidates, request) };
         if (!chosen || isBeingDeleted(chosen.balancer)) {
-          const warning = namesake && checkNamesake(namesake, request, parsed.vip.portID);
-          const creation = withFields(await create(basis, undefined, signal), { warning });
+          const warning = namesake && checkNamesake(namesake, parsed.vip.portID);
+          const creation = withFields(await create(reader, basis), { warning });
           return { ...combine(notices, creation), pending: pending ?? memory.failures.pause(uid) };
         }
-        const replacement = chooseToReplace(candidates, chosen, request);
-        if (replacement) return replace(basis, replacement.broken, replacement.successor, signal);
+        const replacement = chooseToReplace(candidates, chosen);
+        if (replacement) return replace(reader, basis, replacement.broken, replacement.successor);
 
-        const { status, ...plan } = await reconcile(basis, chosen, candidates, signal);
+        const { status, ...plan } = await reconcile(reader, basis, chosen, candidates);
         return { ...combine(notices, plan), pending, status, annotations: annotationsOf(chosen) };
       },
       apply: (step, signal) => apply(step, uid, signal),
@@ -114,73 +114,63 @@ export async function createBalancerDriver(
   }
 
   /** For a balancer that takes changes. What a takeover holds decides what is read next, so the two take turns. */
-  async function reconcile(
-    basis: Basis,
-    chosen: Candidate,
-    candidates: readonly Candidate[],
-    signal: Signal,
-  ) {
-    const { request, parsed, version, backends } = basis;
-    let desired = holdAddress(desiredFor(chosen.balancer, parsed, version), chosen, request);
+  async function reconcile(reader: Reader, basis: Basis, chosen: Candidate, candidates: Candidate[]) {
+    const { parsed, version, backends } = basis;
+    let desired = holdAddress(desiredFor(chosen.balancer, parsed, version), chosen);
     const [observed, floatingIPs] = await Promise.all([
-      observeBalancer(cloud, chosen, { ...desired, inFull: needsFullRead(chosen, desired) }, signal),
-      observeFloatingIPs(cloud, chosen, desired, signal),
+      observeBalancer(reader, chosen, { ...desired, inFull: needsFullRead(chosen, desired) }),
+      observeFloatingIPs(reader, desired, chosen),
     ]);
-    desired = withMembers(holdPorts(desired, observed, request), backends, observed.members);
-    desired = holdMembers(desired, observed, request);
-    const [{ groups, subnets }, earlierGroups, lostCertificates] = await Promise.all([
-      observeGroups(cloud, desired, backends, request, signal),
-      observeEarlierGroups(cloud, observed, backends, request, signal),
-      observeLostCertificates(cloud, observed, desired, signal),
-      // An error here would keep the old listener from being made again.
-      isRollingBack({ ...basis, desired, observed }) ||
-        requireCertificate(cloud, observed.listeners, desired, signal),
+    desired = withMembers(holdPorts(desired, observed), backends, observed.members);
+    desired = holdMembers(desired, observed);
+    // An error about the new certificate would keep the old listener from being made again.
+    const checksCertificate = !isRollingBack({ ...basis, desired, observed });
+    const [security, earlierGroups, lostCertificates] = await Promise.all([
+      observeGroups(reader, desired, backends),
+      observeEarlierGroups(reader, observed, backends),
+      observeLostCertificates(reader, desired, observed),
+      checksCertificate && requireCertificate(reader, desired, observed.listeners),
     ]);
-    desired = holdGroup(desired, observed, groups, subnets, request);
-    const surroundings = { candidates, floatingIPs, groups, earlierGroups, subnets, lostCertificates };
-    return planEnsure({ ...basis, desired, observed }, surroundings);
+    desired = holdGroup(desired, observed, security);
+    const input = { ...basis, ...security, desired, observed, floatingIPs };
+    return planEnsure({ ...input, candidates, earlierGroups, lostCertificates });
   }
 
   /** For a balancer that is yet to be made. One in place of a `broken` one gets its holds and members. */
-  async function create(basis: Basis, broken: ObservedBalancer | undefined, signal: Signal) {
-    const { request, parsed, version, backends } = basis;
+  async function create(reader: Reader, basis: Basis, broken?: ObservedBalancer) {
+    const { parsed, version, backends } = basis;
     const features = featuresOf(version, config.provider);
     const draft = withMembers(desiredBalancer(parsed, features, parsed.service.families), backends);
-    const placement = choosePlacement(draft, await cloud.subnets(subnetsToPlace(draft), signal));
+    const placement = choosePlacement(draft, await reader.subnets(subnetsToPlace(draft)));
     let desired = desiredBalancer(parsed, features, placement.families);
-    if (broken) desired = holdAsBroken(desired, broken, request);
+    if (broken) desired = holdAsBroken(desired, broken);
     desired = withMembers(desired, backends, broken?.members);
-    const [{ groups, subnets }, floatingIPs] = await Promise.all([
-      observeGroups(cloud, desired, backends, request, signal),
-      observeFloatingIPs(cloud, undefined, desired, signal),
-      requireCertificate(cloud, [], desired, signal),
+    const [security, floatingIPs] = await Promise.all([
+      observeGroups(reader, desired, backends),
+      observeFloatingIPs(reader, desired),
+      requireCertificate(reader, desired),
     ]);
-    if (broken) desired = holdGroup(desired, broken, groups, subnets, request);
-    return planCreate({ ...basis, desired }, { placement, floatingIPs, groups, subnets, broken });
+    if (broken) desired = holdGroup(desired, broken, security);
+    return planCreate({ ...basis, ...security, desired, floatingIPs }, placement, broken);
   }
 
   /** For a balancer in ERROR, which takes no changes. */
-  async function replace(
-    basis: Basis,
-    candidate: Candidate,
-    successor: Candidate | undefined,
-    signal: Signal,
-  ) {
+  async function replace(reader: Reader, basis: Basis, candidate: Candidate, successor?: Candidate) {
     const { request, parsed, version, backends } = basis;
     const asked = desiredFor(candidate.balancer, parsed, version);
-    const broken = await observeBalancer(cloud, candidate, { ...asked, inFull: mayHold(candidate) }, signal);
-    const input = { ...basis, desired: holdAsBroken(asked, broken, request), observed: broken };
+    const broken = await observeBalancer(reader, candidate, { ...asked, inFull: mayHold(candidate) });
+    const input = { ...basis, desired: holdAsBroken(asked, broken), observed: broken };
     if (isIrreplaceable(broken)) return planIrreplaceable(input);
     if (!successor) {
-      const creation = await create(basis, broken, signal);
+      const creation = await create(reader, basis, broken);
       return planSuccessor(input, creation, memory.failures.pause(request.service.uid));
     }
-    const pending = pendingOf(cloud, successor);
+    const pending = pendingOf(apis, successor);
     if (pending) return { ...postpone(planRetirement(input)), pending };
     if (isBroken(successor.balancer)) return planFailedSuccessor(successor);
 
-    const held = holdAsBroken(desiredFor(successor.balancer, parsed, version), broken, request);
-    const observed = await observeBalancer(cloud, successor, held, signal);
+    const held = holdAsBroken(desiredFor(successor.balancer, parsed, version), broken);
+    const observed = await observeBalancer(reader, successor, held);
     const desired = withMembers(held, backends, [...broken.members, ...observed.members]);
     return planHandover(input, { ...basis, desired, observed });
   }
@@ -190,29 +180,30 @@ export async function createBalancerDriver(
     const { service } = request;
     const selection = readSelection(service, config);
 
-    async function follow(candidate: Candidate, resolved: PlanInput["backends"], signal: Signal) {
-      const pending = pendingOf(cloud, candidate);
+    async function follow(reader: Reader, candidate: Candidate, resolved: ServerBackends) {
+      const pending = pendingOf(apis, candidate);
       if (pending) return { steps: [], pending };
-      const features = featuresOf(await cloud.version(signal), candidate.balancer.provider);
+      const features = featuresOf(await reader.version(), candidate.balancer.provider);
       const [observed, [ownGroup]] = await Promise.all([
-        observeBalancer(cloud, candidate, { ports: service.ports, features, backendsOnly: true }, signal),
-        config.manageSecurityGroups || mayHold(candidate) ? listGroups(cloud, request, signal) : [],
+        observeBalancer(reader, candidate, { ports: service.ports, features, backendsOnly: true }),
+        config.manageSecurityGroups || mayHold(candidate) ? listGroups(reader) : [],
       ]);
-      const group = await observeGroupInEffect(cloud, ownGroup, observed, resolved, request, signal);
+      const group = await observeGroupInEffect(reader, observed, resolved, ownGroup);
       const backends = selection ? resolved : backendsLike(observed.members, resolved);
-      const subnets = await cloud.subnets(group ? subnetIDsOf(backends) : [], signal);
+      const subnets = await reader.subnets(group ? subnetIDsOf(backends) : []);
       const refusals = memory.refusals.recent();
       return planUpdate({ service, config, features, backends, refusals, observed, group, subnets });
     }
 
     return {
       async survey(signal) {
+        const reader = readerFor(request, signal);
         const [{ candidates }, backends] = await Promise.all([
-          findBalancers(cloud, request, "lenient", signal),
+          findBalancers(reader, "lenient"),
           request.backends.resolve(selection?.selector, signal),
         ]);
         const chosen = chooseToUpdate(candidates, request);
-        return oneAtATime(await Promise.all(chosen.map((candidate) => follow(candidate, backends, signal))));
+        return oneAtATime(await Promise.all(chosen.map((candidate) => follow(reader, candidate, backends))));
       },
       apply: (step, signal) => apply(step, service.uid, signal),
     };
@@ -220,34 +211,28 @@ export async function createBalancerDriver(
 
   function remove(claimant: Claimant): Job {
     const { uid } = claimant.service;
-    const annotations = readLeniently(claimant.service);
+    const portID = readLeniently(claimant.service)["port-id"];
     const cascades = config.cascadeDelete;
     return {
       async survey(signal) {
+        const reader = readerFor(claimant, signal);
         const [{ candidates }, ownGroups] = await Promise.all([
-          findBalancers(cloud, claimant, "lenient", signal),
-          listGroups(cloud, claimant, signal),
+          findBalancers(reader, "lenient"),
+          listGroups(reader),
         ]);
         const judged = candidates.filter(({ ownership }) => isOwned(ownership));
-        const own = await Promise.all(judged.map((candidate) => countUntaggedUser(cloud, candidate, signal)));
-        const pending = own.map((candidate) => pendingOf(cloud, candidate)).find(Boolean);
+        const own = await Promise.all(judged.map((candidate) => countUntaggedUser(reader, candidate)));
+        const pending = own.map((candidate) => pendingOf(apis, candidate)).find(Boolean);
         if (pending) return { steps: [], pending };
         // After the balancers: the address of one that went in between would seem to be in use by a stranger.
-        const floatingIPs = await listFloatingIPs(cloud, signal);
-        const groups = await observeGroupsToDelete(cloud, ownGroups, own, claimant, signal);
-        const portID = own.length === 0 ? annotations["port-id"] : undefined;
-        const vacantPortID = await observeVacantPort(cloud, portID, floatingIPs, signal);
-        const owned = await Promise.all(own.map((each) => observeForDelete(cloud, each, cascades, signal)));
-        return planDelete({
-          claimant,
-          annotations,
-          cascades,
-          candidates,
-          owned,
-          floatingIPs,
-          vacantPortID,
-          groups,
-        });
+        const floatingIPs = await listFloatingIPs(reader);
+        const groups = await observeGroupsToDelete(reader, ownGroups, own);
+        const vacantPortID =
+          own.length > 0 ? undefined : await observeVacantPort(reader, portID, floatingIPs);
+        const owned = await Promise.all(
+          own.map((candidate) => observeForDelete(reader, candidate, cascades)),
+        );
+        return planDelete({ claimant, cascades, candidates, owned, floatingIPs, vacantPortID, groups });
       },
       apply: (step, signal) => apply(step, uid, signal),
       onDone: () => memory.failures.forget(uid),
@@ -255,14 +240,15 @@ export async function createBalancerDriver(
   }
 
   async function get(claimant: Claimant, signal: Signal) {
+    const reader = readerFor(claimant, signal);
     const annotations = readLeniently(claimant.service);
-    const { candidates } = await findBalancers(cloud, claimant, "lenient", signal);
+    const { candidates } = await findBalancers(reader, "lenient");
     const owned = candidates.find(
       ({ ownership, balancer }) => isOwned(ownership) && !isBeingDeleted(balancer),
     );
     if (!owned || !mayHold(owned)) return owned && statusOf(owned, annotations, config);
     // Whether it speaks PROXY may be held, and then only its pools can say.
-    const { listeners, pools } = await observeListeners(cloud, owned, signal);
+    const { listeners, pools } = await observeListeners(reader, owned);
     const isProxied = speaksProxy({ own: ownListeners(listeners, owned, "any"), pools });
     return statusOf(owned, annotations, config, isProxied);
   }

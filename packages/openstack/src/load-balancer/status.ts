@@ -1,8 +1,8 @@
 import type { LoadBalancerStatus } from "@mooring/core";
-import { familyOf, type ServiceIdentity } from "@mooring/core/driver";
+import { familyOf } from "@mooring/core/driver";
 import type { WireListener, WirePool } from "../api/octavia.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
-import { type Annotations, INTERNAL, keyOf, proxyOf } from "./annotations.ts";
+import { type Annotations, INTERNAL, keyOf, proxyOf, readLeniently } from "./annotations.ts";
 import { addressesOf, type Candidate } from "./ownership/candidate.ts";
 
 /** The Service's listeners, and their balancer's pools. */
@@ -33,12 +33,9 @@ export const speaksProxy = ({ own, pools }: Served) =>
   own.some(({ default_pool_id }) => pools.get(default_pool_id ?? "")?.protocol.startsWith("PROXY"));
 
 /** The status of the balancer as it is, or `undefined` if that is not yet fit to be published. */
-export function servedStatusOf(
-  candidate: Candidate & Served,
-  service: ServiceIdentity,
-  annotations: Annotations,
-  config: LoadBalancerConfig,
-): LoadBalancerStatus | undefined {
+export function servedStatusOf(candidate: Candidate & Served, config: LoadBalancerConfig) {
+  const { service } = candidate.claimant;
+  const annotations = readLeniently(service);
   const [address = ""] = addressesOf(candidate);
   const isInternal = config.internal || annotations[INTERNAL] === true || familyOf(address) === "IPv6";
   const isAskedFor =

@@ -13,6 +13,8 @@ import type { WireMember } from "../../api/octavia.ts";
 import { addressesOfPort } from "../../instances/addresses.ts";
 import { type OpenStackServer, portHolding } from "../../instances/server.ts";
 
+export type ServerBackends = Backends<OpenStackServer>;
+
 export interface DesiredMember {
   readonly name: string;
   readonly address: string;
@@ -32,7 +34,7 @@ interface MemberSettings {
 /** Adds a member for each Node that is found, and those of `observed` that belong to a Node in doubt. */
 export function withMembers<T extends MemberSettings>(
   desired: T,
-  backends: Backends<OpenStackServer>,
+  backends: ServerBackends,
   observed: readonly WireMember[] = [],
 ): T & { members: DesiredMember[]; skipped: Skipped[] } {
   const members = new Map<string, DesiredMember>();
@@ -97,12 +99,12 @@ function noAddress(node: NodeFacts, { family }: MemberSettings): Skipped {
 }
 
 /** Stands in for a node selector that cannot be read: the Nodes that are like those of the `observed` members. */
-export function backendsLike(observed: readonly WireMember[], backends: Backends<OpenStackServer>) {
+export function backendsLike(observed: readonly WireMember[], backends: ServerBackends) {
   const addresses = new Set(observed.map(({ address }) => canonicalIP(address)));
   return likePresent(backends, ({ node, server }) =>
     [...node.ips, ...server.instance.addresses.map(({ address }) => address)].some((ip) => addresses.has(ip)),
   );
 }
 
-export const subnetIDsOf = ({ found }: Backends<OpenStackServer>) =>
+export const subnetIDsOf = ({ found }: ServerBackends) =>
   found.flatMap(({ server }) => server.ports).flatMap(({ fixed_ips }) => fixed_ips.map((ip) => ip.subnet_id));

@@ -1,13 +1,12 @@
 import { isCloudError } from "@mooring/core";
-import { type Claimant, isNamesake, type Pending } from "@mooring/core/driver";
-import type { Signal } from "../../api/keystone.ts";
+import { isNamesake, type Pending } from "@mooring/core/driver";
 import { isBeingDeleted, isBroken, isPending, type WireBalancer } from "../../api/octavia.ts";
 import { readLeniently } from "../annotations.ts";
 import { featuresOf } from "../desired/features.ts";
 import { clusterNameIn, goName, legacyName, markTag, readMarks } from "../marks.ts";
 import { type Candidate, goesWithService, judgeBalancer, ownListeners } from "../ownership/candidate.ts";
 import { inError, rankBalancers } from "../ownership/choice.ts";
-import { type Apis, byID, type Cloud } from "./cloud.ts";
+import { type Apis, byID, type Reader } from "./cloud.ts";
 
 /** How long the list of a restored cluster's balancers is used. It only shrinks, and each is read again by its ID. */
 const EARLIER_MAX_AGE_MS = 10 * 60_000;
@@ -16,18 +15,14 @@ const EARLIER_MAX_AGE_MS = 10 * 60_000;
 type Strictness = "strict" | "lenient";
 
 /** Two requests if the balancer has our mark. `namesake` is marked for a Service of this name in another cluster. */
-export async function findBalancers(
-  cloud: Cloud,
-  claimant: Claimant,
-  strictness: Strictness,
-  signal: Signal,
-) {
-  const balancers = await searchBalancers(cloud, claimant, strictness, signal);
+export async function findBalancers(reader: Reader, strictness: Strictness) {
+  const { neutron, claimant, signal } = reader;
+  const balancers = await searchBalancers(reader, strictness);
   const distinct = byID(balancers.filter(({ provisioning_status }) => provisioning_status !== "DELETED"));
   const found = await Promise.all(
     [...distinct.values()].map(async (balancer) => {
       const port_id = balancer.vip_port_id;
-      const floatingIPs = port_id ? await cloud.neutron.floatingIPs.list({ port_id }, signal) : [];
+      const floatingIPs = port_id ? await neutron.floatingIPs.list({ port_id }, signal) : [];
       return judgeBalancer(balancer, floatingIPs, claimant);
     }),
   );
@@ -37,15 +32,11 @@ export async function findBalancers(
   };
 }
 
-async function searchBalancers(
-  { octavia, neutron, version, allBalancers }: Cloud,
-  claimant: Claimant,
-  strictness: Strictness,
-  signal: Signal,
-): Promise<WireBalancer[]> {
+async function searchBalancers(reader: Reader, strictness: Strictness): Promise<WireBalancer[]> {
+  const { octavia, neutron, claimant, signal } = reader;
   const { service, restoredFrom } = claimant;
   const annotatedID = readLeniently(service)["load-balancer-id"]?.toLowerCase();
-  const hasTags = featuresOf(await version(signal), undefined).tags;
+  const hasTags = featuresOf(await reader.version(), undefined).tags;
   const search = async (filter: { tags: string } | { name: string }) => {
     const found = await octavia.balancers.list({ ...filter, project_id: neutron.projectID }, signal);
     // Octavia's filters ignore letter case.
@@ -59,7 +50,7 @@ async function searchBalancers(
   };
 
   const marked = hasTags && claimant.clusterID ? await search({ tags: markTag(claimant) }) : [];
-  const earlier = (restoredFrom ? await allBalancers(EARLIER_MAX_AGE_MS, signal) : []).filter((balancer) =>
+  const earlier = (restoredFrom ? await reader.allBalancers(EARLIER_MAX_AGE_MS) : []).filter((balancer) =>
     readMarks(balancer).some((mark) => mark.clusterID === restoredFrom && isNamesake(mark, claimant)),
   );
   const ids = new Set([annotatedID ?? [], earlier.map(({ id }) => id)].flat());
@@ -73,23 +64,18 @@ async function searchBalancers(
   const found = [...marked, ...fetched.flat(), ...named.flat()];
   if (found.length > 0 || annotatedID || service.publishedIPs.length === 0) return found;
   // The Service has an address from somewhere. Only this finds a balancer that it shares, or one of another cluster name.
-  const all = await allBalancers(0, signal);
+  const all = await reader.allBalancers(0);
   return all.filter(({ name, tags }) =>
     [name ?? "", ...(tags ?? [])].some((text) => clusterNameIn(text, service)),
   );
 }
 
 /** An old Go release leaves no tag on its balancer, so only its listeners show that a sharer is not the last. */
-export async function countUntaggedUser(
-  { octavia }: Apis,
-  candidate: Candidate,
-  signal: Signal,
-): Promise<Candidate> {
+export async function countUntaggedUser({ octavia, signal }: Reader, candidate: Candidate) {
   if (candidate.isOwner || !goesWithService(candidate)) return candidate;
   const listeners = await octavia.listeners.list({ loadbalancer_id: candidate.balancer.id }, signal);
-  return ownListeners(listeners, candidate, []).length < listeners.length
-    ? { ...candidate, otherUsers: 1 }
-    : candidate;
+  const hasOthers = ownListeners(listeners, candidate, []).length < listeners.length;
+  return hasOthers ? { ...candidate, otherUsers: 1 } : candidate;
 }
 
 /** Any write leaves the whole balancer pending. With `strict`, ending in ERROR means that the write failed. */

@@ -1,5 +1,5 @@
 import type { Clock } from "@mooring/core";
-import { readAhead, SharedRead } from "@mooring/core/driver";
+import { type Claimant, readAhead, SharedRead } from "@mooring/core/driver";
 import type { BarbicanApi } from "../../api/barbican.ts";
 import type { Signal } from "../../api/keystone.ts";
 import type { NeutronApi, WireSubnet } from "../../api/neutron.ts";
@@ -14,13 +14,15 @@ export interface Apis {
   readonly editor: PortEditor;
 }
 
-/** The APIs, and the reads that all calls of one provider share. */
-export interface Cloud extends Apis {
-  version(signal: Signal): Promise<number>;
+/** What every observer is given: the cloud, as one survey reads it for one Service. Its methods are cached. */
+export interface Reader extends Apis {
+  readonly claimant: Claimant;
+  readonly signal: Signal;
+  version(): Promise<number>;
   /** By ID. A subnet's range never changes, so the list is read again only for one that it lacks, or when asked to. */
-  subnets(needed: readonly string[] | "fresh", signal: Signal): Promise<Subnets>;
+  subnets(needed: readonly string[] | "fresh"): Promise<Subnets>;
   /** All of the project's, for the rare searches that Octavia has no filter for. */
-  allBalancers(maxAgeMs: number, signal: Signal): Promise<readonly WireBalancer[]>;
+  allBalancers(maxAgeMs: number): Promise<readonly WireBalancer[]>;
 }
 
 export type Subnets = ReadonlyMap<string, WireSubnet>;
@@ -28,29 +30,27 @@ export type Subnets = ReadonlyMap<string, WireSubnet>;
 const FOREVER = Number.POSITIVE_INFINITY;
 const SUBNET_MISS_MAX_AGE_MS = 10_000;
 
-export async function openCloud(apis: Apis, clock: Clock, connecting: Signal): Promise<Cloud> {
+/** Starts the reads that all calls of one provider share, and gives the function that makes a `Reader`. */
+export async function openCloud(apis: Apis, clock: Clock, connecting: Signal) {
   const { octavia, neutron } = apis;
+  const ofProject = { project_id: neutron.projectID };
   const version = new SharedRead(octavia.version, clock);
-  const balancers = new SharedRead(
-    (signal) => octavia.balancers.list({ project_id: neutron.projectID }, signal),
-    clock,
-  );
+  const balancers = new SharedRead((signal) => octavia.balancers.list(ofProject, signal), clock);
   const subnets = new SharedRead(async (signal) => byID(await neutron.subnets.list({}, signal)), clock);
-  await readAhead(
-    clock,
-    Promise.all([version.get(FOREVER, connecting), subnets.get(FOREVER, connecting)]),
-    connecting,
-  );
-  return {
+  const firstReads = Promise.all([version.get(FOREVER, connecting), subnets.get(FOREVER, connecting)]);
+  await readAhead(clock, firstReads, connecting);
+  return (claimant: Claimant, signal: Signal): Reader => ({
     ...apis,
-    version: (signal) => version.get(FOREVER, signal),
-    allBalancers: (maxAgeMs, signal) => balancers.get(maxAgeMs, signal),
-    async subnets(needed, signal) {
+    claimant,
+    signal,
+    version: () => version.get(FOREVER, signal),
+    allBalancers: (maxAgeMs) => balancers.get(maxAgeMs, signal),
+    async subnets(needed) {
       if (needed === "fresh") return subnets.get(0, signal);
       const known = await subnets.get(FOREVER, signal);
       return needed.every((id) => known.has(id)) ? known : subnets.get(SUBNET_MISS_MAX_AGE_MS, signal);
     },
-  };
+  });
 }
 
 export const byID = <T extends { id: string }>(items: readonly T[]) =>

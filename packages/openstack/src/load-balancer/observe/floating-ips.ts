@@ -1,10 +1,9 @@
 import { invalidService, parseCIDR, quote } from "@mooring/core/driver";
-import type { Signal } from "../../api/keystone.ts";
-import type { NeutronApi, WireFloatingIP, WireSubnet } from "../../api/neutron.ts";
+import type { WireFloatingIP, WireSubnet } from "../../api/neutron.ts";
 import { type DesiredBalancer, hasDesiredAddress, needsFloatingIP } from "../desired/balancer.ts";
 import type { ParsedService } from "../desired/service.ts";
 import type { Candidate } from "../ownership/candidate.ts";
-import type { Apis } from "./cloud.ts";
+import type { Reader } from "./cloud.ts";
 
 /** Read only when the balancer does not have the floating IP it should, or may have left one behind. */
 export interface ObservedFloatingIPs {
@@ -16,44 +15,36 @@ export interface ObservedFloatingIPs {
     | undefined;
 }
 
-export const listFloatingIPs = ({ neutron }: Apis, signal: Signal) =>
+export const listFloatingIPs = ({ neutron, signal }: Reader) =>
   neutron.floatingIPs.list({ project_id: neutron.projectID }, signal);
 
 /** `candidate` is `undefined` for a balancer that is yet to be made. */
 export async function observeFloatingIPs(
-  apis: Apis,
-  candidate: Candidate | undefined,
+  reader: Reader,
   desired: DesiredBalancer,
-  signal: Signal,
+  candidate?: Candidate,
 ): Promise<ObservedFloatingIPs | undefined> {
   const { service, internal } = desired;
   if (candidate?.isOwner === false) return undefined;
   if (internal) {
     // One that came off with a deleted balancer can be left, until the Service shows the internal address.
     const isSettled = service.publishedIPs.includes(candidate?.balancer.vip_address ?? "");
-    return isSettled ? undefined : { existing: await listFloatingIPs(apis, signal) };
+    return isSettled ? undefined : { existing: await listFloatingIPs(reader) };
   }
   if (!needsFloatingIP(desired)) return undefined;
   // The address that `loadBalancerIP` has replaced is released only afterwards, so it can be left.
   if (candidate && hasDesiredAddress(candidate.floatingIPs, desired))
-    return service.loadBalancerIP ? { existing: await listFloatingIPs(apis, signal) } : undefined;
-  const [existing, source] = await Promise.all([
-    listFloatingIPs(apis, signal),
-    findSource(apis.neutron, desired, signal),
-  ]);
+    return service.loadBalancerIP ? { existing: await listFloatingIPs(reader) } : undefined;
+  const [existing, source] = await Promise.all([listFloatingIPs(reader), findSource(reader, desired)]);
   return { existing, source };
 }
 
-async function findSource(
-  neutron: NeutronApi,
-  { floating, service }: ParsedService,
-  signal: Signal,
-): Promise<ObservedFloatingIPs["source"]> {
-  const networkID = floating.networkID ?? (await firstExternalNetwork(neutron, signal));
+async function findSource(reader: Reader, { floating, service }: ParsedService) {
+  const networkID = floating.networkID ?? (await firstExternalNetwork(reader));
   if (!networkID) return undefined;
   if (floating.subnetID || floating.subnetFilters.length === 0)
     return { networkID, subnetIDs: [floating.subnetID] };
-  const subnets = await neutron.subnets.list({ network_id: networkID }, signal);
+  const subnets = await reader.neutron.subnets.list({ network_id: networkID }, reader.signal);
   const matching = subnets.filter(
     (subnet) => isIPv4(subnet) && floating.subnetFilters.every((matches) => matches(subnet)),
   );
@@ -68,7 +59,7 @@ async function findSource(
 const isIPv4 = ({ cidr }: WireSubnet) => parseCIDR(cidr)?.family === "IPv4";
 
 /** A subnet that the project may not read is taken to be IPv4. */
-async function firstExternalNetwork(neutron: NeutronApi, signal: Signal): Promise<string | undefined> {
+async function firstExternalNetwork({ neutron, signal }: Reader): Promise<string | undefined> {
   const networks = await neutron.networks.list({ "router:external": "true" }, signal);
   if (networks.length === 0) return undefined;
   const subnets = await neutron.subnets.list({ network_id: networks.map(({ id }) => id) }, signal);
@@ -78,10 +69,9 @@ async function firstExternalNetwork(neutron: NeutronApi, signal: Signal): Promis
 
 /** Gives back `portID` if that port has a floating IP, and has outlived its balancer. */
 export async function observeVacantPort(
-  { octavia, neutron }: Apis,
+  { octavia, neutron, signal }: Reader,
   portID: string | undefined,
   floatingIPs: readonly WireFloatingIP[],
-  signal: Signal,
 ): Promise<string | undefined> {
   if (!portID || !floatingIPs.some(({ port_id }) => port_id === portID)) return undefined;
   const balancers = await octavia.balancers.list({ project_id: neutron.projectID }, signal);

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import type { ServicePort } from "@mooring/core/driver";
-import type { Signal } from "../../api/keystone.ts";
+import { CloudError, isCloudError } from "@mooring/core";
+import { invalidService, quote, type ServicePort, unsupportedService } from "@mooring/core/driver";
+import { isBarbicanReference } from "../../api/barbican.ts";
 import {
   isBroken,
   type WireListener,
@@ -8,11 +9,12 @@ import {
   type WireMonitor,
   type WirePool,
 } from "../../api/octavia.ts";
+import { keyOf } from "../annotations.ts";
 import { type DesiredBalancer, membersRecordOf } from "../desired/balancer.ts";
 import type { Features } from "../desired/features.ts";
 import { type MembersRecord, portIndexOf, portName, portNameOf, readTrial, type Trial } from "../marks.ts";
 import { type Candidate, goesWithService, mayHold, ownListeners } from "../ownership/candidate.ts";
-import { type Apis, byID } from "./cloud.ts";
+import { byID, type Reader } from "./cloud.ts";
 
 /** A balancer with its listeners and pools, which is all that taking it apart needs. */
 export interface ObservedListeners<Pool = WirePool> extends Candidate {
@@ -43,11 +45,7 @@ export interface ObservedBalancer extends ObservedListeners<ObservedPool> {
   readonly record: MembersRecord | undefined;
 }
 
-export async function observeListeners(
-  { octavia }: Apis,
-  candidate: Candidate,
-  signal: Signal,
-): Promise<ObservedListeners> {
+export async function observeListeners({ octavia, signal }: Reader, candidate: Candidate) {
   const filter = { loadbalancer_id: candidate.balancer.id };
   const [listeners, pools] = await Promise.all([
     octavia.listeners.list(filter, signal),
@@ -57,16 +55,10 @@ export async function observeListeners(
 }
 
 /** Reads nothing of a balancer that goes in one cascade, or that is in ERROR. */
-export async function observeForDelete(
-  apis: Apis,
-  candidate: Candidate,
-  cascades: boolean,
-  signal: Signal,
-): Promise<ObservedListeners> {
+export async function observeForDelete(reader: Reader, candidate: Candidate, cascades: boolean) {
   const isWhole = isBroken(candidate.balancer) || (cascades && goesWithService(candidate));
-  return isWhole
-    ? { ...candidate, listeners: [], ...indexPools([], []) }
-    : observeListeners(apis, candidate, signal);
+  if (!isWhole) return observeListeners(reader, candidate);
+  return { ...candidate, listeners: [], ...indexPools([], []) };
 }
 
 function indexPools<Pool extends WirePool>(pools: readonly Pool[], listeners: readonly WireListener[]) {
@@ -85,12 +77,11 @@ interface Query {
 
 /** At most four requests, however many ports and members there are, unless the members are read in full. */
 export async function observeBalancer(
-  apis: Apis,
+  reader: Reader,
   candidate: Candidate,
   { ports, features, backendsOnly, inFull }: Query,
-  signal: Signal,
 ): Promise<ObservedBalancer> {
-  const { listeners, pools, strayPools } = await observeListeners(apis, candidate, signal);
+  const { listeners, pools, strayPools } = await observeListeners(reader, candidate);
   const ofService = ownListeners(listeners, candidate, features.tags ? ports.map(portName) : "any");
   const own = ofService.filter((listener) => !readTrial(listener));
   const trials = ofService.flatMap((listener) => readTrial(listener) ?? []);
@@ -101,8 +92,8 @@ export async function observeBalancer(
   ];
   const record = inFull ? undefined : candidate.record;
   const [members, monitors] = await Promise.all([
-    readMembers(apis, { ...candidate, record }, ownPools, signal),
-    readMonitors(apis, backendsOnly ? [] : ownPools, signal),
+    readMembers(reader, { ...candidate, record }, ownPools),
+    readMonitors(reader, backendsOnly ? [] : ownPools),
   ]);
   const filled = [...pools.values()].map((pool) => ({
     ...pool,
@@ -126,22 +117,75 @@ export const needsFullRead = (candidate: Candidate, desired: DesiredBalancer) =>
   mayHold(candidate) || !isDeepStrictEqual(candidate.record, membersRecordOf(desired));
 
 /** By pool. */
-async function readMembers(
-  { octavia }: Apis,
-  { balancer, record }: Candidate,
-  pools: readonly WirePool[],
-  signal: Signal,
-) {
+async function readMembers({ octavia, signal }: Reader, { balancer, record }: Candidate, pools: WirePool[]) {
   const brief = record && pools.length > 0 ? await octavia.membersByPool(balancer.id, signal) : undefined;
   const read = async ({ id }: WirePool) =>
     [id, brief?.get(id) ?? (await octavia.listMembers(id, signal))] as const;
   return new Map(await Promise.all(pools.map(read)));
 }
 
-async function readMonitors({ octavia, neutron }: Apis, pools: readonly WirePool[], signal: Signal) {
+async function readMonitors({ octavia, neutron, signal }: Reader, pools: WirePool[]) {
   const [id, ...others] = pools.flatMap(({ healthmonitor_id }) => healthmonitor_id || []);
   // Monitors cannot be listed by balancer.
   if (others.length > 0) return octavia.monitors.list({ project_id: neutron.projectID }, signal);
   const monitor = id && (await octavia.monitors.get(id, signal));
   return monitor ? [monitor] : [];
+}
+
+// Certificates
+
+/** Gives a clearer error than Octavia would, and before any write. */
+export async function requireCertificate(
+  { barbican, signal }: Reader,
+  desired: DesiredBalancer,
+  listeners: readonly WireListener[] = [],
+): Promise<void> {
+  const { tlsReference: reference, service, config } = desired;
+  const isInUse = listeners.some((listener) => listener.default_tls_container_ref === reference);
+  if (!reference || isInUse || config.containerStore !== "barbican") return;
+  const otherStore = "If the certificate is kept elsewhere, set container-store = external in cloud.conf.";
+  if (!barbican)
+    throw unsupportedService(
+      service,
+      "asks for TLS termination, but the catalog has no key manager",
+      otherStore,
+    );
+  if (!isBarbicanReference(reference)) {
+    throw invalidService(
+      service,
+      `has a ${keyOf("default-tls-container-ref")} that does not end in /containers/<uuid> or /secrets/<uuid>`,
+      otherStore,
+    );
+  }
+  if (await barbican.has(reference, signal)) return;
+  throw new CloudError(
+    `Service ${service.key} names a certificate that Barbican does not have: ${quote(reference)}.`,
+    { code: "not-found", hint: "Store it in Barbican, in this project, or correct the reference." },
+  );
+}
+
+/** The Service's listeners that are to go anyway, and whose certificate Barbican no longer has. */
+export async function observeLostCertificates(
+  { barbican, signal }: Reader,
+  { config, ports, held, tlsReference }: DesiredBalancer,
+  { own, trials }: ObservedBalancer,
+): Promise<WireListener[]> {
+  if (!barbican || config.containerStore !== "barbican") return [];
+  const staysOnTLS = (name: string) =>
+    ports.find((port) => portName(port) === name)?.listener.default_tls_container_ref ?? held.has(name);
+  const leaving = [
+    ...own.filter((listener) => !staysOnTLS(portNameOf(listener))),
+    ...trials
+      .map(({ listener }) => listener)
+      .filter(({ default_tls_container_ref }) => default_tls_container_ref !== tlsReference),
+  ];
+  const references = new Set(
+    leaving.flatMap(({ default_tls_container_ref }) => default_tls_container_ref ?? []),
+  );
+  // Octavia may be allowed to read what we may not.
+  const unlessHidden = (error: unknown) => isCloudError(error, "forbidden") || Promise.reject(error);
+  const lost = new Set<unknown>();
+  for (const reference of [...references].filter(isBarbicanReference))
+    if (!(await barbican.has(reference, signal).catch(unlessHidden))) lost.add(reference);
+  return leaving.filter(({ default_tls_container_ref }) => lost.has(default_tls_container_ref));
 }

@@ -1,11 +1,10 @@
-import { type Backends, type Claimant, canonicalIP, compareText, type Mark } from "@mooring/core/driver";
-import type { Signal } from "../../api/keystone.ts";
+import { canonicalIP, compareText, type Mark } from "@mooring/core/driver";
 import { hasGroup, isIngress, type WireGroup, type WirePort } from "../../api/neutron.ts";
-import type { OpenStackServer } from "../../instances/server.ts";
 import type { DesiredBalancer } from "../desired/balancer.ts";
+import type { ServerBackends } from "../desired/members.ts";
 import { goGroupText, groupName, hasOurShortMark, readNotes, readShortMark } from "../marks.ts";
 import type { Candidate } from "../ownership/candidate.ts";
-import type { Apis, Cloud, Subnets } from "./cloud.ts";
+import type { Reader } from "./cloud.ts";
 import type { ObservedBalancer } from "./listeners.ts";
 
 export interface ObservedGroups {
@@ -15,14 +14,10 @@ export interface ObservedGroups {
   readonly ports: readonly WirePort[];
 }
 
-const listPorts = ({ neutron }: Apis, signal: Signal) => neutron.ports.list(neutron.visible, signal);
+const listPorts = ({ neutron, signal }: Reader) => neutron.ports.list(neutron.visible, signal);
 
 /** The name holds the Service's UID, so a group of this name without any mark is the Go controller's. */
-export async function listGroups(
-  { neutron }: Apis,
-  claimant: Claimant,
-  signal: Signal,
-): Promise<WireGroup[]> {
+export async function listGroups({ neutron, claimant, signal }: Reader): Promise<WireGroup[]> {
   const name = groupName(claimant.service);
   const groups = await neutron.groups.list({ name, project_id: neutron.projectID }, signal);
   const ingress = (group: WireGroup) => group.security_group_rules.filter(isIngress).length;
@@ -36,40 +31,33 @@ export async function listGroups(
 }
 
 /** The Service's own groups, and the subnets that their rules name. */
-export async function observeGroups(
-  cloud: Cloud,
-  { config, members }: DesiredBalancer,
-  backends: Backends<OpenStackServer>,
-  claimant: Claimant,
-  signal: Signal,
-): Promise<{ groups: ObservedGroups; subnets: Subnets }> {
-  const groups = await listGroups(cloud, claimant, signal);
+export async function observeGroups(reader: Reader, desired: DesiredBalancer, backends: ServerBackends) {
+  const { config, members } = desired;
+  const groups = await listGroups(reader);
   // A group cannot be deleted while any port has it, and the servers' ports are not all there are.
   const mustFindEveryPort = groups.length > (config.manageSecurityGroups ? 1 : 0);
   const ofServers = groups.length > 0 ? backends.servers.flatMap((server) => server.ports) : [];
-  const ports = mustFindEveryPort ? await listPorts(cloud, signal) : ofServers;
+  const ports = mustFindEveryPort ? await listPorts(reader) : ofServers;
   const subnetIDs = config.manageSecurityGroups ? members.flatMap(({ subnetID }) => subnetID ?? []) : [];
-  return { groups: { groups, ports }, subnets: await cloud.subnets(subnetIDs, signal) };
+  return { groups: { groups, ports }, subnets: await reader.subnets(subnetIDs) };
 }
 
 /** The groups that a balancer's earlier Service left on the Nodes, while the balancer is being taken over. */
 export async function observeEarlierGroups(
-  apis: Apis,
+  reader: Reader,
   { adoption, predecessors, balancer, members }: ObservedBalancer,
-  backends: Backends<OpenStackServer>,
-  claimant: Claimant,
-  signal: Signal,
+  backends: ServerBackends,
 ): Promise<ObservedGroups> {
-  const { neutron } = apis;
+  const { neutron, claimant, signal } = reader;
   const description = goGroupText(claimant);
   const ofGo = adoption && predecessors.length === 0;
   const groups = ofGo
     ? (await neutron.groups.list({ description, project_id: neutron.projectID }, signal)).filter(
         (group) => group.description === description && group.name !== groupName(claimant.service),
       )
-    : await listGroupsOf(apis, predecessors, claimant, signal);
+    : await listGroupsOf(reader, predecessors);
   if (groups.length === 0) return { groups, ports: [] };
-  const ports = await listPorts(apis, signal);
+  const ports = await listPorts(reader);
   // Go's description would also fit a second cluster of the same name, so its group must be on a member or our Nodes alone.
   const ours = new Set(backends.found.map(({ server }) => server.instance.id));
   const isOnStranger = (group: WireGroup) =>
@@ -92,45 +80,38 @@ export async function observeEarlierGroups(
 
 /** For `update`. Until a takeover has given the Service rules of its own, its predecessor's group says who gets in. */
 export async function observeGroupInEffect(
-  apis: Apis,
-  own: WireGroup | undefined,
+  reader: Reader,
   observed: ObservedBalancer,
-  backends: Backends<OpenStackServer>,
-  claimant: Claimant,
-  signal: Signal,
-): Promise<WireGroup | undefined> {
+  backends: ServerBackends,
+  own: WireGroup | undefined,
+) {
   if (own?.security_group_rules.some(isIngress)) return own;
-  return (await observeEarlierGroups(apis, observed, backends, claimant, signal)).groups[0] ?? own;
+  return (await observeEarlierGroups(reader, observed, backends)).groups[0] ?? own;
 }
 
 /** Adds to a deleted Service's `own` groups those that an unfinished takeover has still to remove. */
 export async function observeGroupsToDelete(
-  apis: Apis,
+  reader: Reader,
   own: readonly WireGroup[],
   owned: readonly Candidate[],
-  claimant: Claimant,
-  signal: Signal,
-): Promise<{ own: ObservedGroups; earlier: ObservedGroups }> {
+) {
+  const { neutron, claimant, signal } = reader;
   const marks = owned.flatMap(({ predecessors }) => predecessors);
-  const marked = await listGroupsOf(apis, marks, claimant, signal);
+  const marked = await listGroupsOf(reader, marks);
   const ids = owned.flatMap(({ balancer }) => readNotes(balancer, "group", claimant.service.uid));
-  const noted = await Promise.all(ids.map((id) => apis.neutron.groups.get(id, signal)));
+  const noted = await Promise.all(ids.map((id) => neutron.groups.get(id, signal)));
   const earlier = [...marked, ...noted.flatMap((group) => group ?? [])];
-  const ports = own.length + earlier.length > 0 ? await listPorts(apis, signal) : [];
+  const ports = own.length + earlier.length > 0 ? await listPorts(reader) : [];
   return { own: { groups: own, ports }, earlier: { groups: earlier, ports } };
 }
 
 /** The groups of the Services that `marks` stand for, apart from the claimant's own. */
-async function listGroupsOf(
-  apis: Apis,
-  marks: readonly Mark[],
-  claimant: Claimant,
-  signal: Signal,
-): Promise<WireGroup[]> {
+async function listGroupsOf(reader: Reader, marks: readonly Mark[]): Promise<WireGroup[]> {
+  const { claimant } = reader;
   const found = await Promise.all(
     marks.map(async ({ clusterID, uid }) => {
       const earlier = { ...claimant, clusterID, service: { ...claimant.service, uid } };
-      const groups = await listGroups(apis, earlier, signal);
+      const groups = await listGroups({ ...reader, claimant: earlier });
       return groups.filter(({ description }) => uid !== claimant.service.uid || readShortMark(description));
     }),
   );

@@ -14,8 +14,10 @@ import { keyOf } from "../annotations.ts";
 import {
   adoptionTag,
   clusterNameIn,
+  GO_FLOATING_IP_TEXT,
   GO_PREFIX,
   goName,
+  hasOurShortMark,
   isServiceName,
   legacyName,
   type MembersRecord,
@@ -23,6 +25,8 @@ import {
   readMarks,
   readMembersRecord,
   readNotes,
+  readShortMark,
+  serviceKeyIn,
   uidOfNote,
 } from "../marks.ts";
 
@@ -30,6 +34,7 @@ const ADOPTIONS = ["inherited", "allowed"] as const;
 
 /** A balancer, and how the Service stands to it. Several Services may share one. */
 export interface Candidate {
+  readonly claimant: Claimant;
   readonly balancer: WireBalancer;
   /** Those on the balancer's port. */
   readonly floatingIPs: readonly WireFloatingIP[];
@@ -38,6 +43,8 @@ export interface Candidate {
   readonly adoption: (typeof ADOPTIONS)[number] | undefined;
   /** The marks of this Service under an earlier UID or cluster ID. They stay until the takeover is finished. */
   readonly predecessors: readonly Mark[];
+  /** The Service names it in `load-balancer-id`. */
+  readonly isAnnotated: boolean;
   /** It came back to this Service in a restore. */
   readonly isRestored: boolean;
   /** The balancer was made for this Service, which alone decides on its floating IP. */
@@ -75,8 +82,9 @@ export function judgeBalancer(
   const formerNames = formerNamesOf(balancer, claimant);
   const isLegacy = name === legacyName(service);
   const hasGoName = name === today || tags.includes(today);
+  const isAnnotated = balancer.id === annotatedIDOf(service);
   // A backup from the Go controller's time has no mark of ours to go by, only the annotation that Go wrote.
-  const isInBackup = restoredFrom !== undefined && hasGoName && isAnnotated(balancer, service);
+  const isInBackup = restoredFrom !== undefined && hasGoName && isAnnotated;
   const ownership = judgeOwnership(
     {
       marks,
@@ -111,6 +119,7 @@ export function judgeBalancer(
     uids.some((uid) => readNotes(balancer, "joined", uid).length > 0) ||
     (!isProven && ownTags.length === 0 && otherUsers > 0);
   return {
+    claimant,
     balancer,
     floatingIPs,
     ownership,
@@ -118,6 +127,7 @@ export function judgeBalancer(
       (grounds) => ownership === grounds || tags.includes(adoptionTag(service, grounds)),
     ),
     predecessors,
+    isAnnotated,
     isRestored:
       predecessors.some((mark) => mark.clusterID === restoredFrom) ||
       (ownership === "ours" && readNotes(balancer, "restored", service.uid).length > 0),
@@ -144,8 +154,6 @@ function formerNamesOf({ name, tags }: WireBalancer, claimant: Claimant): string
 export const annotatedIDOf = ({ annotations }: ServiceIdentity) =>
   annotations[keyOf("load-balancer-id")]?.trim().toLowerCase();
 
-export const isAnnotated = ({ id }: WireBalancer, service: ServiceIdentity) => id === annotatedIDOf(service);
-
 /** The addresses that clients were given. A backup keeps the annotation, and drops the status. */
 export const knownAddressesOf = ({ publishedIPs, annotations }: ServiceIdentity) => [
   ...publishedIPs,
@@ -153,10 +161,7 @@ export const knownAddressesOf = ({ publishedIPs, annotations }: ServiceIdentity)
 ];
 
 /** The floating IP or else the balancer's own address, then any of the other family. */
-export function addressesOf({
-  balancer,
-  floatingIPs,
-}: Pick<Candidate, "balancer" | "floatingIPs">): string[] {
+export function addressesOf({ balancer, floatingIPs }: Pick<Candidate, "balancer" | "floatingIPs">) {
   const additional = balancer.additional_vips?.map(({ ip_address }) => ip_address) ?? [];
   return [floatingIPs[0]?.floating_ip_address ?? balancer.vip_address, ...additional].flatMap((ip) =>
     ip ? [canonicalIP(ip)] : [],
@@ -175,11 +180,13 @@ export const goesWithService = ({ balancer, isOwner, otherUsers }: Candidate) =>
 export const isTwin = (candidate: Candidate) => candidate.ownership === "ours" && goesWithService(candidate);
 
 /** Clients know it, unlike a new balancer that has never come up. */
-export const isInUse = (candidate: Candidate, { service }: Claimant) =>
-  isOwned(candidate.ownership) &&
-  (candidate.floatingIPs.length > 0 ||
-    isAnnotated(candidate.balancer, service) ||
-    addressesOf(candidate).some((address) => service.publishedIPs.includes(address)));
+export function isInUse(candidate: Candidate): boolean {
+  const { claimant, ownership, floatingIPs, isAnnotated } = candidate;
+  const isPublished = addressesOf(candidate).some((address) =>
+    claimant.service.publishedIPs.includes(address),
+  );
+  return isOwned(ownership) && (floatingIPs.length > 0 || isAnnotated || isPublished);
+}
 
 /**
  * A listener is the Service's by its tag. Old Go releases and old Octavias leave none, so on its own balancer a
@@ -195,4 +202,50 @@ export function ownListeners(
     if (tags.length > 0) return tags.some((tag) => goTags.includes(tag));
     return isOwner && (portNames === "any" || portNames.includes(portNameOf(listener)));
   });
+}
+
+// Whose a floating IP is
+
+/** The Go controller allocated it for this Service. One that the Service names was reserved by the user. */
+export function isAllocatedByGo(
+  { description, floating_ip_address }: WireFloatingIP,
+  { service }: Claimant,
+  reserved: string | undefined,
+): boolean {
+  return (
+    !readShortMark(description) &&
+    floating_ip_address !== reserved &&
+    description?.includes(`${GO_FLOATING_IP_TEXT} ${service.key} `) === true
+  );
+}
+
+export function isOfPredecessor({ description }: WireFloatingIP, { predecessors }: Candidate): boolean {
+  const mark = readShortMark(description);
+  return predecessors.some(({ clusterID, uid }) => clusterID === mark?.clusterID && uid === mark.uid);
+}
+
+/** It was the Service's before a restore, and has outlived its balancer. */
+export function isLeftByRestore(floatingIP: WireFloatingIP, claimant: Claimant): boolean {
+  const { description, port_id, floating_ip_address } = floatingIP;
+  // A Service that comes from its manifest knows none.
+  const known = knownAddressesOf(claimant.service);
+  return (
+    !port_id &&
+    claimant.restoredFrom !== undefined &&
+    readShortMark(description)?.clusterID === claimant.restoredFrom &&
+    !hasOurShortMark(description, claimant) &&
+    serviceKeyIn(description) === claimant.service.key &&
+    (known.length === 0 || known.includes(floating_ip_address))
+  );
+}
+
+export const isReserved = ({ floating_ip_address }: WireFloatingIP, { service }: Claimant) =>
+  floating_ip_address === service.loadBalancerIP;
+
+/** It was allocated for some Service, in this cluster or in the one that it was restored from. */
+export function isOfCluster({ description }: WireFloatingIP, { predecessors, claimant }: Candidate): boolean {
+  const { clusterID } = claimant;
+  const markedBy = readShortMark(description)?.clusterID ?? clusterID;
+  const isKnown = markedBy === clusterID || predecessors.some((earlier) => earlier.clusterID === markedBy);
+  return isKnown && description?.includes(GO_FLOATING_IP_TEXT) === true;
 }

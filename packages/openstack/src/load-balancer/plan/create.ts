@@ -1,59 +1,52 @@
 import { count, familyOf, invalidService, postpone } from "@mooring/core/driver";
 import { octaviaWrites } from "../../api/octavia.ts";
-import { type DesiredBalancer, membersRecordOf, needsFloatingIP } from "../desired/balancer.ts";
-import type { Placement } from "../desired/placement.ts";
+import {
+  type DesiredBalancer,
+  membersRecordOf,
+  needsFloatingIP,
+  type Placement,
+} from "../desired/balancer.ts";
 import { descriptions, goName, markTag, membersTag, note, portName, withMark } from "../marks.ts";
-import type { Subnets } from "../observe/cloud.ts";
-import type { ObservedFloatingIPs } from "../observe/floating-ips.ts";
-import type { ObservedGroups } from "../observe/security-groups.ts";
 import type { Candidate } from "../ownership/candidate.ts";
 import { planFloatingIP, planSpareRelease } from "./floating-ips.ts";
 import { listenerBody } from "./listeners.ts";
 import { memberBody } from "./members.ts";
 import { monitorBody, poolBody } from "./pools.ts";
 import { planGroup } from "./security-groups.ts";
-import { change, combine, type OpenStackPlan, type OpenStackStep, type PlanInput } from "./step.ts";
-
-/** What was observed for a balancer that is yet to be made. */
-interface Surroundings {
-  readonly placement: Placement;
-  readonly floatingIPs: ObservedFloatingIPs | undefined;
-  readonly groups: ObservedGroups;
-  readonly subnets: Subnets;
-  /** The balancer in ERROR that it replaces. */
-  readonly broken: Candidate | undefined;
-}
+import {
+  change,
+  combine,
+  type NetworkInput,
+  type OpenStackPlan,
+  type OpenStackStep,
+  type PlanInput,
+} from "./step.ts";
 
 /** Checks all that the balancer will need before anything is made. */
-export function planCreate(input: PlanInput, surroundings: Surroundings): OpenStackPlan {
-  const { placement, groups, subnets } = surroundings;
-  const { desired } = input;
-  const floatingIPs = floatingIPsAfterRemoval(surroundings);
-  refuseExposedPort(desired, floatingIPs);
-  const group = planGroup(input, groups, subnets);
-  refuseAddressOfOtherFamily(desired);
+export function planCreate(before: NetworkInput, placement: Placement, broken?: Candidate): OpenStackPlan {
+  const input = broken ? afterRemovalOf(broken, before) : before;
+  const { skipped, warnings } = input.desired;
+  refuseExposedPort(input);
+  const group = planGroup(input);
+  refuseAddressOfOtherFamily(input.desired);
   return combine(
-    planSpareRelease(input, floatingIPs),
-    { steps: [creationStep(input, placement)], later: [] },
+    planSpareRelease(input),
+    creationStep(input, placement),
     group.first,
-    postpone(combine(group.last, planFloatingIP(input, undefined, floatingIPs))),
-    { skipped: desired.skipped, warnings: desired.warnings },
+    postpone(combine(group.last, planFloatingIP(input))),
+    { skipped, warnings },
   );
 }
 
 /** The broken balancer's address comes free when it goes. */
-function floatingIPsAfterRemoval({ floatingIPs, broken }: Surroundings): ObservedFloatingIPs | undefined {
-  if (!floatingIPs || !broken) return floatingIPs;
-  const existing = floatingIPs.existing.map((item) =>
-    item.port_id === broken.balancer.vip_port_id ? { ...item, port_id: null } : item,
+function afterRemovalOf({ balancer }: Candidate, input: NetworkInput): NetworkInput {
+  const existing = input.floatingIPs?.existing.map((item) =>
+    item.port_id === balancer.vip_port_id ? { ...item, port_id: null } : item,
   );
-  return { ...floatingIPs, existing };
+  return { ...input, floatingIPs: existing && { ...input.floatingIPs, existing } };
 }
 
-function refuseExposedPort(
-  { service, internal, vip }: DesiredBalancer,
-  floatingIPs: ObservedFloatingIPs | undefined,
-) {
+function refuseExposedPort({ desired: { service, internal, vip }, floatingIPs }: NetworkInput): void {
   const exposing = floatingIPs?.existing.find(({ port_id }) => port_id && port_id === vip.portID);
   if (!internal || !exposing) return;
   throw invalidService(

@@ -1,8 +1,6 @@
 import { postpone, type Stage } from "@mooring/core/driver";
 import type { WireListener } from "../../api/octavia.ts";
 import { hasDesiredAddress, needsFloatingIP } from "../desired/balancer.ts";
-import type { Subnets } from "../observe/cloud.ts";
-import type { ObservedFloatingIPs } from "../observe/floating-ips.ts";
 import type { ObservedGroups } from "../observe/security-groups.ts";
 import type { Candidate } from "../ownership/candidate.ts";
 import { statusOf } from "../status.ts";
@@ -24,6 +22,7 @@ import {
   combine,
   type EnsureInput,
   inTurn,
+  type NetworkInput,
   NOTHING,
   type OpenStackPlan,
   type OpenStackStep,
@@ -31,54 +30,47 @@ import {
   withFields,
 } from "./step.ts";
 
-/** What was observed beside the balancer itself. */
-interface Surroundings {
+interface Input extends EnsureInput, NetworkInput {
   readonly candidates: readonly Candidate[];
-  readonly floatingIPs: ObservedFloatingIPs | undefined;
-  readonly groups: ObservedGroups;
   /** What an earlier Service of this name left. */
   readonly earlierGroups: ObservedGroups;
-  readonly subnets: Subnets;
   /** Listeners that are to go, and whose certificate is gone. */
   readonly lostCertificates: readonly WireListener[];
 }
 
 /** Plans each resource of a balancer that exists, and orders the changes so that it serves throughout. */
-export function planEnsure(
-  input: EnsureInput,
-  { candidates, floatingIPs, groups, earlierGroups, subnets, lostCertificates }: Surroundings,
-): Stage<OpenStackStep> {
-  const { request, desired, observed } = input;
-  const group = planGroup(input, groups, subnets);
-  const ports = afterUnblocking(observed, lostCertificates, planPorts(input));
+export function planEnsure(input: Input): Stage<OpenStackStep> {
+  const { desired, observed, earlierGroups } = input;
+  const group = planGroup(input);
+  const ports = afterUnblocking(input, planPorts(input));
   if (!observed.isOwner) checkSharing(input);
 
   // Only a balancer's first Service decides on its floating IP.
-  const exposure = observed.isOwner ? planFloatingIP(input, observed, floatingIPs) : NOTHING;
+  const exposure = observed.isOwner && planFloatingIP(input, observed);
   const withdrawal = observed.isOwner ? planWithdrawal(input) : NOTHING;
   const keepsAddress =
     observed.isOwner && needsFloatingIP(desired) && hasDesiredAddress(observed.floatingIPs, desired);
-  const succession = planFloatingIPSuccession(observed, request);
+  const succession = planFloatingIPSuccession(observed);
   const leftover = planGroupRemoval(earlierGroups, "was made for an earlier Service of this name");
 
   const isRefused = Boolean(ports.refused?.length);
   const hasWork = isRefused || [ports, leftover, succession].some(({ steps }) => steps.length > 0);
-  const marks = planMarks(input, hasWork, earlierGroups.groups);
+  const marks = planMarks(input, hasWork, earlierGroups);
   // The address comes last, so that nothing is reachable before its restrictions are in place.
   const last = combine(group.last, exposure, leftover, marks.last);
   const changes = combine(
     // Until the balancer is marked, its address may be all that proves it ours.
     observed.ownership === "inherited" ? combine(marks.first, withdrawal) : combine(withdrawal, marks.first),
-    withdrawal.steps.length > 0 ? NOTHING : succession,
-    planSpareRelease(input, floatingIPs),
-    keepsAddress ? planFloatingIPMarks(input, observed.floatingIPs) : NOTHING,
+    withdrawal.steps.length === 0 && succession,
+    planSpareRelease(input),
+    keepsAddress && planFloatingIPMarks(input, observed.floatingIPs),
     group.first,
     ports,
-    ports.later || group.first.later ? postpone(last) : isRefused ? NOTHING : last,
-    { skipped: desired.skipped, warnings: [...settingWarnings(input, subnets), ...desired.warnings] },
+    ports.later || group.first?.later ? postpone(last) : !isRefused && last,
+    { skipped: desired.skipped, warnings: [...settingWarnings(input), ...desired.warnings] },
   );
 
-  const twins = planTwinRemoval(input, candidates);
+  const twins = planTwinRemoval(input, input.candidates);
   const plan = combine(reporting(changes), changes.later ? postpone(twins) : twins);
   const proxied = desired.held.has("proxy-protocol") ? desired.ports.some(isProxied) : Boolean(desired.proxy);
   return {
@@ -88,13 +80,8 @@ export function planEnsure(
 }
 
 /** While a listener names a certificate that is gone, any other write would leave the balancer pending for good. */
-function afterUnblocking(
-  observed: Candidate,
-  lost: readonly WireListener[],
-  plan: OpenStackPlan,
-): OpenStackPlan {
-  const deletions = lost.map((listener) =>
-    planListenerDeletion(observed, listener, "has lost its certificate"),
-  );
-  return lost.length > 0 ? inTurn(combine(...deletions), plan) : plan;
+function afterUnblocking({ observed, lostCertificates }: Input, plan: OpenStackPlan): OpenStackPlan {
+  const reason = "has lost its certificate";
+  const deletions = lostCertificates.map((listener) => planListenerDeletion(observed, listener, reason));
+  return deletions.length > 0 ? inTurn(combine(...deletions), plan) : plan;
 }

@@ -55,23 +55,19 @@ export function planExchange(input: PortInput, listener: WireListener): OpenStac
   if (isTried && isBroken(trial.listener)) return giveUp("listener", planTrialRemoval(observed, trial));
   if (target && target !== pool && hasError(target)) return giveUp("pool", planStandbyRemoval(input));
 
-  const trying = combine(
-    trial && !isTried ? planTrialRemoval(observed, trial) : NOTHING,
-    flaw && !isTried ? planTrial(input, listener) : NOTHING,
-  );
+  const trying = combine(trial && planTrialRemoval(observed, trial), flaw && planTrial(input, listener));
   // Octavia allows one listener on a port, so the old one must go first.
   const switching = flaw
     ? combine(planListenerDeletion(observed, listener, flaw), planListenerCreation(input))
     : planPoolSwitch(input, listener);
+  const poolFlaw = pool && whyPoolUnfit(input, pool);
   const trialRemoval = change("delete", "trial-listener", portName(port), "has served its purpose");
   return inTurn(
-    trying,
-    target === pool ? NOTHING : planStandby(input),
+    !isTried && trying,
+    target !== pool && planStandby(input),
     combine(planPoolNaming(input, pool), switching),
-    { steps: [], later: flaw ? [trialRemoval] : [] },
-    pool && pool !== target
-      ? planPoolRemoval(observed, pool, portName(port), whyPoolUnfit(input, pool) ?? "", true)
-      : NOTHING,
+    flaw && { later: [trialRemoval] },
+    poolFlaw && planPoolRemoval(observed, pool, portName(port), poolFlaw, true),
   );
 }
 
@@ -130,7 +126,7 @@ export function planTrialRemoval(observed: Candidate, { listener, standsFor }: T
 export function planRetreat(input: PortInput, refusal: Refusal): OpenStackPlan {
   const { observed, trial, port } = input;
   return combine(
-    trial ? planTrialRemoval(observed, trial) : NOTHING,
+    trial && planTrialRemoval(observed, trial),
     planNarrowing(input),
     planStandbyRemoval(input),
     refusedExchange(port, { ...refusal, error: keepsServing(refusal.error, port) }),

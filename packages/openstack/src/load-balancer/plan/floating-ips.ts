@@ -1,32 +1,41 @@
 import type { Change } from "@mooring/core";
 import { type Claimant, invalidService } from "@mooring/core/driver";
 import { neutronWrites, type WireFloatingIP } from "../../api/neutron.ts";
+import { keyOf, readLeniently } from "../annotations.ts";
 import { hasDesiredAddress, needsFloatingIP } from "../desired/balancer.ts";
 import { descriptions, hasOurShortMark, readMarks, readShortMark, shortMark, withMark } from "../marks.ts";
 import type { ObservedFloatingIPs } from "../observe/floating-ips.ts";
-import type { Candidate } from "../ownership/candidate.ts";
-import { isAllocatedByGo, isLeftByRestore, isOfPredecessor } from "../ownership/floating-ips.ts";
 import {
+  type Candidate,
+  goesWithService,
+  isAllocatedByGo,
+  isLeftByRestore,
+  isOfCluster,
+  isOfPredecessor,
+  isReserved,
+} from "../ownership/candidate.ts";
+import {
+  ADOPT,
   change,
+  combine,
   type EnsureInput,
+  GONE,
   inTurn,
+  type NetworkInput,
   NOTHING,
   neutronStep,
   type OpenStackPlan,
   type OpenStackStep,
   type PlanInput,
+  TWIN,
 } from "./step.ts";
 
 const REPLACED = "loadBalancerIP names another";
 const INTERNAL_SERVICE = "the Service is internal";
 
 /** `candidate` is `undefined` while the balancer is only planned. The steps then serve as a forecast. */
-export function planFloatingIP(
-  input: PlanInput,
-  candidate: Candidate | undefined,
-  observed: ObservedFloatingIPs | undefined,
-): OpenStackPlan {
-  const { request, desired } = input;
+export function planFloatingIP(input: NetworkInput, candidate?: Candidate): OpenStackPlan {
+  const { request, desired, floatingIPs: observed } = input;
   const { service, annotations, vip } = desired;
   if (!observed || !needsFloatingIP(desired)) return NOTHING;
   // A port that the user supplies can come with its address.
@@ -36,7 +45,7 @@ export function planFloatingIP(
   const spares = sparesOf(observed, request);
   const chosen = chooseExisting(observed, spares, { ...request, service });
   const surplus = annotations["keep-floatingip"] ? [] : spares.filter((item) => item !== chosen);
-  const releases = surplus.map((item) => releaseStep(item, "is a second one for the same Service"));
+  const releases = surplus.map((item) => releaseStep(item, TWIN));
   if (candidate && hasDesiredAddress(candidate.floatingIPs, desired)) {
     // Addresses from two networks can be attached together. One that was added by hand stays.
     const former = candidate.floatingIPs.filter(
@@ -61,7 +70,7 @@ export function planFloatingIP(
     fixed_ip_address: candidate?.balancer.vip_address,
   };
   // Old addresses go only once the new one is known to be there.
-  if (!chosen) return planAllocation(input, observed, attached || surplus.length > 0 ? {} : binding);
+  if (!chosen) return planAllocation(input, attached || surplus.length > 0 ? {} : binding);
   if (isLeftByRestore(chosen, request)) return { steps: [markStep(chosen, request)], later: [] };
   // Without `loadBalancerIP`, nothing looks for spares once the balancer has an address, so attaching comes last.
   if (!service.loadBalancerIP) return { steps: [...releases, attachStep(chosen, binding)], later: [] };
@@ -70,11 +79,9 @@ export function planFloatingIP(
   const former = attached ?? observed.existing.find(isPublished) ?? spares.find((item) => item !== chosen);
   const leaving = attached ? [attached] : [];
   // The mark finds the old address once it is detached. Writing it changes the revision, so a survey comes between.
-  return inTurn(
-    planFloatingIPMarks(input, leaving),
-    { steps: [attachStep(chosen, binding, former)] },
-    { steps: [...leaving.map((item) => takeOffStep(input, item, REPLACED)), ...releases] },
-  );
+  return inTurn(planFloatingIPMarks(input, leaving), attachStep(chosen, binding, former), {
+    steps: [...leaving.map((item) => takeOffStep(input, item, REPLACED)), ...releases],
+  });
 }
 
 const sparesOf = ({ existing }: ObservedFloatingIPs, claimant: Claimant) =>
@@ -98,11 +105,8 @@ function chooseExisting(
   );
 }
 
-function planAllocation(
-  { request, desired: { service } }: PlanInput,
-  { source }: ObservedFloatingIPs,
-  binding: object,
-): OpenStackPlan {
+function planAllocation({ request, desired, floatingIPs }: NetworkInput, binding: object): OpenStackPlan {
+  const [service, source] = [desired.service, floatingIPs?.source];
   if (!source) {
     const message = `Service ${service.key} gets no floating IP, because the cloud shows no external network.`;
     const hint = "Set floating-network-id, or make the Service internal.";
@@ -127,32 +131,25 @@ function planAllocation(
 export function planWithdrawal(input: EnsureInput): OpenStackPlan {
   const { desired, observed } = input;
   if (!desired.internal || observed.floatingIPs.length === 0) return NOTHING;
-  return {
-    steps: observed.floatingIPs.map((item) => takeOffStep(input, item, INTERNAL_SERVICE, observed)),
-    later: [],
-  };
+  const steps = observed.floatingIPs.map((item) => takeOffStep(input, item, INTERNAL_SERVICE, observed));
+  return { steps, later: [] };
 }
 
 /** An internal Service has no use for an address that came off with an earlier balancer. */
-export function planSpareRelease(
-  { request, desired }: PlanInput,
-  observed: ObservedFloatingIPs | undefined,
-): OpenStackPlan {
+export function planSpareRelease({ request, desired, floatingIPs: observed }: NetworkInput): OpenStackPlan {
   if (!observed || !desired.internal || desired.annotations["keep-floatingip"]) return NOTHING;
   return { steps: sparesOf(observed, request).map((spare) => releaseStep(spare, INTERNAL_SERVICE)) };
 }
 
 /** Marks what the Go controller allocated, so that it is still found once its balancer is gone. */
-export function planFloatingIPMarks(
-  { request, desired }: PlanInput,
-  floatingIPs: readonly WireFloatingIP[],
-): OpenStackPlan {
+export function planFloatingIPMarks({ request, desired }: PlanInput, floatingIPs: readonly WireFloatingIP[]) {
   const ofGo = floatingIPs.filter((item) => isAllocatedByGo(item, request, desired.service.loadBalancerIP));
   return { steps: ofGo.map((item) => markStep(item, request)) };
 }
 
 /** Moves the mark of a floating IP along with its balancer's, so that it is still released in the end. */
-export function planFloatingIPSuccession(candidate: Candidate, claimant: Claimant): OpenStackPlan {
+export function planFloatingIPSuccession(candidate: Candidate): OpenStackPlan {
+  const { claimant } = candidate;
   const users = readMarks(candidate.balancer).map(({ uid }) => uid);
   const steps = candidate.floatingIPs.flatMap((floatingIP) => {
     if (isOfPredecessor(floatingIP, candidate)) return markStep(floatingIP, claimant);
@@ -168,6 +165,69 @@ export function planFloatingIPSuccession(candidate: Candidate, claimant: Claiman
       : [];
   });
   return { steps };
+}
+
+// When the Service is deleted
+
+export interface ReleaseInput {
+  readonly claimant: Claimant;
+  /** The balancers that the Service is on. */
+  readonly owned: readonly Candidate[];
+  /** All of the project's. */
+  readonly floatingIPs: readonly WireFloatingIP[];
+  /** The Service's `port-id`, if that port has outlived its balancer. */
+  readonly vacantPortID: string | undefined;
+}
+
+/** Releases what was allocated for the Service, wherever it is, unless something else now uses it. */
+export function planReleases({ claimant, owned, floatingIPs, vacantPortID }: ReleaseInput): OpenStackPlan {
+  const { annotations, publishedIPs, loadBalancerIP } = claimant.service;
+  // A value that cannot be read may have meant "keep", and a released address never comes back.
+  const keep =
+    readLeniently(claimant.service)["keep-floatingip"] ??
+    Boolean(annotations[keyOf("keep-floatingip")]?.trim());
+  const isOurs = (item: WireFloatingIP) =>
+    hasOurShortMark(item.description, claimant) ||
+    (publishedIPs.includes(item.floating_ip_address) && isAllocatedByGo(item, claimant, loadBalancerIP));
+  const plans = floatingIPs.map((item) => {
+    if (!item.port_id || item.port_id === vacantPortID)
+      return !keep && isOurs(item) && releaseStep(item, GONE);
+    const host = owned.find(({ balancer }) => balancer.vip_port_id === item.port_id);
+    return host && (goesWithService(host) ? planOnRemoved : planOnShared)(item, host, keep);
+  });
+  return combine(...plans);
+}
+
+function planOnRemoved(floatingIP: WireFloatingIP, host: Candidate, keep: boolean): OpenStackPlan {
+  const { claimant } = host;
+  const isMarked = hasOurShortMark(floatingIP.description, claimant);
+  const isOurs =
+    isMarked ||
+    isOfPredecessor(floatingIP, host) ||
+    isAllocatedByGo(floatingIP, claimant, claimant.service.loadBalancerIP) ||
+    // The last Service on a shared balancer also clears up after the first.
+    (!host.isOwner && !isReserved(floatingIP, claimant) && isOfCluster(floatingIP, host));
+  const releases = isOurs && !keep;
+  if (host.ownership !== "inherited")
+    return combine(releases ? releaseStep(floatingIP, GONE) : detachStep(floatingIP, "it stays allocated"));
+  // The address is the proof that an unmarked balancer is ours, so it stays on until the balancer is gone.
+  if (!releases) return NOTHING;
+  return combine(!isMarked && markStep(floatingIP, claimant), {
+    later: [releaseStep(floatingIP, GONE).change],
+  });
+}
+
+function planOnShared(floatingIP: WireFloatingIP, host: Candidate, keep: boolean): OpenStackPlan {
+  const { claimant } = host;
+  const isMarked = hasOurShortMark(floatingIP.description, claimant) || isOfPredecessor(floatingIP, host);
+  const mustStay = keep || (isReserved(floatingIP, claimant) && !isMarked);
+  // The last Service of the balancer would otherwise release it.
+  if (host.isOwner && mustStay && isOfCluster(floatingIP, host))
+    return combine(
+      describeStep(floatingIP, descriptions.keptFloatingIP(claimant), "note that it is to be kept"),
+    );
+  // The last Service knows it only by this cluster's mark.
+  return planFloatingIPSuccession(host);
 }
 
 // Steps
@@ -191,40 +251,27 @@ export function takeOffStep(
   return (isOurs && !desired.annotations["keep-floatingip"] ? releaseStep : detachStep)(floatingIP, reason);
 }
 
-export function releaseStep(floatingIP: WireFloatingIP, reason: string): OpenStackStep {
-  return neutronStep(writes.delete(floatingIP.id), about("delete", floatingIP, reason));
-}
+const releaseStep = (floatingIP: WireFloatingIP, reason: string) =>
+  neutronStep(writes.delete(floatingIP.id), about("delete", floatingIP, reason));
 
-export function detachStep(floatingIP: WireFloatingIP, reason: string): OpenStackStep {
-  return neutronStep(
-    writes.update(floatingIP.id, { port_id: null }, floatingIP.revision_number),
-    about("update", floatingIP, `detach: ${reason}`),
-  );
-}
+const detachWrite = ({ id, revision_number }: WireFloatingIP) =>
+  writes.update(id, { port_id: null }, revision_number);
 
-export function markStep(floatingIP: WireFloatingIP, claimant: Claimant): OpenStackStep {
-  const description = withMark(floatingIP.description ?? "", shortMark(claimant));
-  return neutronStep(
-    writes.update(floatingIP.id, { description }),
-    about("update", floatingIP, "adopt it: add our mark"),
-  );
-}
+const detachStep = (floatingIP: WireFloatingIP, reason: string) =>
+  neutronStep(detachWrite(floatingIP), about("update", floatingIP, `detach: ${reason}`));
 
-/** For an address that stays on a shared balancer, whose last Service would otherwise release it. */
-export function keepStep(floatingIP: WireFloatingIP, claimant: Claimant): OpenStackStep {
-  const description = descriptions.keptFloatingIP(claimant);
-  return neutronStep(
-    writes.update(floatingIP.id, { description }),
-    about("update", floatingIP, "note that it is to be kept"),
-  );
-}
+const describeStep = (floatingIP: WireFloatingIP, description: string, summary: string) =>
+  neutronStep(writes.update(floatingIP.id, { description }), about("update", floatingIP, summary));
+
+const markStep = (floatingIP: WireFloatingIP, claimant: Claimant) =>
+  describeStep(floatingIP, withMark(floatingIP.description ?? "", shortMark(claimant)), ADOPT);
 
 /** `former` is the address that clients know, whether or not it is still attached. */
 function attachStep(floatingIP: WireFloatingIP, binding: object, former?: WireFloatingIP): OpenStackStep {
   return {
     kind: "attach",
     write: writes.update(floatingIP.id, binding, floatingIP.revision_number),
-    detach: former?.port_id ? writes.update(former.id, { port_id: null }, former.revision_number) : undefined,
+    detach: former?.port_id ? detachWrite(former) : undefined,
     undo: former && writes.update(former.id, binding),
     change: about("update", floatingIP, "attach to the balancer"),
   };

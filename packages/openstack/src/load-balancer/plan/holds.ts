@@ -1,25 +1,19 @@
-import { type Claimant, canonicalIP, type Difference, judgeHolds, listSome } from "@mooring/core/driver";
+import { canonicalIP, type Difference, judgeHolds, listSome } from "@mooring/core/driver";
 import { INTERNAL, keyOf } from "../annotations.ts";
 import { type DesiredBalancer, hasDesiredAddress, needsFloatingIP } from "../desired/balancer.ts";
 import type { DesiredPort } from "../desired/ports.ts";
 import { portName, portNameOf } from "../marks.ts";
-import type { Subnets } from "../observe/cloud.ts";
 import type { ObservedBalancer } from "../observe/listeners.ts";
-import type { ObservedGroups } from "../observe/security-groups.ts";
-import { type Candidate, isAnnotated, isTakeover, knownAddressesOf } from "../ownership/candidate.ts";
+import { type Candidate, isTakeover, knownAddressesOf } from "../ownership/candidate.ts";
 import { observedPort, PORT_SETTINGS, type PortSetting } from "./port-settings.ts";
-import { changesToRules } from "./security-group-rules.ts";
+import { changesToRules } from "./security-groups.ts";
+import type { NetworkInput } from "./step.ts";
 
 // Each function here takes what the Service asks for, and gives it back with what is held as the balancer has it.
 
-function holding(
-  desired: DesiredBalancer,
-  differences: readonly Difference[],
-  candidate: Candidate,
-  claimant: Claimant,
-): DesiredBalancer {
+function holding(desired: DesiredBalancer, differences: Difference[], candidate: Candidate): DesiredBalancer {
   const record = { isTakeover: isTakeover(candidate), recorded: candidate.heldEntries };
-  const { settings, entries, warnings } = judgeHolds(differences, record, claimant);
+  const { settings, entries, warnings } = judgeHolds(differences, record, candidate.claimant);
   return {
     ...desired,
     held: new Set([...desired.held, ...settings]),
@@ -29,13 +23,9 @@ function holding(
 }
 
 /** Keeps the floating IP that the balancer has, and adds none if clients know it by its own address. */
-export function holdAddress(
-  desired: DesiredBalancer,
-  candidate: Candidate,
-  claimant: Claimant,
-): DesiredBalancer {
+export function holdAddress(desired: DesiredBalancer, candidate: Candidate): DesiredBalancer {
   const { service, internal } = desired;
-  const judged = holding(desired, addressDifferences(desired, candidate), candidate, claimant);
+  const judged = holding(desired, addressDifferences(desired, candidate), candidate);
   return {
     ...judged,
     internal: judged.held.has("internal") ? !internal : internal,
@@ -45,7 +35,7 @@ export function holdAddress(
 
 function addressDifferences(desired: DesiredBalancer, candidate: Candidate): Difference[] {
   const { service, config, internal } = desired;
-  const { balancer, floatingIPs, isOwner, ownTags } = candidate;
+  const { balancer, floatingIPs, isOwner, isAnnotated, ownTags } = candidate;
   const asked = [service.annotations[INTERNAL] ?? null, config.internal];
   const exposure = (effect: string) => ({ setting: "internal", asked, effect, source: INTERNAL });
   if (!isOwner) {
@@ -55,7 +45,7 @@ function addressDifferences(desired: DesiredBalancer, candidate: Candidate): Dif
   const attached = floatingIPs[0]?.floating_ip_address;
   const own = canonicalIP(balancer.vip_address ?? "");
   // One that replaces a balancer in ERROR has that one's holds before it has the address.
-  const isSuccessor = !isTakeover(candidate) && !attached && !isAnnotated(balancer, service);
+  const isSuccessor = !isTakeover(candidate) && !attached && !isAnnotated;
   const floatingIP = `the floating IP ${attached ?? "that clients know"}`;
   const differences: Difference[] = [];
   if ((attached || isSuccessor) && internal) differences.push(exposure(`take off ${floatingIP}`));
@@ -70,11 +60,7 @@ function addressDifferences(desired: DesiredBalancer, candidate: Candidate): Dif
 }
 
 /** Keeps the settings of the Service's listeners, pools and monitors, and the ports that it does not list. */
-export function holdPorts(
-  desired: DesiredBalancer,
-  observed: ObservedBalancer,
-  claimant: Claimant,
-): DesiredBalancer {
+export function holdPorts(desired: DesiredBalancer, observed: ObservedBalancer): DesiredBalancer {
   // For a port that is between two listeners, the old one counts.
   const listeners = [...observed.own, ...observed.interrupted.map(({ former }) => former)];
   const served = listeners.flatMap((listener, index) => observedPort(observed, listener, index) ?? []);
@@ -110,7 +96,7 @@ export function holdPorts(
     source: "spec.ports",
   }));
 
-  const judged = holding(desired, [...ofSettings, ...ofPorts], observed, claimant);
+  const judged = holding(desired, [...ofSettings, ...ofPorts], observed);
   // As one of the Service's ports, a held one has members that follow the Nodes.
   const extra = unlisted.filter((port) => judged.held.has(portName(port)) && port.nodePort > 0);
   const ports = [...desired.ports, ...extra].map((port) =>
@@ -123,15 +109,11 @@ export function holdPorts(
 }
 
 /** What is held on a balancer in ERROR is held on its successor too. */
-export const holdAsBroken = (desired: DesiredBalancer, broken: ObservedBalancer, claimant: Claimant) =>
-  holdPorts(holdAddress(desired, broken, claimant), broken, claimant);
+export const holdAsBroken = (desired: DesiredBalancer, broken: ObservedBalancer) =>
+  holdPorts(holdAddress(desired, broken), broken);
 
 /** Leaves each member in its subnet. New members go where the Service says, so this hold ends with the old Nodes. */
-export function holdMembers(
-  desired: DesiredBalancer,
-  observed: ObservedBalancer,
-  claimant: Claimant,
-): DesiredBalancer {
+export function holdMembers(desired: DesiredBalancer, observed: ObservedBalancer): DesiredBalancer {
   const subnetIDs = new Map(
     observed.members.map(({ address, subnet_id }) => [canonicalIP(address), subnet_id]),
   );
@@ -147,7 +129,7 @@ export function holdMembers(
     effect: `move the members ${listSome(misplaced.map(({ name }) => name))} to the subnet ${misplaced[0].subnetID}`,
     source: keyOf("member-subnet-id"),
   };
-  const judged = holding(desired, [difference], observed, claimant);
+  const judged = holding(desired, [difference], observed);
   return judged.held.has(difference.setting) ? { ...judged, members: staying } : judged;
 }
 
@@ -155,10 +137,9 @@ export function holdMembers(
 export function holdGroup(
   desired: DesiredBalancer,
   observed: ObservedBalancer,
-  { groups: [group] }: ObservedGroups,
-  subnets: Subnets,
-  claimant: Claimant,
+  { groups, subnets }: Pick<NetworkInput, "groups" | "subnets">,
 ): DesiredBalancer {
+  const [group] = groups.groups;
   if (!group) return desired;
   const { service, config } = desired;
   const removal = {
@@ -167,7 +148,7 @@ export function holdGroup(
     effect: `delete the security group ${group.name}`,
     source: "manage-security-groups in cloud.conf",
   };
-  const judged = holding(desired, config.manageSecurityGroups ? [] : [removal], observed, claimant);
+  const judged = holding(desired, config.manageSecurityGroups ? [] : [removal], observed);
   if (!config.manageSecurityGroups && !judged.held.has(removal.setting)) return judged;
   const nodePorts = observed.members.map(({ protocol_port }) => protocol_port);
   const ofRules = changesToRules(desired, group, subnets, nodePorts).map(({ action, rule }) => ({
@@ -177,7 +158,7 @@ export function holdGroup(
     source: "spec.loadBalancerSourceRanges",
   }));
   return {
-    ...holding(judged, ofRules, observed, claimant),
+    ...holding(judged, ofRules, observed),
     config: { ...config, manageSecurityGroups: true },
   };
 }

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Notice } from "@mooring/core";
-import { type Claimant, isOwned, quote } from "@mooring/core/driver";
-import type { WireGroup } from "../../api/neutron.ts";
+import { isOwned, quote } from "@mooring/core/driver";
 import { octaviaWrites, type WireBalancer } from "../../api/octavia.ts";
 import { membersRecordOf } from "../desired/balancer.ts";
 import {
@@ -14,8 +13,10 @@ import {
   note,
   withMark,
 } from "../marks.ts";
+import type { ObservedGroups } from "../observe/security-groups.ts";
 import type { Candidate } from "../ownership/candidate.ts";
 import {
+  ADOPT,
   balancerChange,
   type EnsureInput,
   NOTHING,
@@ -25,17 +26,12 @@ import {
 } from "./step.ts";
 
 const UP_TO_DATE = "bring our tags up to date";
-const ADOPT = "adopt it: add our mark";
 
 /**
  * `first` marks the balancer before anything else is written to it. `last` records the members' settings, and drops
  * what only the work needed. `hasWork` says that something changes between the two.
  */
-export function planMarks(
-  input: EnsureInput,
-  hasWork: boolean,
-  earlierGroups: readonly WireGroup[],
-): TwoPhasePlan {
+export function planMarks(input: EnsureInput, hasWork: boolean, earlier: ObservedGroups): TwoPhasePlan {
   const { request, desired, observed } = input;
   const { service } = request;
   const { ownTags, ownership, balancer, predecessors } = observed;
@@ -43,13 +39,13 @@ export function planMarks(
   if (!desired.features.tags) {
     const plan = planDescription(observed, lasting);
     // It has room for one mark, and the predecessor's is how a later run finds what that left.
-    return predecessors.length > 0 ? { first: NOTHING, last: plan } : { first: plan, last: NOTHING };
+    return predecessors.length > 0 ? { last: plan } : { first: plan };
   }
   const final = [goName(request), ...lasting, membersTag(service, membersRecordOf(desired))];
   // Only the members lead to a group of Go's, and they are about to change.
   const groups =
-    predecessors.length === 0 ? earlierGroups.map(({ id }) => note("group", service.uid, id)) : [];
-  const during = hasWork ? tagsDuringWork(observed, [...final, ...groups], request) : final;
+    predecessors.length === 0 ? earlier.groups.map(({ id }) => note("group", service.uid, id)) : [];
+  const during = hasWork ? tagsDuringWork(observed, [...final, ...groups]) : final;
   const marking = ownership === "ours" ? "restore its tags" : ADOPT;
   const updating = hasWork ? "note that its members are changing" : UP_TO_DATE;
   const isJoining = ownTags.length === 0 && !isOwned(ownership) && !observed.isOwner;
@@ -57,7 +53,7 @@ export function planMarks(
   return {
     first: planRetag(balancer, ownTags, during, ownTags.includes(markTag(request)) ? updating : marking, {
       ...(isJoining && { maxUsers: desired.config.maxSharedLB }),
-      ...(isRenaming && { warning: clusterRenamed(observed, request) }),
+      ...(isRenaming && { warning: clusterRenamed(observed) }),
     }),
     last: planRetag(balancer, during, final, UP_TO_DATE),
   };
@@ -76,11 +72,7 @@ function notesOf({ request, desired, observed }: EnsureInput): string[] {
 }
 
 /** Nothing is dropped yet that a later run needs to finish the work: a former tag, a predecessor's mark, a hold. */
-function tagsDuringWork(
-  { ownTags, goTags, adoption }: Candidate,
-  final: readonly string[],
-  claimant: Claimant,
-) {
+function tagsDuringWork({ claimant, ownTags, goTags, adoption }: Candidate, final: readonly string[]) {
   const { service } = claimant;
   const today = goName(claimant);
   const hasFormerTag = ownTags.some((tag) => tag !== today && goTags.includes(tag));
@@ -92,10 +84,8 @@ function tagsDuringWork(
   return [...new Set([...kept, ...added, ...(adoption ? [adoptionTag(service, adoption)] : [])])];
 }
 
-function clusterRenamed(
-  { balancer, otherClusterName }: Candidate,
-  { service, clusterName }: Claimant,
-): Notice {
+function clusterRenamed({ claimant, balancer, otherClusterName }: Candidate): Notice {
+  const { service, clusterName } = claimant;
   return {
     code: "cluster-renamed",
     message: `The balancer ${balancer.id} of Service ${service.key} was made under the cluster name ${quote(otherClusterName ?? "")}, and its tags change to ${quote(clusterName)}.`,

@@ -41,16 +41,13 @@ interface Diff {
   readonly remove: readonly WireMember[];
 }
 
-export function memberBody(
-  { name, address, subnetID }: DesiredMember,
-  { nodePort, monitorPort }: MemberPort,
-) {
+export function memberBody({ name, address, subnetID: subnet_id }: DesiredMember, port: MemberPort) {
   return {
     name: cut(name),
     address,
-    protocol_port: nodePort,
-    subnet_id: subnetID,
-    monitor_port: monitorPort,
+    protocol_port: port.nodePort,
+    subnet_id,
+    monitor_port: port.monitorPort,
   };
 }
 

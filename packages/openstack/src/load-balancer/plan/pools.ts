@@ -60,7 +60,7 @@ export function planPool(input: PortInput, pool: ObservedPool) {
   return {
     settings: planFieldUpdate(input, "pool", pool.id, changedFields(pool, port.pool)),
     // A monitor of one type must never probe the port that the members have for another.
-    contents: combine(monitor.first, members, members.later ? postpone(monitor.last) : monitor.last),
+    contents: combine(monitor.first, members, members.later ? postpone(combine(monitor.last)) : monitor.last),
   };
 }
 
@@ -110,9 +110,9 @@ export function planPoolRemoval(
   cascades: boolean,
 ): OpenStackPlan {
   if (!pool) return NOTHING;
-  const monitorID = cascades ? undefined : pool.healthmonitor_id;
+  const monitorID = !cascades && (pool.healthmonitor_id ?? "");
   return combine(
-    monitorID ? planMonitorRemoval(observed, monitorID, name, reason) : NOTHING,
+    monitorID && planMonitorRemoval(observed, monitorID, name, reason),
     planWrite(observed, octaviaWrites.pool.delete(pool.id), change("delete", "pool", name, reason)),
   );
 }
@@ -136,17 +136,13 @@ export const monitorBody = ({ monitor, index }: DesiredPort, { request }: PlanIn
 
 function planMonitor(input: PortInput, { id: pool_id, monitor }: ObservedPool): TwoPhasePlan {
   const { observed, port } = input;
-  if (monitor && monitor.type === port.monitor?.type && !isBroken(monitor)) {
-    const fields = changedFields(monitor, port.monitor);
-    return { first: NOTHING, last: planFieldUpdate(input, "monitor", monitor.id, fields) };
-  }
+  if (monitor && monitor.type === port.monitor?.type && !isBroken(monitor))
+    return { last: planFieldUpdate(input, "monitor", monitor.id, changedFields(monitor, port.monitor)) };
   const name = portName(port);
   const write = octaviaWrites.monitor.create({ ...monitorBody(port, input), pool_id });
   return {
-    first: monitor ? planMonitorRemoval(observed, monitor.id, name, monitor.type) : NOTHING,
-    last: port.monitor
-      ? planWrite(observed, write, change("create", "monitor", name, port.monitor.type))
-      : NOTHING,
+    first: monitor && planMonitorRemoval(observed, monitor.id, name, monitor.type),
+    last: port.monitor && planWrite(observed, write, change("create", "monitor", name, port.monitor.type)),
   };
 }
 

@@ -32,7 +32,6 @@ import {
   type EnsureInput,
   inTurn,
   isOverQuota,
-  NOTHING,
   type OpenStackPlan,
   type PortInput,
   subjectOf,
@@ -48,8 +47,8 @@ export function planPorts(input: EnsureInput): OpenStackPlan {
   if (clash) throw portTaken(clash, request);
 
   const ports = desired.ports.map((port) => portInputOf(input, port));
-  // One port is replaced at a time, so that the quota needs room for only one.
-  const [, ...waiting] = ports.filter((port) => needsReplacement(port) && !refusals.has(subjectOf(port)));
+  // One port is exchanged at a time, so that the quota needs room for only one.
+  const [, ...waiting] = ports.filter((port) => needsExchange(port) && !refusals.has(subjectOf(port)));
   const changes = combine(
     ...ports.map((port) => (waiting.includes(port) ? postpone(planPort(port)) : planPort(port))),
   );
@@ -73,14 +72,14 @@ function portInputOf(input: EnsureInput, port: DesiredPort): PortInput {
 const isServing = ({ listener, pool }: PortInput) => Boolean(listener && pool?.members.length);
 
 /** Whether a listener or a pool that serves has to make way for a new one. */
-const needsReplacement = (input: PortInput) =>
+const needsExchange = (input: PortInput) =>
   isServing(input) && (input.target !== input.pool || whyListenerUnfit(input) !== undefined);
 
 function planPort(input: PortInput): OpenStackPlan {
   const { observed, refusals, listener, pool, target } = input;
   const subject = subjectOf(input);
   const refusal = refusals.get(subject);
-  if (listener && needsReplacement(input))
+  if (listener && needsExchange(input))
     return refusal
       ? planRetreat(input, refusal)
       : attempted(planExchange(input, listener), subject, refusals);
@@ -99,11 +98,9 @@ function planInPlace(input: PortInput, listener: WireListener, pool: ObservedPoo
   const { settings, contents } = planPool(input, pool);
   return combine(
     // The next survey removes the old pool, which was kept for a rollback.
-    trial
-      ? inTurn(withFields(planTrialRemoval(observed, trial), { makesRoomFor: [subjectOf(input)] }))
-      : NOTHING,
+    trial && inTurn(withFields(planTrialRemoval(observed, trial), { makesRoomFor: [subjectOf(input)] })),
     update,
-    update.refused?.length ? planNarrowing(input) : NOTHING,
+    Boolean(update.refused?.length) && planNarrowing(input),
     attempted(settings, subjectOf(input, "pool"), refusals),
     attempted(contents, subjectOf(input), refusals),
   );
@@ -115,24 +112,18 @@ function planBuilding(input: PortInput): OpenStackPlan {
   const listenerFlaw = whyListenerUnfit(input);
   const poolFlaw = listener && pool && whyPoolUnfit(input, pool);
   const clearing = combine(
-    poolFlaw
-      ? planPoolRemoval(observed, pool, portName(port), poolFlaw, desired.config.cascadeDelete)
-      : NOTHING,
-    listenerFlaw && !poolFlaw ? planPoolNaming(input, pool) : NOTHING,
-    listener && listenerFlaw ? planListenerDeletion(observed, listener, listenerFlaw) : NOTHING,
+    poolFlaw && planPoolRemoval(observed, pool, portName(port), poolFlaw, desired.config.cascadeDelete),
+    listenerFlaw && !poolFlaw && planPoolNaming(input, pool),
+    listener && listenerFlaw && planListenerDeletion(observed, listener, listenerFlaw),
   );
-  const contents = { steps: [], later: target ? [] : forecastContents(input) };
-  if (listener && !listenerFlaw)
-    return combine(
-      clearing,
-      target ? planPoolSwitch(input, listener) : planPoolCreation(input, listener),
+  const contents = { later: target ? [] : forecastContents(input) };
+  if (!listener || listenerFlaw)
+    return inTurn(
+      combine(clearing, planListenerCreation(input)),
+      !target && planPoolCreation(input),
       contents,
     );
-  return inTurn(
-    combine(clearing, planListenerCreation(input)),
-    target ? NOTHING : planPoolCreation(input),
-    contents,
-  );
+  return combine(clearing, (target ? planPoolSwitch : planPoolCreation)(input, listener), contents);
 }
 
 /** Adds the removal of what no port needs. A new port may be the replacement of an old one, and then comes first. */
@@ -177,7 +168,7 @@ function withLeftovers(
   if (room && makesRoomFor.length > 0)
     return combine(...trials, changes, inTurn(withFields(room, { makesRoomFor })));
   const isUnderWay = removals.steps.length > 0 && changes.steps.length > 0;
-  return combine(...trials, changes, isUnderWay ? postpone(removals) : NOTHING);
+  return combine(...trials, changes, isUnderWay && postpone(removals));
 }
 
 /** It serves, and has every member that only a pool can show: those of Nodes in doubt. */

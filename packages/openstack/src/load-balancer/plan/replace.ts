@@ -2,9 +2,8 @@ import { canonicalIP, type Pending, postpone, type Stage } from "@mooring/core/d
 import type { WireFloatingIP } from "../../api/neutron.ts";
 import { needsFloatingIP } from "../desired/balancer.ts";
 import { hasOurShortMark } from "../marks.ts";
-import { type Candidate, isAnnotated, isInUse, mayHold } from "../ownership/candidate.ts";
+import { type Candidate, isInUse, isReserved, mayHold } from "../ownership/candidate.ts";
 import { inError } from "../ownership/choice.ts";
-import { isReserved } from "../ownership/floating-ips.ts";
 import { planBalancerRemoval } from "./delete.ts";
 import { planFloatingIPMarks, planWithdrawal } from "./floating-ips.ts";
 import { planPorts } from "./ports.ts";
@@ -36,10 +35,8 @@ export function planIrreplaceable(input: EnsureInput): OpenStackPlan {
     hasOurShortMark(item.description, request) || isReserved(item, request);
   const isRenewable =
     observed.otherUsers === 0 && !mayHold(observed) && observed.floatingIPs.some(isFoundAgain);
-  throw inError(
-    observed.balancer,
-    isRenewable ? "Or delete it, and it is made again with the same floating IP." : "",
-  );
+  const otherWay = "Or delete it, and it is made again with the same floating IP.";
+  throw inError(observed.balancer, isRenewable ? otherWay : "");
 }
 
 /** Orders the `creation` of a successor and the removal. `pause` spaces out the tries to build one beside it. */
@@ -48,10 +45,10 @@ export function planSuccessor(
   creation: OpenStackPlan,
   pause: Pending | undefined,
 ): Stage<OpenStackStep> {
-  const { request, observed, refusals } = input;
+  const { observed, refusals } = input;
   // Without our mark, only the annotation finds it once a marked one exists.
-  const staysInSight = observed.ownership === "ours" || isAnnotated(observed.balancer, request.service);
-  if (isInUse(observed, request) && staysInSight && !hasAddressOfSuccessor(input)) {
+  const staysInSight = observed.ownership === "ours" || observed.isAnnotated;
+  if (isInUse(observed) && staysInSight && !hasAddressOfSuccessor(input)) {
     const building = attempted(creation, `successor of ${observed.balancer.id}`, refusals);
     return { ...beforeRetirement(input, building), pending: pause };
   }

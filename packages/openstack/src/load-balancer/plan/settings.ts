@@ -14,10 +14,10 @@ import { type DesiredBalancer, needsFloatingIP } from "../desired/balancer.ts";
 import { AMPHORA_NAMES, whyLacking } from "../desired/features.ts";
 import type { Subnets } from "../observe/cloud.ts";
 import { addressesOf, type Candidate } from "../ownership/candidate.ts";
-import type { EnsureInput } from "./step.ts";
+import type { EnsureInput, NetworkInput } from "./step.ts";
 
 /** A warning for each setting of the Service that its live balancer cannot follow. */
-export function settingWarnings({ desired, observed }: EnsureInput, subnets: Subnets): Notice[] {
+export function settingWarnings({ desired, observed, subnets }: EnsureInput & NetworkInput): Notice[] {
   if (!observed.isOwner) return addressOfOwner(observed, desired);
   return [
     ...immutableDifferences(observed, desired),
@@ -34,16 +34,13 @@ function addressOfOwner(candidate: Candidate, { service }: DesiredBalancer): Not
 
 function immutableDifferences({ balancer }: Candidate, desired: DesiredBalancer): Notice[] {
   const { service, vip, config } = desired;
+  const ownAddress = needsFloatingIP(desired) ? undefined : service.loadBalancerIP;
   const provider = (name: string | null | undefined) => name?.replace(AMPHORA_NAMES, "amphora");
   const settings: [name: string, observed: string | null | undefined, asked: string | undefined][] = [
     ["port", balancer.vip_port_id, vip.portID],
     ["subnet", balancer.vip_subnet_id, vip.portID ? undefined : vip.subnetID],
     ["network", balancer.vip_network_id, vip.portID || vip.subnetID ? undefined : vip.networkID],
-    [
-      "address",
-      canonicalIP(balancer.vip_address ?? ""),
-      needsFloatingIP(desired) ? undefined : service.loadBalancerIP,
-    ],
+    ["address", canonicalIP(balancer.vip_address ?? ""), ownAddress],
     ["flavor", balancer.flavor_id, desired.flavorID],
     ["availability zone", balancer.availability_zone, desired.availabilityZone],
     ["provider", provider(balancer.provider), provider(config.provider)],
@@ -62,11 +59,8 @@ function overruledNetwork({ balancer }: Candidate, { service, vip, config }: Des
 }
 
 /** Neutron does not say which subnet an address is from, so that is checked only if the project sees it. */
-function floatingDifferences(
-  { floatingIPs: [attached] }: Candidate,
-  subnets: Subnets,
-  desired: DesiredBalancer,
-): Notice[] {
+function floatingDifferences(candidate: Candidate, subnets: Subnets, desired: DesiredBalancer): Notice[] {
+  const [attached] = candidate.floatingIPs;
   const { service, floating } = desired;
   if (!attached || !needsFloatingIP(desired) || service.loadBalancerIP) return [];
   const { floating_network_id: networkID, floating_ip_address: address } = attached;

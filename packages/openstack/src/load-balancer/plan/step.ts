@@ -1,33 +1,36 @@
 import type { Change, CloudError } from "@mooring/core";
-import {
-  type Backends,
-  type Claimant,
-  combinePlans,
-  type PartialPlan,
-  postpone,
-  type Step,
-} from "@mooring/core/driver";
+import { type Claimant, combinePlans, type PartialPlan, postpone, type Step } from "@mooring/core/driver";
 import type { WirePort } from "../../api/neutron.ts";
 import { octaviaWrites, type WireBalancer, type WireListener } from "../../api/octavia.ts";
 import type { Write } from "../../api/resources.ts";
-import type { OpenStackServer } from "../../instances/server.ts";
 import type { DesiredBalancer } from "../desired/balancer.ts";
+import type { ServerBackends } from "../desired/members.ts";
 import type { DesiredPort } from "../desired/ports.ts";
 import { portName, type Trial } from "../marks.ts";
+import type { Subnets } from "../observe/cloud.ts";
+import type { ObservedFloatingIPs } from "../observe/floating-ips.ts";
 import type { ObservedBalancer, ObservedPool } from "../observe/listeners.ts";
+import type { ObservedGroups } from "../observe/security-groups.ts";
 import type { Candidate } from "../ownership/candidate.ts";
 
 /** What every planner of `ensure` is given. */
 export interface PlanInput {
   readonly request: Claimant;
   readonly desired: DesiredBalancer;
-  readonly backends: Backends<OpenStackServer>;
+  readonly backends: ServerBackends;
   readonly refusals: Refusals;
 }
 
 /** For a balancer that exists. */
 export interface EnsureInput extends PlanInput {
   readonly observed: ObservedBalancer;
+}
+
+/** What Neutron has for the Service, whether or not its balancer exists. */
+export interface NetworkInput extends PlanInput {
+  readonly floatingIPs: ObservedFloatingIPs | undefined;
+  readonly groups: ObservedGroups;
+  readonly subnets: Subnets;
 }
 
 /** For one port of the Service, and how far the cloud has got with it. */
@@ -91,28 +94,25 @@ interface Consequences {
 
 export type OpenStackStep = Step & Action & Consequences;
 
-export const change = (
-  action: Change["action"],
-  resource: string,
-  name: string,
-  summary: string,
-): Change => ({ action, resource, name, summary });
+export function change(action: Change["action"], resource: string, name: string, summary: string): Change {
+  return { action, resource, name, summary };
+}
+
+// Summaries that several resources share.
+export const ADOPT = "adopt it: add our mark";
+export const GONE = "its Service is gone";
+export const TWIN = "is a second one for the same Service";
 
 export const balancerChange = ({ id, name }: WireBalancer, action: Change["action"], summary: string) =>
   change(action, "load-balancer", name ?? id, summary);
 
-export const octaviaStep = ({ balancer }: Candidate, write: Write, what: Change): OpenStackStep => ({
-  kind: "octavia",
-  balancerID: balancer.id,
-  write,
-  change: what,
-});
+export function octaviaStep({ balancer }: Candidate, write: Write, change: Change): OpenStackStep {
+  return { kind: "octavia", balancerID: balancer.id, write, change };
+}
 
-export const neutronStep = (write: Write, what: Change): OpenStackStep => ({
-  kind: "neutron",
-  writes: [write],
-  change: what,
-});
+export function neutronStep(write: Write, change: Change): OpenStackStep {
+  return { kind: "neutron", writes: [write], change };
+}
 
 // Plans
 
@@ -123,8 +123,8 @@ export interface OpenStackPlan extends PartialPlan<OpenStackStep> {
 
 /** For a resource that changes both before and after the members do. */
 export interface TwoPhasePlan {
-  readonly first: OpenStackPlan;
-  readonly last: OpenStackPlan;
+  readonly first?: OpenStackPlan | undefined;
+  readonly last?: OpenStackPlan | undefined;
 }
 
 export const NOTHING: OpenStackPlan = { steps: [] };
@@ -160,24 +160,27 @@ export function changedFields(observed: object, desired: object): Record<string,
   );
 }
 
-/** `combinePlans`, and the plans' refusals. */
-export function combine(...plans: readonly Partial<OpenStackPlan>[]): OpenStackPlan {
+/** A plan, a single step, or what a condition leaves of one. */
+type Addition = Partial<OpenStackPlan> | OpenStackStep | false | "" | undefined;
+
+/** `combinePlans`, which also keeps the plans' refusals. */
+export function combine(...additions: readonly Addition[]): OpenStackPlan {
+  const plans = additions.map(
+    (each): Partial<OpenStackPlan> => (each && "kind" in each ? { steps: [each] } : each || {}),
+  );
   return { ...combinePlans(...plans), refused: plans.flatMap(({ refused = [] }) => refused) };
 }
 
 /** Only the first plan that has steps is sent, and the next survey sees what has become of it. */
-export function inTurn(...plans: readonly OpenStackPlan[]): OpenStackPlan {
+export function inTurn(...additions: readonly Addition[]): OpenStackPlan {
+  const plans = additions.map((each) => combine(each));
   const first = plans.findIndex(({ steps }) => steps.length > 0);
   return combine(...plans.map((plan, index) => (index === first ? plan : postpone(plan))), { later: [] });
 }
 
-export const withFields = (
-  plan: OpenStackPlan,
-  fields: Consequences & Omit<Step, "change">,
-): OpenStackPlan => ({
-  ...plan,
-  steps: plan.steps.map((step) => ({ ...step, ...fields })),
-});
+export function withFields(plan: OpenStackPlan, fields: Consequences & Omit<Step, "change">): OpenStackPlan {
+  return { ...plan, steps: plan.steps.map((step) => ({ ...step, ...fields })) };
+}
 
 // Refusals: a step is `attempted`, the cloud refuses it, the next survey plans around it, and `reporting` ends the call.
 

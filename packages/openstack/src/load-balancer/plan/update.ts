@@ -3,7 +3,6 @@ import { canonicalIP, cidrContains, type ServiceFacts, type Stage } from "@moori
 import type { WireGroup } from "../../api/neutron.ts";
 import type { WireListener } from "../../api/octavia.ts";
 import type { LoadBalancerConfig } from "../../config/types.ts";
-import { readLeniently } from "../annotations.ts";
 import { familiesOf } from "../desired/balancer.ts";
 import type { Features } from "../desired/features.ts";
 import { type DesiredMember, withMembers } from "../desired/members.ts";
@@ -14,8 +13,12 @@ import { annotationsOf, servedStatusOf } from "../status.ts";
 import { planRollback } from "./exchange.ts";
 import { planMembers, type ServedPort } from "./members.ts";
 import { poolOf } from "./pools.ts";
-import { isOpenToEveryone, planRulesForBackends } from "./security-group-rules.ts";
-import { planAttachments, planDetachments } from "./security-groups.ts";
+import {
+  isOpenToEveryone,
+  planAttachments,
+  planDetachments,
+  planRulesForBackends,
+} from "./security-groups.ts";
 import {
   attempted,
   combine,
@@ -38,11 +41,11 @@ interface UpdateInput extends Pick<EnsureInput, "backends" | "refusals" | "obser
 
 /** Makes every listener of the Service follow the Nodes. Each step can be refused without stopping the others. */
 export function planUpdate(input: UpdateInput): Stage<OpenStackStep> {
-  const { service, config, observed } = input;
+  const { config, observed } = input;
   const reopening = planReopening(input);
   const plan =
     reopening.steps.length > 0 ? inTurn(reopening) : reporting(combine(reopening, planBackends(input)));
-  const status = servedStatusOf(observed, service, readLeniently(service), config);
+  const status = servedStatusOf(observed, config);
   return { ...plan, ...(status && { status, annotations: annotationsOf(observed) }) };
 }
 
@@ -74,7 +77,7 @@ function planBackends(input: UpdateInput): OpenStackPlan {
     planRulesForBackends(group, { ...input, ports, members }),
     planAttachments(group, members),
     pools,
-    pools.later ? NOTHING : planDetachments(group, serverPorts, members, backends),
+    !pools.later && planDetachments(group, serverPorts, members, backends),
     { skipped },
   );
 }
