@@ -139,10 +139,10 @@ export async function createBalancerDriver(
   /** For a balancer that is yet to be made. One in place of a `broken` one gets its holds and members. */
   async function create(reader: Reader, basis: Basis, broken?: ObservedBalancer) {
     const { parsed, version, backends } = basis;
-    const features = featuresOf(version, config.provider);
-    const draft = withMembers(desiredBalancer(parsed, features, parsed.service.families), backends);
+    const offer = { ...parsed, features: featuresOf(version, config.provider) };
+    const draft = withMembers(desiredBalancer({ ...offer, families: parsed.service.families }), backends);
     const placement = choosePlacement(draft, await reader.subnets(subnetsToPlace(draft)));
-    let desired = desiredBalancer(parsed, features, placement.families);
+    let desired = desiredBalancer({ ...offer, families: placement.families });
     if (broken) desired = holdAsBroken(desired, broken);
     desired = withMembers(desired, backends, broken?.members);
     const [security, floatingIPs] = await Promise.all([

@@ -3,7 +3,7 @@ import { ID, webService } from "../../../../test/openstack/balancer-harness.ts";
 import { changesOf, codesOf, nodeOf } from "../../../../test/support/objects.ts";
 import { signIn } from "../../../../test/support/openstack-account.ts";
 import { inProcess } from "../../../../test/support/virtual-clock.ts";
-import { setUp } from "../setup.ts";
+import { setUp, UNUSED_ID } from "../setup.ts";
 
 const MANAGED = { config: { loadBalancer: { manageSecurityGroups: true, createMonitor: true } } };
 const ourGroups = (all) => all("securityGroups").filter(({ name }) => name.startsWith("lb-sg-"));
@@ -166,6 +166,19 @@ describe("nothing is doubled or leaked", () => {
     await deleteByHand(fake, second.annotations[ID]);
     await balancers.delete(annotated);
     expect([...all("floatingIPs"), ...ourGroups(all)]).toEqual([]);
+  });
+
+  it("when a Service names the wrong balancer: no hint advises deleting it, which would lose its address", async () => {
+    const { balancers, nodes } = await setUp();
+    const service = webService();
+    const other = await balancers.ensure(webService({ name: "other", ports: [81] }), nodes);
+    const { warnings } = await balancers.ensure(withAnnotations(service, { [ID]: UNUSED_ID }), nodes);
+    const moving = withAnnotations(service, { [ID]: other.annotations[ID] });
+    const error = await balancers.ensure(moving, nodes).catch((error) => error);
+    for (const { hint } of [warnings[0], error]) {
+      expect(hint).toContain("a second Service");
+      expect(hint).not.toMatch(/delete/i);
+    }
   });
 
   it("when keep-floatingip is set, however it is spelled", async () => {

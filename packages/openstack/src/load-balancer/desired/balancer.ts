@@ -17,17 +17,13 @@ import { placementSettings, SETTINGS } from "../../config/settings.ts";
 import type { LoadBalancerConfig } from "../../config/types.ts";
 import { type Annotations, keyOf } from "../annotations.ts";
 import type { MembersRecord } from "../marks.ts";
-import { type Feature, type Features, featuresOf, whyLacking } from "./features.ts";
+import { type Feature, featuresOf, whyLacking } from "./features.ts";
 import type { DesiredMember } from "./members.ts";
 import { type DesiredPort, desiredPort, desiredSourceRanges, EVERYONE } from "./ports.ts";
-import { type ParsedService, parseService } from "./service.ts";
-
-/** The families of a balancer's addresses, the main one first. */
-export type Families = readonly [IPFamily, ...IPFamily[]];
+import { type Families, type Offer, type ParsedService, parseService } from "./service.ts";
 
 /** What a Service asks for, as this Octavia and this provider can grant it. */
-export interface DesiredBalancer extends ParsedService {
-  readonly features: Features;
+export interface DesiredBalancer extends Offer {
   /** The family of the balancer's main address, and so of its members. */
   readonly family: IPFamily;
   readonly ports: readonly DesiredPort[];
@@ -42,43 +38,39 @@ export interface DesiredBalancer extends ParsedService {
 }
 
 /** Throws for what cannot be done or enforced. */
-export function desiredBalancer(
-  parsed: ParsedService,
-  features: Features,
-  families: Families,
-): DesiredBalancer {
-  refuseWhatIsLacking(parsed, features);
-  const { ranges, warnings } = desiredSourceRanges(parsed, features, families);
+export function desiredBalancer(offer: Offer): DesiredBalancer {
+  const { features, families } = offer;
+  refuseWhatIsLacking(offer);
+  const { ranges, warnings } = desiredSourceRanges(offer);
   const everyone = families.length === 1 ? [EVERYONE[families[0]]] : [];
   const allowed = ranges.length > 0 ? ranges : everyone;
-  const ports = parsed.service.ports.map((port, index) =>
-    desiredPort(port, index, parsed, features, allowed),
-  );
+  const ports = offer.service.ports.map((port, index) => desiredPort(port, index, offer, allowed));
   return {
-    ...parsed,
-    features,
+    ...offer,
     family: families[0],
     ports,
     sourceRanges: ranges,
-    flavorID: features.flavors ? parsed.flavorID : undefined,
-    availabilityZone: features.availabilityZones ? parsed.availabilityZone : undefined,
+    flavorID: features.flavors ? offer.flavorID : undefined,
+    availabilityZone: features.availabilityZones ? offer.availabilityZone : undefined,
     members: [],
     skipped: [],
     held: new Set(),
     heldEntries: [],
     warnings: [
-      ...parsed.warnings,
+      ...offer.warnings,
       ...warnings,
-      ...droppedSettings(parsed, features),
-      ...(ports[0]?.monitor ? [] : idleMonitorSettings(parsed)),
-      ...singleStackWarnings(parsed, families),
+      ...droppedSettings(offer),
+      ...(ports[0]?.monitor ? [] : idleMonitorSettings(offer)),
+      ...singleStackWarnings(offer),
     ],
   };
 }
 
 /** A balancer that exists keeps its provider and its families. */
-export const desiredFor = (balancer: WireBalancer, parsed: ParsedService, version: number) =>
-  desiredBalancer(parsed, featuresOf(version, balancer.provider), familiesOf(balancer, parsed.service));
+export function desiredFor(balancer: WireBalancer, parsed: ParsedService, version: number): DesiredBalancer {
+  const features = featuresOf(version, balancer.provider);
+  return desiredBalancer({ ...parsed, features, families: familiesOf(balancer, parsed.service) });
+}
 
 export function familiesOf({ vip_address, additional_vips }: WireBalancer, service: ServiceFacts): Families {
   const main = familyOf(vip_address ?? "") ?? service.families[0];
@@ -102,7 +94,8 @@ export function validateService(service: ServiceLike, config: LoadBalancerConfig
   return checkService(service, (facts) => {
     const settings = config ?? defaultsFor(facts);
     const features = featuresOf(Number.POSITIVE_INFINITY, settings.provider);
-    return { warnings: desiredBalancer(parseService(facts, settings), features, facts.families).warnings };
+    const offer = { ...parseService(facts, settings), features, families: facts.families };
+    return { warnings: desiredBalancer(offer).warnings };
   });
 }
 
@@ -112,16 +105,10 @@ function defaultsFor({ annotations }: ServiceFacts): LoadBalancerConfig {
   return { ...loadBalancer, classes: { [name]: readTable(placementSettings(""), () => [], new Problems()) } };
 }
 
-function refuseWhatIsLacking(
-  { service, annotations, config, proxy, tlsReference }: ParsedService,
-  features: Features,
-): void {
+function refuseWhatIsLacking({ service, annotations, config, proxy, tlsReference, features }: Offer): void {
+  const hint = "Remove that setting, or use a provider that has it.";
   const refuse = (feature: string, reason: string) =>
-    unsupportedService(
-      service,
-      `asks for ${feature}, which ${reason}`,
-      "Remove that setting, or use a provider that has it.",
-    );
+    unsupportedService(service, `asks for ${feature}, which ${reason}`, hint);
   const layer7 =
     (proxy && "the PROXY protocol") ||
     (tlsReference && "TLS termination") ||
@@ -142,10 +129,7 @@ const TIMEOUTS = [
   "timeout-tcp-inspect",
 ] as const;
 
-function droppedSettings(
-  { service, annotations, flavorID, availabilityZone }: ParsedService,
-  features: Features,
-): Notice[] {
+function droppedSettings({ service, annotations, flavorID, availabilityZone, features }: Offer): Notice[] {
   function dropped(feature: Feature, name: keyof Annotations, value: unknown): Notice[] {
     if (value === undefined || features[feature]) return [];
     const problem = `sets ${keyOf(name)}, which ${whyLacking(feature, features)}`;
@@ -172,7 +156,7 @@ function idleMonitorSettings({ service, annotations }: ParsedService): Notice[] 
   );
 }
 
-function singleStackWarnings({ service }: ParsedService, families: readonly IPFamily[]) {
+function singleStackWarnings({ service, families }: Offer): Notice[] {
   const missing = service.families.find((family) => !families.includes(family));
   const hint =
     "A second address needs Octavia 2.26 and a subnet of that family on the balancer's network, and is given only at creation.";
@@ -211,13 +195,8 @@ export function choosePlacement(draft: DesiredBalancer, subnets: ReadonlyMap<str
       (subnet) => subnet.network_id === networkID && familyOfSubnet(subnet) === ofFamily,
     );
   // Given only a network, Octavia takes an IPv4 subnet.
-  const subnetID =
-    vip.subnetID ??
-    (vip.networkID
-      ? family === "IPv6"
-        ? onNetwork(vip.networkID, family)?.id
-        : undefined
-      : firstMemberSubnetID(draft));
+  const ofNetwork = family === "IPv6" ? onNetwork(vip.networkID, family)?.id : undefined;
+  const subnetID = vip.subnetID ?? (vip.networkID ? ofNetwork : firstMemberSubnetID(draft));
   if (!subnetID && !vip.networkID) {
     throw invalidService(
       service,

@@ -4,11 +4,12 @@ import {
   ignoredSetting,
   invalidService,
   parseCIDR,
+  type ServiceFacts,
   type ServicePort,
   unsupportedService,
 } from "@mooring/core/driver";
 import { type Features, whyLacking } from "./features.ts";
-import type { ParsedService } from "./service.ts";
+import type { Offer } from "./service.ts";
 
 export interface ListenerFields {
   readonly connection_limit: number;
@@ -51,20 +52,14 @@ export const EVERYONE: Record<IPFamily, string> = { IPv4: "0.0.0.0/0", IPv6: "::
 
 export const isEveryone = (cidr: string) => Object.values(EVERYONE).includes(cidr);
 
-export function desiredPort(
-  port: ServicePort,
-  index: number,
-  parsed: ParsedService,
-  features: Features,
-  allowed: readonly string[],
-): DesiredPort {
-  const { annotations, config, service } = parsed;
+export function desiredPort(port: ServicePort, index: number, offer: Offer, allowed: string[]): DesiredPort {
+  const { annotations, config, service, features, proxy } = offer;
   const isTCP = port.protocol === "TCP";
-  const tls = isTCP ? parsed.tlsReference : undefined;
+  const tls = isTCP ? offer.tlsReference : undefined;
   const forwards = isTCP && annotations["x-forwarded-for"] === true;
   const listenerProtocol = (tls && "TERMINATED_HTTPS") || (forwards && "HTTP") || port.protocol;
-  const proxyProtocol = isTCP && parsed.proxy && (parsed.proxy === "v2" ? "PROXYV2" : "PROXY");
-  const monitor = desiredMonitor(port, parsed, features);
+  const proxyProtocol = isTCP && proxy && (proxy === "v2" ? "PROXYV2" : "PROXY");
+  const monitor = desiredMonitor(port, offer);
   return {
     ...port,
     index,
@@ -95,11 +90,8 @@ export function desiredPort(
 export const canProbeKubeProxy = (protocol: ServicePort["protocol"], features: Features) =>
   !features.ovn && (protocol === "TCP" || features.httpMonitorOnUDP);
 
-function desiredMonitor(
-  { protocol }: ServicePort,
-  { annotations, config, service }: ParsedService,
-  features: Features,
-): MonitorFields | undefined {
+function desiredMonitor({ protocol }: ServicePort, offer: Offer): MonitorFields | undefined {
+  const { annotations, config, service, features } = offer;
   const isLocal = service.healthCheckNodePort !== undefined;
   // Under `Local`, a Node without a pod drops its traffic, so only a monitor keeps the Service whole.
   if (!(annotations["enable-health-monitor"] ?? (config.createMonitor || isLocal))) return undefined;
@@ -116,36 +108,23 @@ function desiredMonitor(
 }
 
 /** The ranges to enforce, or none if everyone may connect. Throws rather than leave a balancer open. */
-export function desiredSourceRanges(
-  parsed: ParsedService,
-  features: Features,
-  families: readonly IPFamily[],
-): { ranges: string[]; warnings: Notice[] } {
-  const asked = enforceableRanges(parsed, features, families);
+export function desiredSourceRanges(offer: Offer): { ranges: string[]; warnings: Notice[] } {
+  const { service, features, families } = offer;
+  const asked = enforceableRanges(offer);
   // Older Octavias refuse a range of the second address's family, and then keep that address closed.
   const takesBoth = features.rangesOfBothFamilies || features.ovn;
   const ranges = asked.filter((cidr) => takesBoth || parseCIDR(cidr)?.family === families[0]);
   if (ranges.length === asked.length) return { ranges, warnings: [] };
-  if (ranges.length === 0) throw noRangeFor(parsed, families.slice(0, 1));
+  if (ranges.length === 0) throw noRangeFor(service, families.slice(0, 1));
   const problem = `has source ranges of both families, which ${whyLacking("rangesOfBothFamilies", features)}`;
-  return {
-    ranges,
-    warnings: [ignoredSetting(parsed.service, problem, `Its ${families[1]} address stays closed.`)],
-  };
+  return { ranges, warnings: [ignoredSetting(service, problem, `Its ${families[1]} address stays closed.`)] };
 }
 
-function enforceableRanges(
-  { service, config }: ParsedService,
-  features: Features,
-  families: readonly IPFamily[],
-): string[] {
+function enforceableRanges({ service, config, features, families }: Offer): string[] {
   if (service.sourceRanges.length === 0) return [];
-  const ranges = [
-    ...new Set(
-      service.sourceRanges.filter(({ family }) => families.includes(family)).map(({ cidr }) => cidr),
-    ),
-  ].sort();
-  if (ranges.length === 0) throw noRangeFor({ service }, families);
+  const ofFamilies = service.sourceRanges.filter(({ family }) => families.includes(family));
+  const ranges = [...new Set(ofFamilies.map(({ cidr }) => cidr))].sort();
+  if (ranges.length === 0) throw noRangeFor(service, families);
   if (families.every((family) => ranges.includes(EVERYONE[family]))) return [];
   if (features.allowedCIDRs || (features.ovn && config.manageSecurityGroups)) return ranges;
   throw unsupportedService(
@@ -158,7 +137,7 @@ function enforceableRanges(
 }
 
 /** Octavia would read the empty list as "everyone". */
-function noRangeFor({ service }: Pick<ParsedService, "service">, families: readonly IPFamily[]) {
+function noRangeFor(service: ServiceFacts, families: readonly IPFamily[]) {
   return invalidService(
     service,
     `has no source range for its balancer's family, ${families.join(" and ")}`,

@@ -1,6 +1,7 @@
 import { isCloudError, type Notice } from "@mooring/core";
 import {
   didYouMean,
+  type IPFamily,
   ignoredSetting,
   invalidService,
   type LabelSelector,
@@ -12,6 +13,7 @@ import {
 } from "@mooring/core/driver";
 import type { LoadBalancerClass, LoadBalancerConfig } from "../../config/types.ts";
 import { ANNOTATIONS, type Annotations, INTERNAL, keyOf, proxyOf } from "../annotations.ts";
+import type { Features } from "./features.ts";
 import { type FloatingSource, parseFloatingSource } from "./floating-ips.ts";
 
 /** What a Service asks for, with cloud.conf's defaults filled in. It takes no request to know this much. */
@@ -37,6 +39,15 @@ export interface ParsedService {
   readonly warnings: readonly Notice[];
 }
 
+/** The families of a balancer's addresses, the main one first. */
+export type Families = readonly [IPFamily, ...IPFamily[]];
+
+/** A parsed Service, and what its balancer can offer it. */
+export interface Offer extends ParsedService {
+  readonly features: Features;
+  readonly families: Families;
+}
+
 /** The networks and subnets that a Service, its class and cloud.conf can each name. */
 type Networks = Partial<LoadBalancerClass>;
 
@@ -44,13 +55,8 @@ export function parseService(service: ServiceFacts, config: LoadBalancerConfig):
   const { values: annotations, warnings } = readAnnotations(ANNOTATIONS, service);
   const internal = config.internal || annotations[INTERNAL] === true;
   if (config.internal && annotations[INTERNAL] === false) {
-    warnings.push(
-      ignoredSetting(
-        service,
-        "asks to be external, but internal-lb in cloud.conf makes every balancer internal",
-        "Remove the annotation.",
-      ),
-    );
+    const problem = "asks to be external, but internal-lb in cloud.conf makes every balancer internal";
+    warnings.push(ignoredSetting(service, problem, "Remove the annotation."));
   }
   if (proxyOf(annotations) && annotations["x-forwarded-for"]) {
     throw invalidService(

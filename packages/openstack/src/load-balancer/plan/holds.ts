@@ -5,6 +5,7 @@ import type { DesiredPort } from "../desired/ports.ts";
 import { portName, portNameOf } from "../marks.ts";
 import type { ObservedBalancer } from "../observe/listeners.ts";
 import { type Candidate, isTakeover, knownAddressesOf } from "../ownership/candidate.ts";
+import { poolOf } from "./pools.ts";
 import { observedPort, PORT_SETTINGS, type PortSetting } from "./port-settings.ts";
 import { changesToRules } from "./security-groups.ts";
 import type { NetworkInput } from "./step.ts";
@@ -63,7 +64,10 @@ function addressDifferences(desired: DesiredBalancer, candidate: Candidate): Dif
 export function holdPorts(desired: DesiredBalancer, observed: ObservedBalancer): DesiredBalancer {
   // For a port that is between two listeners, the old one counts.
   const listeners = [...observed.own, ...observed.interrupted.map(({ former }) => former)];
-  const served = listeners.flatMap((listener, index) => observedPort(observed, listener, index) ?? []);
+  const served = listeners.flatMap((listener, index) => {
+    const pool = poolOf(observed, listener);
+    return pool ? observedPort(listener, pool, index) : [];
+  });
   const servedNames = listeners.map(portNameOf);
   const unlistedNames = servedNames.filter((name) => !desired.ports.some((port) => portName(port) === name));
   // The Service says nothing about the ports that it does not list, except who may connect.

@@ -110,9 +110,9 @@ export function planPoolRemoval(
   cascades: boolean,
 ): OpenStackPlan {
   if (!pool) return NOTHING;
-  const monitorID = !cascades && (pool.healthmonitor_id ?? "");
+  const monitorID = pool.healthmonitor_id ?? undefined;
   return combine(
-    monitorID && planMonitorRemoval(observed, monitorID, name, reason),
+    !cascades && monitorID && planMonitorRemoval(observed, monitorID, name, reason),
     planWrite(observed, octaviaWrites.pool.delete(pool.id), change("delete", "pool", name, reason)),
   );
 }

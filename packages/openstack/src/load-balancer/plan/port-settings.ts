@@ -1,10 +1,10 @@
 import type { WireListener } from "../../api/octavia.ts";
+import type { LoadBalancerConfig } from "../../config/types.ts";
 import { type Annotations, keyOf } from "../annotations.ts";
 import { type DesiredPort, isEveryone, type ListenerFields } from "../desired/ports.ts";
 import type { ParsedService } from "../desired/service.ts";
 import { portOf } from "../marks.ts";
-import type { ObservedBalancer } from "../observe/listeners.ts";
-import { poolOf } from "./pools.ts";
+import type { ObservedPool } from "../observe/listeners.ts";
 
 /** One thing about a port that a takeover can hold. */
 export interface PortSetting {
@@ -20,13 +20,7 @@ export interface PortSetting {
 }
 
 /** A listener and its pool as they are, in the terms of a desired port. */
-export function observedPort(
-  observed: ObservedBalancer,
-  listener: WireListener,
-  index: number,
-): DesiredPort | undefined {
-  const pool = poolOf(observed, listener);
-  if (!pool) return undefined;
+export function observedPort(listener: WireListener, pool: ObservedPool, index: number): DesiredPort {
   const [monitor, member] = [pool.monitor, pool.members[0]];
   return {
     ...portOf(listener),
@@ -76,11 +70,7 @@ const annotated = (name: keyof Annotations, besides: (parsed: ParsedService) => 
   asked: (parsed: ParsedService) => [spelled(parsed, name), besides(parsed) ?? null],
 });
 
-function withListener(
-  desired: DesiredPort,
-  observed: DesiredPort,
-  ...fields: (keyof ListenerFields)[]
-): DesiredPort {
+function withListener(desired: DesiredPort, observed: DesiredPort, ...fields: (keyof ListenerFields)[]) {
   const others = Object.entries(desired.listener).filter(([field]) => !fields.some((kept) => kept === field));
   const { connection_limit } = desired.listener;
   const listener = {
@@ -181,14 +171,18 @@ const monitor: PortSetting = {
   }),
 };
 
-const ofMonitor = (field: "delay" | "timeout" | "max_retries" | "max_retries_down") => ({
-  show: ({ monitor }: DesiredPort) => monitor?.[field].toString(),
-  keep: (desired: DesiredPort, observed: DesiredPort): DesiredPort => ({
+type MonitorTiming = "delay" | "timeout" | "max_retries" | "max_retries_down";
+
+const ofMonitor = (
+  name: keyof Annotations,
+  field: MonitorTiming,
+  setting: keyof LoadBalancerConfig,
+): PortSetting => ({
+  ...annotated(name, ({ config }) => config[setting]),
+  show: ({ monitor }) => monitor?.[field].toString(),
+  keep: (desired, { monitor }) => ({
     ...desired,
-    monitor: desired.monitor && {
-      ...desired.monitor,
-      ...(observed.monitor && known(observed.monitor, field)),
-    },
+    monitor: desired.monitor && { ...desired.monitor, ...(monitor && known(monitor, field)) },
   }),
 });
 
@@ -209,17 +203,8 @@ export const PORT_SETTINGS: readonly PortSetting[] = [
   method,
   affinity,
   monitor,
-  { ...annotated("health-monitor-delay", ({ config }) => config.monitorDelayMs), ...ofMonitor("delay") },
-  {
-    ...annotated("health-monitor-timeout", ({ config }) => config.monitorTimeoutMs),
-    ...ofMonitor("timeout"),
-  },
-  {
-    ...annotated("health-monitor-max-retries", ({ config }) => config.monitorMaxRetries),
-    ...ofMonitor("max_retries"),
-  },
-  {
-    ...annotated("health-monitor-max-retries-down", ({ config }) => config.monitorMaxRetriesDown),
-    ...ofMonitor("max_retries_down"),
-  },
+  ofMonitor("health-monitor-delay", "delay", "monitorDelayMs"),
+  ofMonitor("health-monitor-timeout", "timeout", "monitorTimeoutMs"),
+  ofMonitor("health-monitor-max-retries", "max_retries", "monitorMaxRetries"),
+  ofMonitor("health-monitor-max-retries-down", "max_retries_down", "monitorMaxRetriesDown"),
 ];
