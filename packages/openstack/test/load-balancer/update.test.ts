@@ -47,6 +47,24 @@ describe("update, after a restart", () => {
     expect(result.status).toEqual(status);
   });
 
+  it.each([
+    ["turns to Cluster", {}],
+    ["gets another health check port", { externalTrafficPolicy: "Local", healthCheckNodePort: 32101 }],
+  ])("stops probing a closed port when a refused Service %s", async (_, spec) => {
+    const { balancers, nodes, all } = await setUp();
+    const service = webService({ spec: { externalTrafficPolicy: "Local", healthCheckNodePort: 32100 } });
+    await balancers.ensure(service, nodes.slice(0, 1));
+    await balancers.update(service, nodes.slice(0, 1));
+    expect(all("healthMonitors")).toHaveLength(1);
+    await balancers.update(edited(service, { "connection-limit": "ten" }, { spec }), nodes);
+    expect(all("healthMonitors")).toEqual([]);
+    await balancers.ensure(service, nodes);
+    expect([all("healthMonitors"), all("members")]).toMatchObject([
+      [{ type: "HTTP" }],
+      [{ monitor_port: 32100 }, { monitor_port: 32100 }],
+    ]);
+  });
+
   it.each(["this", "another"])(
     "ignores a load-balancer-id that names a balancer of %s project",
     async (whose) => {

@@ -146,5 +146,5 @@ function planMonitor(input: PortInput, { id: pool_id, monitor }: ObservedPool): 
   };
 }
 
-const planMonitorRemoval = (observed: Candidate, id: string, name: string, reason: string) =>
+export const planMonitorRemoval = (observed: Candidate, id: string, name: string, reason: string) =>
   planWrite(observed, octaviaWrites.monitor.delete(id), change("delete", "monitor", name, reason));

@@ -12,7 +12,7 @@ import type { Subnets } from "../observe/cloud.ts";
 import { annotationsOf, servedStatusOf } from "../status.ts";
 import { planRollback } from "./exchange.ts";
 import { planMembers, type ServedPort } from "./members.ts";
-import { poolOf } from "./pools.ts";
+import { planMonitorRemoval, poolOf } from "./pools.ts";
 import {
   isOpenToEveryone,
   planAttachments,
@@ -70,7 +70,10 @@ function planBackends(input: UpdateInput): OpenStackPlan {
   const ports = observed.own.flatMap((listener) => servedPort(input, listener) ?? []);
   const { members, skipped } = desiredMembers(input, ports);
   const options = { serialAPICalls: config.serialAPICalls, refusals, skipsRefused: true };
-  const pools = combine(...ports.map((port) => planMembers(observed, port.pool, members, port, options)));
+  const pools = combine(
+    ...ports.map((port) => planMembers(observed, port.pool, members, port, options)),
+    ...ports.map((port) => planDeadProbe(input, port)),
+  );
   if (!group) return combine(pools, { skipped });
   const serverPorts = backends.servers.flatMap((server) => server.ports);
   return combine(
@@ -80,6 +83,16 @@ function planBackends(input: UpdateInput): OpenStackPlan {
     !pools.later && planDetachments(group, serverPorts, members, backends),
     { skipped },
   );
+}
+
+/** kube-proxy closes a health check port that the Service no longer has, and probing it would take every member out. */
+function planDeadProbe({ service, observed, refusals }: UpdateInput, port: ServedPort): OpenStackPlan {
+  const id = port.pool.healthmonitor_id;
+  // Until a balancer is ours, its members may have been given their monitor port by hand.
+  const isDead = observed.record && port.monitorPort && port.monitorPort !== service.healthCheckNodePort;
+  if (!id || !isDead) return NOTHING;
+  const removal = planMonitorRemoval(observed, id, portName(port), "probes a port that is closed");
+  return attempted(removal, `monitor ${id}`, refusals);
 }
 
 /** `undefined` if the listener has no pool, or nothing says where its traffic goes. */
@@ -95,7 +108,8 @@ function servedPort(
   if (!pool || nodePort === undefined) return undefined;
   const usual = observed.record ? observed.record.monitorPort : healthCheckNodePort;
   const shown = pool.members[0]?.monitor_port;
-  const expected = pool.healthmonitor_id && canProbeKubeProxy(protocol, features) ? usual : undefined;
+  const expected =
+    (observed.record ?? pool.healthmonitor_id) && canProbeKubeProxy(protocol, features) ? usual : undefined;
   return {
     port,
     protocol,
