@@ -1,4 +1,4 @@
-import { postpone, type Stage } from "@mooring/core/driver";
+import { postpone, type Stage, withTwinRemoval } from "@mooring/core/driver";
 import type { WireListener } from "../../api/octavia.ts";
 import { hasDesiredAddress, needsFloatingIP } from "../desired/balancer.ts";
 import type { ObservedGroups } from "../observe/security-groups.ts";
@@ -70,8 +70,7 @@ export function planEnsure(input: Input): Stage<OpenStackStep> {
     { skipped: desired.skipped, warnings: [...settingWarnings(input), ...desired.warnings] },
   );
 
-  const twins = planTwinRemoval(input, input.candidates);
-  const plan = combine(reporting(changes), changes.later ? postpone(twins) : twins);
+  const plan = withTwinRemoval(reporting(changes), planTwinRemoval(input, input.candidates));
   const proxied = desired.held.has("proxy-protocol") ? desired.ports.some(isProxied) : Boolean(desired.proxy);
   return {
     ...withFields(plan, { endsFailures: true }),

@@ -88,7 +88,7 @@ export function checkSharing({ desired, observed }: EnsureInput): void {
     throw unsupportedService(service, `shares a balancer, which ${whyLacking("tags", features)}`, ownHint);
   const hasJoined = isOwned(ownership) || ownTags.length > 0;
   const cause = config.internal ? "internal-lb from cloud.conf" : INTERNAL;
-  const joinedHint = `To keep its address, remove ${cause}. For an internal balancer of its own, with another address, delete the Service and create it again without load-balancer-id.`;
+  const joinedHint = `To keep its address, remove ${cause}. For an internal balancer, create a second Service without load-balancer-id.`;
   if (internal)
     throw refuse(
       "is internal, and only a balancer's first Service can keep it so",
