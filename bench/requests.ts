@@ -146,7 +146,7 @@ export async function benchRequests(): Promise<string> {
       [
         "OpenStack: route 200 new Nodes",
         "602",
-        "205",
+        "208",
         await once("openstack", 200, (cloud, nodes) => cloud.routes.sync(nodes)),
       ],
       [
