@@ -132,12 +132,12 @@ async function planDelete(loadBalancer: LoadBalancer, service: Service, signal: 
 
 /** Spells a patch out, field by field. */
 function editsOf(object: Node | Service, { metadata, spec, status }: Patch = {}): Edit[] {
-  const present = object as Patch;
+  const observed = object as Patch;
   const value = (field: string, from: string | null | undefined, to: string | null | undefined): Edit[] =>
     to === undefined ? [] : [{ field, from: from ?? undefined, to: to ?? undefined }];
   const entries = (field: string, key: "labels" | "annotations") =>
     Object.entries(metadata?.[key] ?? {}).flatMap(([name, to]) =>
-      value(`${field} ${name}`, present.metadata?.[key]?.[name], to),
+      value(`${field} ${name}`, observed.metadata?.[key]?.[name], to),
     );
   const members = (field: string, before: readonly string[] = [], after = before): Edit[] => [
     ...before.filter((from) => !after.includes(from)).map((from) => ({ field, from })),
@@ -147,15 +147,15 @@ function editsOf(object: Node | Service, { metadata, spec, status }: Patch = {})
   const ingress = (of: Patch["status"]) =>
     of?.loadBalancer && (describeIngress(of.loadBalancer.ingress ?? []) || null);
   const taints = (of: Patch["spec"]) => of?.taints?.map(({ key }) => key);
-  const conditions = present.status?.conditions ?? [];
+  const conditions = observed.status?.conditions ?? [];
   return [
     ...value("providerID", undefined, spec?.providerID),
-    ...value("addresses", addresses(present.status), addresses(status)),
+    ...value("addresses", addresses(observed.status), addresses(status)),
     ...entries("label", "labels"),
     ...entries("annotation", "annotations"),
-    ...members("taint", taints(present.spec), taints(spec)),
-    ...members("finalizer", present.metadata?.finalizers, metadata?.finalizers),
-    ...value("ingress", ingress(present.status), ingress(status)),
+    ...members("taint", taints(observed.spec), taints(spec)),
+    ...members("finalizer", observed.metadata?.finalizers, metadata?.finalizers),
+    ...value("ingress", ingress(observed.status), ingress(status)),
     ...(status?.conditions ?? [])
       .filter((condition) => !conditions.includes(condition))
       .flatMap(({ type, status: to }) =>

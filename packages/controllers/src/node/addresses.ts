@@ -7,10 +7,13 @@ const isIP = ({ address }: Address) => familyOf(address) !== undefined;
 
 /** The addresses that a Node should have, or why they cannot be told. */
 export function addressesFor(node: Node, instance: Instance): readonly Address[] | Notice {
-  const present = node.status.addresses ?? [];
-  if (!instance.addresses.some(isIP)) return present.some(isIP) ? present : noAddresses(instance);
+  const observed = node.status.addresses ?? [];
+  if (!instance.addresses.some(isIP)) return observed.some(isIP) ? observed : noAddresses(instance);
   const hasHostname = instance.addresses.some(({ type }) => type === "Hostname");
-  const known = [...instance.addresses, ...present.filter(({ type }) => type === "Hostname" && !hasHostname)];
+  const known = [
+    ...instance.addresses,
+    ...observed.filter(({ type }) => type === "Hostname" && !hasHostname),
+  ];
   // The API server refuses an entry that is listed twice.
   const all = [...new Map(known.map((entry) => [`${entry.type} ${entry.address}`, entry])).values()];
 

@@ -59,13 +59,13 @@ export const describeAddresses = (addresses: readonly Address[]) =>
   addresses.map(({ type, address }) => `${type} ${address}`).join(", ");
 
 function labelsPatch(node: Node, instance: Instance): Patch["metadata"] {
-  const present = node.metadata.labels ?? {};
+  const observed = node.metadata.labels ?? {};
   const topology = LABELS.flatMap(([field, ...keys]) => {
     const value = instance[field];
-    return value ? keys.filter((key) => present[key] !== value).map((key) => [key, value]) : [];
+    return value ? keys.filter((key) => observed[key] !== value).map((key) => [key, value]) : [];
   });
   const further = Object.entries(instance.labels).filter(
-    ([key]) => !Object.hasOwn(present, key) && !RESERVED_LABEL.test(key),
+    ([key]) => !Object.hasOwn(observed, key) && !RESERVED_LABEL.test(key),
   );
   const labels = Object.fromEntries([...further, ...topology]);
   return isEmpty(labels) ? undefined : { labels };

@@ -36,11 +36,12 @@ export function planCondition(
 }
 
 function conditionPatch(node: Node, isRouted: boolean, now: number): Patch | undefined {
-  const [present, wanted] = [conditionOf(node, TYPE), isRouted ? ROUTED : UNROUTED];
+  const [observed, desired] = [conditionOf(node, TYPE), isRouted ? ROUTED : UNROUTED];
   // A network plugin that has declared the network fine in its own words would only declare it again.
-  if (present?.status === wanted.status && (isRouted || present.reason === wanted.reason)) return undefined;
+  if (observed?.status === desired.status && (isRouted || observed.reason === desired.reason))
+    return undefined;
   const time = new Date(now).toISOString();
-  const condition = { type: TYPE, ...wanted, lastHeartbeatTime: time, lastTransitionTime: time };
+  const condition = { type: TYPE, ...desired, lastHeartbeatTime: time, lastTransitionTime: time };
   return {
     status: {
       conditions: [...(node.status.conditions ?? []).filter(({ type }) => type !== TYPE), condition],

@@ -51,7 +51,7 @@ export {
 
 export { isRefusal, skippedBy } from "../errors/cloud-error.ts";
 export type { Backend, BackendSource, Backends, KeptNode } from "../load-balancer/backends.ts";
-export { backendIDs, likePresent } from "../load-balancer/backends.ts";
+export { backendIDs, likeObserved } from "../load-balancer/backends.ts";
 export type { BalancerDriver, BalancerJob, EnsureRequest, Stage, Step } from "../load-balancer/driver.ts";
 export { type Difference, type Holds, judgeHolds } from "../load-balancer/holds.ts";
 export {

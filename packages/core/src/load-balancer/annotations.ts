@@ -103,12 +103,12 @@ export function ignoredSetting(service: ServiceIdentity, problem: string, hint: 
 export function needsNewBalancer(
   service: ServiceIdentity,
   setting: string,
-  actual: string,
-  wanted: string,
+  observed: string,
+  desired: string,
 ): Notice {
   return {
     code: "needs-new-balancer",
-    message: `Service ${service.key} asks for the ${setting} ${quote(wanted)}, but its balancer has ${quote(actual)}, and the cloud cannot change that in place.`,
+    message: `Service ${service.key} asks for the ${setting} ${quote(desired)}, but its balancer has ${quote(observed)}, and the cloud cannot change that in place.`,
     hint: "Put the setting back. To move, create a second Service with the new setting, and point the clients at its address. This balancer keeps serving meanwhile.",
   };
 }

@@ -6,8 +6,8 @@ import type { LabelSelector } from "../kubernetes/labels.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
 import { compareText } from "../text/similar.ts";
 
-/** A call looks at its balancer again after each wait. Its Nodes are still the same, so an older list will do. */
-const LATER_LOOK_MAX_AGE_MS = 60_000;
+/** A call surveys its balancer again after each wait. Its Nodes are still the same, so an older list will do. */
+const LATER_SURVEY_MAX_AGE_MS = 60_000;
 
 /** An eligible Node, and its server. */
 export interface Backend<S> {
@@ -51,7 +51,7 @@ export class NodeBackends<S extends Server> implements BackendSource<S> {
   readonly #nodes: readonly NodeFacts[];
   readonly #resolver: Resolver<S>;
   readonly #allowEmpty: boolean;
-  #hasLooked = false;
+  #hasResolved = false;
 
   constructor(nodes: readonly NodeFacts[], resolver: Resolver<S>, allowEmpty: boolean) {
     this.#nodes = nodes;
@@ -72,8 +72,8 @@ export class NodeBackends<S extends Server> implements BackendSource<S> {
 
   async resolve(selector: LabelSelector | undefined, signal: AbortSignal | undefined): Promise<Backends<S>> {
     const resolver = this.#resolver;
-    const index = await resolver.index({ signal }, this.#hasLooked ? LATER_LOOK_MAX_AGE_MS : undefined);
-    this.#hasLooked = true;
+    const index = await resolver.index({ signal }, this.#hasResolved ? LATER_SURVEY_MAX_AGE_MS : undefined);
+    this.#hasResolved = true;
     // All Nodes are resolved, because one that is not eligible can still hold a server that another claims.
     const eligible = (await resolver.resolveOnce(this.#nodes, index, signal))
       .filter(({ node }) => isEligible(node, selector))
@@ -115,23 +115,23 @@ export class NodeBackends<S extends Server> implements BackendSource<S> {
 }
 
 /** For a balancer that names its backends by server ID: those that it should have, given those that it has. */
-export function backendIDs({ found, kept, freeze }: Backends<Server>, present: readonly string[]): string[] {
+export function backendIDs({ found, kept, freeze }: Backends<Server>, observed: readonly string[]): string[] {
   const inDoubt = kept.flatMap(({ id, suspects }) => [id, ...suspects.map(({ instance }) => instance.id)]);
-  const staying = present.filter((id) => freeze || inDoubt.includes(id));
+  const staying = observed.filter((id) => freeze || inDoubt.includes(id));
   return [...new Set([...found.map(({ server }) => server.instance.id), ...staying])].sort();
 }
 
 /**
  * Stands in for a node selector that cannot be read, given `backends` that were resolved without one.
- * Whatever selected a present backend also selects a Node with the same labels. Once none is left, any Node will do.
+ * Whatever selected an observed backend also selects a Node with the same labels. Once none is left, any Node will do.
  */
-export function likePresent<S>(
+export function likeObserved<S>(
   backends: Backends<S>,
-  isPresent: (backend: Backend<S>) => boolean,
+  isObserved: (backend: Backend<S>) => boolean,
 ): Backends<S> {
-  const present = new Set(backends.found.filter(isPresent).map(labelsOf));
-  if (present.size === 0) return backends;
-  return { ...backends, found: backends.found.filter((backend) => present.has(labelsOf(backend))) };
+  const observed = new Set(backends.found.filter(isObserved).map(labelsOf));
+  if (observed.size === 0) return backends;
+  return { ...backends, found: backends.found.filter((backend) => observed.has(labelsOf(backend))) };
 }
 
 function labelsOf({ node }: Backend<unknown>): string {

@@ -12,17 +12,17 @@ export interface Step {
   readonly change: Change;
   /** The one Node that this concerns. If the cloud refuses it, that Node is skipped and the rest go on. */
   readonly node?: string | undefined;
-  /** Reported by the call that applies this step, since a later look would not see the cause any more. */
+  /** Reported by the call that applies this step, since a later survey would not see the cause any more. */
   readonly warning?: Notice | undefined;
 }
 
-/** What to do next, given one look at the cloud. */
+/** What to do next, as one survey of the cloud shows it. */
 export interface Stage<T extends Step = Step> {
   /** Applied in order, each after the one before has finished. */
   readonly steps: readonly T[];
-  /** Changes that cannot be spelled out before `steps` are done. If set, even empty, there is another look. */
+  /** Changes that cannot be spelled out before `steps` are done. If set, even empty, there is another survey. */
   readonly later?: readonly Change[] | undefined;
-  /** The cloud is at work. Nothing is applied before that ends, and then there is another look. */
+  /** The cloud is at work. Nothing is applied before that ends, and then there is another survey. */
   readonly pending?: Pending | undefined;
   readonly skipped?: readonly Skipped[] | undefined;
   readonly warnings?: readonly Notice[] | undefined;

@@ -58,7 +58,7 @@ export function createLoadBalancer<S extends Server>(
     const left = unfinished.get(uid);
     unfinished.delete(uid);
     if (left?.operation !== operation) return new Progress(settings, left?.progress);
-    left.progress.lookAgain();
+    left.progress.surveyAgain();
     return left.progress;
   }
 

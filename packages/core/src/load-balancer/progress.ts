@@ -8,7 +8,7 @@ import type { BalancerJob, Stage, Step } from "./driver.ts";
 const MAX_REPEATS = 2;
 /** Writes in a row whose outcome is unknown, or that met a change made by someone else. */
 const MAX_SETBACKS = 3;
-/** A write whose answer was lost may still be running, so the next look waits this long. */
+/** A write whose answer was lost may still be running, so the next survey waits this long. */
 const SETTLE_MS = 2_000;
 
 const keyOf = ({ action, resource, name, summary }: Change) =>
@@ -17,11 +17,11 @@ const keyOf = ({ action, resource, name, summary }: Change) =>
 export const describeChange = ({ action, resource, name }: Change) => `${action} ${resource} ${name}`;
 
 /**
- * Takes one Service's balancer towards its goal, and never sleeps: it says how long to pause instead.
+ * Takes one Service's balancer towards the desired state, and never sleeps: it says how long to pause instead.
  * It holds what the cloud cannot tell us later, such as which writes it has refused.
  */
 export class Progress {
-  /** The latest look at the cloud. */
+  /** What the latest survey gave. */
   stage: Stage = { steps: [] };
   /** Those of the steps that were applied. */
   readonly warnings = new Map<string, Notice>();
@@ -29,18 +29,18 @@ export class Progress {
   readonly #timesApplied = new Map<string, number>();
   readonly #refused = new Map<string, Skipped>();
   readonly #changes: Change[] = [];
-  /** The steps of `stage` that are still to be sent, or `undefined` if a new look is due. */
+  /** The steps of `stage` that are still to be sent, or `undefined` if a new survey is due. */
   #queue: Step[] | undefined;
-  #mustLookAgain = false;
+  #mustSurveyAgain = false;
   #awaited: { pending: Pending; step?: Step } | undefined;
   #unanswered: Step | undefined;
   #setbacks = 0;
-  /** No look is taken before this time, however soon the caller comes back. */
+  /** No survey is made before this time, however soon the caller comes back. */
   #settledAt: number;
   #waiting: { since: number; polls: number } | undefined;
 
   /**
-   * A write that `predecessor` got no answer to is given time to show, whatever the goal is now. Its wait goes on
+   * A write that `predecessor` got no answer to is given time to show, whatever is desired now. Its wait goes on
    * too, so that calls which take turns at a stuck balancer still reach their deadline.
    */
   constructor(patience: Patience, predecessor?: Progress) {
@@ -58,8 +58,8 @@ export class Progress {
     return this.#changes.splice(0);
   }
 
-  /** Forgets the planned steps, as the next call may bring another Service spec or other Nodes. */
-  lookAgain(): void {
+  /** Forgets the planned steps, as the next call may bring an edited Service or other Nodes. */
+  surveyAgain(): void {
     this.#queue = undefined;
   }
 
@@ -78,15 +78,15 @@ export class Progress {
       this.#queue ??= await this.#survey(job, signal);
       if (this.stage.pending) {
         this.#awaited = { pending: this.stage.pending };
-        this.lookAgain();
+        this.surveyAgain();
         return this.#pause(this.stage.pending.subject);
       }
       for (let step = this.#queue.shift(); step; step = this.#queue?.shift()) {
         const pauseMs = await this.#send(job, step, signal);
         if (pauseMs !== undefined) return pauseMs;
       }
-      if (!this.#mustLookAgain) return undefined;
-      this.lookAgain();
+      if (!this.#mustSurveyAgain) return undefined;
+      this.surveyAgain();
     }
   }
 
@@ -99,8 +99,8 @@ export class Progress {
       this.#unanswered = undefined;
     }
     const steps = this.stage.steps.filter(({ change }) => !this.#refused.has(keyOf(change)));
-    // If nothing can be sent, another look would show the same.
-    this.#mustLookAgain = this.stage.later !== undefined && steps.length > 0;
+    // If nothing can be sent, another survey would show the same.
+    this.#mustSurveyAgain = this.stage.later !== undefined && steps.length > 0;
     return steps;
   }
 
@@ -122,7 +122,7 @@ export class Progress {
   #recover(step: Step, error: unknown): number | undefined {
     if (!isCloudError(error)) throw error;
     if (error.code === "busy") {
-      this.lookAgain();
+      this.surveyAgain();
       return this.#pause(`the cloud to accept "${describeChange(step.change)}"`);
     }
     if (!error.mayHaveApplied && error.code !== "conflict") return void this.#skipOrThrow(step, error);
@@ -132,7 +132,7 @@ export class Progress {
     this.#settledAt = this.#patience.clock.now() + pauseMs;
     if (asksTooMuch || this.#setbacks >= MAX_SETBACKS) return void this.#skipOrThrow(step, error);
     if (error.mayHaveApplied) this.#unanswered = step;
-    this.lookAgain();
+    this.surveyAgain();
     return pauseMs;
   }
 

@@ -47,7 +47,7 @@ interface HeldRange extends PodRange {
 
 /** What the Nodes need, and what they cannot have. */
 export interface Desired<S> {
-  readonly wanted: DesiredRoute<S>[];
+  readonly routes: DesiredRoute<S>[];
   readonly held: HeldRange[];
   readonly unroutable: Set<IPFamily>;
   readonly failed: Set<NodeFacts>;
@@ -67,7 +67,7 @@ export function desiredRoutes<S extends Server>(
   observed: readonly ObservedRoute[],
   table: TableView<S>,
 ): Desired<S> {
-  const desired: Desired<S> = { wanted: [], held: [], unroutable: new Set(), failed: new Set(), skipped: [] };
+  const desired: Desired<S> = { routes: [], held: [], unroutable: new Set(), failed: new Set(), skipped: [] };
   const byDestination = groupBy(observed, ({ range }) => [range.cidr]);
   const hopsInUse = (range: IPRange) => byDestination.get(range.cidr)?.map(({ hop }) => hop) ?? [];
   const allPods = new RangeIndex(
@@ -84,12 +84,12 @@ export function desiredRoutes<S extends Server>(
     const usable = table.nextHopsOf(server).map(canonicalIP);
     const hops = usable.filter((hop) => familyOf(hop) === range.family);
     // A working route is never moved to another address of the same server.
-    const present = hopsInUse(range).find((hop) => hops.includes(hop));
-    const hop = present ?? node.ips.find((ip) => hops.includes(ip)) ?? hops[0];
+    const observedHop = hopsInUse(range).find((hop) => hops.includes(hop));
+    const hop = observedHop ?? node.ips.find((ip) => hops.includes(ip)) ?? hops[0];
     if (hop === undefined) return noNextHop(node, range);
     const rival = allPods.overlapping(range).find((other) => other.node !== node);
-    if (rival && !present) return podRangesOverlap(node, range, rival.node);
-    return { node, range, server, hop, exists: present !== undefined };
+    if (rival && !observedHop) return podRangesOverlap(node, range, rival.node);
+    return { node, range, server, hop, exists: observedHop !== undefined };
   }
 
   function consider(resolution: Resolution<S>, range: IPRange): void {
@@ -99,7 +99,7 @@ export function desiredRoutes<S extends Server>(
     } else if (resolution.kind === "found") {
       const route = routeFor({ node, range }, resolution.server);
       if ("hop" in route) {
-        desired.wanted.push(route);
+        desired.routes.push(route);
         return;
       }
       fail(node, route);

@@ -62,7 +62,7 @@ export interface StoredMarks {
 /** Keeps marks on the router or network, for example in its tags. */
 export interface MarkStore extends StoredMarks {
   /**
-   * Stores what `edit` makes of the present marks, unless that is `undefined`. Routes wait for it, so send
+   * Stores what `edit` makes of the observed marks, unless that is `undefined`. Routes wait for it, so send
    * each request once. Where a write replaces what others have stored, read again first.
    */
   update(

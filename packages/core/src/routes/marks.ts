@@ -61,9 +61,9 @@ export function editMarks(stored: StoredMarks, desired: DesiredMarks): string[] 
 }
 
 /** A digest stays in the mark that has it, so that one changed route changes one mark. */
-function pack(present: readonly RouteMark[], { owner, digests }: RouteMark, perMark: number): RouteMark[] {
+function pack(observed: readonly RouteMark[], { owner, digests }: RouteMark, perMark: number): RouteMark[] {
   const unplaced = new Set(digests);
-  const lists = present.map((mark) => mark.digests.filter((digest) => unplaced.delete(digest)));
+  const lists = observed.map((mark) => mark.digests.filter((digest) => unplaced.delete(digest)));
   for (const digest of unplaced) {
     const open = lists.find(({ length }) => length < perMark);
     if (open) open.push(digest);

@@ -11,7 +11,7 @@ import { noRoomForMarks, routesUnmarked } from "./notices.ts";
 type Signal = AbortSignal | undefined;
 
 /** How many servers vouch for the marks of a cluster that has no `clusterID`. */
-const MAX_WITNESSES = 6;
+const MAX_PROOFS = 6;
 /** A policy that forbids marks will not change soon, and asking in every pass would cost requests. */
 const AFTER_REFUSAL_MS = 3_600_000;
 
@@ -42,19 +42,19 @@ export class RouteOwnership {
   judge(
     store: MarkStore | undefined,
     observed: readonly ObservedRoute[],
-    { wanted, held }: Desired<Server>,
+    { routes: desired, held }: Desired<Server>,
   ): Owners {
     const { clusterID, restoredFrom } = this.#settings;
     const marks = parseMarks(store?.values ?? []);
     // A name proves nothing, so a cluster with no ID knows its marks by its own servers in them.
-    const witnesses = new Set(wanted.map((route) => digestOf(keyOf(route), route.server.instance.id)));
-    const witnessed = marks
-      .filter(({ digests }) => digests.some((digest) => witnesses.has(digest)))
+    const proofs = new Set(desired.map((route) => digestOf(keyOf(route), route.server.instance.id)));
+    const proven = marks
+      .filter(({ digests }) => digests.some((digest) => proofs.has(digest)))
       .map((mark) => mark.owner);
     const owner = clusterID
       ? digestOf(clusterID)
-      : (this.#last?.owner ?? witnessed[0] ?? digestOf(randomUUID()));
-    const predecessors = new Set([...witnessed, ...(restoredFrom ? [digestOf(restoredFrom)] : [])]);
+      : (this.#last?.owner ?? proven[0] ?? digestOf(randomUUID()));
+    const predecessors = new Set([...proven, ...(restoredFrom ? [digestOf(restoredFrom)] : [])]);
 
     const ours = new Set([
       ...(this.#last?.digests ?? []),
@@ -67,19 +67,19 @@ export class RouteOwnership {
       const set = mark.owner === owner || predecessors.has(mark.owner) ? ours : theirs;
       for (const digest of mark.digests) set.add(digest);
     }
-    const [inTable, wantedDigests] = [
+    const [inTable, desiredDigests] = [
       new Set(observed.map(digestOfRoute)),
-      new Set(wanted.map(digestOfRoute)),
+      new Set(desired.map(digestOfRoute)),
     ];
-    // While no server is found, the earlier witnesses must stay.
+    // While no server is found, the earlier proofs must stay.
     const vouching =
-      witnesses.size > 0
-        ? [...witnesses].sort().slice(0, MAX_WITNESSES)
+      proofs.size > 0
+        ? [...proofs].sort().slice(0, MAX_PROOFS)
         : (this.#last?.digests ?? []).filter((digest) => !inTable.has(digest));
     return {
       of(route) {
         const digest = digestOfRoute(route);
-        if (wantedDigests.has(digest)) return "ours";
+        if (desiredDigests.has(digest)) return "ours";
         if (theirs.has(digest)) return "theirs";
         return ours.has(digest) ? "ours" : undefined;
       },
@@ -89,7 +89,7 @@ export class RouteOwnership {
           owner,
           predecessors,
           digests: clusterID || routes.length === 0 ? digests : [...vouching, ...digests],
-          serving: new Set(digests.filter((digest) => wantedDigests.has(digest))),
+          serving: new Set(digests.filter((digest) => desiredDigests.has(digest))),
           existing: inTable,
         };
       },

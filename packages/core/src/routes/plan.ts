@@ -44,7 +44,7 @@ export interface RoutePlan<S> {
 
 export const stagesOf = <S>({ first, replace, cleanUp }: RoutePlan<S>) => [first, replace, cleanUp];
 
-/** Pure. Additions are made in the order of `wanted`. */
+/** Pure. Additions are made in the order of `desired.routes`. */
 export function planRoutes<S extends Server>(
   { table, desired }: PlanInput<S>,
   unwanted: Unwanted<S>,
@@ -55,7 +55,7 @@ export function planRoutes<S extends Server>(
   const inTheWay = new Set<Removal<S>>();
   const [independent, dependent]: [Addition<S>[], Addition<S>[]] = [[], []];
 
-  for (const route of desired.wanted) {
+  for (const route of desired.routes) {
     const { node, range, server, hop, exists } = route;
     const isClash = ({ range: { cidr } }: ParsedRoute) =>
       cidr === range.cidr || (table.forbidsOverlap === true && !cidr.endsWith("/0"));
@@ -115,7 +115,7 @@ export function noticesOf<S extends Server>(
   const unmanaged = unwanted.unmanaged.filter((entry) => !gone.has(entry));
   if (unmanaged.length > 0) warnings.push(routesUnmanaged(unmanaged));
 
-  const ranges = desired.wanted.map(({ range }) => range);
+  const ranges = desired.routes.map(({ range }) => range);
   const outside = ranges.filter((range) => !isManaged(range, clusterCIDRs));
   if (clusterCIDRs.length > 0 && outside.length > 0) warnings.push(podRangesUnmanaged(outside));
   const reach = parseCIDR(table.reach ?? "");

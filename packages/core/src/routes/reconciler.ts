@@ -118,7 +118,7 @@ export class RouteReconciler<S extends Server> {
     const observed = parseRoutes(table.routes);
     const desired = desiredRoutes(resolutions, observed, table);
     const isFaulty = (route: ParsedRoute) => Number(this.#faulty.has(keyOf(route)));
-    desired.wanted.sort((a, b) => isFaulty(a) - isFaulty(b));
+    desired.routes.sort((a, b) => isFaulty(a) - isFaulty(b));
     const owners = this.#ownership.judge(table.marks, observed, desired);
     const { servers } = index;
     const { clusterCIDRs } = this.#settings;

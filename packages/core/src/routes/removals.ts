@@ -78,7 +78,7 @@ export function judgeUnwanted<S extends Server>(input: PlanInput<S>, confirmed: 
   const found = resolutions.flatMap((resolution) => (resolution.kind === "found" ? [resolution.server] : []));
   const [nodeServers, allServers] = [holdersOf(table, found), holdersOf(table, input.servers)];
   const heldRanges = new RangeIndex(desired.held);
-  const isAdding = desired.wanted.some(({ exists }) => !exists);
+  const isAdding = desired.routes.some(({ exists }) => !exists);
   const isEmpty = resolutions.length === 0 && !allowEmpty;
   const hasUnreadableNode = resolutions.some(({ node }) => node.problem);
 
@@ -128,8 +128,8 @@ export function judgeUnwanted<S extends Server>(input: PlanInput<S>, confirmed: 
     return { ...route, when, goneNode, revokeOn, isDetached: isOurs && !server };
   }
 
-  const wanted = new Set(desired.wanted.map(keyOf));
-  for (const route of input.observed.filter((each) => !wanted.has(keyOf(each)))) {
+  const desiredKeys = new Set(desired.routes.map(keyOf));
+  for (const route of input.observed.filter((each) => !desiredKeys.has(keyOf(each)))) {
     const removal = removalOf(route);
     if (removal) unwanted.removable.push(removal);
     else unwanted.staying.push(route);

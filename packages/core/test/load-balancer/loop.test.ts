@@ -114,7 +114,7 @@ describe("waiting", () => {
 });
 
 describe("a lost answer", () => {
-  it("leads to a look, which finds the change made", async () => {
+  it("leads to a survey, which finds the change made", async () => {
     const { ensure, sent } = arrange(["a"], (_, __, make) => make() ?? lost());
     expect([namesOf(await ensure()), sent]).toEqual([["a"], ["a"]]);
   });

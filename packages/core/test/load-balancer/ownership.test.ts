@@ -1,4 +1,4 @@
-import { judgeHolds, judgeOwnership, likePresent, notOwned } from "@mooring/core/driver";
+import { judgeHolds, judgeOwnership, likeObserved, notOwned } from "@mooring/core/driver";
 import { buildNode, buildService, createFakeProvider } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
 import { readServiceIdentity } from "../../src/kubernetes/service.ts";
@@ -129,7 +129,7 @@ describe("in place of a selector that cannot be read", () => {
     node: { name, labels: { "kubernetes.io/hostname": name, pool } },
   }));
   const chosen = (present) =>
-    likePresent({ found }, ({ node }) => node.name === present).found.map(({ node }) => node.name);
+    likeObserved({ found }, ({ node }) => node.name === present).found.map(({ node }) => node.name);
 
   it("Nodes with a present backend's labels are chosen", () => expect(chosen("a")).toEqual(["a", "b"]));
   it("every Node is chosen once no backend is left", () => expect(chosen("gone")).toEqual(["a", "b", "c"]));

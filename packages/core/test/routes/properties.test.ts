@@ -14,7 +14,7 @@ const SERVERS = ["10.0.0.2", "10.0.0.3", "10.0.0.4", "10.0.0.5"];
 const VACANT = "10.0.0.99";
 const KINDS = ["found", "found", "found", "unknown", "foreign", "gone"];
 
-const situation = fc.record({
+const scenario = fc.record({
   nodes: fc.array(
     fc.record({ kind: fc.constantFrom(...KINDS), podCIDRs: fc.array(cidr, { maxLength: 2 }) }),
     { maxLength: 4 },
@@ -51,9 +51,9 @@ async function sync({ nodes, routes, clusterCIDRs }) {
 
 const outcomes = new Map();
 
-/** Hands `check` what happened in each generated situation. All checks share one seed, and so one sync of each. */
+/** Hands `check` what happened in each generated scenario. All checks share one seed, and so one sync of each. */
 function forAllSyncs(check) {
-  const property = fc.asyncProperty(situation, async (generated) => {
+  const property = fc.asyncProperty(scenario, async (generated) => {
     const key = JSON.stringify(generated);
     if (!outcomes.has(key)) outcomes.set(key, await sync(generated));
     await check(outcomes.get(key));

@@ -13,10 +13,10 @@ import { type Catalog, type CatalogEntry, entryNamed } from "./desired/catalog.t
 import { type HetznerBackends, hasHealth, ipv6Of, pathOf, type TargetContext } from "./desired/targets.ts";
 import { entries, marked, type Path, readMark } from "./marks.ts";
 import {
+  annotatedIDOf,
   type Candidate,
   hasServiceUID,
   identifyingAddresses,
-  idNamedBy,
   isNew,
   judgeBalancers,
   nameAskedBy,
@@ -51,7 +51,7 @@ export async function findBalancers(api: BalancersApi, claimant: Claimant, signa
     if (!isNew(claimant)) await readFirstPage();
     await Promise.all([search({ name: nameAskedBy(claimant) }), needsNamesakes || search(namesakes)]);
   }
-  const id = idNamedBy(claimant);
+  const id = annotatedIDOf(claimant);
   if (id !== undefined && !hasAll && !found.has(id)) add([(await api.getBalancer(id, signal)) ?? []].flat());
   return judgeBalancers([...found.values()], claimant);
 }

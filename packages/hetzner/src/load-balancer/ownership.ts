@@ -37,7 +37,8 @@ export interface Candidate {
 
 // What the Service says. Annotations are read as raw text, so that one with a bad annotation can still be deleted.
 
-export const idNamedBy = ({ service }: Claimant) => parseID(service.annotations[ID_ANNOTATION]?.trim() ?? "");
+export const annotatedIDOf = ({ service }: Claimant) =>
+  parseID(service.annotations[ID_ANNOTATION]?.trim() ?? "");
 
 export const nameAskedBy = ({ service }: Claimant) =>
   service.annotations[keyOf("name")]?.trim() || defaultName(service);
@@ -105,7 +106,7 @@ export function isOurCertificate({ labels }: WireCertificate, claimant: Claimant
  * author may expect it to get.
  */
 export function judgeBalancers(balancers: readonly WireBalancer[], claimant: Claimant) {
-  const id = idNamedBy(claimant);
+  const id = annotatedIDOf(claimant);
   const judged = balancers.map((balancer) => ({
     balancer,
     ownership: ownershipOf(balancer.labels, identifyingAddresses(balancer), claimant),
@@ -157,7 +158,7 @@ export function chooseToUpdate(candidates: readonly Candidate[], claimant: Claim
 
 export function refusalOf({ balancer, ownership }: Candidate, claimant: Claimant): CloudError {
   const mark = readMark(balancer.labels);
-  if (mark || balancer.id !== idNamedBy(claimant))
+  if (mark || balancer.id !== annotatedIDOf(claimant))
     return notOwned(`The ${describeBalancer(balancer)}`, ownership, claimant, mark && [mark]);
   const { key } = claimant.service;
   const message = `Service ${key} names the ${describeBalancer(balancer)} in ${ID_ANNOTATION}, but nothing proves that it is that Service's.`;

@@ -5,7 +5,7 @@ import type { NeutronApi, WirePort } from "../api/neutron.ts";
 import { createdReply, isPending, type OctaviaApi, octaviaWrites } from "../api/octavia.ts";
 import type { Write } from "../api/resources.ts";
 import { GO_PREFIX } from "./marks.ts";
-import { settling } from "./observe/balancers.ts";
+import { awaitingBalancer } from "./observe/balancers.ts";
 import type { Apis } from "./observe/cloud.ts";
 import type { OpenStackStep, Refusal } from "./plan/step.ts";
 
@@ -48,14 +48,14 @@ export function createApplier(apis: Apis, { refusals, failures }: Memory) {
         const reply = await sendFirstAccepted(octavia, step.writes, signal);
         const id = createdReply.safeParse(reply).data?.loadbalancer.id;
         // A new balancer in ERROR is dealt with by the next survey.
-        return id === undefined ? undefined : settling(apis, id, false);
+        return id === undefined ? undefined : awaitingBalancer(apis, id, false);
       }
       case "octavia":
         await octavia.send(step.write, signal);
-        return settling(apis, step.balancerID, true);
+        return awaitingBalancer(apis, step.balancerID, true);
       case "retag":
         await tagLock.run(step.balancerID, () => retag(octavia, step, signal), signal);
-        return settling(apis, step.balancerID, true);
+        return awaitingBalancer(apis, step.balancerID, true);
       case "neutron":
         return void (await sendFirstAccepted(neutron, step.writes, signal));
       case "attach":

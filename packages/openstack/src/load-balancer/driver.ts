@@ -15,7 +15,7 @@ import { readLeniently } from "./annotations.ts";
 import { createApplier, createMemory } from "./apply.ts";
 import { choosePlacement, desiredBalancer, desiredFor, subnetsToPlace } from "./desired/balancer.ts";
 import { featuresOf } from "./desired/features.ts";
-import { backendsLike, type ServerBackends, subnetIDsOf, withMembers } from "./desired/members.ts";
+import { backendsLike, type OpenStackBackends, subnetIDsOf, withMembers } from "./desired/members.ts";
 import { nodeSelectorOf, type ParsedService, parseService, readSelection } from "./desired/service.ts";
 import { countUntaggedUser, findBalancers, pendingOf } from "./observe/balancers.ts";
 import { type Apis, openCloud, type Reader } from "./observe/cloud.ts";
@@ -180,7 +180,7 @@ export async function createBalancerDriver(
     const { service } = request;
     const selection = readSelection(service, config);
 
-    async function follow(reader: Reader, candidate: Candidate, resolved: ServerBackends) {
+    async function follow(reader: Reader, candidate: Candidate, resolved: OpenStackBackends) {
       const pending = pendingOf(apis, candidate);
       if (pending) return { steps: [], pending };
       const features = featuresOf(await reader.version(), candidate.balancer.provider);

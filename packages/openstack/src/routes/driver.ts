@@ -54,12 +54,12 @@ export function createRouteDriver(
     if (atomic) return void (await neutron.send(neutronWrites.extraRoutes(routerID, verb, routes), signal));
     const changed = new Set(routes.map(keyOf));
     const write = async (router: WireRouter) => {
-      const wanted = [
+      const desired = [
         ...routesOf(router).filter((route) => !changed.has(keyOf(route))),
         ...(verb === "add" ? routes : []),
       ];
       await neutron.send(
-        neutronWrites.router.update(routerID, { routes: wanted.map(toWireRoute) }, router.revision_number),
+        neutronWrites.router.update(routerID, { routes: desired.map(toWireRoute) }, router.revision_number),
         signal,
       );
     };
@@ -87,7 +87,7 @@ export function createRouteDriver(
     return hops.filter((hop) => !held.has(hop) && own.some((subnet) => isInPool(hop, subnet)));
   }
 
-  /** Neutron is a second witness to Nova: a server that runs has a port, and its project sees that port. */
+  /** Neutron is a check on Nova: a server that runs has a port, and its project sees that port. */
   async function vacated(serverIDs: ReadonlyMap<string, string>, networkIDs: string[], signal: Signal) {
     const devices = new Set((await portsBehind(networkIDs, signal)).map(({ device_id }) => device_id));
     return [...serverIDs].flatMap(([hop, id]) => (devices.has(id) ? [] : hop));

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { webService } from "../../../../test/openstack/balancer-harness.ts";
 import { nodeOf } from "../../../../test/support/objects.ts";
 import { setUp } from "../setup.ts";
-import { edited } from "./situations.ts";
+import { edited } from "./scenarios.ts";
 
 describe("members", () => {
   it("keep the port that their monitor probes, until ensure changes the monitor", async () => {

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { INTERNAL, webService } from "../../../../test/openstack/balancer-harness.ts";
 import { codesOf } from "../../../../test/support/objects.ts";
 import { setUp, UNUSED_ID } from "../setup.ts";
-import { edited } from "./situations.ts";
+import { edited } from "./scenarios.ts";
 
 describe("the defaults in [LoadBalancer]", () => {
   it("reach a live balancer when they are set, and leave it when they are removed", async () => {
@@ -60,7 +60,7 @@ describe("the defaults in [LoadBalancer]", () => {
   });
 });
 
-describe("a wish that has no effect is reported", () => {
+describe("a setting that has no effect is reported", () => {
   it("for a network-id that the subnet in cloud.conf overrules", async () => {
     const { fake, balancers, nodes } = await setUp();
     const { id } = fake.addNetwork({ name: "other", subnets: ["192.0.2.0/24"] });

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { describe, expect, it } from "vitest";
 import { INTERNAL, PREFIX } from "../../../../test/openstack/balancer-harness.ts";
 import { codesOf, nodeOf } from "../../../../test/support/objects.ts";
-import { leftByGo } from "./situations.ts";
+import { leftByGo } from "./scenarios.ts";
 
 const KINDS = ["listeners", "pools", "healthMonitors", "members", "floatingIPs", "securityGroups"];
 const MARKS = ["tags", "description", "revision_number", "updated_at"];
@@ -110,9 +110,9 @@ async function differing({ options, go, now = {}, byHand, later }) {
   return { ...world, connect, service: edit(world.published, now) };
 }
 
-describe.each(Object.entries(CASES))("a takeover that meets %s", (_, situation) => {
+describe.each(Object.entries(CASES))("a takeover that meets %s", (_, scenario) => {
   it("changes only marks, also after a restart, and says so", async () => {
-    const world = await differing(situation);
+    const world = await differing(scenario);
     const { connect, service, nodes } = world;
     const before = served(world);
     for (const balancers of [await connect(), await connect()]) {
@@ -125,7 +125,7 @@ describe.each(Object.entries(CASES))("a takeover that meets %s", (_, situation) 
   });
 
   it("lets the backends follow the Nodes meanwhile", async () => {
-    const { connect, service, nodes, fake, all } = await differing(situation);
+    const { connect, service, nodes, fake, all } = await differing(scenario);
     const balancers = await connect();
     await balancers.ensure(service, nodes);
     const { warnings } = await balancers.ensure(service, [nodeOf(fake.addServer({ name: "new" }))]);
@@ -136,7 +136,7 @@ describe.each(Object.entries(CASES))("a takeover that meets %s", (_, situation) 
   });
 
   it.each([false, true])("keeps it through ERROR and a new balancer (marked: %s)", async (isMarked) => {
-    const world = await differing(situation);
+    const world = await differing(scenario);
     const { connect, service, nodes, balancer, all } = world;
     if (isMarked) await (await connect()).ensure(service, nodes);
     const before = settings(world);
@@ -156,7 +156,7 @@ describe.each(Object.entries(CASES))("a takeover that meets %s", (_, situation) 
   });
 
   it("applies the change once the operator allows it", async () => {
-    const world = await differing(situation);
+    const world = await differing(scenario);
     const { connect, service, nodes, balancer } = world;
     await (await connect()).ensure(service, nodes);
     const before = served(world);

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { INTERNAL, webService } from "../../../../test/openstack/balancer-harness.ts";
 import { codesOf } from "../../../../test/support/objects.ts";
 import { setUp } from "../setup.ts";
-import { byHand, edited, GO_NAME, leftByGo } from "./situations.ts";
+import { byHand, edited, GO_NAME, leftByGo } from "./scenarios.ts";
 
 describe.each([true, false])("with wait: %s", (wait) => {
   async function finish(call) {

@@ -3,7 +3,7 @@ import { webService } from "../../../../test/openstack/balancer-harness.ts";
 import { codesOf } from "../../../../test/support/objects.ts";
 import { signIn } from "../../../../test/support/openstack-account.ts";
 import { setUp } from "../setup.ts";
-import { byHand, edited } from "./situations.ts";
+import { byHand, edited } from "./scenarios.ts";
 
 async function shared(world, owner = webService()) {
   const { annotations } = await world.balancers.ensure(owner, world.nodes);

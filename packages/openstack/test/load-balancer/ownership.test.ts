@@ -3,7 +3,7 @@ import { ID, webService } from "../../../../test/openstack/balancer-harness.ts";
 import { changesOf, codesOf } from "../../../../test/support/objects.ts";
 import { readSpec, skipWithoutSpecs } from "../../../../test/support/specs.ts";
 import { setUp } from "../setup.ts";
-import { GO_NAME, leftByGo } from "./situations.ts";
+import { GO_NAME, leftByGo } from "./scenarios.ts";
 
 describe("adoption", () => {
   it("writes only our marks on what the Go controller really left", async (context) => {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { edited } from "./scenarios.ts";
 import { inError, LOCAL, otherSubnet, serving, withTLS } from "./serving.ts";
-import { edited } from "./situations.ts";
 
 /** Each gives the Service to ensure, what the port then speaks, and whether its listener is replaced. */
 const CHANGES = [

@@ -3,8 +3,8 @@ import { INTERNAL, webService } from "../../../../test/openstack/balancer-harnes
 import { changesOf, nodeOf } from "../../../../test/support/objects.ts";
 import { signIn } from "../../../../test/support/openstack-account.ts";
 import { setUp, UNUSED_ID } from "../setup.ts";
+import { edited, groupsIn, rulesOf } from "./scenarios.ts";
 import { OFFICE, otherSubnet, serving, TLS, withTLS } from "./serving.ts";
-import { edited, groupsIn, rulesOf } from "./situations.ts";
 
 describe("a listener", () => {
   it("is not touched for a certificate that Octavia cannot read, and other changes go on", async () => {

@@ -4,7 +4,7 @@ import { INTERNAL, PREFIX, webService } from "../../../../test/openstack/balance
 import { codesOf } from "../../../../test/support/objects.ts";
 import { parseNameFilter, parseTagFilter } from "../../src/load-balancer/desired/floating-ips.ts";
 import { setUp, UNUSED_ID } from "../setup.ts";
-import { edited } from "./situations.ts";
+import { edited } from "./scenarios.ts";
 
 const RANGES = { loadBalancerSourceRanges: ["192.0.2.0/24"] };
 const withConfig = (loadBalancer, fake = {}) => setUp({ config: { loadBalancer }, fake });

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { ID, INTERNAL, PREFIX, webService } from "../../../../test/openstack/balancer-harness.ts";
 import { codesOf, nodeOf } from "../../../../test/support/objects.ts";
 import { setUp } from "../setup.ts";
-import { byHand, groupsIn, leftByGo } from "./situations.ts";
+import { byHand, groupsIn, leftByGo } from "./scenarios.ts";
 
 const grouped = { config: { loadBalancer: { manageSecurityGroups: true } } };
 const RESTORED = { clusterID: "cluster-2", restoredFrom: "cluster-1" };

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { webService } from "../../../../test/openstack/balancer-harness.ts";
 import { codesOf, nodeOf } from "../../../../test/support/objects.ts";
 import { setUp, UNUSED_ID } from "../setup.ts";
-import { edited, groupsIn, rulesOf } from "./situations.ts";
+import { edited, groupsIn, rulesOf } from "./scenarios.ts";
 
 const managed = (loadBalancer = {}) => ({
   config: { loadBalancer: { manageSecurityGroups: true, ...loadBalancer } },

@@ -18,27 +18,27 @@ export function changeOf(action: Change["action"], resource: string, name: strin
   return { action, resource, name, summary };
 }
 
-/** The writes that take `actual` to what the Service and the Nodes ask for. */
+/** The writes that take `observed` to what the Service and the Nodes ask for. */
 export function planBalancer(
   { service, backendsOnly }: EnsureRequest<Server>,
   backends: Backends<Server>,
-  actual: FakeBalancer | undefined,
+  observed: FakeBalancer | undefined,
 ): BalancerStep[] {
   const settings = { ports: [...service.ports], sourceRanges: service.sourceRanges.map(({ cidr }) => cidr) };
   const ports = `ports ${settings.ports.map(({ port, protocol }) => `${port}/${protocol}`).join(", ")}`;
-  const wanted = backendIDs(backends, actual?.backends ?? []);
-  if (!actual) {
+  const desired = backendIDs(backends, observed?.backends ?? []);
+  if (!observed) {
     const change = changeOf("create", "load-balancer", service.key, ports);
-    return [{ change, method: "POST", settings: { ...settings, backends: wanted } }];
+    return [{ change, method: "POST", settings: { ...settings, backends: desired } }];
   }
   const steps: BalancerStep[] = [];
-  const put = { method: "PUT", id: actual.id } as const;
-  if (!backendsOnly && !isDeepStrictEqual(actual, { ...actual, ...settings })) {
+  const put = { method: "PUT", id: observed.id } as const;
+  if (!backendsOnly && !isDeepStrictEqual(observed, { ...observed, ...settings })) {
     steps.push({ ...put, settings, change: changeOf("update", "load-balancer", service.key, ports) });
   }
-  if (!isDeepStrictEqual(actual.backends.toSorted(), wanted)) {
-    const change = changeOf("update", "backends", service.key, `servers ${wanted.join(", ") || "none"}`);
-    steps.push({ ...put, settings: { backends: wanted }, change });
+  if (!isDeepStrictEqual(observed.backends.toSorted(), desired)) {
+    const change = changeOf("update", "backends", service.key, `servers ${desired.join(", ") || "none"}`);
+    steps.push({ ...put, settings: { backends: desired }, change });
   }
   return steps;
 }

@@ -11,7 +11,7 @@ import {
 import type { WireBalancer, WireCertificate } from "../../api/balancers.ts";
 import { ID_ANNOTATION } from "../annotations.ts";
 import { hasHealth } from "../desired/targets.ts";
-import { type Candidate, idNamedBy, isOurCertificate, refusalOf } from "../ownership.ts";
+import { annotatedIDOf, type Candidate, isOurCertificate, refusalOf } from "../ownership.ts";
 import { planCertificateRemoval } from "./certificates.ts";
 import { deletionStep, type HetznerStep } from "./step.ts";
 
@@ -25,7 +25,7 @@ export function planDelete(
   const { removed, steps, skipped } = planRemoval(owned, `of Service ${claimant.service.key}`);
   const ours = certificates.filter((certificate) => isOurCertificate(certificate, claimant));
   // The annotation is all that ties a restored Service to a balancer that it has not taken over yet.
-  const namesDoubtful = doubtful.some(({ balancer }) => balancer.id === idNamedBy(claimant));
+  const namesDoubtful = doubtful.some(({ balancer }) => balancer.id === annotatedIDOf(claimant));
   return {
     steps: [...steps, ...planCertificateRemoval(ours, removed)],
     skipped: [...skipped, ...doubtful.map((candidate) => leftAlone(candidate, claimant))],

@@ -1,4 +1,4 @@
-import { likePresent, type Stage } from "@mooring/core/driver";
+import { likeObserved, type Stage } from "@mooring/core/driver";
 import type { AnnotationName, Annotations } from "../annotations.ts";
 import { isOpenToAll } from "../desired/balancer.ts";
 import { isPrivateAddress, leadsTo, pathFor, pathsInUse } from "../desired/targets.ts";
@@ -32,7 +32,7 @@ export function planUpdate(input: UpdateInput, backends: ObservedBackends): Stag
   const network = planReattachment({ ...input, ledger }, paths);
   const selected =
     "found" in backends && unreadable.includes("node-selector")
-      ? likePresent(backends, (backend) => balancer.targets.some((target) => leadsTo(target, backend)))
+      ? likeObserved(backends, (backend) => balancer.targets.some((target) => leadsTo(target, backend)))
       : backends;
   const type = balancer.load_balancer_type;
   const targets = planTargets({ ...input, balancer: network.after, ledger, type, paths, held }, selected);

@@ -5,7 +5,7 @@ import {
   familyOf,
   type IPFamily,
   type KeptNode,
-  likePresent,
+  likeObserved,
   type NodeFacts,
 } from "@mooring/core/driver";
 import type { WirePort } from "../../api/neutron.ts";
@@ -13,7 +13,7 @@ import type { WireMember } from "../../api/octavia.ts";
 import { addressesOfPort } from "../../instances/addresses.ts";
 import { type OpenStackServer, portHolding } from "../../instances/server.ts";
 
-export type ServerBackends = Backends<OpenStackServer>;
+export type OpenStackBackends = Backends<OpenStackServer>;
 
 export interface DesiredMember {
   readonly name: string;
@@ -34,7 +34,7 @@ interface MemberSettings {
 /** Adds a member for each Node that is found, and those of `observed` that belong to a Node in doubt. */
 export function withMembers<T extends MemberSettings>(
   desired: T,
-  backends: ServerBackends,
+  backends: OpenStackBackends,
   observed: readonly WireMember[] = [],
 ): T & { members: DesiredMember[]; skipped: Skipped[] } {
   const members = new Map<string, DesiredMember>();
@@ -99,12 +99,12 @@ function noAddress(node: NodeFacts, { family }: MemberSettings): Skipped {
 }
 
 /** Stands in for a node selector that cannot be read: the Nodes that are like those of the `observed` members. */
-export function backendsLike(observed: readonly WireMember[], backends: ServerBackends) {
+export function backendsLike(observed: readonly WireMember[], backends: OpenStackBackends) {
   const addresses = new Set(observed.map(({ address }) => canonicalIP(address)));
-  return likePresent(backends, ({ node, server }) =>
+  return likeObserved(backends, ({ node, server }) =>
     [...node.ips, ...server.instance.addresses.map(({ address }) => address)].some((ip) => addresses.has(ip)),
   );
 }
 
-export const subnetIDsOf = ({ found }: ServerBackends) =>
+export const subnetIDsOf = ({ found }: OpenStackBackends) =>
   found.flatMap(({ server }) => server.ports).flatMap(({ fixed_ips }) => fixed_ips.map((ip) => ip.subnet_id));

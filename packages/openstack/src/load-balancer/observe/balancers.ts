@@ -79,7 +79,7 @@ export async function countUntaggedUser({ octavia, signal }: Reader, candidate: 
 }
 
 /** Any write leaves the whole balancer pending. With `strict`, ending in ERROR means that the write failed. */
-export function settling({ octavia }: Apis, id: string, strict: boolean): Pending {
+export function awaitingBalancer({ octavia }: Apis, id: string, strict: boolean): Pending {
   return {
     subject: `the balancer ${id} to settle`,
     async isDone(signal) {
@@ -92,4 +92,4 @@ export function settling({ octavia }: Apis, id: string, strict: boolean): Pendin
 
 /** What to wait for before the balancer takes a change, if anything. */
 export const pendingOf = (apis: Apis, { balancer }: Candidate) =>
-  isPending(balancer) ? settling(apis, balancer.id, false) : undefined;
+  isPending(balancer) ? awaitingBalancer(apis, balancer.id, false) : undefined;

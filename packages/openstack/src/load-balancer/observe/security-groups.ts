@@ -1,7 +1,7 @@
 import { canonicalIP, compareText, type Mark } from "@mooring/core/driver";
 import { hasGroup, isIngress, type WireGroup, type WirePort } from "../../api/neutron.ts";
 import type { DesiredBalancer } from "../desired/balancer.ts";
-import type { ServerBackends } from "../desired/members.ts";
+import type { OpenStackBackends } from "../desired/members.ts";
 import { goGroupText, groupName, hasOurShortMark, readNotes, readShortMark } from "../marks.ts";
 import type { Candidate } from "../ownership/candidate.ts";
 import type { Reader } from "./cloud.ts";
@@ -31,7 +31,7 @@ export async function listGroups({ neutron, claimant, signal }: Reader): Promise
 }
 
 /** The Service's own groups, and the subnets that their rules name. */
-export async function observeGroups(reader: Reader, desired: DesiredBalancer, backends: ServerBackends) {
+export async function observeGroups(reader: Reader, desired: DesiredBalancer, backends: OpenStackBackends) {
   const { config, members } = desired;
   const groups = await listGroups(reader);
   // A group cannot be deleted while any port has it, and the servers' ports are not all there are.
@@ -46,7 +46,7 @@ export async function observeGroups(reader: Reader, desired: DesiredBalancer, ba
 export async function observeEarlierGroups(
   reader: Reader,
   { adoption, predecessors, balancer, members }: ObservedBalancer,
-  backends: ServerBackends,
+  backends: OpenStackBackends,
 ): Promise<ObservedGroups> {
   const { neutron, claimant, signal } = reader;
   const description = goGroupText(claimant);
@@ -82,7 +82,7 @@ export async function observeEarlierGroups(
 export async function observeGroupInEffect(
   reader: Reader,
   observed: ObservedBalancer,
-  backends: ServerBackends,
+  backends: OpenStackBackends,
   own: WireGroup | undefined,
 ) {
   if (own?.security_group_rules.some(isIngress)) return own;

@@ -17,7 +17,7 @@ import {
 } from "../../api/neutron.ts";
 import type { DesiredBalancer } from "../desired/balancer.ts";
 import type { Features } from "../desired/features.ts";
-import type { DesiredMember, ServerBackends } from "../desired/members.ts";
+import type { DesiredMember, OpenStackBackends } from "../desired/members.ts";
 import { EVERYONE, isEveryone } from "../desired/ports.ts";
 import { descriptions, groupName, hasOurShortMark, shortMark, withMark } from "../marks.ts";
 import type { Subnets } from "../observe/cloud.ts";
@@ -120,7 +120,7 @@ export function planDetachments(
   group: WireGroup,
   ports: readonly WirePort[],
   members: readonly DesiredMember[],
-  { kept, servers, freeze }: ServerBackends,
+  { kept, servers, freeze }: OpenStackBackends,
 ): OpenStackPlan {
   if (freeze) return NOTHING;
   const suspectPorts = kept.flatMap(({ suspects }) => suspects).flatMap((server) => server.ports);

@@ -4,7 +4,7 @@ import type { WirePort } from "../../api/neutron.ts";
 import { octaviaWrites, type WireBalancer, type WireListener } from "../../api/octavia.ts";
 import type { Write } from "../../api/resources.ts";
 import type { DesiredBalancer } from "../desired/balancer.ts";
-import type { ServerBackends } from "../desired/members.ts";
+import type { OpenStackBackends } from "../desired/members.ts";
 import type { DesiredPort } from "../desired/ports.ts";
 import { portName, type Trial } from "../marks.ts";
 import type { Subnets } from "../observe/cloud.ts";
@@ -17,7 +17,7 @@ import type { Candidate } from "../ownership/candidate.ts";
 export interface PlanInput {
   readonly request: Claimant;
   readonly desired: DesiredBalancer;
-  readonly backends: ServerBackends;
+  readonly backends: OpenStackBackends;
   readonly refusals: Refusals;
 }
 
