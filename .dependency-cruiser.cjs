@@ -19,10 +19,10 @@ module.exports = {
       to: { path: "^packages/core/src/internal/" },
     },
     {
-      name: "observer-imports-no-planner",
+      name: "only-driver-and-apply-import-planners",
       comment: "Data flows one way: parse, observe, plan, apply. Let the planner import the observer.",
       severity: "error",
-      from: { path: "/load-balancer/observe(\\.ts$|/)" },
+      from: { path: "/src/load-balancer/(?!driver\\.ts$|apply\\.ts$|plan/)" },
       to: { path: "/load-balancer/plan(\\.ts$|/)" },
     },
     {

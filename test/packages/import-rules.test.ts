@@ -63,8 +63,8 @@ it("fails for each broken import rule", async () => {
   expect([...output.matchAll(/error (\S+: \S+)/g)].map(([, violation]) => violation).sort()).toEqual([
     `cloud-uses-public-core: ${CLOUD}/testing/index.ts`,
     `no-cycle: ${BALANCER}/observe.ts`,
-    `observer-imports-no-planner: ${BALANCER}/observe.ts`,
-    `observer-imports-no-planner: ${BALANCER}/observe/tree.ts`,
+    `only-driver-and-apply-import-planners: ${BALANCER}/observe.ts`,
+    `only-driver-and-apply-import-planners: ${BALANCER}/observe/tree.ts`,
     `packages-depend-on-core-alone: ${CLOUD}/index.ts`,
     "packages-meet-at-entry-points: packages/hetzner/test/one.test.ts",
     `resolvable: ${CLOUD}/index.ts`,
