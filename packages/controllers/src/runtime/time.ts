@@ -1,10 +1,7 @@
 import { type Clock, isCloudError } from "@mooring/core";
 import { type Backoff, doublingDelayMs } from "@mooring/core/driver";
-import { LONGEST_RETRY_AFTER_MS } from "@mooring/core/internal";
+import { LONGEST_RETRY_AFTER_MS, LONGEST_TIMER_MS } from "@mooring/core/internal";
 import { z } from "zod";
-
-/** `setTimeout` fires at once when given more. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const durationOption = z.number().positive().max(LONGEST_TIMER_MS);
 

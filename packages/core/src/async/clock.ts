@@ -1,6 +1,9 @@
 import { isCloudError } from "../errors/cloud-error.ts";
 import { abortable, withSignals } from "./abort.ts";
 
+/** `setTimeout` fires at once when given more. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /** The source of time for caches, retries and polling. Tests pass a fake's clock, and wait for nothing. */
 export interface Clock {
   /** Milliseconds since the Unix epoch. */

@@ -1,6 +1,6 @@
 // Shared by Mooring's own packages, which pin this one's exact version. Nothing here is a promise to users.
 export { withSignals } from "../async/abort.ts";
-export { systemClock } from "../async/clock.ts";
+export { LONGEST_TIMER_MS, systemClock } from "../async/clock.ts";
 export { parseGoBoolean, parseGoDuration } from "../config/go-values.ts";
 export { readText } from "../config/text-file.ts";
 export { parseYamlDocuments } from "../config/yaml.ts";

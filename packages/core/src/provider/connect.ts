@@ -1,7 +1,7 @@
 import type { Dispatcher } from "undici";
 import { z } from "zod";
 import { withSignals } from "../async/abort.ts";
-import type { Clock } from "../async/clock.ts";
+import { type Clock, LONGEST_TIMER_MS } from "../async/clock.ts";
 import type { ConfigNotice } from "../contract/plan.ts";
 import type { CloudProvider, ConnectOptions, HttpOptions } from "../contract/provider.ts";
 import { CloudError } from "../errors/cloud-error.ts";
@@ -12,9 +12,6 @@ import type { Server } from "../instances/driver.ts";
 import { nearMatches } from "../text/similar.ts";
 import { type CloudDriver, closedError, createProvider } from "./create-provider.ts";
 import { objectWith, readOptions, settingsSchema } from "./settings.ts";
-
-/** `setTimeout` fires at once when given more. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 

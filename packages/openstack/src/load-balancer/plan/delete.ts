@@ -26,7 +26,6 @@ interface DeleteInput extends ReleaseInput {
   readonly cascades: boolean;
   readonly candidates: readonly Candidate[];
   readonly owned: readonly ObservedListeners[];
-
   readonly groups: { readonly own: ObservedGroups; readonly earlier: ObservedGroups };
 }
 
