@@ -1,10 +1,156 @@
-import { createFakeClock, type FakeClock, type FakeRequest } from "@mooring/core/testing";
-import { Identities } from "./keystone/identities.ts";
-import { PortTable } from "./neutron/port-table.ts";
-import type { Flavor, Server } from "./nova/records.ts";
-import type { Options } from "./options.ts";
-import { PendingWork } from "./pending.ts";
+import { randomBytes } from "node:crypto";
+import { createFakeClock, type FakeClock, type FakeReply, type FakeRequest } from "@mooring/core/testing";
+import { z } from "zod";
+import type { FakePort } from "./neutron/records.ts";
 import type { FakeOpenStackState, QuotaResource } from "./types.ts";
+
+const DEFAULT_EXTENSIONS = [
+  "allowed-address-pairs",
+  "external-net",
+  "extraroute",
+  "extraroute-atomic",
+  "port-security",
+  "revision-if-match",
+  "router",
+  "security-group",
+  "standard-attr-revisions",
+  "standard-attr-tag",
+];
+
+const version = z.string().regex(/^2\.\d+$/, 'expected a version such as "2.26"');
+
+export const optionsSchema = z.strictObject({
+  realTime: z.boolean().default(true),
+  pageMax: z.int().positive().default(1000),
+  region: z.string().default("RegionOne"),
+  services: z
+    .array(z.enum(["compute", "network", "load-balancer", "key-manager", "image"]))
+    .default(["compute", "network", "load-balancer", "image"]),
+  catalogVersions: z.literal([true, false, "project"]).optional(),
+  maxMicroversion: version.default("2.93"),
+  neutronExtensions: z.array(z.string()).default(DEFAULT_EXTENSIONS),
+  maxRoutes: z.int().nonnegative().default(30),
+  tokenLifetimeMs: z.number().positive().default(3_600_000),
+  pendingMs: z.number().nonnegative().or(z.literal(Infinity)).default(0),
+  octaviaVersion: version.default("2.26"),
+});
+
+type Options = z.output<typeof optionsSchema>;
+
+/** Work that a real cloud does after it has answered. There are no timers: it is caught up on demand. */
+class PendingWork {
+  readonly #clock: FakeClock;
+  readonly #durationMs: number;
+  readonly #jobs: { dueAt: number; finish: () => void }[] = [];
+
+  constructor(clock: FakeClock, durationMs: number) {
+    this.#clock = clock;
+    this.#durationMs = durationMs;
+  }
+
+  add(finish: () => void): void {
+    this.#jobs.push({ dueAt: this.#clock.now() + this.#durationMs, finish });
+  }
+
+  settle(): void {
+    while (this.#jobs[0] && this.#jobs[0].dueAt <= this.#clock.now()) this.#jobs.shift()?.finish();
+  }
+}
+
+/** Keystone's IDs have no dashes. */
+export const hexID = () => randomBytes(16).toString("hex");
+
+export const DOMAIN = { id: "default", name: "Default" };
+
+interface Project {
+  readonly id: string;
+  readonly name: string;
+}
+
+export interface User {
+  readonly id: string;
+  readonly name: string;
+  password: string;
+  /** The only one in which the user has a role. */
+  readonly project: Project;
+}
+
+export interface Token {
+  readonly user: User;
+  readonly project: Project | undefined;
+  readonly methods: readonly string[];
+  readonly issuedAt: number;
+  readonly expiresAt: number;
+  /** What the manner of login adds to the token's document. */
+  readonly extras?: object | undefined;
+}
+
+const createUser = (name: string): User => ({
+  id: hexID(),
+  name,
+  password: `${name}-password`,
+  project: { id: hexID(), name },
+});
+
+class Identities {
+  readonly demo = createUser("demo");
+  readonly other = createUser("other");
+  readonly users = [this.demo, this.other];
+  readonly credential = { id: hexID(), name: "demo-credential", secret: hexID(), user: this.demo };
+  /** Lets `other` act in the project of `demo`. */
+  readonly trust = { id: hexID(), trustor: this.demo, trustee: this.other };
+  readonly tokens = new Map<string, Token>();
+
+  /** As in Keystone, this ends the user's tokens. */
+  setPassword(user: User, password: string): void {
+    user.password = password;
+    for (const [value, token] of this.tokens) if (token.user === user) this.tokens.delete(value);
+  }
+}
+
+export interface Flavor {
+  readonly id: string;
+  readonly name: string;
+  readonly vcpus: number;
+  readonly ram: number;
+  readonly disk: number;
+}
+
+/** Its addresses are not here: they are those of its ports. */
+export interface Server {
+  readonly id: string;
+  readonly projectID: string;
+  readonly imageID: string;
+  readonly created: string;
+  /** Nova derives it from the first name, and keeps it through a renaming. */
+  readonly hostname: string;
+  name: string;
+  status: string;
+  task: string | null;
+  zone: string;
+  flavor: Flavor;
+  metadata: Readonly<Record<string, string>>;
+  accessIPv4: string;
+  accessIPv6: string;
+  cellDown: boolean;
+}
+
+/** Ports by ID, which also knows who holds an address, so that allocating one scans nothing. */
+class PortTable extends Map<string, FakePort> {
+  readonly #holders = new Map<string, string>();
+  /** For each subnet, how far into its pools addresses have been handed out. */
+  readonly cursors = new Map<string, number>();
+
+  override set(id: string, port: FakePort): this {
+    for (const ip of port.fixed_ips) this.#holders.set(`${ip.subnet_id} ${ip.ip_address}`, id);
+    return super.set(id, port);
+  }
+
+  isTaken(subnetID: string, address: string): boolean {
+    const holder = this.get(this.#holders.get(`${subnetID} ${address}`) ?? "");
+    return holder?.fixed_ips.some((ip) => ip.ip_address === address) === true;
+  }
+}
 
 /** Everything that one fake knows. */
 export class Cloud {
@@ -79,3 +225,25 @@ export function isAtQuota(
   const limit = cloud.quotas.get(resource) ?? -1;
   return limit >= 0 && [...records].filter((item) => item.project_id === projectID).length >= limit;
 }
+
+/** One of the APIs behind Keystone. Each is served under `/<catalog type>`. */
+export interface Service {
+  /** Its name in the catalog. */
+  readonly name: string;
+  /** The path segments under which its endpoints lie. The first is the one it advertises. */
+  readonly versions: readonly [string, ...string[]];
+  /** Answers the paths that need no token. `path` still has its version. */
+  discover(cloud: Cloud, path: string): FakeReply | undefined;
+  answer(call: Call): FakeReply;
+  errorBody(status: number, message: string): unknown;
+}
+
+export const ok = (body: unknown): FakeReply => ({ status: 200, body });
+export const NO_CONTENT: FakeReply = { status: 204 };
+
+/** What the web server in front says about a path that no API claims. */
+export const WRONG_PATH: FakeReply = {
+  status: 404,
+  headers: { "content-type": "text/html; charset=UTF-8" },
+  body: "<html><head><title>404 Not Found</title></head><body>The resource could not be found.</body></html>",
+};

@@ -1,11 +1,12 @@
+export { startFakeOpenStack } from "./start.ts";
 export type {
   AddedNetwork,
   AddedServer,
+  FakeOpenStack,
+  FakeOpenStackOptions,
   NetworkSpec,
   PortSpec,
   ServerChanges,
   ServerSpec,
   SubnetSpec,
-} from "./specs.ts";
-export { startFakeOpenStack } from "./start.ts";
-export type { FakeOpenStack, FakeOpenStackOptions } from "./types.ts";
+} from "./types.ts";

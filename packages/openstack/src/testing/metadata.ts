@@ -6,11 +6,10 @@ import {
   type FakeServer,
   startFakeServer,
 } from "@mooring/core/testing";
-import { type Cloud, where } from "./cloud.ts";
+import type { Server } from "./cloud.ts";
+import { type Cloud, ok, WRONG_PATH, where } from "./cloud.ts";
 import type { FakePort } from "./neutron/records.ts";
-import type { Server } from "./nova/records.ts";
 import { portsOf } from "./nova/servers.ts";
-import { ok, WRONG_PATH } from "./service.ts";
 
 const VERSIONS = [
   "2012-08-10",

@@ -1,10 +1,72 @@
-import { barbican } from "./barbican.ts";
-import { glance } from "./glance.ts";
+import { STATUS_CODES } from "node:http";
+import { createRouter } from "@mooring/core/testing";
+import { type Call, type Cloud, ok, type Service } from "./cloud.ts";
 import { neutron } from "./neutron/service.ts";
+import { IMAGE } from "./nova/servers.ts";
 import { nova } from "./nova/service.ts";
 import { octavia } from "./octavia/service.ts";
-import type { Service } from "./service.ts";
 import type { FakeServiceType } from "./types.ts";
+
+const barbicanErrorBody = (code: number, description: string) => ({
+  code,
+  title: STATUS_CODES[code],
+  description,
+});
+
+export const secretReference = (cloud: Cloud, key: string) => `${cloud.url}/key-manager/v1/${key}`;
+
+const showSecret =
+  (kind: "secret" | "container") =>
+  ({ cloud, projectID }: Call, id: string) => {
+    const key = `${kind}s/${id}`;
+    const owner = cloud.secrets.get(key);
+    if (!owner) return { status: 404, body: barbicanErrorBody(404, `The ${kind} was not found.`) };
+    if (owner !== projectID)
+      return { status: 403, body: barbicanErrorBody(403, "Retrieval attempt not allowed.") };
+    return ok({ name: id, status: "ACTIVE", [`${kind}_ref`]: secretReference(cloud, key) });
+  };
+
+const barbican: Service = {
+  name: "barbican",
+  versions: ["v1"],
+  errorBody: barbicanErrorBody,
+  discover(cloud, path) {
+    const links = [{ rel: "self", href: secretReference(cloud, "") }];
+    const body = { versions: { values: [{ id: "v1", status: "stable", links }] } };
+    return path === "" ? { status: 300, body } : undefined;
+  },
+  answer: createRouter<Call>({
+    "GET /secrets/:id": showSecret("secret"),
+    "GET /containers/:id": showSecret("container"),
+  }),
+};
+
+const glanceErrorBody = (status: number, message: string) => ({
+  code: `${status} ${STATUS_CODES[status]}`,
+  title: STATUS_CODES[status],
+  message,
+});
+
+/** Just enough for the `openstack` command, which looks up images whenever it shows a server. */
+const glance: Service = {
+  name: "glance",
+  versions: ["v2"],
+  errorBody: glanceErrorBody,
+  discover(cloud, path) {
+    const links = [{ rel: "self", href: `${cloud.url}/image/v2/` }];
+    return path === ""
+      ? { status: 300, body: { versions: [{ id: "v2.0", status: "CURRENT", links }] } }
+      : undefined;
+  },
+  answer: createRouter<Call>({
+    "GET /images": ({ query }) =>
+      ok({ images: !query.has("marker") && (query.get("name") ?? IMAGE.name) === IMAGE.name ? [IMAGE] : [] }),
+    "GET /images/:id": (_call, id) =>
+      id === IMAGE.id
+        ? ok(IMAGE)
+        : { status: 404, body: glanceErrorBody(404, `No image found with ID ${id}`) },
+  }),
+};
 
 export const SERVICES: Readonly<Record<FakeServiceType, Service>> = {
   compute: nova,

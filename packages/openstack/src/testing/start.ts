@@ -1,16 +1,28 @@
 import { randomUUID } from "node:crypto";
+import { STATUS_CODES } from "node:http";
 import { readOptions } from "@mooring/core/driver";
-import { type FakeServer, startFakeServer } from "@mooring/core/testing";
-import { answer, stagedErrorBody } from "./api.ts";
-import { existing, explained, serverWithID } from "./arrange/lookup.ts";
-import { addNetwork, seed } from "./arrange/networks.ts";
-import { addServer, statusOf, updateServer } from "./arrange/servers.ts";
-import { secretReference } from "./barbican.ts";
-import { Cloud, where } from "./cloud.ts";
-import { DOMAIN, type User } from "./keystone/identities.ts";
+import {
+  type FakeReply,
+  type FakeRequest,
+  type FakeServer,
+  Refusal,
+  startFakeServer,
+} from "@mooring/core/testing";
+import {
+  addNetwork,
+  addServer,
+  existing,
+  explained,
+  seed,
+  serverWithID,
+  statusOf,
+  updateServer,
+} from "./arrange.ts";
+import { Cloud, DOMAIN, optionsSchema, type User, WRONG_PATH, where } from "./cloud.ts";
+import { answerKeystone, authenticate, keystoneErrorBody } from "./keystone.ts";
 import { startMetadataService } from "./metadata.ts";
 import { removeServer } from "./nova/servers.ts";
-import { optionsSchema } from "./options.ts";
+import { SERVICES, secretReference } from "./services.ts";
 import type { FakeOpenStack, FakeOpenStackEnv, FakeOpenStackOptions } from "./types.ts";
 
 /**
@@ -117,4 +129,51 @@ function envOf(cloud: Cloud, user: User): FakeOpenStackEnv {
     OS_PROJECT_DOMAIN_NAME: DOMAIN.name,
     OS_REGION_NAME: cloud.options.region,
   };
+}
+
+/** What every request passes through: pending work, the choice of service, the token and the request ID. */
+function answer(cloud: Cloud, request: FakeRequest): FakeReply {
+  cloud.pending.settle();
+  const reply = orRefusal(() => dispatch(cloud, request));
+  return { ...reply, headers: { ...reply.headers, "x-openstack-request-id": `req-${randomUUID()}` } };
+}
+
+function stagedErrorBody(cloud: Cloud, status: number, { path }: FakeRequest): unknown {
+  const message = STATUS_CODES[status] ?? "Error";
+  const service = serviceAt(cloud, splitFirst(path)[0]);
+  return service && status !== 401 ? service.errorBody(status, message) : keystoneErrorBody(status, message);
+}
+
+function dispatch(cloud: Cloud, request: FakeRequest): FakeReply {
+  const [type, versionedPath] = splitFirst(request.path.replace(/\/$/, ""));
+  if (type === "identity") return answerKeystone(cloud, { ...request, path: versionedPath });
+  // Some clients take Keystone to have its host to itself.
+  if (type === "v3") return answerKeystone(cloud, request);
+  const service = serviceAt(cloud, type);
+  if (!service) return WRONG_PATH;
+  const document = request.method === "GET" && service.discover(cloud, versionedPath);
+  if (document) return document;
+  const [version, path] = splitFirst(versionedPath);
+  if (!service.versions.includes(version)) return WRONG_PATH;
+  const projectID = authenticate(cloud, request).project?.id ?? "";
+  return service.answer({ ...request, path, cloud, projectID, url: cloud.url + request.path });
+}
+
+function serviceAt(cloud: Cloud, segment: string) {
+  const type = cloud.options.services.find((offered) => offered === segment);
+  return type && SERVICES[type];
+}
+
+function splitFirst(path: string): [segment: string, rest: string] {
+  const segment = path.split("/")[1] ?? "";
+  return [segment, path.slice(segment.length + 1)];
+}
+
+function orRefusal(attempt: () => FakeReply): FakeReply {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof Refusal) return error.reply;
+    throw error;
+  }
 }

@@ -1,14 +1,23 @@
 import { familyOf } from "@mooring/core/driver";
 import { z } from "zod";
 import { type Cloud, type Scope, store, where } from "../cloud.ts";
-import { ipField, textField } from "../fields.ts";
-import { subnetsOf } from "./addresses.ts";
-import { forbidden, neutronError, parse } from "./errors.ts";
-import { INTERFACE_OWNER, isOn, servicePort } from "./interfaces.ts";
-import { FLOATING_IP, find, NETWORK, newRecord, PORT } from "./kinds.ts";
-import { createPort } from "./ports.ts";
+import { ipField, textField } from "../requests.ts";
+import { subnetsOf } from "./networks.ts";
+import { createPort, DETACHED, isOn, servicePort } from "./ports.ts";
 import type { FakeFixedIP, FakeFloatingIP, FakeNetwork } from "./records.ts";
-import type { Resource } from "./resource.ts";
+import {
+  badRequestFor,
+  FLOATING_IP,
+  find,
+  forbidden,
+  NETWORK,
+  neutronError,
+  newRecord,
+  PORT,
+  parse,
+  type Resource,
+} from "./resource.ts";
+import { INTERFACE_OWNER } from "./routers.ts";
 
 const changeable = z
   .strictObject({
@@ -24,21 +33,19 @@ const newFloatingIP = changeable.extend({
   floating_ip_address: ipField.nullish(),
 });
 
-const DETACHED = { port_id: null, fixed_ip_address: null, router_id: null };
-
-const refuse = (reason: string) => neutronError(400, "BadRequest", `Bad floatingip request: ${reason}.`);
+const refuse = (reason: string) => badRequestFor("floatingip", reason);
 
 /** Takes an address on the external network, through a port that belongs to no project. */
 export function allocateFloatingIP(
   scope: Scope,
   network: FakeNetwork,
-  wish: Partial<FakeFixedIP>,
+  desired: Partial<FakeFixedIP>,
   fields: Partial<FakeFloatingIP>,
 ): FakeFloatingIP {
   const { cloud } = scope;
   const record = newRecord(scope);
   const holder = servicePort("network:floatingip", record.id);
-  const port = createPort({ cloud, projectID: "" }, network, [wish], holder);
+  const port = createPort({ cloud, projectID: "" }, network, [desired], holder);
   return store(cloud.state.floatingIPs, {
     ...record,
     floating_ip_address: port.fixed_ips[0]?.ip_address ?? "",
@@ -68,15 +75,12 @@ function attachment(scope: Scope, externalID: string, fields: z.output<typeof ch
     const message = `External network ${externalID} is not reachable from subnet ${fixed.subnet_id}.  Therefore, cannot associate Port ${port.id} with a Floating IP.`;
     throw neutronError(404, "ExternalGatewayForFloatingIPNotFound", message);
   }
-  const rivals = where(
-    scope.cloud.state.floatingIPs,
-    (other) => other.port_id === port.id && other.id !== ownID,
-  );
-  if (
-    rivals.some(
-      (other) => other.fixed_ip_address === fixed.ip_address && other.floating_network_id === externalID,
-    )
-  ) {
+  const isRival = (other: FakeFloatingIP) =>
+    other.id !== ownID &&
+    other.port_id === port.id &&
+    other.fixed_ip_address === fixed.ip_address &&
+    other.floating_network_id === externalID;
+  if (where(scope.cloud.state.floatingIPs, isRival).length > 0) {
     const message = `Cannot associate floating IP with port ${port.id} using fixed IP ${fixed.ip_address}, as that fixed IP already has a floating IP on external network ${externalID}.`;
     throw neutronError(409, "FloatingIPPortAlreadyAssociated", message);
   }

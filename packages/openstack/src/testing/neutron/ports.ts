@@ -2,12 +2,22 @@ import { randomUUID } from "node:crypto";
 import { parseCIDR, parseIP } from "@mooring/core/driver";
 import { z } from "zod";
 import { type Cloud, type Scope, store, where } from "../cloud.ts";
-import { firstDuplicate, ipField, textField } from "../fields.ts";
-import { assignAddresses } from "./addresses.ts";
-import { badRequest, forbidden, neutronError, parse } from "./errors.ts";
-import { find, GROUP, NETWORK, newRecord, PORT, revise } from "./kinds.ts";
+import { firstDuplicate, ipField, textField } from "../requests.ts";
+import { assignAddresses } from "./networks.ts";
 import type { FakeFixedIP, FakeNetwork, FakePort } from "./records.ts";
-import type { Resource } from "./resource.ts";
+import {
+  badRequest,
+  find,
+  forbidden,
+  GROUP,
+  NETWORK,
+  neutronError,
+  newRecord,
+  PORT,
+  parse,
+  type Resource,
+  revise,
+} from "./resource.ts";
 import { defaultGroup } from "./security-groups.ts";
 
 const MAX_ADDRESS_PAIRS = 10;
@@ -42,7 +52,7 @@ const randomMAC = () => `fa:16:3e${randomUUID().slice(0, 6).replace(/../g, ":$&"
 export function createPort(
   scope: Scope,
   network: FakeNetwork,
-  wishes: readonly Partial<FakeFixedIP>[] | undefined,
+  desiredIPs: readonly Partial<FakeFixedIP>[] | undefined,
   fields: Partial<FakePort>,
 ): FakePort {
   const isSecured = fields.port_security_enabled ?? network.port_security_enabled;
@@ -55,7 +65,7 @@ export function createPort(
     status: "DOWN",
     device_id: "",
     device_owner: "",
-    fixed_ips: assignAddresses(scope.cloud, network, wishes),
+    fixed_ips: assignAddresses(scope.cloud, network, desiredIPs),
 
     "binding:vnic_type": "normal",
     allowed_address_pairs: [],
@@ -69,7 +79,7 @@ export function createPort(
 /** A floating IP outlives its port, detached. */
 export function removePort(cloud: Cloud, id: string): void {
   for (const floatingIP of where(cloud.state.floatingIPs, ({ port_id }) => port_id === id))
-    revise(cloud, floatingIP, { port_id: null, fixed_ip_address: null, router_id: null });
+    revise(cloud, floatingIP, DETACHED);
   cloud.state.ports.delete(id);
 }
 
@@ -153,3 +163,16 @@ export const ports: Resource<FakePort> = {
   },
   show: (scope, port) => (hasPairs(scope) ? port : { ...port, allowed_address_pairs: undefined }),
 };
+
+export const DETACHED = { port_id: null, fixed_ip_address: null, router_id: null };
+
+/** What the ports that Neutron makes for itself have in common. */
+export const servicePort = (device_owner: string, device_id: string) => ({
+  device_owner,
+  device_id,
+  status: "ACTIVE",
+  port_security_enabled: false,
+});
+
+export const isOn = (port: FakePort, subnetID: string) =>
+  port.fixed_ips.some((ip) => ip.subnet_id === subnetID);

@@ -1,12 +1,164 @@
-import type { Endpoints } from "@mooring/core/testing";
-import type { Call, Scope } from "../cloud.ts";
-import { unwrap } from "../fields.ts";
-import { withFields } from "../listing.ts";
-import { NO_CONTENT, ok } from "../service.ts";
-import { forbidden, neutronError } from "./errors.ts";
-import { checkQuota, find, type Kind, revise } from "./kinds.ts";
-import { listPage } from "./list.ts";
-import type { FakeNeutronRecord } from "./records.ts";
+import { randomUUID } from "node:crypto";
+import { type Endpoints, Refusal } from "@mooring/core/testing";
+import { z } from "zod";
+import { type Call, type Cloud, isAtQuota, NO_CONTENT, ok, type Scope } from "../cloud.ts";
+import {
+  type Filter,
+  fieldFilter,
+  filterKeys,
+  firstDuplicate,
+  isTagFilter,
+  pageLink,
+  pageOf,
+  textField,
+  unwrap,
+  withFields,
+} from "../requests.ts";
+import type { QuotaResource } from "../types.ts";
+import type {
+  FakeFloatingIP,
+  FakeNetwork,
+  FakeNeutronRecord,
+  FakePort,
+  FakeRouter,
+  FakeSecurityGroup,
+  FakeSecurityGroupRule,
+  FakeSubnet,
+} from "./records.ts";
+
+export const neutronErrorBody = (type: string, message: string) => ({
+  NeutronError: { type, message, detail: "" },
+});
+
+export const neutronError = (status: number, type: string, message: string) =>
+  new Refusal({ status, body: neutronErrorBody(type, message) });
+
+export const badRequest = (message: string) => neutronError(400, "HTTPBadRequest", message);
+export const badRequestFor = (subject: string, reason: string) =>
+  neutronError(400, "BadRequest", `Bad ${subject} request: ${reason}.`);
+export const invalidInput = (reason: string) =>
+  neutronError(400, "InvalidInput", `Invalid input for operation: ${reason}.`);
+export const wrongPath = () => neutronError(404, "HTTPNotFound", "The resource could not be found.");
+export const forbidden = (rule: string) =>
+  neutronError(403, "PolicyNotAuthorized", `rule:${rule} is disallowed by policy`);
+
+export const messageOf = ({ reply }: Refusal) =>
+  String(unwrap(unwrap(reply.body, "NeutronError"), "message"));
+
+export function parse<Schema extends z.ZodType>(schema: Schema, fields: unknown): z.output<Schema> {
+  const { data, error } = schema.safeParse(fields);
+  if (!error) return data;
+  const [issue] = error.issues;
+  if (issue?.code === "unrecognized_keys")
+    throw badRequest(`Unrecognized attribute(s) '${issue.keys.join(", ")}'`);
+  if (!issue?.path[0]) throw badRequest("Resource body required");
+  throw badRequest(`Invalid input for ${String(issue.path[0])}. Reason: ${issue.message}.`);
+}
+
+/** Where one kind of record is kept, and who may see it. */
+interface Kind<Item> {
+  readonly one: QuotaResource;
+  /** As error messages spell it. */
+  readonly title: string;
+  records(cloud: Cloud): Map<string, Item>;
+  /** Whether a project sees a record that is not its own. */
+  isShared?(scope: Scope, item: Item): boolean;
+}
+
+export const NETWORK: Kind<FakeNetwork> = {
+  one: "network",
+  title: "Network",
+  records: ({ state }) => state.networks,
+  isShared: (_, network) => network.shared || network["router:external"],
+};
+
+export const SUBNET: Kind<FakeSubnet> = {
+  one: "subnet",
+  title: "Subnet",
+  records: ({ state }) => state.subnets,
+  isShared: ({ cloud }, subnet) => cloud.state.networks.get(subnet.network_id)?.shared === true,
+};
+
+export const PORT: Kind<FakePort> = {
+  one: "port",
+  title: "Port",
+  records: ({ state }) => state.ports,
+  isShared: ({ cloud, projectID }, port) =>
+    cloud.state.networks.get(port.network_id)?.project_id === projectID,
+};
+
+export const ROUTER: Kind<FakeRouter> = {
+  one: "router",
+  title: "Router",
+  records: ({ state }) => state.routers,
+};
+
+export const FLOATING_IP: Kind<FakeFloatingIP> = {
+  one: "floatingip",
+  title: "Floating IP",
+  records: ({ state }) => state.floatingIPs,
+};
+
+export const GROUP: Kind<FakeSecurityGroup> = {
+  one: "security_group",
+  title: "Security Group",
+  records: ({ state }) => state.securityGroups,
+};
+
+export const RULE: Kind<FakeSecurityGroupRule> = {
+  one: "security_group_rule",
+  title: "Security Group Rule",
+  records: ({ state }) =>
+    new Map(
+      [...state.securityGroups.values()].flatMap((group) =>
+        group.security_group_rules.map((rule) => [rule.id, rule] as const),
+      ),
+    ),
+};
+
+const isVisible = <Item extends FakeNeutronRecord>(scope: Scope, kind: Kind<Item>, item: Item) =>
+  (scope.projectID !== "" && item.project_id === scope.projectID) || kind.isShared?.(scope, item) === true;
+
+const notFound = ({ title }: Kind<unknown>, id: string) =>
+  neutronError(404, `${title.replaceAll(" ", "")}NotFound`, `${title} ${id} could not be found.`);
+
+export function lookUp<Item extends FakeNeutronRecord>(scope: Scope, kind: Kind<Item>, id: string) {
+  const item = kind.records(scope.cloud).get(id);
+  return item && isVisible(scope, kind, item) ? item : undefined;
+}
+
+/** Another project's record is as missing as a deleted one. */
+export function find<Item extends FakeNeutronRecord>(scope: Scope, kind: Kind<Item>, id: string): Item {
+  const item = lookUp(scope, kind, id);
+  if (!item) throw notFound(kind, id);
+  return item;
+}
+
+function checkQuota(scope: Scope, kind: Kind<FakeNeutronRecord>): void {
+  if (scope.cloud.quotas.has(kind.one) && isAtQuota(scope, kind.one, kind.records(scope.cloud).values()))
+    throw neutronError(409, "OverQuota", `Quota exceeded for resources: ['${kind.one}'].`);
+}
+
+export function newRecord({ cloud, projectID }: Scope): FakeNeutronRecord {
+  const now = `${cloud.timestamp()}Z`;
+  return {
+    id: randomUUID(),
+    project_id: projectID,
+    tenant_id: projectID,
+    description: "",
+    tags: [],
+    revision_number: 1,
+    created_at: now,
+    updated_at: now,
+  };
+}
+
+/** Makes the changes, and counts a new revision. */
+export function revise(cloud: Cloud, record: FakeNeutronRecord, changes: object = {}): void {
+  Object.assign(record, changes);
+  record.revision_number += 1;
+  record.updated_at = `${cloud.timestamp()}Z`;
+}
 
 /** What sets one of Neutron's collections apart from the others. */
 export interface Resource<Item> {
@@ -20,7 +172,7 @@ export interface Resource<Item> {
   show?(scope: Scope, item: Item): object;
 }
 
-export const pathOf = ({ one }: Kind<unknown>) => `/${one.replaceAll("_", "-")}s`;
+const pathOf = ({ one }: Kind<unknown>) => `/${one.replaceAll("_", "-")}s`;
 
 /** Finds a record in order to change it. */
 export function findForWrite<Item extends FakeNeutronRecord>(call: Call, kind: Kind<Item>, id: string): Item {
@@ -82,5 +234,82 @@ export function resourceEndpoints<Item extends FakeNeutronRecord>(resource: Reso
         return ok(reply(call, item));
       },
     }),
+  };
+}
+
+const COMMON_FILTERS = ["id", "project_id", "tenant_id", "description", "revision_number"];
+
+function listPage<Item extends FakeNeutronRecord>(call: Call, kind: Kind<Item>, known: readonly string[]) {
+  const { cloud, query, url } = call;
+  const keys = filterKeys(query);
+  const unknown = keys.find((key) => !isTagFilter(key) && ![...COMMON_FILTERS, ...known].includes(key));
+  if (unknown) throw badRequest(`['${unknown}'] is invalid attribute for filtering`);
+  const filters = keys.map((key) =>
+    key === "fixed_ips" ? fixedIPFilter(query.getAll(key)) : fieldFilter(key, query.getAll(key)),
+  );
+  const limit = limitOf(call);
+  const items = pageOf({
+    records: kind.records(cloud).values(),
+    matches: (item) => isVisible(call, kind, item) && filters.every((passes) => passes(item)),
+    query,
+    limit,
+    unknownMarker: (marker) => notFound(kind, marker),
+  });
+  const [first, last] = [items[0], items.at(-1)];
+  const links = [
+    ...(last && items.length === limit ? [pageLink("next", url, query, last.id)] : []),
+    pageLink("previous", url, query, first?.id),
+  ];
+  return { items, links };
+}
+
+function limitOf({ cloud, query }: Call): number {
+  const asked = query.get("limit") ?? "0";
+  if (!/^\d+$/.test(asked))
+    throw badRequestFor("limit", `Limit must be an integer 0 or greater and not '${asked}'`);
+  return Math.min(Number(asked) || Infinity, cloud.options.pageMax);
+}
+
+/** Reads `fixed_ips=ip_address=10.0.0.5&fixed_ips=subnet_id=...`. */
+function fixedIPFilter(conditions: readonly string[]): Filter {
+  const wanted = new URLSearchParams(conditions.join("&"));
+  const filters = [...new Set(wanted.keys())].map((key) => fieldFilter(key, wanted.getAll(key)));
+  return (port) => {
+    const fixedIPs = unwrap(port, "fixed_ips");
+    return Array.isArray(fixedIPs) && fixedIPs.some((ip) => filters.every((passes) => passes(ip)));
+  };
+}
+
+const MAX_TAGS = 50;
+
+const tagsBody = z.object({
+  tags: z
+    .array(textField)
+    .max(MAX_TAGS)
+    .refine((tags) => !firstDuplicate(tags), "Duplicate items in the list"),
+});
+
+export function tagEndpoints(kind: Kind<FakeNeutronRecord>): Endpoints<Call> {
+  const path = `${pathOf(kind)}/:id/tags`;
+  return {
+    [`GET ${path}`]: (call, id) => ok({ tags: find(call, kind, id).tags }),
+    [`PUT ${path}`](call, id) {
+      // Neutron cannot check a revision here, and fails even on the right one.
+      if (call.headers["if-match"]) throw neutronError(500, "HTTPInternalServerError", "Request Failed.");
+      const item = findForWrite(call, kind, id);
+      revise(call.cloud, item, parse(tagsBody, call.body));
+      return ok({ tags: item.tags });
+    },
+    [`PUT ${path}/:tag`](call, id, tag) {
+      const item = findForWrite(call, kind, id);
+      if (!item.tags.includes(tag)) revise(call.cloud, item, parse(tagsBody, { tags: [...item.tags, tag] }));
+      return { status: 201, body: null };
+    },
+    [`DELETE ${path}/:tag`](call, id, tag) {
+      const item = findForWrite(call, kind, id);
+      if (!item.tags.includes(tag)) throw neutronError(404, "TagNotFound", `Tag ${tag} could not be found.`);
+      revise(call.cloud, item, { tags: item.tags.filter((other) => other !== tag) });
+      return NO_CONTENT;
+    },
   };
 }

@@ -1,13 +1,134 @@
+import { cidrContains, parseCIDR } from "@mooring/core/driver";
+import type { Endpoints } from "@mooring/core/testing";
 import { z } from "zod";
-import { type Scope, store, where } from "../cloud.ts";
-import { textField } from "../fields.ts";
-import { badRequest, neutronError, parse } from "./errors.ts";
-import { interfacesOf, servicePort } from "./interfaces.ts";
-import { find, NETWORK, newRecord, ROUTER } from "./kinds.ts";
-import { createPort } from "./ports.ts";
-import type { FakeRouter } from "./records.ts";
-import type { Resource } from "./resource.ts";
-import { checkRoutes, routesField } from "./routes.ts";
+import { type Call, type Cloud, ok, type Scope, store, where } from "../cloud.ts";
+import { cidrField, firstDuplicate, ipField, textField, unwrap } from "../requests.ts";
+import { createPort, isOn, servicePort } from "./ports.ts";
+import type { FakePort, FakeRoute, FakeRouter, FakeSubnet } from "./records.ts";
+import {
+  badRequest,
+  badRequestFor,
+  find,
+  findForWrite,
+  NETWORK,
+  neutronError,
+  newRecord,
+  parse,
+  type Resource,
+  ROUTER,
+  revise,
+  SUBNET,
+  wrongPath,
+} from "./resource.ts";
+
+export const INTERFACE_OWNER = "network:router_interface";
+
+const interfacesOf = ({ state }: Cloud, router: FakeRouter) =>
+  where(state.ports, (port) => port.device_id === router.id && port.device_owner === INTERFACE_OWNER);
+
+export function addInterface(scope: Scope, router: FakeRouter, subnet: FakeSubnet): FakePort {
+  if (!subnet.gateway_ip) throw badRequestFor("router", "Subnet for router interface must have a gateway IP");
+  if (interfacesOf(scope.cloud, router).some((port) => isOn(port, subnet.id)))
+    throw badRequestFor("router", `Router already has a port on subnet ${subnet.id}`);
+  const desired = { subnet_id: subnet.id, ip_address: subnet.gateway_ip };
+  const network = find(scope, NETWORK, subnet.network_id);
+  const port = createPort(scope, network, [desired], servicePort(INTERFACE_OWNER, router.id));
+  revise(scope.cloud, router);
+  return port;
+}
+
+function removeInterface({ cloud }: Scope, router: FakeRouter, subnet: FakeSubnet): FakePort {
+  const port = interfacesOf(cloud, router).find((candidate) => isOn(candidate, subnet.id));
+  if (!port) {
+    const message = `Router ${router.id} has no interface on subnet ${subnet.id}`;
+    throw neutronError(404, "RouterInterfaceNotFoundForSubnet", message);
+  }
+  const inUse = (type: string, users: string) =>
+    neutronError(
+      409,
+      `RouterInterfaceInUseBy${type}`,
+      `Router interface for subnet ${subnet.id} on router ${router.id} cannot be deleted, as it is required by one or more ${users}.`,
+    );
+  const floatingIPs = where(cloud.state.floatingIPs, ({ router_id }) => router_id === router.id);
+  if (floatingIPs.some((ip) => cidrContains(subnet.cidr, ip.fixed_ip_address ?? "")))
+    throw inUse("FloatingIP", "floating IPs");
+  if (router.routes.some(({ nexthop }) => cidrContains(subnet.cidr, nexthop))) throw inUse("Route", "routes");
+  cloud.state.ports.delete(port.id);
+  revise(cloud, router);
+  return port;
+}
+
+const interfaceBody = z.object({ subnet_id: z.string() });
+
+const interfaceAction = (change: typeof addInterface) => (call: Call, id: string) => {
+  const router = findForWrite(call, ROUTER, id);
+  const { subnet_id } = parse(interfaceBody, call.body);
+  const { id: port_id, network_id, tenant_id } = change(call, router, find(call, SUBNET, subnet_id));
+  return ok({ id, tenant_id, port_id, network_id, subnet_id, subnet_ids: [subnet_id] });
+};
+
+export const interfaceEndpoints: Endpoints<Call> = {
+  "PUT /routers/:id/add_router_interface": interfaceAction(addInterface),
+  "PUT /routers/:id/remove_router_interface": interfaceAction(removeInterface),
+};
+
+const keyOf = ({ destination, nexthop }: FakeRoute) => `${destination} ${nexthop}`;
+const hasNoHostBits = ({ destination }: FakeRoute) => {
+  const [address = ""] = destination.split("/");
+  return parseCIDR(destination)?.cidr.split("/")[0] === ipField.safeParse(address).data;
+};
+
+const routeField = z.strictObject({ destination: cidrField, nexthop: ipField });
+
+/** Replacing the routes is checked more strictly than adding some. */
+const routesField = z
+  .array(routeField.refine(hasNoHostBits, "a destination has host bits set"))
+  .refine((routes) => !firstDuplicate(routes.map(keyOf)), "Duplicate hostroute")
+  .nullable()
+  .transform((routes) => routes ?? []);
+
+function checkRoutes({ options, state }: Cloud, router: FakeRouter, routes: readonly FakeRoute[]): void {
+  if (routes.length > options.maxRoutes) {
+    const message = `Unable to complete operation for ${router.id}. The number of routes exceeds the maximum ${options.maxRoutes}.`;
+    throw neutronError(400, "RoutesExhausted", message);
+  }
+  const own = where(state.ports, (port) => port.device_id === router.id).flatMap((port) => port.fixed_ips);
+  const cidrs = own.flatMap(({ subnet_id }) => state.subnets.get(subnet_id)?.cidr ?? []);
+  const known = new Set(router.routes.map(keyOf));
+  for (const route of routes.filter((candidate) => !known.has(keyOf(candidate)))) {
+    const refuse = (reason: string) =>
+      neutronError(400, "InvalidRoutes", `Invalid format for routes: ${JSON.stringify([route])}, ${reason}`);
+    if (!cidrs.some((cidr) => cidrContains(cidr, route.nexthop)))
+      throw refuse("the nexthop is not connected with router");
+    if (own.some((ip) => ip.ip_address === route.nexthop)) throw refuse("the nexthop is used by router");
+  }
+}
+
+const atomicBody = z.object({ routes: z.array(routeField).default([]) });
+
+const routesAction =
+  (change: (routes: Map<string, FakeRoute>, route: FakeRoute) => void) => (call: Call, id: string) => {
+    if (!call.cloud.options.neutronExtensions.includes("extraroute-atomic")) throw wrongPath();
+    const router = findForWrite(call, ROUTER, id);
+    const byKey = new Map(router.routes.map((route) => [keyOf(route), route]));
+    for (const route of parse(atomicBody, unwrap(call.body, "router")).routes) change(byKey, route);
+    const routes = [...byKey.values()];
+    checkRoutes(call.cloud, router, routes);
+    if (routes.length !== router.routes.length) revise(call.cloud, router, { routes });
+    // These two calls also show fields that are otherwise for admins.
+    const [gateway] = where(
+      call.cloud.state.ports,
+      (port) => port.device_id === id && port.project_id === "",
+    );
+    return ok({
+      router: { ...router, distributed: false, ha: false, ha_vr_id: 0, gw_port_id: gateway?.id ?? null },
+    });
+  };
+
+export const routeEndpoints: Endpoints<Call> = {
+  "PUT /routers/:id/add_extraroutes": routesAction((routes, route) => routes.set(keyOf(route), route)),
+  "PUT /routers/:id/remove_extraroutes": routesAction((routes, route) => routes.delete(keyOf(route))),
+};
 
 const GATEWAY_OWNER = "network:router_gateway";
 
@@ -27,11 +148,7 @@ function setGateway(scope: Scope, routerID: string, networkID: string | undefine
   const { cloud } = scope;
   const network = networkID === undefined ? undefined : find(scope, NETWORK, networkID);
   if (network && !network["router:external"])
-    throw neutronError(
-      400,
-      "BadRequest",
-      `Bad router request: Network ${networkID} is not an external network.`,
-    );
+    throw badRequestFor("router", `Network ${networkID} is not an external network`);
   const old = where(
     cloud.state.ports,
     (port) => port.device_id === routerID && port.device_owner === GATEWAY_OWNER,

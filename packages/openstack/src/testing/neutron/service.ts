@@ -1,20 +1,14 @@
 import { STATUS_CODES } from "node:http";
 import { createRouter } from "@mooring/core/testing";
 import type { Call } from "../cloud.ts";
-import { ok, type Service } from "../service.ts";
-import { neutronErrorBody } from "./errors.ts";
+import { ok, type Service } from "../cloud.ts";
 import { floatingIPs } from "./floating-ips.ts";
-import { interfaceEndpoints } from "./interfaces.ts";
-import { networks } from "./networks.ts";
+import { networks, subnets } from "./networks.ts";
 import { ports } from "./ports.ts";
 import type { FakeNeutronRecord } from "./records.ts";
-import { type Resource, resourceEndpoints } from "./resource.ts";
-import { routers } from "./routers.ts";
-import { routeEndpoints } from "./routes.ts";
-import { securityGroupRules } from "./security-group-rules.ts";
-import { securityGroups } from "./security-groups.ts";
-import { subnets } from "./subnets.ts";
-import { tagEndpoints } from "./tags.ts";
+import { neutronErrorBody, type Resource, resourceEndpoints, tagEndpoints } from "./resource.ts";
+import { interfaceEndpoints, routeEndpoints, routers } from "./routers.ts";
+import { securityGroupRules, securityGroups } from "./security-groups.ts";
 
 const showExtension = (alias: string) => ({
   alias,

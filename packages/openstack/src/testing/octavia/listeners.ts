@@ -1,24 +1,27 @@
+import { familyOf, parseCIDR } from "@mooring/core/driver";
 import { z } from "zod";
-import { cidrField, integerField, textField } from "../fields.ts";
-import { octaviaError } from "./errors.ts";
-import { changePart, type Job } from "./job.ts";
+import type { Scope } from "../cloud.ts";
+import { cidrField, integerField, textField } from "../requests.ts";
+import { changePart, checkProviderTakes, isCertificateGone, type Job, secretKeyOf } from "./job.ts";
+import { addPool, nestedPool, setDefaultPool } from "./pools.ts";
+import type { FakeListener } from "./records.ts";
 import {
   BALANCER,
   balancerOf,
+  commonFields,
   find,
+  invalid,
+  invalidOption,
   LISTENER,
   newRecord,
   notFound,
+  octaviaError,
   POOL,
+  parse,
+  type Resource,
   resolve,
   without,
-} from "./kinds.ts";
-import { checkListener } from "./listener-checks.ts";
-import { addPool, nestedPool, setDefaultPool } from "./pools.ts";
-import { checkProviderTakes } from "./providers.ts";
-import type { FakeListener } from "./records.ts";
-import type { Resource } from "./resource.ts";
-import { commonFields, parse } from "./versions.ts";
+} from "./resource.ts";
 
 const timeout = integerField(0, 2 ** 31 - 1).optional();
 
@@ -144,3 +147,34 @@ export const listeners: Resource<FakeListener> = {
     default_pool_id: state.pools.get(listener.default_pool_id ?? "")?.id ?? null,
   }),
 };
+
+function checkCertificate(scope: Scope, { protocol, default_tls_container_ref: reference }: FakeListener) {
+  const terminates = protocol === "TERMINATED_HTTPS";
+  if (terminates && !reference)
+    throw invalid(
+      "An SNI or default certificate container reference must be provided for TERMINATED_HTTPS protocol listeners.",
+    );
+  if (!reference) return;
+  if (!terminates)
+    throw invalid(`Certificate container references are not allowed on ${protocol} protocol listeners.`);
+  if (isCertificateGone(scope, reference))
+    throw octaviaError(400, `Could not retrieve certificate: ['${reference}']`);
+  if (scope.cloud.unusableSecrets.has(secretKeyOf(reference)))
+    throw octaviaError(400, "The PKCS12 bundle is unreadable. Please check the PKCS12 bundle validity.");
+}
+
+/** Refuses settings that do not go with the listener's protocol or its balancer's addresses. */
+function checkListener({ scope, balancer }: Job, listener: FakeListener): void {
+  if (
+    Object.keys(listener.insert_headers).length > 0 &&
+    !["HTTP", "TERMINATED_HTTPS"].includes(listener.protocol)
+  )
+    throw invalidOption("insert-headers", `a ${listener.protocol} protocol listener.`);
+  checkCertificate(scope, listener);
+  const families = [balancer.vip_address, ...balancer.additional_vips.map((vip) => vip.ip_address)].map(
+    familyOf,
+  );
+  const stray = listener.allowed_cidrs?.find((cidr) => !families.includes(parseCIDR(cidr)?.family));
+  if (stray)
+    throw invalid(`CIDR ${stray} IP version incompatible with all VIPs ${balancer.vip_address} IP version.`);
+}

@@ -1,16 +1,27 @@
 import type { Endpoints } from "@mooring/core/testing";
 import { z } from "zod";
 import type { Call, Scope } from "../cloud.ts";
-import { firstDuplicate, integerField, ipField, unwrap } from "../fields.ts";
-import { lookUp, SUBNET } from "../neutron/kinds.ts";
-import { NO_CONTENT } from "../service.ts";
-import { octaviaError } from "./errors.ts";
-import { changePart, type Job } from "./job.ts";
-import { balancerOf, find, MEMBER, newRecord, notFound, POOL, referencesTo, resolve } from "./kinds.ts";
-import { checkProviderTakes } from "./providers.ts";
+import { NO_CONTENT } from "../cloud.ts";
+import { lookUp, SUBNET } from "../neutron/resource.ts";
+import { firstDuplicate, integerField, ipField, unwrap } from "../requests.ts";
+import { changePart, checkProviderTakes, type Job } from "./job.ts";
 import type { FakeMember, FakePool } from "./records.ts";
-import { itemReply, listReply, type View } from "./resource.ts";
-import { commonFields, parse } from "./versions.ts";
+import {
+  balancerOf,
+  commonFields,
+  find,
+  itemReply,
+  listReply,
+  MEMBER,
+  newRecord,
+  notFound,
+  octaviaError,
+  POOL,
+  parse,
+  referencesTo,
+  resolve,
+  type View,
+} from "./resource.ts";
 
 const changeable = commonFields.extend({
   weight: integerField(0, 256).optional(),
@@ -65,12 +76,12 @@ export const parseMembers = (scope: Scope, bodies: readonly unknown[]) =>
 export function addMembers(
   job: Job,
   pool: FakePool,
-  wanted: readonly MemberFields[],
+  desired: readonly MemberFields[],
   needsRoom = true,
 ): FakeMember[] {
-  refuseDuplicates([...membersOf(job.scope, pool), ...wanted]);
+  refuseDuplicates([...membersOf(job.scope, pool), ...desired]);
   const operating_status = pool.healthmonitor_id ? "OFFLINE" : "NO_MONITOR";
-  const added = wanted.map((fields) => {
+  const added = desired.map((fields) => {
     checkProviderTakes(job.balancer, fields);
     return job.create(MEMBER, {
       ...newRecord(job.scope, MEMBER, needsRoom),
@@ -97,11 +108,11 @@ function removeMembers(job: Job, pool: FakePool, doomed: readonly FakeMember[]):
 }
 
 /** Members are matched by address and port, and keep their IDs and subnets. */
-function setMembers(job: Job, pool: FakePool, wanted: readonly MemberFields[], keepsOthers: boolean): void {
-  refuseDuplicates(wanted);
+function setMembers(job: Job, pool: FakePool, desired: readonly MemberFields[], keepsOthers: boolean): void {
+  refuseDuplicates(desired);
   const unmatched = new Map(membersOf(job.scope, pool).map((member) => [keyOf(member), member]));
-  const missing = wanted.filter((fields) => !unmatched.has(keyOf(fields)));
-  for (const fields of wanted) {
+  const missing = desired.filter((fields) => !unmatched.has(keyOf(fields)));
+  for (const fields of desired) {
     const member = unmatched.get(keyOf(fields));
     if (member) updateMember(job, member, { ...DEFAULTS, ...fields, subnet_id: member.subnet_id });
     unmatched.delete(keyOf(fields));
@@ -130,9 +141,9 @@ export const memberEndpoints: Endpoints<Call> = {
     return itemReply(call, view, find(call, MEMBER, member?.id), 201);
   },
   "PUT /lbaas/pools/:pool/members"(call, poolID) {
-    const wanted = parseMembers(call, parse(call, batchBody, call.body).members);
+    const desired = parseMembers(call, parse(call, batchBody, call.body).members);
     const keepsOthers = call.query.get("additive_only")?.toLowerCase() === "true";
-    changePool(call, poolID, (job, pool) => setMembers(job, pool, wanted, keepsOthers));
+    changePool(call, poolID, (job, pool) => setMembers(job, pool, desired, keepsOthers));
     return { status: 202 };
   },
   "GET /lbaas/pools/:pool/members/:id": (call, poolID, id) =>

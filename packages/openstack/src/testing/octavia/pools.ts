@@ -1,25 +1,28 @@
 import { z } from "zod";
-import type { Cloud } from "../cloud.ts";
-import { textField } from "../fields.ts";
-import { invalid, octaviaError } from "./errors.ts";
-import { changePart, type Job } from "./job.ts";
+import type { Cloud, Scope } from "../cloud.ts";
+import { integerField, textField } from "../requests.ts";
+import { changePart, checkProviderTakes, type Job } from "./job.ts";
+import { addMembers, parseMembers } from "./members.ts";
+import type { FakeHealthMonitor, FakeListener, FakeLoadBalancer, FakePool } from "./records.ts";
 import {
   BALANCER,
   balancerOf,
+  commonFields,
   find,
+  invalid,
+  invalidOption,
+  isAtLeast,
   LISTENER,
+  MONITOR,
   newRecord,
+  octaviaError,
   POOL,
+  parse,
+  type Resource,
   referencesTo,
   resolve,
   without,
-} from "./kinds.ts";
-import { addMembers, parseMembers } from "./members.ts";
-import { addMonitor, nestedMonitor } from "./monitors.ts";
-import { checkProviderTakes } from "./providers.ts";
-import type { FakeListener, FakeLoadBalancer, FakePool } from "./records.ts";
-import type { Resource } from "./resource.ts";
-import { commonFields, parse } from "./versions.ts";
+} from "./resource.ts";
 
 /** The protocols of the pools that each protocol of listener takes. */
 const POOL_PROTOCOLS: Readonly<Record<string, readonly string[]>> = {
@@ -146,4 +149,90 @@ export const pools: Resource<FakePool> = {
     // Without a monitor, the field is left out.
     healthmonitor_id: state.healthMonitors.get(pool.healthmonitor_id ?? "")?.id,
   }),
+};
+
+const seconds = integerField(0, 2 ** 31 - 1);
+const retries = integerField(1, 10);
+
+const monitorFields = commonFields.extend({
+  delay: seconds,
+  timeout: seconds,
+  max_retries: retries,
+  max_retries_down: retries.optional(),
+  http_method: z
+    .enum(["GET", "HEAD", "POST", "PUT", "DELETE", "TRACE", "OPTIONS", "PATCH", "CONNECT"])
+    .nullish(),
+  url_path: z.string().startsWith("/").nullish(),
+  expected_codes: z
+    .string()
+    .regex(/^\d{3}((\s*,\s*\d{3})*|-\d{3})$/)
+    .nullish(),
+});
+
+const monitorChanges = monitorFields.partial();
+const nestedMonitor = monitorFields.extend({
+  type: z.enum(["HTTP", "HTTPS", "PING", "TCP", "TLS-HELLO", "UDP-CONNECT", "SCTP"]),
+});
+const newMonitor = nestedMonitor.extend({ pool_id: z.string() });
+
+const HTTP_DEFAULTS = { http_method: "GET", url_path: "/", expected_codes: "200" };
+const NO_HTTP = { http_method: null, url_path: null, expected_codes: null };
+
+function checkHTTPFields(type: string, fields: Record<string, unknown>): void {
+  const misplaced = !type.startsWith("HTTP") && Object.keys(NO_HTTP).find((name) => fields[name]);
+  if (misplaced) throw invalidOption(misplaced, `health monitors of type ${type}`);
+}
+
+function checkFitsPool({ cloud }: Scope, type: string, { protocol }: FakePool): void {
+  const datagramTypes = ["UDP-CONNECT", "SCTP"];
+  const forDatagrams = isAtLeast(cloud, 16) ? [...datagramTypes, "TCP", "HTTP"] : datagramTypes;
+  const fits = ["UDP", "SCTP"].includes(protocol)
+    ? forDatagrams.includes(type)
+    : !datagramTypes.includes(type);
+  if (!fits) throw invalid(`The ${type} type is not supported for pools of protocol ${protocol}.`);
+}
+
+function addMonitor(job: Job, pool: FakePool, fields: z.output<typeof nestedMonitor>): FakeHealthMonitor {
+  checkFitsPool(job.scope, fields.type, pool);
+  checkHTTPFields(fields.type, fields);
+  if (job.scope.cloud.state.healthMonitors.has(pool.healthmonitor_id ?? ""))
+    throw octaviaError(409, "This pool already has a health monitor");
+  checkProviderTakes(job.balancer, fields);
+  const monitor = job.create(MONITOR, {
+    ...newRecord(job.scope, MONITOR),
+    max_retries_down: 3,
+    http_version: null,
+    domain_name: null,
+    ...(fields.type.startsWith("HTTP") ? HTTP_DEFAULTS : NO_HTTP),
+    ...fields,
+    pools: [{ id: pool.id }],
+  });
+  job.set(pool, { healthmonitor_id: monitor.id });
+  return monitor;
+}
+
+const poolOf = (scope: Scope, monitor: FakeHealthMonitor) => find(scope, POOL, monitor.pools[0]?.id);
+
+export const monitors: Resource<FakeHealthMonitor> = {
+  kind: MONITOR,
+  filters: ["type", "delay", "timeout", "max_retries", "max_retries_down", ...Object.keys(NO_HTTP)],
+  create(scope, body) {
+    const { pool_id, ...fields } = parse(scope, newMonitor, body);
+    const pool = find(scope, POOL, pool_id);
+    return changePart(scope, balancerOf(scope, pool), (job) => addMonitor(job, pool, fields));
+  },
+  update(scope, monitor, body) {
+    const fields = parse(scope, monitorChanges, body);
+    checkHTTPFields(monitor.type, fields);
+    changePart(scope, balancerOf(scope, poolOf(scope, monitor)), (job) => job.update(monitor, fields));
+  },
+  remove(scope, monitor) {
+    const pool = poolOf(scope, monitor);
+    changePart(scope, balancerOf(scope, pool), (job) =>
+      job.remove(monitor, () => {
+        scope.cloud.state.healthMonitors.delete(monitor.id);
+        pool.healthmonitor_id = null;
+      }),
+    );
+  },
 };

@@ -1,12 +1,172 @@
-import type { Endpoints, FakeReply } from "@mooring/core/testing";
-import type { Call, Cloud, Scope } from "../cloud.ts";
-import { unwrap } from "../fields.ts";
-import { fieldFilter, filterKeys, isTagFilter, pageLink, pageOf, withFields } from "../listing.ts";
-import { NO_CONTENT, ok } from "../service.ts";
-import { octaviaError } from "./errors.ts";
-import { find, type Kind } from "./kinds.ts";
-import type { FakeOctaviaRecord } from "./records.ts";
-import { asOfVersion, isAtLeast } from "./versions.ts";
+import { randomUUID } from "node:crypto";
+import { type Endpoints, type FakeReply, Refusal } from "@mooring/core/testing";
+import { z } from "zod";
+import { type Call, type Cloud, isAtQuota, NO_CONTENT, ok, type Scope, where } from "../cloud.ts";
+import {
+  fieldFilter,
+  filterKeys,
+  isTagFilter,
+  minorOf,
+  pageLink,
+  pageOf,
+  textField,
+  unwrap,
+  withFields,
+} from "../requests.ts";
+import type { QuotaResource } from "../types.ts";
+import type {
+  FakeHealthMonitor,
+  FakeListener,
+  FakeLoadBalancer,
+  FakeMember,
+  FakeOctaviaRecord,
+  FakePool,
+} from "./records.ts";
+
+export const octaviaErrorBody = (status: number, faultstring: string) => ({
+  faultcode: status < 500 ? "Client" : "Server",
+  faultstring,
+  debuginfo: null,
+});
+
+export const octaviaError = (status: number, message: string) =>
+  new Refusal({ status, body: octaviaErrorBody(status, message) });
+
+export const invalid = (detail: string) => octaviaError(400, `Validation failure: ${detail}`);
+export const invalidOption = (value: string, option: string) =>
+  octaviaError(400, `${value} is not a valid option for ${option}`);
+export const forbidden = () => octaviaError(403, "Policy does not allow this request to be performed.");
+
+/** Where one kind of record is kept. */
+export interface Kind<Item> {
+  readonly one: QuotaResource;
+  /** As error messages spell it. */
+  readonly title: string;
+  records(cloud: Cloud): Map<string, Item>;
+}
+
+export const BALANCER: Kind<FakeLoadBalancer> = {
+  one: "loadbalancer",
+  title: "Load Balancer",
+  records: ({ state }) => state.loadBalancers,
+};
+export const LISTENER: Kind<FakeListener> = {
+  one: "listener",
+  title: "Listener",
+  records: ({ state }) => state.listeners,
+};
+export const POOL: Kind<FakePool> = {
+  one: "pool",
+  title: "Pool",
+  records: ({ state }) => state.pools,
+};
+export const MEMBER: Kind<FakeMember> = {
+  one: "member",
+  title: "Member",
+  records: ({ state }) => state.members,
+};
+export const MONITOR: Kind<FakeHealthMonitor> = {
+  one: "healthmonitor",
+  title: "Health Monitor",
+  records: ({ state }) => state.healthMonitors,
+};
+
+export const notFound = ({ title }: Kind<unknown>, id: string) =>
+  octaviaError(404, `${title} ${id} not found.`);
+
+/** Unlike Nova and Neutron, Octavia admits that another project's record exists. */
+export function find<Item extends FakeOctaviaRecord>(scope: Scope, kind: Kind<Item>, id = ""): Item {
+  const item = kind.records(scope.cloud).get(id);
+  if (!item) throw notFound(kind, id);
+  if (item.project_id !== scope.projectID) throw forbidden();
+  return item;
+}
+
+export const balancerOf = (scope: Scope, part: FakeListener | FakePool) =>
+  find(scope, BALANCER, part.loadbalancers[0]?.id);
+
+/** Skips references that lead nowhere, so a test may delete a record and leave its parent alone. */
+export const resolve = <Item>(records: Map<string, Item>, references: readonly { id: string }[]) =>
+  references.flatMap(({ id }) => records.get(id) ?? []);
+
+export const referencesTo = (items: readonly { id: string }[]) => items.map(({ id }) => ({ id }));
+
+export const without = (references: readonly { id: string }[], { id }: { id: string }) =>
+  references.filter((reference) => reference.id !== id);
+
+function requireQuota(scope: Scope, kind: Kind<FakeOctaviaRecord>): void {
+  const isLeaving = ({ provisioning_status }: FakeOctaviaRecord) =>
+    kind === MEMBER && provisioning_status === "PENDING_DELETE";
+  const counted = where(kind.records(scope.cloud), (item) => !isLeaving(item));
+  if (isAtQuota(scope, kind.one, counted))
+    throw octaviaError(403, `Quota has been met for resources: ${kind.title}`);
+}
+
+/** Refuses when the quota has no room for it. */
+export function newRecord(scope: Scope, kind: Kind<FakeOctaviaRecord>, needsRoom = true): FakeOctaviaRecord {
+  if (needsRoom) requireQuota(scope, kind);
+  return {
+    id: randomUUID(),
+    name: "",
+    project_id: scope.projectID,
+    tenant_id: scope.projectID,
+    provisioning_status: "PENDING_CREATE",
+    operating_status: "OFFLINE",
+    admin_state_up: true,
+    tags: [],
+    created_at: scope.cloud.timestamp(),
+    updated_at: null,
+  };
+}
+
+/** The minor version of the API that brought each field, and each value. */
+const FIELDS_SINCE = new Map([
+  ["timeout_client_data", 1],
+  ["timeout_member_connect", 1],
+  ["timeout_member_data", 1],
+  ["timeout_tcp_inspect", 1],
+  ["tags", 5],
+  ["flavor_id", 6],
+  ["allowed_cidrs", 12],
+  ["availability_zone", 14],
+  ["additional_vips", 26],
+]);
+const VALUES_SINCE = new Map<unknown, number>([
+  ["PROXYV2", 22],
+  ["SCTP", 23],
+]);
+
+export const isAtLeast = ({ options }: Cloud, minor = 0) => minorOf(options.octaviaVersion) >= minor;
+
+/** Leaves out the fields that this version has not heard of. */
+export const asOfVersion = (cloud: Cloud, record: object) =>
+  Object.fromEntries(Object.entries(record).filter(([key]) => isAtLeast(cloud, FIELDS_SINCE.get(key))));
+
+export const commonFields = z
+  .strictObject({ name: textField, admin_state_up: z.boolean(), tags: z.array(textField) })
+  .partial();
+
+export function parse<Schema extends z.ZodType<object>>(
+  { cloud }: Scope,
+  schema: Schema,
+  fields: unknown,
+): z.output<Schema> {
+  const unknown = (name: string) => octaviaError(400, `Unknown attribute for argument: ${name}`);
+  const wrong = (name: unknown, reason: string) =>
+    octaviaError(400, `Invalid input for field/attribute ${String(name)}. ${reason}`);
+  const { data, error } = schema.safeParse(fields);
+  if (error) {
+    const [issue] = error.issues;
+    if (issue?.code === "unrecognized_keys") throw unknown(issue.keys.join(", "));
+    throw wrong(issue?.path[0] ?? "body", issue?.message ?? "");
+  }
+  for (const [name, value] of Object.entries(data)) {
+    if (!isAtLeast(cloud, FIELDS_SINCE.get(name))) throw unknown(name);
+    if (["protocol", "type"].includes(name) && !isAtLeast(cloud, VALUES_SINCE.get(value)))
+      throw wrong(name, `Value: '${value}'.`);
+  }
+  return data;
+}
 
 /** How one kind of record is shown. */
 export interface View<Item> {

@@ -1,17 +1,52 @@
 import { createRouter } from "@mooring/core/testing";
-import type { Call } from "../cloud.ts";
-import { ok, type Service } from "../service.ts";
+import { type Call, type Cloud, ok, type Service } from "../cloud.ts";
+import { minorOf } from "../requests.ts";
 import { balancers } from "./balancers.ts";
-import { forbidden, octaviaErrorBody } from "./errors.ts";
-import { BALANCER, find } from "./kinds.ts";
+import { PROVIDERS } from "./job.ts";
 import { listeners } from "./listeners.ts";
 import { memberEndpoints } from "./members.ts";
-import { monitors } from "./monitors.ts";
-import { pools } from "./pools.ts";
-import { PROVIDERS } from "./providers.ts";
-import { resourceEndpoints } from "./resource.ts";
-import { showStatusTree } from "./trees.ts";
-import { showVersions } from "./versions.ts";
+import { monitors, pools } from "./pools.ts";
+import type { FakeLoadBalancer, FakeOctaviaRecord, FakePool } from "./records.ts";
+import { BALANCER, find, forbidden, octaviaErrorBody, resolve, resourceEndpoints } from "./resource.ts";
+
+const statusOf = ({ id, name, provisioning_status, operating_status }: FakeOctaviaRecord) => ({
+  id,
+  name,
+  provisioning_status,
+  operating_status,
+});
+
+function poolStatus({ state }: Cloud, pool: FakePool) {
+  const monitor = state.healthMonitors.get(pool.healthmonitor_id ?? "");
+  return {
+    ...statusOf(pool),
+    ...(monitor && { health_monitor: { ...statusOf(monitor), type: monitor.type } }),
+    members: resolve(state.members, pool.members).map((member) => ({
+      ...statusOf(member),
+      address: member.address,
+      protocol_port: member.protocol_port,
+    })),
+  };
+}
+
+/** A pool that no listener uses is not in it. */
+function showStatusTree(cloud: Cloud, balancer: FakeLoadBalancer) {
+  const listeners = resolve(cloud.state.listeners, balancer.listeners).map((listener) => {
+    const pool = cloud.state.pools.get(listener.default_pool_id ?? "");
+    return { ...statusOf(listener), pools: pool ? [poolStatus(cloud, pool)] : [] };
+  });
+  return { ...statusOf(balancer), listeners };
+}
+
+function showVersions(cloud: Cloud) {
+  const current = minorOf(cloud.options.octaviaVersion);
+  return Array.from({ length: current + 1 }, (_, minor) => ({
+    id: `v2.${minor}`,
+    status: minor === current ? "CURRENT" : "SUPPORTED",
+    updated: "2022-08-29T00:00:00Z",
+    links: [{ href: `${cloud.url}/load-balancer/v2`, rel: "self" }],
+  }));
+}
 
 const route = createRouter<Call>({
   ...resourceEndpoints(balancers),
