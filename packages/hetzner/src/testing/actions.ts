@@ -1,8 +1,9 @@
-import type { FakeClock } from "@mooring/core/testing";
-import { ApiError } from "./errors.ts";
+import type { Endpoints, FakeClock, FakeRequest } from "@mooring/core/testing";
+import { ApiError, invalidInput, mustFind } from "./errors.ts";
+import { ok } from "./requests.ts";
 import type { ActionFailure, FakeHetznerOptions } from "./types.ts";
 
-export interface Resource {
+interface Resource {
   readonly id: number;
   readonly type: "load_balancer" | "network" | "certificate";
 }
@@ -21,7 +22,7 @@ export interface Action {
 /** Given the time at which its action ended, if it has one. */
 export type Effect = (endedAt?: number) => void;
 
-export interface Work {
+interface Work {
   readonly command: string;
   readonly resource: Resource;
   /**
@@ -135,3 +136,21 @@ function attempt(work: Work, endedAt: number): Action["error"] {
 
 /** Hetzner's times are in whole seconds. */
 export const timestamp = (ms: number) => new Date(ms).toISOString().replace(/\.\d+Z$/, "Z");
+
+const announcement =
+  "https://docs.hetzner.cloud/changelog#2025-01-30-listing-arbitrary-actions-in-the-actions-list-endpoint-is-removed";
+
+export const actionEndpoints: Endpoints<FakeRequest & { project: { actions: Actions } }> = {
+  "GET /v1/actions": ({ project, query }) => {
+    const ids = [...new Set(query.getAll("id"))];
+    if (ids.length === 0) {
+      throw new ApiError("deprecated_api_endpoint", "API functionality was removed", {
+        details: { announcement },
+      });
+    }
+    if (!ids.every((id) => /^[1-9]\d*$/.test(id))) throw invalidInput("id", "must be a positive integer");
+    return ok({ actions: ids.flatMap((id) => project.actions.byID.get(Number(id)) ?? []) });
+  },
+
+  "GET /v1/actions/:id": ({ project }, id) => ok({ action: mustFind(project.actions.byID, id, "action") }),
+};

@@ -1,4 +1,7 @@
+import type { Endpoints, FakeReply } from "@mooring/core/testing";
+import { mustFind } from "./errors.ts";
 import type { FakeLoadBalancerType, FakeLocation } from "./records.ts";
+import { listReply, ok } from "./requests.ts";
 
 export const HOME_ZONE = "eu-central";
 
@@ -67,4 +70,16 @@ function balancerType(
     deprecation: null,
     prices: [],
   };
+}
+
+export const catalogEndpoints: Endpoints = {
+  "GET /v1/locations": ({ query }) => listReply("locations", query, LOCATIONS),
+  "GET /v1/locations/:id": (_, id) => entryReply("location", LOCATIONS, id),
+  "GET /v1/load_balancer_types": ({ query }) => listReply("load_balancer_types", query, BALANCER_TYPES),
+  "GET /v1/load_balancer_types/:id": (_, id) => entryReply("load_balancer_type", BALANCER_TYPES, id),
+};
+
+function entryReply(kind: string, entries: readonly { id: number }[], id: string): FakeReply {
+  const byID = new Map(entries.map((entry) => [entry.id, entry]));
+  return ok({ [kind]: mustFind(byID, id, kind) });
 }

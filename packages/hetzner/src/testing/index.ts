@@ -1,12 +1,13 @@
-export type { AddedRobotServer, RobotServerSpec } from "./robot/types.ts";
 export { startFakeHetzner } from "./start.ts";
 export type {
   AddedNetwork,
+  AddedRobotServer,
   AddedServer,
   CertificateSpec,
   FakeHetzner,
   FakeHetznerOptions,
   NetworkSpec,
+  RobotServerSpec,
   ServerChanges,
   ServerSpec,
 } from "./types.ts";

@@ -2,7 +2,7 @@ import { cidrContains } from "@mooring/core/driver";
 import { createRouter, type FakeReply, type FakeRequest, Refusal } from "@mooring/core/testing";
 import { gatewayOf, macOf } from "./addresses.ts";
 import { datacenterOf } from "./catalog.ts";
-import type { Project } from "./project.ts";
+import type { Project } from "./cloud.ts";
 import type { ServerAttachment, ServerRecord } from "./records.ts";
 
 /** The real service knows its caller by address. Here the path says which server is asking. */

@@ -1,15 +1,25 @@
-import { createFakeClock, type FakeBehaviour, startFakeServer } from "@mooring/core/testing";
-import { createApi } from "./api.ts";
-import { Arranger } from "./arranger.ts";
-import { storeCertificate } from "./certificates.ts";
-import { stagedErrorBody } from "./errors.ts";
+import { randomBytes } from "node:crypto";
+import {
+  createFakeClock,
+  createRouter,
+  type FakeBehaviour,
+  type FakeReply,
+  type FakeRequest,
+  startFakeServer,
+} from "@mooring/core/testing";
+import { actionEndpoints } from "./actions.ts";
+import { Arranger } from "./arrange.ts";
+import { balancerActionEndpoints, balancerEndpoints } from "./balancers/endpoints.ts";
+import { catalogEndpoints } from "./catalog.ts";
+import { certificateEndpoints, storeCertificate } from "./certificates.ts";
+import { type Budget, type Cloud, createBudget, createCloud, createProject, type Project } from "./cloud.ts";
+import { ApiError, stagedErrorBody } from "./errors.ts";
 import { createMetadataService, METADATA_PATH } from "./metadata.ts";
-import { createCloud, createProject, type Project } from "./project.ts";
+import { networkEndpoints } from "./networks.ts";
 import type { FakeHetznerState } from "./records.ts";
-import type { RobotAccount } from "./robot/account.ts";
-import { createRobotApi, ROBOT_PATH, stagedRobotErrorBody } from "./robot/api.ts";
-import type { FakeRobot } from "./robot/types.ts";
-import type { FakeHetzner, FakeHetznerOptions } from "./types.ts";
+import { createRobotApi, ROBOT_PATH, type RobotAccount, stagedRobotErrorBody } from "./robot.ts";
+import { serverEndpoints } from "./servers.ts";
+import type { FakeHetzner, FakeHetznerOptions, FakeRobot } from "./types.ts";
 
 /**
  * Serves a stateful fake of the Hetzner Cloud API, Robot and the metadata service on a free loopback port.
@@ -114,5 +124,40 @@ function liveState({ actions, loadBalancers, networks, certificates }: Project):
       actions.settle();
       return certificates;
     },
+  };
+}
+
+/** What every request passes through: the token, the rate limit and the common headers. */
+function createApi(cloud: Cloud, projects: readonly Project[]): (request: FakeRequest) => FakeReply {
+  const route = createRouter({
+    ...actionEndpoints,
+    ...balancerActionEndpoints,
+    ...balancerEndpoints,
+    ...catalogEndpoints,
+    ...certificateEndpoints,
+    ...networkEndpoints,
+    ...serverEndpoints,
+  });
+  // Hetzner limits requests with a bad token too.
+  const strangersBudget = createBudget(cloud);
+
+  function answer(request: FakeRequest, project: Project | undefined, budget: Budget): FakeReply {
+    try {
+      if (!budget.take()) throw new ApiError("rate_limit_exceeded", "limit of requests per hour reached");
+      if (!project) throw new ApiError("unauthorized", "unable to authenticate");
+      project.actions.settle();
+      return route({ ...request, project });
+    } catch (error) {
+      if (error instanceof ApiError) return error.reply;
+      throw error;
+    }
+  }
+
+  return (request) => {
+    const project = projects.find(({ token }) => request.headers.authorization === `Bearer ${token}`);
+    const ownBudget = request.path.includes("/actions") ? project?.actionBudget : project?.budget;
+    const budget = ownBudget ?? strangersBudget;
+    const reply = answer(request, project, budget);
+    return { ...reply, headers: { ...budget.headers(), "X-Correlation-Id": randomBytes(8).toString("hex") } };
   };
 }

@@ -7,7 +7,7 @@ import { planCreate } from "../../src/load-balancer/plan/create.ts";
 import { planEnsure } from "../../src/load-balancer/plan/ensure.ts";
 import { planServices } from "../../src/load-balancer/plan/services.ts";
 import { planTargets } from "../../src/load-balancer/plan/targets.ts";
-import { labelsField } from "../../src/testing/labels.ts";
+import { labelsField } from "../../src/testing/requests.ts";
 import { web } from "../support/cluster.ts";
 
 const seeded = { seed: 4711, numRuns: 200 };

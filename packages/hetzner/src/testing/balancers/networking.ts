@@ -2,10 +2,10 @@ import { canonicalIP } from "@mooring/core/driver";
 import { z } from "zod";
 import type { Effect } from "../actions.ts";
 import { addressesHeld, attachmentTo, hostAddresses, isHostAddress, reverseName } from "../addresses.ts";
+import type { Project } from "../cloud.ts";
 import { ApiError, invalidInput } from "../errors.ts";
-import type { Project } from "../project.ts";
 import type { FakeLoadBalancer, FakeNetwork } from "../records.ts";
-import { cidrField, idField, ipField } from "../validation.ts";
+import { cidrField, idField, ipField } from "../requests.ts";
 import { notAttached, shownAttachments, usesPrivateIP } from "./targets.ts";
 
 export const attachBody = z.object({

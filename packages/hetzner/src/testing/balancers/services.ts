@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { Effect } from "../actions.ts";
 import { checkCertificates } from "../certificates.ts";
+import type { Project } from "../cloud.ts";
 import { ApiError, invalidInput, limitExceeded } from "../errors.ts";
-import type { Project } from "../project.ts";
 import type { FakeHealthCheck, FakeLoadBalancer, FakeService } from "../records.ts";
-import { idField } from "../validation.ts";
+import { idField } from "../requests.ts";
 
 const port = z.int().min(1).max(65_535);
 
@@ -48,13 +48,17 @@ const serviceFields = z.object({
 });
 
 /** The document requires more, but Hetzner's own clients leave the rest out and get defaults. */
-export const addBody = serviceFields.partial({ proxyprotocol: true, health_check: true, http: true });
-export const updateBody = serviceFields.partial().extend({ listen_port: port });
-export const removeBody = z.object({ listen_port: port });
+export const addServiceBody = serviceFields.partial({ proxyprotocol: true, health_check: true, http: true });
+export const updateServiceBody = serviceFields.partial().extend({ listen_port: port });
+export const deleteServiceBody = z.object({ listen_port: port });
 
-type Changes = z.output<typeof updateBody>;
+type Changes = z.output<typeof updateServiceBody>;
 
-export function add(balancer: FakeLoadBalancer, input: z.output<typeof addBody>, project: Project): Effect {
+export function addService(
+  balancer: FakeLoadBalancer,
+  input: z.output<typeof addServiceBody>,
+  project: Project,
+): Effect {
   const service = merge(defaultService(input), input);
   refusePortClash(service, balancer.services, 412);
   checkCertificates(project, balancer, [...balancer.services, service]);
@@ -64,7 +68,7 @@ export function add(balancer: FakeLoadBalancer, input: z.output<typeof addBody>,
   return () => balancer.services.push(service);
 }
 
-export function update(balancer: FakeLoadBalancer, changes: Changes, project: Project): Effect {
+export function updateService(balancer: FakeLoadBalancer, changes: Changes, project: Project): Effect {
   const old = findService(balancer, changes.listen_port);
   const service = merge(old, changes);
   const index = balancer.services.indexOf(old);
@@ -73,7 +77,10 @@ export function update(balancer: FakeLoadBalancer, changes: Changes, project: Pr
   return () => balancer.services.splice(index, 1, service);
 }
 
-export function remove(balancer: FakeLoadBalancer, { listen_port }: z.output<typeof removeBody>): Effect {
+export function deleteService(
+  balancer: FakeLoadBalancer,
+  { listen_port }: z.output<typeof deleteServiceBody>,
+): Effect {
   const index = balancer.services.indexOf(findService(balancer, listen_port));
   return () => balancer.services.splice(index, 1);
 }
@@ -94,7 +101,11 @@ function refusePortClash(service: FakeService, others: readonly FakeService[], s
 const portsOf = ({ listen_port, http }: FakeService) =>
   http?.redirect_http ? [listen_port, 80] : [listen_port];
 
-function defaultService({ protocol, listen_port, destination_port }: z.output<typeof addBody>): FakeService {
+function defaultService({
+  protocol,
+  listen_port,
+  destination_port,
+}: z.output<typeof addServiceBody>): FakeService {
   const timing = { interval: 15, timeout: 10, retries: 3 };
   const health_check = {
     protocol: protocol === "tcp" ? "tcp" : "http",

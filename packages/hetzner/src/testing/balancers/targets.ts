@@ -2,11 +2,10 @@ import { canonicalIP, cidrContains } from "@mooring/core/driver";
 import { z } from "zod";
 import type { Effect } from "../actions.ts";
 import { attachmentTo, PRIVATE_RANGES } from "../addresses.ts";
+import type { Project } from "../cloud.ts";
 import { ApiError, invalidInput, limitExceeded } from "../errors.ts";
-import { parseSelector } from "../labels.ts";
-import type { Project } from "../project.ts";
 import type { FakeLoadBalancer, FakeTarget, ServerRecord } from "../records.ts";
-import { idField, ipField } from "../validation.ts";
+import { idField, ipField, parseSelector } from "../requests.ts";
 
 const use_private_ip = z.boolean().default(false);
 
@@ -26,7 +25,7 @@ export const targetBody = z.discriminatedUnion("type", [
 
 type ServerTarget = Extract<FakeTarget, { type: "server" }>;
 
-export function add(balancer: FakeLoadBalancer, target: FakeTarget, project: Project): Effect {
+export function addTarget(balancer: FakeLoadBalancer, target: FakeTarget, project: Project): Effect {
   if (indexOf(balancer, target) >= 0)
     throw new ApiError("target_already_defined", "target is already defined");
   checkInterface(project, balancer, target);
@@ -38,13 +37,13 @@ export function add(balancer: FakeLoadBalancer, target: FakeTarget, project: Pro
   return () => balancer.targets.push(target);
 }
 
-export function remove(balancer: FakeLoadBalancer, target: FakeTarget): Effect {
+export function removeTarget(balancer: FakeLoadBalancer, target: FakeTarget): Effect {
   const index = indexOf(balancer, target);
   if (index < 0) throw invalidInput(target.type, "is not a target of this load balancer");
   return () => balancer.targets.splice(index, 1);
 }
 
-export function selectedServers(project: Project, selector: string): ServerRecord[] {
+function selectedServers(project: Project, selector: string): ServerRecord[] {
   const selects = parseSelector(selector);
   return [...project.servers.values()].filter((server) => selects(server.labels));
 }
@@ -128,4 +127,28 @@ function checkDedicatedServer(project: Project, balancer: FakeLoadBalancer, ip: 
   if (!vSwitches.some(({ ip_range }) => cidrContains(ip_range, ip))) {
     throw new ApiError("ip_not_in_vswitch_subnet", `IP ${ip} is not in the vSwitch subnet`);
   }
+}
+
+export function showTarget(project: Project, balancer: FakeLoadBalancer, target: FakeTarget): object {
+  if (target.type === "ip") return { ...target, health_status: healthOf(balancer, "unknown") };
+  const { use_private_ip } = target;
+  if (target.type === "label_selector") {
+    const targets = selectedServers(project, target.label_selector.selector).map(({ id }) =>
+      showTarget(project, balancer, { type: "server", server: { id }, use_private_ip }),
+    );
+    return { ...target, targets };
+  }
+  const server = project.servers.get(target.server.id);
+  const privateIP = server && attachmentTo(balancer.private_net[0]?.network, server)?.ip;
+  const ip = use_private_ip ? privateIP : (target.server.ip ?? server?.ipv4);
+  const health = ip && server?.status === "running" ? "healthy" : "unhealthy";
+  return {
+    ...target,
+    server: { id: target.server.id, ip: ip ?? "" },
+    health_status: healthOf(balancer, health),
+  };
+}
+
+function healthOf({ services }: FakeLoadBalancer, status: "healthy" | "unhealthy" | "unknown") {
+  return services.map(({ listen_port }) => ({ listen_port, status }));
 }

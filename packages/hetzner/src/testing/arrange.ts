@@ -2,7 +2,7 @@ import { rangeContains } from "@mooring/core/driver";
 import { timestamp } from "./actions.ts";
 import { addressesHeld, gatewayOf, hostAddresses, rangeOf, serverAddresses } from "./addresses.ts";
 import { HOME_ZONE, locationNamed } from "./catalog.ts";
-import type { Project } from "./project.ts";
+import type { Project } from "./cloud.ts";
 import type { ServerAttachment, ServerRecord } from "./records.ts";
 import type {
   AddedNetwork,

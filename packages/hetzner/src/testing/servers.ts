@@ -1,10 +1,10 @@
 import type { Endpoints } from "@mooring/core/testing";
-import { macOf, reverseName } from "../addresses.ts";
-import { datacenterOf } from "../catalog.ts";
-import { mustFind } from "../errors.ts";
-import { listReply } from "../listing.ts";
-import type { Project, ProjectRequest } from "../project.ts";
-import type { FakeLocation, ServerRecord } from "../records.ts";
+import { macOf, reverseName } from "./addresses.ts";
+import { datacenterOf } from "./catalog.ts";
+import type { Project, ProjectRequest } from "./cloud.ts";
+import { mustFind } from "./errors.ts";
+import type { FakeLocation, ServerRecord } from "./records.ts";
+import { listReply, ok } from "./requests.ts";
 
 const DISK_GB = 40;
 
@@ -17,10 +17,8 @@ export const serverEndpoints: Endpoints<ProjectRequest> = {
     return listReply("servers", query, servers, (server) => showServer(project, server));
   },
 
-  "GET /v1/servers/:id": ({ project }, id) => ({
-    status: 200,
-    body: { server: showServer(project, mustFind(project.servers, id, "server")) },
-  }),
+  "GET /v1/servers/:id": ({ project }, id) =>
+    ok({ server: showServer(project, mustFind(project.servers, id, "server")) }),
 };
 
 function showServer(project: Project, { type, ipv4, ipv6, private_net, ...server }: ServerRecord) {
