@@ -17,8 +17,8 @@ import {
 import type { Signal } from "./api/keystone.ts";
 import { PortEditor } from "./api/rewrite.ts";
 import { openSession, type Session } from "./api/session.ts";
+import { readTls } from "./config/check.ts";
 import { loadOpenStackConfig, loadWithFiles } from "./config/load.ts";
-import { readTls } from "./config/tls.ts";
 import type { OpenStackConfig, OpenStackSources } from "./config/types.ts";
 import { createInstanceDriver } from "./instances/driver.ts";
 import type { OpenStackServer } from "./instances/server.ts";

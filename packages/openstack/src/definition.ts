@@ -1,8 +1,7 @@
 import type { CloudDefinition, ConfigSources } from "@mooring/core";
 import { invalidConfig, maskSecrets, readService } from "@mooring/core/driver";
-import { loadOpenStackConfig } from "./config/load.ts";
+import { loadCloudConfText, loadOpenStackConfig } from "./config/load.ts";
 import { SETTINGS } from "./config/settings.ts";
-import { loadCloudConfText } from "./config/text.ts";
 import type { OpenStackConfig } from "./config/types.ts";
 import { connectOpenStack, NAME } from "./connect.ts";
 import { SCHEMES } from "./instances/driver.ts";

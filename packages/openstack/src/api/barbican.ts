@@ -1,6 +1,6 @@
 import { type ApiClient, unlessNotFound, urlPath } from "@mooring/core/driver";
 import { z } from "zod";
-import type { Signal } from "./keystone.ts";
+import { orBadToken, type Signal } from "./keystone.ts";
 
 const REFERENCE = /\/(containers|secrets)\/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\/?$/i;
 
@@ -23,3 +23,10 @@ export function barbicanApi(client: ApiClient) {
 }
 
 export type BarbicanApi = ReturnType<typeof barbicanApi>;
+
+const barbicanErrorBody = z.object({ title: z.string(), description: z.string() });
+
+export const barbicanFault = orBadToken((body) => {
+  const error = barbicanErrorBody.safeParse(body).data;
+  return error && { cloudCode: error.title, message: error.description };
+});

@@ -1,8 +1,18 @@
-import { ApiClient, type Connection, invalidConfig } from "@mooring/core/driver";
+import { CloudError, isCloudError } from "@mooring/core";
+import {
+  ApiClient,
+  type ApiFault,
+  abortable,
+  type Connection,
+  type Credentials,
+  invalidConfig,
+  type ReloadingCredentials,
+  SharedRead,
+  within,
+} from "@mooring/core/driver";
 import { z } from "zod";
 import { usesApplicationCredential } from "../config/check.ts";
 import type { OpenStackAuth } from "../config/types.ts";
-import { keystoneFault } from "./faults.ts";
 
 export type Signal = AbortSignal | undefined;
 
@@ -27,7 +37,7 @@ export const tokenReply = z.object({
 
 export type WireCatalog = NonNullable<z.output<typeof tokenReply>["token"]["catalog"]>;
 
-export interface Token {
+interface Token {
   readonly value: string;
   readonly projectID: string;
   /** An admin's lists hold every project's resources unless they are filtered. */
@@ -41,7 +51,7 @@ export interface Token {
 const RENEW_BEFORE_MS = 300_000;
 const ASSUMED_LIFETIME_MS = 3_600_000;
 
-export async function signIn(connection: Connection, auth: OpenStackAuth, signal: Signal): Promise<Token> {
+async function signIn(connection: Connection, auth: OpenStackAuth, signal: Signal): Promise<Token> {
   const scope = scopeOf(auth);
   // A token that is not being given another scope is used as it is, and only looked up.
   const given = scope ? undefined : auth.token;
@@ -129,4 +139,118 @@ function domainOf(auth: OpenStackAuth, of: "user" | "project"): object {
     pair.some(Boolean),
   ) ?? ["default"];
   return id ? { id } : { name };
+}
+
+export type FaultReader = (body: unknown, status: number) => ApiFault | undefined;
+
+const keystoneErrorBody = z.object({ error: z.object({ title: z.string(), message: z.string() }) });
+
+const keystoneFault: FaultReader = (body, status) => {
+  const error = keystoneErrorBody.safeParse(body).data?.error;
+  if (!error) return undefined;
+  const fault = { cloudCode: error.title, message: error.message };
+  // An unknown application credential or trust is a 404.
+  if (status !== 401 && status !== 404) return fault;
+  const hint =
+    "Check the user, the password or secret, their domains, and that the user has a role in the project.";
+  return { ...fault, code: "unauthorized", hint };
+};
+
+/** Every service answers a bad token in Keystone's words. */
+export const orBadToken =
+  (read: FaultReader): FaultReader =>
+  (body, status) =>
+    status === 401 ? keystoneFault(body, status) : read(body, status);
+
+/** While Keystone is down and the token still holds, renewal is tried this often. */
+const RETRY_RENEWAL_MS = 30_000;
+/** While the token still holds, a request waits no longer than this for its renewal. */
+const RENEWAL_WAIT_MS = 5_000;
+
+/** Keeps one valid token. Callers that need a new one at the same time share one sign-in. */
+export class Tokens {
+  readonly #connection: Connection;
+  readonly #logins: ReloadingCredentials<OpenStackAuth>;
+  readonly #renewal: SharedRead<Token>;
+  #held: { token: Token; auth: OpenStackAuth } | undefined;
+  #projectID: string | undefined;
+  #workingURL: string | undefined;
+
+  constructor(connection: Connection, logins: ReloadingCredentials<OpenStackAuth>) {
+    this.#connection = connection;
+    this.#logins = logins;
+    this.#renewal = new SharedRead((signal) => this.#renew(signal), connection.clock);
+  }
+
+  async current(signal: Signal): Promise<Token> {
+    const usable = await this.#usable();
+    if (usable) return usable;
+    if (!this.#unexpired()) return this.#renewal.get(0, signal);
+    const renewal = this.#renewal.get(0);
+    const renewed = await within(this.#connection.clock, RENEWAL_WAIT_MS, renewal, signal);
+    return renewed ?? this.#keepFor(await this.#logins.current()) ?? abortable(renewal, signal);
+  }
+
+  async credentials(signal: Signal): Promise<Credentials> {
+    const { value } = await this.current(signal);
+    const discard = () => {
+      if (this.#held?.token.value === value) this.#held = undefined;
+      return true;
+    };
+    return { headers: { "x-auth-token": value }, secrets: [value], discard };
+  }
+
+  async #usable(): Promise<Token | undefined> {
+    const auth = await this.#logins.current();
+    const held = this.#held;
+    return held?.auth === auth && this.#connection.clock.now() < held.token.renewAt ? held.token : undefined;
+  }
+
+  async #renew(signal: Signal): Promise<Token> {
+    // Whoever queued behind another renewal finds its token here.
+    const fresh = await this.#usable();
+    if (fresh) return fresh;
+    const auth = await this.#logins.current();
+    try {
+      return await this.#signIn(auth, signal);
+    } catch (error) {
+      if (!isCloudError(error) || error.code === "closed") throw error;
+      // An outage says nothing about new credentials, unless they also point at another Keystone.
+      const isTheirFault = !error.retryable || auth.url !== this.#workingURL;
+      if (isTheirFault && this.#logins.refused(auth))
+        return (await this.#usable()) ?? this.#signIn(await this.#logins.current(), signal);
+      const kept = this.#keepFor(auth);
+      if (!kept) throw error;
+      return kept;
+    }
+  }
+
+  #unexpired(): Token | undefined {
+    const token = this.#held?.token;
+    return token && this.#connection.clock.now() < token.expiresAt ? token : undefined;
+  }
+
+  /** Goes on with the token that we have, if it still holds, and puts its renewal off. */
+  #keepFor(auth: OpenStackAuth): Token | undefined {
+    const token = this.#unexpired();
+    if (!token) return undefined;
+    const renewAt = Math.min(this.#connection.clock.now() + RETRY_RENEWAL_MS, token.expiresAt);
+    this.#held = { auth, token: { ...token, renewAt } };
+    return token;
+  }
+
+  async #signIn(auth: OpenStackAuth, signal: Signal): Promise<Token> {
+    const token = await signIn(this.#connection, auth, signal);
+    this.#projectID ??= token.projectID;
+    // In another project every server would look deleted.
+    if (token.projectID !== this.#projectID) {
+      throw new CloudError("The new credentials are for another project.", {
+        code: "invalid-config",
+        hint: "Correct them, or connect again to change projects.",
+      });
+    }
+    this.#held = { token, auth };
+    this.#workingURL = auth.url;
+    return token;
+  }
 }

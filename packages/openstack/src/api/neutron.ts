@@ -1,6 +1,6 @@
-import { type ApiClient, type Query, type RouteEntry, urlPath } from "@mooring/core/driver";
+import { type ApiClient, type ApiFault, type Query, type RouteEntry, urlPath } from "@mooring/core/driver";
 import { z } from "zod";
-import type { Signal } from "./keystone.ts";
+import { orBadToken, type Signal } from "./keystone.ts";
 import { reader, send, type Write, writer } from "./resources.ts";
 
 const id = z.string();
@@ -178,3 +178,34 @@ export function neutronApi(
 }
 
 export type NeutronApi = ReturnType<typeof neutronApi>;
+
+const neutronErrorBody = z.object({ NeutronError: z.object({ type: z.string(), message: z.string() }) });
+
+const NEUTRON_MEANINGS = new Map<string, Pick<ApiFault, "code" | "hint">>([
+  ["OverQuota", { code: "quota-exceeded" }],
+  [
+    "RoutesExhausted",
+    { code: "quota-exceeded", hint: "Ask the cloud's operator to raise Neutron's max_routes." },
+  ],
+  [
+    "AllowedAddressPairExhausted",
+    { code: "quota-exceeded", hint: "Remove unused address pairs from the port." },
+  ],
+  [
+    "IpAddressGenerationFailure",
+    { code: "quota-exceeded", hint: "The network has no free address. Release one, or use another network." },
+  ],
+  [
+    "ExternalGatewayForFloatingIPNotFound",
+    {
+      code: "rejected",
+      hint: "Connect the balancer's subnet to the floating network with a router, or make the Service internal.",
+    },
+  ],
+]);
+
+export const neutronFault = orBadToken((body) => {
+  const error = neutronErrorBody.safeParse(body).data?.NeutronError;
+  if (!error || error.type === "HTTPNotFound") return undefined;
+  return { cloudCode: error.type, message: error.message, ...NEUTRON_MEANINGS.get(error.type) };
+});

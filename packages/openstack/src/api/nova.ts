@@ -1,7 +1,7 @@
 import { isCloudError } from "@mooring/core";
 import type { ApiClient } from "@mooring/core/driver";
 import { z } from "zod";
-import type { Signal } from "./keystone.ts";
+import { orBadToken, type Signal } from "./keystone.ts";
 import { reader, versionNumber } from "./resources.ts";
 
 const text = z.string().nullish();
@@ -62,3 +62,15 @@ export function novaApi(client: ApiClient, microversion: string | undefined) {
     listFlavors: (signal: Signal) => reader(client, FLAVORS).list({}, signal),
   };
 }
+
+const novaErrorBody = z.record(z.string(), z.object({ code: z.number(), message: z.string() }));
+
+export const novaFault = orBadToken((body, status) => {
+  const [entry] = Object.entries(novaErrorBody.safeParse(body).data ?? {});
+  if (!entry) return undefined;
+  const [cloudCode, { message }] = entry;
+  // A wrong path is a 404 too, and must never pass for a deleted server.
+  const isAboutThePath =
+    status === 404 && (cloudCode !== "itemNotFound" || /^The resource could not be found/.test(message));
+  return isAboutThePath ? undefined : { cloudCode, message };
+});

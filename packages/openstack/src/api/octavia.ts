@@ -1,6 +1,6 @@
 import { type ApiClient, urlPath } from "@mooring/core/driver";
 import { z } from "zod";
-import type { Signal } from "./keystone.ts";
+import { orBadToken, type Signal } from "./keystone.ts";
 import { reader, send, versionNumber, type Write, writer } from "./resources.ts";
 
 const id = z.string();
@@ -181,3 +181,16 @@ export function octaviaApi(client: ApiClient, root: ApiClient) {
 }
 
 export type OctaviaApi = ReturnType<typeof octaviaApi>;
+
+const octaviaErrorBody = z.object({ faultcode: z.string(), faultstring: z.string() });
+
+export const octaviaFault = orBadToken((body, status) => {
+  const error = octaviaErrorBody.safeParse(body).data;
+  if (!error) return undefined;
+  const fault = { cloudCode: error.faultcode, message: error.faultstring };
+  if (/quota/i.test(fault.message)) return { ...fault, code: "quota-exceeded" };
+  // Only the text tells a passing conflict from a lasting one.
+  if (status === 409)
+    return { ...fault, code: /immutable|PENDING_/.test(fault.message) ? "busy" : "rejected" };
+  return status === 500 && /already allocated/i.test(fault.message) ? { ...fault, code: "rejected" } : fault;
+});

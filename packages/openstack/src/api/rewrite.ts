@@ -11,11 +11,11 @@ const MAX_TRIES = 6;
  * in between, the resource is read and the change worked out again, so that their change is not lost.
  */
 export async function rewrite<T>(
-  seen: T,
+  observed: T,
   write: (current: T) => Promise<void>,
   reread: () => Promise<T | undefined>,
 ): Promise<void> {
-  let current: T | undefined = seen;
+  let current: T | undefined = observed;
   for (let tries = 1; current !== undefined; tries++) {
     try {
       return await write(current);

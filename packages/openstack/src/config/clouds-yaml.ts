@@ -1,25 +1,26 @@
-import { dirname } from "node:path";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
 import type { Environment } from "@mooring/core";
-import { didYouMean, invalidConfig, listSome, type Problems, quote } from "@mooring/core/driver";
-import { type ClientValues, firstOf } from "./client-settings.ts";
 import {
-  asMapping,
-  type CloudsFile,
-  firstExisting,
-  type Mapping,
-  readCloudsFile,
-  searchFolders,
-  withPlainKeys,
-} from "./clouds-files.ts";
-import { warnOfSlips } from "./clouds-yaml-warnings.ts";
+  didYouMean,
+  invalidConfig,
+  listSome,
+  type Problems,
+  parseYaml,
+  quote,
+  readTextFile,
+} from "@mooring/core/driver";
+import { ALL_CLIENT_NAMES, type ClientValues, firstOf } from "./client-settings.ts";
+import { INVISIBLE } from "./cloud-conf.ts";
 
-export interface CloudEntry {
+interface CloudEntry {
   readonly values: ClientValues;
   /** The files that it was read from. */
   readonly files: readonly string[];
 }
 
-export interface EntryChoice {
+interface EntryChoice {
   readonly file: string | undefined;
   readonly name: string | undefined;
   /** A region that was chosen elsewhere, and so comes before the entry's own. */
@@ -132,4 +133,69 @@ function inRegion(layers: readonly Layer[], wanted: string | undefined): ClientV
     if (key !== "auth_url" || !written || !region) return written;
     return { ...written, text: written.text.replaceAll("{region_name}", () => region) };
   };
+}
+
+type Mapping = Readonly<Record<string, unknown>>;
+
+/** A clouds.yaml, a secure.yaml or a clouds-public.yaml. */
+interface CloudsFile {
+  readonly path: string;
+  readonly entries: Mapping;
+}
+
+const asMapping = (value: unknown): Mapping =>
+  typeof value === "object" && value !== null && !Array.isArray(value) ? { ...value } : {};
+
+export const homeOf = (env: Environment) => env.HOME || homedir();
+
+function searchFolders(env: Environment): string[] {
+  const usual = join(homeOf(env), ".config");
+  const configHomes = new Set([env.XDG_CONFIG_HOME || usual, usual]);
+  return [process.cwd(), ...[...configHomes].map((home) => join(home, "openstack")), "/etc/openstack"];
+}
+
+function firstExisting(folders: readonly string[], stem: string): string | undefined {
+  return folders
+    .flatMap((folder) => ["yaml", "yml", "json"].map((type) => join(folder, `${stem}.${type}`)))
+    .find((path) => existsSync(path));
+}
+
+async function readCloudsFile(path: string | undefined, topKey: string): Promise<CloudsFile | undefined> {
+  if (!path) return undefined;
+  // Every value stays text, so that a password such as 0123 or `no` keeps its spelling.
+  const document = parseYaml(await readTextFile(path, "the clouds file"), path, { scalars: "text" });
+  return { path, entries: asMapping(withPlainKeys(document)[topKey]) };
+}
+
+/** In lower case and with underscores, since `project-name` can only mean `project_name`. */
+function withPlainKeys(value: unknown): Mapping {
+  const pairs = Object.entries(asMapping(value));
+  return Object.fromEntries(
+    pairs.map(([key, item]) => [key.trim().toLowerCase().replaceAll("-", "_"), item]),
+  );
+}
+
+/** `place` names a key of the entry in messages. */
+function warnOfSlips(settings: Mapping, place: (key: string) => string, problems: Problems): void {
+  for (const [key, value] of Object.entries(settings)) {
+    if (!ALL_CLIENT_NAMES.includes(key)) {
+      const suggestion = suggestionFor(key);
+      if (suggestion)
+        problems.warn(
+          "unknown-setting",
+          `${place(quote(key))} is ignored.`,
+          `${suggestion}Correct or remove it.`,
+        );
+    } else if (typeof value === "string" && (INVISIBLE.test(value) || /^[‘“].*[’”]$/.test(value))) {
+      const message = `${place(key)} has curly quotes or an invisible character, as part of the value.`;
+      problems.warn("suspect-setting", message, "Type the line anew.");
+    }
+  }
+}
+
+/** An entry may hold any key for other tools, so only one that is nearly ours is suspect. */
+function suggestionFor(key: string): string {
+  const named = ALL_CLIENT_NAMES.filter((known) => known === `${key}_name`);
+  const alike = ALL_CLIENT_NAMES.filter((known) => Math.abs(known.length - key.length) <= 1);
+  return didYouMean(key, named.length > 0 ? named : alike);
 }

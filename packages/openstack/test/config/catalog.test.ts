@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { readCatalog } from "../../src/api/catalog.ts";
+import { readCatalog } from "../../src/api/session.ts";
 
 const nova = (...endpoints: object[]) => [
   {
