@@ -9,7 +9,7 @@ import {
 } from "@mooring/core/testing";
 import { actionEndpoints } from "./actions.ts";
 import { Arranger } from "./arrange.ts";
-import { balancerActionEndpoints, balancerEndpoints } from "./balancers/endpoints.ts";
+import { balancerEndpoints } from "./balancers/endpoints.ts";
 import { catalogEndpoints } from "./catalog.ts";
 import { certificateEndpoints, storeCertificate } from "./certificates.ts";
 import { type Budget, type Cloud, createBudget, createCloud, createProject, type Project } from "./cloud.ts";
@@ -131,7 +131,6 @@ function liveState({ actions, loadBalancers, networks, certificates }: Project):
 function createApi(cloud: Cloud, projects: readonly Project[]): (request: FakeRequest) => FakeReply {
   const route = createRouter({
     ...actionEndpoints,
-    ...balancerActionEndpoints,
     ...balancerEndpoints,
     ...catalogEndpoints,
     ...certificateEndpoints,

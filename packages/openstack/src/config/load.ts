@@ -31,9 +31,10 @@ import type { OpenStackConfig, OpenStackConfigInput, OpenStackSources } from "./
 export async function loadOpenStackConfig(
   sources: OpenStackSources = {},
 ): Promise<LoadedConfig<OpenStackConfig>> {
-  const { config, warnings } = await loadWithFiles(sources);
-  return { config, warnings };
+  return withoutFiles(await loadWithFiles(sources));
 }
+
+const withoutFiles = ({ config, warnings }: LoadedConfig<OpenStackConfig>) => ({ config, warnings });
 
 /** `confText` stands in for the content of `sources.cloudConf`. */
 export async function loadWithFiles(sources: OpenStackSources, confText?: string) {
@@ -72,10 +73,7 @@ export function loadCloudConfText(
   file: string,
 ): Promise<LoadedConfig<OpenStackConfig>> | undefined {
   if (!OWN_SECTION.test(text)) return undefined;
-  return loadWithFiles({ cloudConf: file, env: {} }, text).then(({ config, warnings }) => ({
-    config,
-    warnings,
-  }));
+  return loadWithFiles({ cloudConf: file, env: {} }, text).then(withoutFiles);
 }
 
 interface Sourced extends CloudConf {

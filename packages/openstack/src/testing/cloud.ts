@@ -208,6 +208,20 @@ export interface Call extends FakeRequest, Scope {
   readonly url: string;
 }
 
+/** Where one kind of Neutron's or Octavia's records is kept. */
+export interface Kind<Item> {
+  readonly one: QuotaResource;
+  /** As error messages spell it. */
+  readonly title: string;
+  records(cloud: Cloud): Map<string, Item>;
+  /** Whether a project sees a record that is not its own. Only Neutron shares any. */
+  isShared?(scope: Scope, item: Item): boolean;
+}
+
+export function kindOf<Item>(one: QuotaResource, title: string, records: Kind<Item>["records"]): Kind<Item> {
+  return { one, title, records };
+}
+
 export function store<Item extends { id: string }>(records: Map<string, Item>, item: Item): Item {
   records.set(item.id, item);
   return item;

@@ -15,16 +15,14 @@ const barbicanErrorBody = (code: number, description: string) => ({
 
 export const secretReference = (cloud: Cloud, key: string) => `${cloud.url}/key-manager/v1/${key}`;
 
-const showSecret =
-  (kind: "secret" | "container") =>
-  ({ cloud, projectID }: Call, id: string) => {
-    const key = `${kind}s/${id}`;
-    const owner = cloud.secrets.get(key);
-    if (!owner) return { status: 404, body: barbicanErrorBody(404, `The ${kind} was not found.`) };
-    if (owner !== projectID)
-      return { status: 403, body: barbicanErrorBody(403, "Retrieval attempt not allowed.") };
-    return ok({ name: id, status: "ACTIVE", [`${kind}_ref`]: secretReference(cloud, key) });
-  };
+function showSecret({ cloud, projectID }: Call, kind: "secret" | "container", id: string) {
+  const key = `${kind}s/${id}`;
+  const owner = cloud.secrets.get(key);
+  if (!owner) return { status: 404, body: barbicanErrorBody(404, `The ${kind} was not found.`) };
+  if (owner !== projectID)
+    return { status: 403, body: barbicanErrorBody(403, "Retrieval attempt not allowed.") };
+  return ok({ name: id, status: "ACTIVE", [`${kind}_ref`]: secretReference(cloud, key) });
+}
 
 const barbican: Service = {
   name: "barbican",
@@ -36,8 +34,8 @@ const barbican: Service = {
     return path === "" ? { status: 300, body } : undefined;
   },
   answer: createRouter<Call>({
-    "GET /secrets/:id": showSecret("secret"),
-    "GET /containers/:id": showSecret("container"),
+    "GET /secrets/:id": (call, id) => showSecret(call, "secret", id),
+    "GET /containers/:id": (call, id) => showSecret(call, "container", id),
   }),
 };
 

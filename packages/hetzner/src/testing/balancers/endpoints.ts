@@ -71,6 +71,19 @@ export const balancerEndpoints: Endpoints<ProjectRequest> = {
   "POST /v1/load_balancers": createBalancer,
   "PUT /v1/load_balancers/:id": updateBalancer,
   "DELETE /v1/load_balancers/:id": deleteBalancer,
+  ...actionEndpoint("add_service", addServiceBody, addService),
+  ...actionEndpoint("update_service", updateServiceBody, updateService),
+  ...actionEndpoint("delete_service", deleteServiceBody, deleteService),
+  ...actionEndpoint("add_target", targetBody, addTarget),
+  ...actionEndpoint("remove_target", targetBody, removeTarget),
+  ...actionEndpoint("attach_to_network", attachBody, attach),
+  ...actionEndpoint("detach_from_network", detachBody, detach),
+  ...actionEndpoint("enable_public_interface", noBody, enablePublicInterface),
+  ...actionEndpoint("disable_public_interface", noBody, disablePublicInterface),
+  ...actionEndpoint("change_dns_ptr", pointerBody, changePointer),
+  ...actionEndpoint("change_algorithm", algorithmBody, changeAlgorithm),
+  ...actionEndpoint("change_protection", protectionBody, changeProtection),
+  ...actionEndpoint("change_type", typeBody, changeType, "change_load_balancer_type"),
 };
 
 const findBalancer = (project: Project, id: number | string) =>
@@ -119,9 +132,8 @@ function deleteBalancer({ project }: ProjectRequest, id: string): FakeReply {
   return { status: 204 };
 }
 
-function balancerReply(project: Project, balancer: FakeLoadBalancer): FakeReply {
-  return ok({ load_balancer: showBalancer(project, balancer) });
-}
+const balancerReply = (project: Project, balancer: FakeLoadBalancer) =>
+  ok({ load_balancer: showBalancer(project, balancer) });
 
 /** Builds it under the rules of the single actions. It is not stored yet, so a refusal leaves nothing behind. */
 function buildBalancer(project: Project, desired: Desired): FakeLoadBalancer {
@@ -180,23 +192,7 @@ function showBalancer(project: Project, balancer: FakeLoadBalancer): object {
   return { ...balancer, private_net, targets, ingoing_traffic: 0, outgoing_traffic: 0, included_traffic: 0 };
 }
 
-export const balancerActionEndpoints: Endpoints<ProjectRequest> = {
-  ...endpoint("add_service", addServiceBody, addService),
-  ...endpoint("update_service", updateServiceBody, updateService),
-  ...endpoint("delete_service", deleteServiceBody, deleteService),
-  ...endpoint("add_target", targetBody, addTarget),
-  ...endpoint("remove_target", targetBody, removeTarget),
-  ...endpoint("attach_to_network", attachBody, attach),
-  ...endpoint("detach_from_network", detachBody, detach),
-  ...endpoint("enable_public_interface", noBody, enablePublicInterface),
-  ...endpoint("disable_public_interface", noBody, disablePublicInterface),
-  ...endpoint("change_dns_ptr", pointerBody, changePointer),
-  ...endpoint("change_algorithm", algorithmBody, changeAlgorithm),
-  ...endpoint("change_protection", protectionBody, changeProtection),
-  ...endpoint("change_type", typeBody, changeType, "change_load_balancer_type"),
-};
-
-function endpoint<Schema extends z.ZodType>(
+function actionEndpoint<Schema extends z.ZodType>(
   name: string,
   schema: Schema,
   change: (balancer: FakeLoadBalancer, input: z.output<Schema>, project: Project) => Effect,

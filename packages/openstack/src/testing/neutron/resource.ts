@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type Endpoints, Refusal } from "@mooring/core/testing";
 import { z } from "zod";
-import { type Call, type Cloud, isAtQuota, NO_CONTENT, ok, type Scope } from "../cloud.ts";
+import { type Call, type Cloud, isAtQuota, type Kind, kindOf, NO_CONTENT, ok, type Scope } from "../cloud.ts";
 import {
   type Filter,
   fieldFilter,
@@ -14,14 +14,10 @@ import {
   unwrap,
   withFields,
 } from "../requests.ts";
-import type { QuotaResource } from "../types.ts";
 import type {
-  FakeFloatingIP,
   FakeNetwork,
   FakeNeutronRecord,
   FakePort,
-  FakeRouter,
-  FakeSecurityGroup,
   FakeSecurityGroupRule,
   FakeSubnet,
 } from "./records.ts";
@@ -55,16 +51,6 @@ export function parse<Schema extends z.ZodType>(schema: Schema, fields: unknown)
   throw badRequest(`Invalid input for ${String(issue.path[0])}. Reason: ${issue.message}.`);
 }
 
-/** Where one kind of record is kept, and who may see it. */
-interface Kind<Item> {
-  readonly one: QuotaResource;
-  /** As error messages spell it. */
-  readonly title: string;
-  records(cloud: Cloud): Map<string, Item>;
-  /** Whether a project sees a record that is not its own. */
-  isShared?(scope: Scope, item: Item): boolean;
-}
-
 export const NETWORK: Kind<FakeNetwork> = {
   one: "network",
   title: "Network",
@@ -87,23 +73,9 @@ export const PORT: Kind<FakePort> = {
     cloud.state.networks.get(port.network_id)?.project_id === projectID,
 };
 
-export const ROUTER: Kind<FakeRouter> = {
-  one: "router",
-  title: "Router",
-  records: ({ state }) => state.routers,
-};
-
-export const FLOATING_IP: Kind<FakeFloatingIP> = {
-  one: "floatingip",
-  title: "Floating IP",
-  records: ({ state }) => state.floatingIPs,
-};
-
-export const GROUP: Kind<FakeSecurityGroup> = {
-  one: "security_group",
-  title: "Security Group",
-  records: ({ state }) => state.securityGroups,
-};
+export const ROUTER = kindOf("router", "Router", ({ state }) => state.routers);
+export const FLOATING_IP = kindOf("floatingip", "Floating IP", ({ state }) => state.floatingIPs);
+export const GROUP = kindOf("security_group", "Security Group", ({ state }) => state.securityGroups);
 
 export const RULE: Kind<FakeSecurityGroupRule> = {
   one: "security_group_rule",

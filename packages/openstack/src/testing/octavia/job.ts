@@ -1,6 +1,7 @@
+import type { Kind } from "../cloud.ts";
 import { type Scope, store } from "../cloud.ts";
 import type { FakeLoadBalancer, FakeOctaviaRecord } from "./records.ts";
-import { type Kind, octaviaError, resolve } from "./resource.ts";
+import { octaviaError, resolve } from "./resource.ts";
 
 /** One write to a balancer. Refused, it leaves nothing behind. Accepted, it is pending for a while. */
 export class Job {

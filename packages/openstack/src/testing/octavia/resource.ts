@@ -1,7 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { type Endpoints, type FakeReply, Refusal } from "@mooring/core/testing";
 import { z } from "zod";
-import { type Call, type Cloud, isAtQuota, NO_CONTENT, ok, type Scope, where } from "../cloud.ts";
+import {
+  type Call,
+  type Cloud,
+  isAtQuota,
+  type Kind,
+  kindOf,
+  NO_CONTENT,
+  ok,
+  type Scope,
+  where,
+} from "../cloud.ts";
 import {
   fieldFilter,
   filterKeys,
@@ -13,15 +23,7 @@ import {
   unwrap,
   withFields,
 } from "../requests.ts";
-import type { QuotaResource } from "../types.ts";
-import type {
-  FakeHealthMonitor,
-  FakeListener,
-  FakeLoadBalancer,
-  FakeMember,
-  FakeOctaviaRecord,
-  FakePool,
-} from "./records.ts";
+import type { FakeListener, FakeLoadBalancer, FakeMember, FakeOctaviaRecord, FakePool } from "./records.ts";
 
 export const octaviaErrorBody = (status: number, faultstring: string) => ({
   faultcode: status < 500 ? "Client" : "Server",
@@ -36,14 +38,6 @@ export const invalid = (detail: string) => octaviaError(400, `Validation failure
 export const invalidOption = (value: string, option: string) =>
   octaviaError(400, `${value} is not a valid option for ${option}`);
 export const forbidden = () => octaviaError(403, "Policy does not allow this request to be performed.");
-
-/** Where one kind of record is kept. */
-export interface Kind<Item> {
-  readonly one: QuotaResource;
-  /** As error messages spell it. */
-  readonly title: string;
-  records(cloud: Cloud): Map<string, Item>;
-}
 
 export const BALANCER: Kind<FakeLoadBalancer> = {
   one: "loadbalancer",
@@ -65,11 +59,7 @@ export const MEMBER: Kind<FakeMember> = {
   title: "Member",
   records: ({ state }) => state.members,
 };
-export const MONITOR: Kind<FakeHealthMonitor> = {
-  one: "healthmonitor",
-  title: "Health Monitor",
-  records: ({ state }) => state.healthMonitors,
-};
+export const MONITOR = kindOf("healthmonitor", "Health Monitor", ({ state }) => state.healthMonitors);
 
 export const notFound = ({ title }: Kind<unknown>, id: string) =>
   octaviaError(404, `${title} ${id} not found.`);
