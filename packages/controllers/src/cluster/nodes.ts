@@ -1,8 +1,7 @@
 import type { LabelSelector } from "@mooring/core/driver";
-import { PROVIDED_IP, REGION_LABELS } from "@mooring/core/internal";
+import { PROVIDED_IP, REGION_LABELS, UNINITIALIZED_TAINT } from "@mooring/core/internal";
 import type { Condition, Node, Taint } from "./objects.ts";
 
-export const UNINITIALIZED_TAINT = "node.cloudprovider.kubernetes.io/uninitialized";
 export const SHUTDOWN_TAINT = "node.cloudprovider.kubernetes.io/shutdown";
 
 export const hasTaint = (node: Node, key: string) =>

@@ -1,6 +1,6 @@
 import type { Instance, Notice } from "@mooring/core";
-import { REGION_LABELS, whyNotFound } from "@mooring/core/internal";
-import { isReady, UNINITIALIZED_TAINT, withoutTaint } from "../cluster/nodes.ts";
+import { REGION_LABELS, UNINITIALIZED_TAINT, whyNotFound } from "@mooring/core/internal";
+import { isReady, withoutTaint } from "../cluster/nodes.ts";
 import type { Address, Node, Patch } from "../cluster/objects.ts";
 import { markPatch } from "../observe/mark.ts";
 import { isElsewhere, type ObservedNode } from "../observe/observer.ts";

@@ -11,7 +11,13 @@ export { endpointURL } from "../http/url.ts";
 export { distributionNotice } from "../instances/matching.ts";
 export { whyNotFound } from "../instances/missing.ts";
 export { parseLabelSelector, REGION_LABELS } from "../kubernetes/labels.ts";
-export { AUTOSCALER_TAINT, isExcludedFromBalancers, PROVIDED_IP, readNode } from "../kubernetes/node.ts";
+export {
+  AUTOSCALER_TAINT,
+  isExcludedFromBalancers,
+  PROVIDED_IP,
+  readNode,
+  UNINITIALIZED_TAINT,
+} from "../kubernetes/node.ts";
 export { addressesSchema, providerIDSchema, readMachine } from "../machines/machine.ts";
 export { linkMachine } from "../machines/match-machine.ts";
 export { isSameServer, NodeIndex, serverPartOf } from "../machines/node-index.ts";

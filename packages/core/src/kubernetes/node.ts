@@ -27,6 +27,7 @@ export interface NodeFacts {
 
 export const PROVIDED_IP = "alpha.kubernetes.io/provided-node-ip";
 const EXCLUDE_LABEL = "node.kubernetes.io/exclude-from-external-load-balancers";
+export const UNINITIALIZED_TAINT = "node.cloudprovider.kubernetes.io/uninitialized";
 export const AUTOSCALER_TAINT = "ToBeDeletedByClusterAutoscaler";
 
 const text = z.string().nullish();

@@ -1,7 +1,7 @@
 import { quote } from "@mooring/core/driver";
+import { UNINITIALIZED_TAINT } from "@mooring/core/internal";
 import type { CheckContext } from "../context.ts";
 import type { Lease, Pod } from "../objects/controller.ts";
-import { UNINITIALIZED_TAINT } from "../objects/node.ts";
 import type { Diagnostic } from "../report.ts";
 import { type Snapshot, SUBJECTS } from "../snapshot.ts";
 import { duration, observedAt } from "./time.ts";

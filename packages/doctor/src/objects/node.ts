@@ -1,10 +1,7 @@
 import type { NodeLike } from "@mooring/core";
-import { addressesSchema, providerIDSchema } from "@mooring/core/internal";
+import { addressesSchema, PROVIDED_IP, providerIDSchema, UNINITIALIZED_TAINT } from "@mooring/core/internal";
 import { z } from "zod";
 import { conditions, isTrue, metadata, text, timeOf } from "./fields.ts";
-
-export const UNINITIALIZED_TAINT = "node.cloudprovider.kubernetes.io/uninitialized";
-const PROVIDED_IP = "alpha.kubernetes.io/provided-node-ip";
 
 const schema = z.object({
   metadata,
