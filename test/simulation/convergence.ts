@@ -13,7 +13,7 @@ export async function converge(world) {
   const deadline = clock.now() + PATIENCE_MS;
   for (let calm = 0; calm < 2; ) {
     await world.pass(MINUTE);
-    monitor.look();
+    monitor.observe();
     const work = unfinishedWork(world);
     calm = work.length === 0 ? calm + 1 : 0;
     if (calm > 0) continue;

@@ -32,7 +32,7 @@ const toOne = (candidates, act) => (world) => {
   act(subject, world);
 };
 
-export function wishes({ random, cloud }) {
+export function randomSpec({ random, cloud }) {
   const ranges =
     cloud.enforcesSourceRanges || random.chance(0.2)
       ? [["192.0.2.0/24"], ["192.0.2.0/25", "198.51.100.0/24"]]
@@ -51,7 +51,7 @@ export function wishes({ random, cloud }) {
 }
 
 function changeService(service, world) {
-  const changes = { wanted: world.random.chance(0.85), ...wishes(world) };
+  const changes = { wanted: world.random.chance(0.85), ...randomSpec(world) };
   world.note("  changes", changes);
   world.changeService(service, changes);
 }
@@ -120,7 +120,7 @@ export const HAPPENINGS = {
   }),
 
   "a Service is created": toOne(freeNames, (name, world) =>
-    world.note("  as", world.createService(name, wishes(world)).versions),
+    world.note("  as", world.createService(name, randomSpec(world)).versions),
   ),
   "a Service changes": toOne(services, changeService),
   "a Service changes again": toOne(services, changeService),

@@ -37,13 +37,13 @@ export class Monitor {
 
   /** Runs a change that people or the cloud make, for which the controller is not to blame. */
   excuse(change: () => void) {
-    this.look();
+    this.observe();
     change();
     this.#last = this.#snapshot();
     this.world.deadlines.check(this.#last);
   }
 
-  look() {
+  observe() {
     const [before, after] = [this.#last, this.#snapshot()];
     this.#last = after;
     if (!before) return;

@@ -35,12 +35,12 @@ export class Network {
     // Trouble with the balancers' API is no excuse for a late route.
     const scopes = cloud.isAboutBalancers(request) ? ["balancers"] : undefined;
     function write() {
-      // Work that was pending may have ended since the last look.
-      monitor.look();
+      // Work that was pending may have ended since it was last observed.
+      monitor.observe();
       if (cloud.willFail(request)) deadlines.excuse(cloud.workMs, scopes);
       cloud.beforeWrite?.(request);
       const reply = answer();
-      monitor.look();
+      monitor.observe();
       return reply;
     }
     function deliver() {

@@ -19,7 +19,7 @@ export async function play({ cloud: name, seed, ...options }, script: (world: Wo
   try {
     const world = new World({ clock, random, cloud, ...options });
     await clock.finish(addNeighbours(world));
-    world.monitor.look();
+    world.monitor.observe();
     world.controller.start();
     await script(world);
     stopFaults(world);

@@ -4,11 +4,11 @@ import {
   HAPPENINGS,
   joinReusing,
   living,
+  randomSpec,
   services,
   spoil,
   startFaults,
   stopFaults,
-  wishes,
 } from "./happenings.ts";
 import { addSecondRegion, addStrangers } from "./neighbours.ts";
 import { allowRestore, applyHeld, restoreServices, serveAsGo } from "./takeovers.ts";
@@ -19,17 +19,17 @@ const FEW_FAULTS = [0, 0, 0, 0, 0, 0.02];
 
 const times = (length, make) => Array.from({ length }, (_, i) => make(i));
 
-/** Wishes that the cloud can meet. */
-function goodWishes(world) {
-  const wished = wishes(world);
-  return world.cloud.enforcesSourceRanges ? wished : { ...wished, sourceRanges: [] };
+/** A spec that the cloud can meet. */
+function acceptableSpec(world) {
+  const spec = randomSpec(world);
+  return world.cloud.enforcesSourceRanges ? spec : { ...spec, sourceRanges: [] };
 }
 
-function populate(world, { nodes, services: count, wish = goodWishes, hasStrangers = true }) {
+function populate(world, { nodes, services: count, specOf = acceptableSpec, hasStrangers = true }) {
   world.happen("the cluster is set up", () => {
     if (hasStrangers) addStrangers(world);
     times(nodes, () => world.join({ knowsID: true }));
-    times(count, (i) => world.createService(i === 0 ? "web" : `app-${i}`, wish(world)));
+    times(count, (i) => world.createService(i === 0 ? "web" : `app-${i}`, specOf(world)));
   });
 }
 
@@ -84,7 +84,7 @@ function deleteSomeServices(world) {
 
 async function mishaps(world) {
   const { random } = world;
-  populate(world, { nodes: random.between(2, 4), services: 1, wish: () => ({}) });
+  populate(world, { nodes: random.between(2, 4), services: 1, specOf: () => ({}) });
   await world.pass(random.pick([0, MINUTE]));
   startFaults(world);
   for (let i = random.between(8, 20); i > 0; i--) {
@@ -157,7 +157,7 @@ async function crowd(world) {
   populate(world, {
     nodes: random.between(4, 8),
     services: random.between(24, 40),
-    wish: () => ({}),
+    specOf: () => ({}),
     hasStrangers: random.chance(0.2),
   });
   await converge(world);
@@ -175,7 +175,7 @@ async function crowd(world) {
 
 async function sharing(world) {
   const { cloud, monitor, random } = world;
-  populate(world, { nodes: 2, services: 1, wish: () => ({}) });
+  populate(world, { nodes: 2, services: 1, specOf: () => ({}) });
   await converge(world);
   startFaults(world, FEW_FAULTS);
   const [first] = world.services;
@@ -191,7 +191,7 @@ async function sharing(world) {
   await settle(world);
   // If it is still there, that has been reported.
   if (world.objectOf(first)) return;
-  world.happen("a namesake is created", () => world.createService(first.name, goodWishes(world)));
+  world.happen("a namesake is created", () => world.createService(first.name, acceptableSpec(world)));
   await moveOn(world);
   await settle(world);
   deleteSomeServices(world);
@@ -200,14 +200,14 @@ async function sharing(world) {
 async function adoption(world) {
   const { cloud, clock, controller, monitor, random } = world;
   controller.suspend();
-  const wish = () => {
+  const specOf = () => {
     const misspelled = random.pick([undefined, ...cloud.misspellable]);
     return {
-      ...goodWishes(world),
+      ...acceptableSpec(world),
       ...(misspelled && { misspelled, internal: false, pinned: false, proxied: false, http: false }),
     };
   };
-  populate(world, { nodes: 2, services: random.between(1, 3), wish });
+  populate(world, { nodes: 2, services: random.between(1, 3), specOf });
   await clock.finish(serveAsGo(world));
   world.happen("Mooring takes over", () => {
     for (const service of world.services) {

@@ -76,7 +76,7 @@ export class World {
     const end = clock.now() + ms;
     do {
       await clock.advance(Math.min(TICK_MS, end - clock.now()));
-      if (deadlines.isWaiting || network.requests > this.#requestsSeen) monitor.look();
+      if (deadlines.isWaiting || network.requests > this.#requestsSeen) monitor.observe();
       this.#requestsSeen = network.requests;
     } while (clock.now() < end);
   }

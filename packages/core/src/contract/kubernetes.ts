@@ -2,9 +2,9 @@
 type Unread<Key extends string> = { readonly [K in Key]?: unknown };
 
 /** Optional and readonly. `null` is what an empty YAML value parses to. */
-type Shape<T> = { readonly [K in keyof T]?: T[K] | null | undefined };
+type Loose<T> = { readonly [K in keyof T]?: T[K] | null | undefined };
 
-type ObjectMetaLike = Shape<{
+type ObjectMetaLike = Loose<{
   name: string;
   namespace: string;
   uid: string;
@@ -25,19 +25,19 @@ type ObjectMetaLike = Shape<{
 
 /** Anything shaped like a Node: a `V1Node`, a parsed manifest, or just `{ metadata: { name } }`. */
 export type NodeLike = Unread<"apiVersion" | "kind"> &
-  Shape<{
+  Loose<{
     metadata: ObjectMetaLike;
     spec: Unread<"unschedulable"> &
-      Shape<{
+      Loose<{
         providerID: string;
         podCIDR: string;
         podCIDRs: readonly string[];
         taints: readonly ({ readonly key: string } & Unread<"effect" | "timeAdded" | "value">)[];
       }>;
     status: Unread<"allocatable" | "capacity" | "conditions" | "daemonEndpoints" | "images" | "phase"> &
-      Shape<{
+      Loose<{
         addresses: readonly { readonly type: string; readonly address: string }[];
-        nodeInfo: Shape<{ systemUUID: string }> &
+        nodeInfo: Loose<{ systemUUID: string }> &
           Unread<
             | "architecture"
             | "bootID"
@@ -52,14 +52,14 @@ export type NodeLike = Unread<"apiVersion" | "kind"> &
       }>;
   }>;
 
-type ServicePortLike = { readonly port: number } & Shape<{ protocol: string; nodePort: number }> &
+type ServicePortLike = { readonly port: number } & Loose<{ protocol: string; nodePort: number }> &
   Unread<"appProtocol" | "name" | "targetPort">;
 
 /** Anything shaped like a Service: a `V1Service`, a parsed manifest or a fixture. */
 export type ServiceLike = Unread<"apiVersion" | "kind"> &
-  Shape<{
+  Loose<{
     metadata: ObjectMetaLike;
-    spec: Shape<{
+    spec: Loose<{
       type: string;
       ports: readonly ServicePortLike[];
       ipFamilies: readonly string[];
@@ -81,9 +81,9 @@ export type ServiceLike = Unread<"apiVersion" | "kind"> &
         | "sessionAffinityConfig"
       >;
     status: Unread<"conditions"> &
-      Shape<{
-        loadBalancer: Shape<{
-          ingress: readonly (Shape<{ ip: string; hostname: string }> & Unread<"ipMode" | "ports">)[];
+      Loose<{
+        loadBalancer: Loose<{
+          ingress: readonly (Loose<{ ip: string; hostname: string }> & Unread<"ipMode" | "ports">)[];
         }>;
       }>;
   }>;

@@ -68,7 +68,6 @@ export {
   notOwned,
   type Ownership,
   type OwnershipEvidence,
-  type Preference,
   rankCandidates,
 } from "../load-balancer/ownership.ts";
 export { combinePlans, type PartialPlan, postpone, withTwinRemoval } from "../load-balancer/partial-plan.ts";

@@ -103,7 +103,7 @@ const STRONGEST_FIRST: readonly Ownership[] = [
 ];
 
 /** One reason to prefer a balancer: `true`, the stronger ownership and the lower ID come first. */
-export type Preference = boolean | { readonly ownership: Ownership } | { readonly id: string | number };
+type Preference = boolean | { readonly ownership: Ownership } | { readonly id: string | number };
 
 /** Sorts the balancers that may be a Service's, the one to keep first. Each preference decides only a tie of those before. */
 export function rankCandidates<T>(
