@@ -10,7 +10,7 @@ import { labEnv, labScript, openLabAccount } from "../support/lab.ts";
 const folder = mkdtempSync(join(tmpdir(), "doctor-lab-"));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
-const { KUBECTL } = labEnv("kubernetes");
+const { KUBECTL, LAB_KUBE_BIN } = labEnv("kubernetes");
 
 // The doctor reads a whole cluster, so it gets one that no other test writes to.
 describe("a live run", () => {
