@@ -1,4 +1,4 @@
-import { refusal } from "../src/cluster/failures.ts";
+import { refusal } from "@mooring/core/internal";
 
 export const apiError = (code: number, message: string) =>
   refusal("Kubernetes", code, { kind: "Status", code, message });

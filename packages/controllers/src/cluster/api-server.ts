@@ -1,9 +1,7 @@
 import { CloudError } from "@mooring/core";
-import { describeIssues } from "@mooring/core/internal";
+import { type Call, Connection, describeIssues, refusal, unreadable } from "@mooring/core/internal";
 import { z } from "zod";
 import type { Cluster, KubeConfigLike, ObjectName } from "./cluster.ts";
-import { type Call, Connection } from "./connection.ts";
-import { refusal, unreadable } from "./failures.ts";
 import { keyOf, type Resources } from "./objects.ts";
 
 /** A Node with its images can take 20 kB, and a whole page is in memory at once. */

@@ -1,5 +1,7 @@
 import type { Resources } from "./objects.ts";
 
+export type { KubeConfigLike } from "@mooring/core/internal";
+
 type Resource = keyof Resources;
 
 /** Names one object. An object's `metadata` fits. */
@@ -49,10 +51,4 @@ export interface Cluster {
     target: ObjectName & { readonly uid?: string; readonly resourceVersion?: string },
     signal?: AbortSignal,
   ): Promise<void>;
-}
-
-/** The part of the official client's `KubeConfig` that is used. Versions 1.x and 2.x both fit. */
-export interface KubeConfigLike {
-  getCurrentCluster(): { readonly server: string; readonly proxyUrl?: string | undefined } | null;
-  applyToHTTPSOptions(options: object): Promise<void>;
 }

@@ -1,10 +1,8 @@
 import { CloudError, isCloudError } from "@mooring/core";
 import { unlessNotFound } from "@mooring/core/driver";
-import { describeIssues } from "@mooring/core/internal";
+import { type Call, Connection, describeIssues, unreadable } from "@mooring/core/internal";
 import { z } from "zod";
 import type { KubeConfigLike } from "./cluster.ts";
-import { type Call, Connection } from "./connection.ts";
-import { unreadable } from "./failures.ts";
 
 /** Someone whom Kubernetes knows. */
 export interface UserInfo {

@@ -10,6 +10,9 @@ export { LONGEST_RETRY_AFTER_MS } from "../http/retry.ts";
 export { endpointURL } from "../http/url.ts";
 export { distributionNotice } from "../instances/matching.ts";
 export { whyNotFound } from "../instances/missing.ts";
+export { type Call, Connection } from "../kubernetes/client/connection.ts";
+export { refusal, unreadable } from "../kubernetes/client/failures.ts";
+export type { KubeConfigLike } from "../kubernetes/client/kubeconfig.ts";
 export { parseLabelSelector, REGION_LABELS } from "../kubernetes/labels.ts";
 export {
   AUTOSCALER_TAINT,

@@ -1,3 +1,4 @@
+import { isCloudError } from "@mooring/core";
 import { z } from "zod";
 import { collect } from "../objects/collect.ts";
 import { at } from "../objects/fields.ts";
@@ -87,9 +88,12 @@ export class ClusterCollector {
       );
     } catch (error) {
       this.#signal?.throwIfAborted();
+      const reason = String(Object(error).message || Object(error).code).replace(/\.$/, "");
       this.#giveUp(
-        `cannot be reached (${Object(error).message || Object(error).code})`,
-        "Check the kubeconfig's server and context, and that the API server and its load balancer are up.",
+        `cannot be reached (${reason})`,
+        isCloudError(error)
+          ? error.hint
+          : "Check the kubeconfig's server and context, and that the API server and its load balancer are up.",
       );
     }
     return undefined;

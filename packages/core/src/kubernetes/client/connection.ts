@@ -2,11 +2,11 @@ import http, { type IncomingMessage, type OutgoingHttpHeaders } from "node:http"
 import https, { type RequestOptions } from "node:https";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import { isCloudError } from "@mooring/core";
-import { abortable, invalidConfig } from "@mooring/core/driver";
-import { withSignals } from "@mooring/core/internal";
-import type { KubeConfigLike } from "./cluster.ts";
+import { abortable, withSignals } from "../../async/abort.ts";
+import { invalidConfig } from "../../config/problems.ts";
+import { isCloudError } from "../../errors/cloud-error.ts";
 import { noAnswer, refusal, unreadable, unusableKubeConfig } from "./failures.ts";
+import type { KubeConfigLike } from "./kubeconfig.ts";
 
 const TIMEOUT_MS = 30_000;
 
@@ -16,6 +16,15 @@ export interface Call {
   readonly method: string;
   readonly path: string;
   readonly body?: unknown;
+}
+
+/** An answer of any status. */
+interface Reply {
+  readonly status: number;
+  /** The parsed JSON, or `undefined` if it is none. */
+  readonly body: unknown;
+  /** The `Date` header. */
+  readonly date: string | undefined;
 }
 
 /** Speaks JSON to the API server. The official client gives the credentials, but would connect anew each time. */
@@ -40,12 +49,23 @@ export class Connection {
     this.#agent = proxyUrl ? undefined : new this.#protocol.Agent({ keepAlive: true, timeout: TIMEOUT_MS });
   }
 
-  request(call: Call, signal: AbortSignal | undefined): Promise<unknown> {
+  /** The object that the API server answers with. Any other answer throws. */
+  async request(call: Call, signal: AbortSignal | undefined): Promise<unknown> {
+    const { status, body } = await this.exchange(call, signal);
+    if (status >= 300) throw refusal(call.label, status, body);
+    return body;
+  }
+
+  /** Like `request`, for a caller that judges a refusal itself. */
+  exchange(call: Call, signal: AbortSignal | undefined): Promise<Reply> {
     return withSignals([signal], async (attempt) => {
       const giveUp = () => attempt.abort(new Error(`waited ${TIMEOUT_MS / 1_000} s`));
       const timer = setTimeout(giveUp, TIMEOUT_MS);
       try {
-        return readObject(call, await text(await this.#open(call, attempt.signal)));
+        const reply = await this.#open(call, attempt.signal);
+        const [status, json] = [reply.statusCode ?? 0, await text(reply)];
+        const body = status < 300 ? readObject(call, json) : parseJSON(json);
+        return { status, body, date: reply.headers.date };
       } catch (error) {
         throw this.#explain(call, attempt.signal.reason ?? error, signal);
       } finally {
@@ -59,6 +79,8 @@ export class Connection {
     let reply: IncomingMessage | undefined;
     try {
       reply = await this.#open(call, signal);
+      const status = reply.statusCode ?? 0;
+      if (status >= 300) throw refusal(call.label, status, parseJSON(await text(reply)));
       for await (const line of createInterface({ input: reply }))
         if (line.trim()) yield readObject(call, line);
     } catch (error) {
@@ -68,7 +90,7 @@ export class Connection {
     }
   }
 
-  async #open({ label, method, path, body }: Call, signal: AbortSignal): Promise<IncomingMessage> {
+  async #open({ method, path, body }: Call, signal: AbortSignal): Promise<IncomingMessage> {
     const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
     const payload = Buffer.from(JSON.stringify(body) ?? "");
     const headers = { accept: "application/json", "user-agent": "mooring" };
@@ -87,12 +109,9 @@ export class Connection {
     if (typeof sent.Authorization === "string") sent.Authorization = sent.Authorization.trim();
     options.agent = this.#agent ?? options.agent;
     const url = this.#server.origin + this.#server.pathname.replace(/\/+$/, "") + path;
-    const reply = await new Promise<IncomingMessage>((resolve, reject) => {
+    return new Promise<IncomingMessage>((resolve, reject) => {
       this.#protocol.request(url, options, resolve).on("error", reject).end(payload);
     });
-    const status = reply.statusCode ?? 0;
-    if (status >= 300) throw refusal(label, status, parseJSON(await text(reply)));
-    return reply;
   }
 
   #explain({ label }: Call, error: unknown, signal: AbortSignal | undefined): unknown {

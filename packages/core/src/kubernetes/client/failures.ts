@@ -1,6 +1,6 @@
-import { CloudError, type CloudErrorCode } from "@mooring/core";
-import { truncate } from "@mooring/core/internal";
 import { z } from "zod";
+import { CloudError, type CloudErrorCode } from "../../errors/cloud-error.ts";
+import { truncate } from "../../text/format.ts";
 
 const statusSchema = z.object({
   kind: z.literal("Status"),
