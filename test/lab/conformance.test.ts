@@ -56,13 +56,13 @@ function start(account: Account, servers) {
 }
 
 /** Runs some parts of the suite in one project, beside the other parts in another. */
-function lane(user: "demo" | "other", runs: (part: string) => boolean, runner = it) {
+function lane(title: string, runs: (part: string) => boolean, runner = it) {
   const servers = new Map();
   let account: Account;
-  const name = `OpenStack on the lab, as ${user}`;
-  describe.concurrent(user, () => {
+  const name = `OpenStack on the lab, ${title}`;
+  describe.concurrent(title, () => {
     beforeAll(async () => {
-      account = await openLabAccount(user);
+      account = await openLabAccount();
     });
     afterAll(() => account?.close());
     const describePart = (part, body) =>
@@ -71,9 +71,9 @@ function lane(user: "demo" | "other", runs: (part: string) => boolean, runner = 
   });
 }
 
-lane("other", (part) => part !== "loadBalancer");
+lane("servers and routes", (part) => part !== "loadBalancer");
 lane(
-  "demo",
+  "balancers",
   (part) => part === "loadBalancer",
   (title, check) => it.skipIf(!isDue(title))(title, check),
 );

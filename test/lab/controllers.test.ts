@@ -135,7 +135,7 @@ async function fakeHetzner() {
 
 describe("Nodes", () => {
   it("on the real OpenStack: a reboot deletes nothing, and a deleted server loses its Node", async () => {
-    const account = await openLabAccount("other");
+    const account = await openLabAccount();
     onTestFinished(account.close);
     const tag = account.ids.network.slice(0, 6);
     const [server, witness] = await Promise.all(
@@ -182,7 +182,7 @@ describe("Nodes", () => {
   it("on the real OpenStack: the controllers of two projects delete only their own", async () => {
     const projects = [];
     for (const user of ["demo", "other"] as const) {
-      const account = await openLabAccount(user);
+      const account = await openLabAccount();
       onTestFinished(account.close);
       const tag = account.ids.network.slice(0, 6);
       const [server, witness] = await Promise.all([`worker-${tag}`, `cp-${tag}`].map(account.addServer));
@@ -215,7 +215,7 @@ describe("Nodes", () => {
   });
 
   it("on the real OpenStack: an announced deletion is no outage, and a replaced server is reported", async () => {
-    const account = await openLabAccount("other");
+    const account = await openLabAccount();
     onTestFinished(account.close);
     const names = ["replaced", "drained", "witness"].map(
       (name) => `${name}-${account.ids.network.slice(0, 6)}`,

@@ -57,7 +57,7 @@ describe("a live run", () => {
   afterAll(() => void lab("down"));
 
   it("finds the causes in a real cluster and cloud, and its command mends the Node", async () => {
-    const account = await openLabAccount("other");
+    const account = await openLabAccount();
     onTestFinished(() => account.close());
     const [healthy, renamed] = await Promise.all(["cp-1", "prod-worker-1-x7"].map(account.addServer));
     const routes = [{ destination: "10.244.9.0/24", nexthop: "10.20.0.250" }];

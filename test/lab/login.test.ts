@@ -1,15 +1,12 @@
 import { readFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { inspect } from "node:util";
 import { parseYaml } from "@mooring/core/driver";
 import { connectOpenStack, loadOpenStackConfig } from "@mooring/openstack";
 import { expect, it, onTestFinished } from "vitest";
-import { labEnv } from "../support/lab.ts";
+import { labEnv, labFile } from "../support/lab.ts";
 import { failureOf, mountSecret, scratchFile, warningLog } from "../support/scratch.ts";
 
 const env = labEnv("openstack");
-const labFile = (name: string) => join(process.env.LAB_DIR ?? join(tmpdir(), "openstack-lab"), name);
 const url = env.OS_AUTH_URL;
 const ENTRIES = Object.keys(parseYaml(readFileSync(labFile("clouds.yaml"), "utf8"), "clouds.yaml").clouds);
 

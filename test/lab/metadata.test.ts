@@ -7,7 +7,7 @@ import { labEnv, openLabAccount } from "../support/lab.ts";
 import { type Account, until } from "../support/openstack-account.ts";
 import { failureOf, serve } from "../support/scratch.ts";
 
-const NOVA_METADATA = "http://127.0.0.1:18775";
+const NOVA_METADATA = labEnv("openstack").LAB_METADATA_URL;
 const NAME = "My Node_1.example.com";
 const USER_DATA = gzipSync("#cloud-config\n");
 
@@ -15,7 +15,7 @@ let account: Account;
 let id: string;
 
 beforeAll(async () => {
-  account = await openLabAccount("other");
+  account = await openLabAccount();
   const { LAB_IMAGE_ID: imageRef, LAB_FLAVOR_ID: flavorRef } = labEnv("openstack");
   const { server } = await account.call("compute", "POST", "/servers", {
     server: {

@@ -5,10 +5,10 @@ import { runOn, runOnFake, SECTIONS } from "../support/parity/script.ts";
 
 async function labTarget() {
   const env = labEnv("openstack");
-  const account = await openLabAccount("other");
+  const account = await openLabAccount();
   // The lab has no metadata proxy, so these are the headers that one would add.
   const metadata = async (id) => ({
-    url: "http://127.0.0.1:18775",
+    url: env.LAB_METADATA_URL,
     headers: {
       "x-instance-id": id,
       "x-tenant-id": account.ids.project,

@@ -1,20 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { certificates } from "../../packages/openstack/test/config/certificates.ts";
 import { balancerHarness, webService } from "../openstack/balancer-harness.ts";
-import { openLabAccount, RUNS_SLOW_TESTS } from "../support/lab.ts";
-import { signIn } from "../support/openstack-account.ts";
+import { LAB, labFile, openLabAccount, RUNS_SLOW_TESTS, signInAsAdmin } from "../support/lab.ts";
 
 const TLS = "default-tls-container-ref";
 const spec = { loadBalancerSourceRanges: ["198.51.100.0/24"] };
 
-/** The lab has no Barbican. Its Octavia reads certificates from a folder. */
+/** The Zed lab has no Barbican. Its Octavia reads certificates from a folder. */
 function storeCertificate() {
   const reference = randomUUID();
-  const path = join(process.env.LAB_DIR ?? join(tmpdir(), "openstack-lab"), "run", reference);
+  const path = labFile("run", reference);
   const { cert, key } = certificates().server;
   writeFileSync(`${path}.crt`, cert);
   writeFileSync(`${path}.key`, key);
@@ -24,7 +21,7 @@ function storeCertificate() {
   return { reference, remove };
 }
 
-describe.runIf(RUNS_SLOW_TESTS)("a port that serves, on the lab", () => {
+describe.runIf(RUNS_SLOW_TESTS && LAB === "zed")("a port that serves, on the lab", () => {
   const uid = randomUUID();
   const web = (annotations = {}, rest = {}) =>
     webService({ name: "replaced", uid, spec, annotations, ...rest });
@@ -52,15 +49,14 @@ describe.runIf(RUNS_SLOW_TESTS)("a port that serves, on the lab", () => {
   }
 
   async function setQuota(quota) {
-    const login = { OS_USERNAME: "admin", OS_PASSWORD: "admin-password", OS_PROJECT_NAME: "admin" };
-    const admin = await signIn({ ...h.account.env, ...login });
+    const admin = await signInAsAdmin();
     const path = `/quotas/${h.account.ids.project}`;
     onTestFinished(async () => void (await admin.call("load-balancer", "DELETE", path)));
     await admin.call("load-balancer", "PUT", path, { quota });
   }
 
   beforeAll(async () => {
-    const account = await openLabAccount("other");
+    const account = await openLabAccount();
     h = balancerHarness(account, await Promise.all(["node-a", "node-b"].map(account.addServer)));
     balancers = await connect();
     id = (await h.converge(balancers, web(), h.nodes.slice(0, 1))).balancer.id;

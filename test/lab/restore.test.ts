@@ -15,7 +15,7 @@ beforeAll(async () => {
 const eventually = (check) => vi.waitFor(check, { timeout: 200_000, interval: 200 });
 
 async function realOpenStack() {
-  const account = await openLabAccount("other");
+  const account = await openLabAccount();
   onTestFinished(account.close);
   return {
     server: await account.addServer(`worker-${account.ids.network.slice(0, 6)}`),

@@ -1,7 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 
-const VERSION_PATHS = { compute: "", network: "/v2.0", "load-balancer": "/v2.0/lbaas" };
+const VERSION_PATHS = {
+  identity: "",
+  compute: "",
+  network: "/v2.0",
+  "load-balancer": "/v2.0/lbaas",
+  "key-manager": "/v1",
+};
 
 type ServiceType = keyof typeof VERSION_PATHS;
 
@@ -60,7 +66,7 @@ export async function signIn(env: Record<string, string>) {
  */
 export async function openAccount(
   env: Record<string, string>,
-  boot: (account, name: string) => Promise<string>,
+  boot: (account, name: string, fields: object) => Promise<string>,
 ) {
   const { projectID, send, call } = await signIn(env);
   const list = async (type: ServiceType, path: string) =>
@@ -85,8 +91,8 @@ export async function openAccount(
   };
   const serverIDs = new Set<string>();
 
-  async function addServer(serverName: string) {
-    const id = await boot({ ids, call }, serverName);
+  async function bootServer(serverName: string, fields: object) {
+    const id = await boot({ ids, call }, serverName, fields);
     serverIDs.add(id);
     const { server } = await until(`server ${serverName}`, async () => {
       const reply = await call("compute", "GET", `/servers/${id}`);
@@ -159,7 +165,9 @@ export async function openAccount(
     send,
     call,
     list,
-    addServer,
+    addServer: (serverName: string) => bootServer(serverName, {}),
+    /** `fields` go into Nova's request, where the account is in the lab. */
+    bootServer,
     removeServer,
     balancers,
     settled,
