@@ -1,6 +1,7 @@
 export type { Clock } from "./async/clock.ts";
 export type {
   Instance,
+  InstanceDetails,
   InstanceState,
   Instances,
   Lookup,
@@ -11,7 +12,7 @@ export type {
   Zone,
   Zones,
 } from "./contract/instances.ts";
-export type { NodeLike, ServiceLike } from "./contract/kubernetes.ts";
+export type { NodeLike, OwnerLike, ServiceLike } from "./contract/kubernetes.ts";
 export type {
   BalancerOptions,
   BalancerResult,
@@ -20,7 +21,15 @@ export type {
   MarkedResource,
 } from "./contract/load-balancer.ts";
 export type { MetadataOptions, ServerIdentity } from "./contract/metadata.ts";
-export type { CallOptions, Change, ConfigNotice, Notice, Plan, Skipped } from "./contract/plan.ts";
+export type {
+  CallOptions,
+  Change,
+  ConfigNotice,
+  Notice,
+  Plan,
+  Skipped,
+  WaitOptions,
+} from "./contract/plan.ts";
 export type {
   CloudProvider,
   ConnectOptions,
@@ -31,6 +40,17 @@ export type {
   RequestReport,
 } from "./contract/provider.ts";
 export type { Route, Routes, RoutesOptions, RoutesResult } from "./contract/routes.ts";
+export type {
+  DeleteServerOptions,
+  MarkedServer,
+  PowerAction,
+  ServerFilter,
+  ServerResult,
+  ServerSpec,
+  Servers,
+  ServerTarget,
+  ServerType,
+} from "./contract/servers.ts";
 export {
   CloudError,
   type CloudErrorCode,

@@ -24,8 +24,27 @@ export interface Instance {
   instanceType?: string;
   zone?: string;
   region?: string;
-  /** Further labels for the Node. */
+  /** Further labels for the Node. The server's own labels are in `details.labels`. */
   labels: Record<string, string>;
+  /** More of what the cloud's list says of the server. It costs no request. */
+  details?: InstanceDetails;
+}
+
+/** What a cloud says of a server beyond what Kubernetes needs. A field that the cloud does not give is left out. */
+export interface InstanceDetails {
+  /** The server's own labels or metadata, our mark included. They are not for the Node, and may not be valid there. */
+  labels: Record<string, string>;
+  /** Empty on a cloud that has no tags. */
+  tags: string[];
+  /** In ISO 8601. */
+  createdAt?: string;
+  cpus?: number;
+  memoryMiB?: number;
+  diskGiB?: number;
+  /** The same for the project's servers that share a physical host. */
+  hostID?: string;
+  /** The group that keeps it apart from other servers, or close to them. */
+  placementGroup?: string;
 }
 
 /** The evidence that ties a Node to a server, strongest first. */

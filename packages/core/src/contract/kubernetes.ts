@@ -87,3 +87,10 @@ export type ServiceLike = Unread<"apiVersion" | "kind"> &
         }>;
       }>;
   }>;
+
+/** Any Kubernetes object that a server or a balancer is made for, such as a custom resource. */
+export interface OwnerLike {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: { readonly namespace?: string | undefined; readonly name: string; readonly uid: string };
+}

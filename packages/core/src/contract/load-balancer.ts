@@ -1,6 +1,6 @@
 import type { LabelSelector } from "../kubernetes/labels.ts";
 import type { NodeLike, ServiceLike } from "./kubernetes.ts";
-import type { CallOptions, NodeListOptions, Plan } from "./plan.ts";
+import type { CallOptions, NodeListOptions, Plan, WaitOptions } from "./plan.ts";
 
 /** A Service's `status.loadBalancer`. */
 export interface LoadBalancerStatus {
@@ -8,12 +8,7 @@ export interface LoadBalancerStatus {
 }
 
 /** The last argument of the balancer calls. */
-export interface BalancerOptions extends NodeListOptions {
-  /**
-   * With `false`, return as soon as the cloud is busy, and be called again until `done`. A function is asked
-   * before each pause. Default `true`.
-   */
-  readonly wait?: boolean | (() => boolean) | undefined;
+export interface BalancerOptions extends NodeListOptions, WaitOptions {
   /** The balancer is running out of live backends, so the call may spend requests that are otherwise left to others. */
   readonly urgent?: boolean | undefined;
   /** Lets a list without any eligible Node remove every backend. Default `false`. */

@@ -42,6 +42,15 @@ export interface CallOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
+/** The last argument of the calls that wait for the cloud. */
+export interface WaitOptions extends CallOptions {
+  /**
+   * With `false`, return as soon as the cloud is busy, and be called again until `done`. A function is asked
+   * before each pause. Default `true`.
+   */
+  readonly wait?: boolean | (() => boolean) | undefined;
+}
+
 /** The last argument of the methods that take a list of Nodes. */
 export interface NodeListOptions extends CallOptions {
   /**

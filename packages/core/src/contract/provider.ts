@@ -4,6 +4,7 @@ import type { Instances, MatchedBy, Zones } from "./instances.ts";
 import type { LoadBalancer } from "./load-balancer.ts";
 import type { ConfigNotice } from "./plan.ts";
 import type { Routes } from "./routes.ts";
+import type { Servers } from "./servers.ts";
 
 /** One project in one cloud, as Kubernetes needs it. */
 export interface CloudProvider extends AsyncDisposable {
@@ -15,6 +16,8 @@ export interface CloudProvider extends AsyncDisposable {
   readonly loadBalancer?: LoadBalancer;
   /** Absent when the cloud, as configured, has none. */
   readonly routes?: Routes;
+  /** Absent when the provider cannot make servers. */
+  readonly servers?: Servers;
   /** Cancels the calls in flight and closes the connections. */
   close(): Promise<void>;
 }
@@ -33,7 +36,7 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 export interface ProviderOptions {
   /** Part of resource names, as in the Go controllers. Default `kubernetes`. */
   readonly clusterName?: string | undefined;
-  /** Marks balancers and routes as this cluster's, and is needed to write a balancer. Use the UID of `kube-system`. */
+  /** Marks what is this cluster's, and is needed to make a balancer or a server. Use the UID of `kube-system`. */
   readonly clusterID?: string | undefined;
   /** The cluster's pod ranges. Outside them, only our own routes are deleted, when a Node needs their range or room. */
   readonly clusterCIDRs?: readonly string[] | undefined;

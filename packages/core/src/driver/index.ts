@@ -13,6 +13,20 @@ export type { NodeFacts } from "../kubernetes/node.ts";
 export { createProviderIDReader } from "../provider-id/codec.ts";
 export { invalidProviderID } from "../provider-id/parse.ts";
 
+// Servers
+
+export { Catalog } from "../servers/catalog.ts";
+export type {
+  Accepted,
+  DesiredServer,
+  Leftover,
+  ServerDriver,
+  ServerFacts,
+  ServerPhase,
+  ServerRules,
+  TaskState,
+} from "../servers/driver.ts";
+
 // Routes
 
 export type {

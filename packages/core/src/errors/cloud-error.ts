@@ -15,6 +15,7 @@ export const RETRYABLE_BY_CODE = {
   "not-found": false,
   rejected: false,
   "quota-exceeded": false,
+  "no-capacity": true,
   conflict: true,
   busy: true,
   "rate-limited": true,

@@ -62,6 +62,8 @@ export interface ApiRequest<T> {
   readonly schema: Schema<T>;
   /** Whether it is safe to send twice. Default: every method but POST and PATCH. */
   readonly repeatable?: boolean;
+  /** Takes a secret of the body out of the cloud's error message, before that is shortened, logged or thrown. */
+  readonly redact?: ((text: string) => string) | undefined;
   readonly signal: AbortSignal | undefined;
 }
 
@@ -130,8 +132,9 @@ export class ApiClient {
 
     const body = parseJSON(reply.text);
     if (reply.status >= 300) {
+      const fault = dialect.readFault(body, reply.status);
       throw replyFailure(raw, reply, {
-        fault: dialect.readFault(body, reply.status),
+        fault: fault && { ...fault, message: request.redact?.(fault.message) ?? fault.message },
         requestID: reply.header(dialect.requestIDHeader),
         secrets,
         now: clock.now(),

@@ -105,11 +105,13 @@ export class Resolver<S extends Server> {
   /** A copy that the caller may keep and change. */
   instanceOf(server: S, node?: NodeFacts): Instance {
     const { instance } = server;
+    const { details } = instance;
     const addresses = (node && this.#driver.addressesFor?.(server, node)) ?? instance.addresses;
     return {
       ...instance,
       addresses: addresses.map((address) => ({ ...address })),
       labels: { ...instance.labels },
+      ...(details && { details: { ...details, labels: { ...details.labels }, tags: [...details.tags] } }),
     };
   }
 

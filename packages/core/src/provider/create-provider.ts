@@ -8,6 +8,7 @@ import type { BalancerDriver } from "../load-balancer/driver.ts";
 import { createLoadBalancer } from "../load-balancer/load-balancer.ts";
 import type { RouteDriver } from "../routes/driver.ts";
 import { createRoutes } from "../routes/routes.ts";
+import type { ServerDriver } from "../servers/driver.ts";
 import { readSettings } from "./settings.ts";
 
 /** The plain reads and writes of one cloud. `S` is its servers, with whatever else it needs to know of them. */
@@ -16,6 +17,7 @@ export interface CloudDriver<S extends Server = Server> {
   readonly instances: InstanceDriver<S>;
   readonly routes?: RouteDriver<S> | undefined;
   readonly loadBalancer?: BalancerDriver<S> | undefined;
+  readonly servers?: ServerDriver<S> | undefined;
   /** Where this machine is, from local metadata. */
   currentZone?(signal: AbortSignal | undefined): Promise<Zone>;
   close?(): Promise<void>;
