@@ -1,22 +1,21 @@
 import { createControllers } from "@mooring/controllers";
-import { buildNode, buildService } from "@mooring/core/testing";
+import { buildNode, buildService, createManualClock } from "@mooring/core/testing";
 import { connectHetzner } from "@mooring/hetzner";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { connectOpenStack } from "@mooring/openstack";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
+import { inProcess } from "../test/support/in-process.ts";
 import { createMemoryCluster } from "../test/support/memory-cluster.ts";
-import { createVirtualClock, inProcess } from "../test/support/virtual-clock.ts";
 import { podRange, table } from "./report.ts";
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
 
-/** A provider on a fake with `size` servers, on a virtual clock. The fake counts the requests. */
+/** A provider on a fake with `size` servers, on a manual clock. The fake counts the requests. */
 export async function stage(kind: "hetzner" | "openstack", size: number, loadBalancer = {}) {
-  const clock = createVirtualClock();
+  const clock = createManualClock();
   const fake = await (kind === "hetzner"
-    ? startFakeHetzner({ realTime: false })
-    : startFakeOpenStack({ realTime: false, maxRoutes: 10_000 }));
-  clock.drive(fake);
+    ? startFakeHetzner({ clock })
+    : startFakeOpenStack({ clock, maxRoutes: 10_000 }));
   const options = { clock, dispatcher: inProcess(fake), clusterID: "bench", clusterCIDRs: ["10.128.0.0/9"] };
   const {
     OS_AUTH_URL: url,

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { KubeConfig } from "@kubernetes/client-node";
 import { createControllers } from "@mooring/controllers";
-import { buildNode, createFakeProvider } from "@mooring/core/testing";
+import { buildNode, createFakeProvider, createManualClock } from "@mooring/core/testing";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
@@ -15,7 +15,6 @@ import { SHUTDOWN, UNINITIALIZED } from "../../packages/controllers/test/world.t
 import { openLabAccount } from "../support/lab.ts";
 import { ROOT } from "../support/processes.ts";
 import { listen, scratchFile } from "../support/scratch.ts";
-import { createVirtualClock } from "../support/virtual-clock.ts";
 
 // Everything here runs as the service account of deploy/rbac.yaml. Only the arranging is done as admin.
 let lab: Awaited<ReturnType<typeof startOwnCluster>>;
@@ -529,7 +528,7 @@ describe("watches", () => {
       client.on("data", () => server.resume());
       pairs.push(server);
     });
-    const clock = createVirtualClock();
+    const clock = createManualClock();
     const add = await startNodeController(await listen(proxy), { clock });
     await reported("first", /Synced/);
     for (const server of pairs) server.pause();

@@ -1,6 +1,6 @@
 import { createControllers } from "@mooring/controllers";
 import { buildNode } from "@mooring/core/testing";
-import { inProcess } from "../support/virtual-clock.ts";
+import { inProcess } from "../support/in-process.ts";
 import { CLUSTER_CIDRS } from "./controller.ts";
 import { PLAIN_SERVICE, SECOND, UNINITIALIZED } from "./world.ts";
 

@@ -1,4 +1,4 @@
-import { inProcess } from "../support/virtual-clock.ts";
+import { inProcess } from "../support/in-process.ts";
 
 const TIMEOUT_MS = 30_000;
 /** How long after the client has given up a slow write can still take effect. */
@@ -9,7 +9,7 @@ const LONGEST_RETRY_AFTER_MS = 300_000;
 const broken = (code) => Object.assign(new Error("The connection broke."), { code });
 
 /**
- * Carries a provider's requests to a fake cloud without sockets, and on the virtual clock.
+ * Carries a provider's requests to a fake cloud without sockets, and on the manual clock.
  * `fateOf` says what goes wrong with each: nothing, or one of the keys of `FATES`.
  */
 export class Network {

@@ -1,4 +1,4 @@
-import { createVirtualClock } from "../support/virtual-clock.ts";
+import { createManualClock } from "@mooring/core/testing";
 import { openHetzner } from "./clouds/hetzner.ts";
 import { openOpenStack } from "./clouds/openstack.ts";
 import { converge } from "./convergence.ts";
@@ -12,7 +12,7 @@ export const CLOUDS = { hetzner: openHetzner, openstack: openOpenStack };
 
 /** Builds the world of one seed, plays `script` in it, lets it converge, and gives the rules that were broken. */
 export async function play({ cloud: name, seed, ...options }, script: (world: World) => Promise<void>) {
-  const clock = createVirtualClock();
+  const clock = createManualClock();
   const random = createRandom(seed);
   const restore = makeRepeatable(seed, clock.now);
   const cloud = await CLOUDS[name](random);

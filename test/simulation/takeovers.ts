@@ -1,4 +1,4 @@
-import { inProcess } from "../support/virtual-clock.ts";
+import { inProcess } from "../support/in-process.ts";
 import { living, services } from "./happenings.ts";
 
 /** Gives the Services the balancers that the Go controller would have made. Our own controller must be suspended. */

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { Agent } from "undici";
 import { onTestFinished } from "vitest";
-import { inProcess } from "./virtual-clock.ts";
+import { inProcess } from "./in-process.ts";
 
 /**
  * A `dispatcher` that saves the cost of HTTP by asking the fake in process. From the moment that a test stages a

@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { json } from "node:stream/consumers";
 import { connect } from "node:tls";
+import { createManualClock } from "@mooring/core/testing";
 import { Command } from "commander";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { failureOf, scratchFile, scratchFolder, serve, warningLog } from "../../../test/support/scratch.ts";
-import { createVirtualClock } from "../../../test/support/virtual-clock.ts";
 import { createMetrics, endpoints } from "../src/commands/run/endpoints.ts";
 import { addRunFlags } from "../src/commands/run/flags.ts";
 import { ReviewCache } from "../src/commands/run/port/review-cache.ts";
@@ -46,7 +46,7 @@ async function startPort(args = [], state = {}) {
   const api = Object.assign(await startApiServer(), state);
   const [port, clock, ended, command] = [
     await freePort(),
-    createVirtualClock(),
+    createManualClock(),
     new AbortController(),
     new Command(),
   ];

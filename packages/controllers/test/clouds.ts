@@ -4,16 +4,15 @@ import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { connectOpenStack } from "@mooring/openstack";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { onTestFinished } from "vitest";
-import { inProcess } from "../../../test/support/virtual-clock.ts";
+import { inProcess } from "../../../test/support/in-process.ts";
 import { configFor } from "../../openstack/test/setup.ts";
 import { createStage, SECOND, UNINITIALIZED } from "./world.ts";
 
 /** The real provider and the controllers, against an HTTP fake that counts the requests. */
-async function stageOn(starting, connect) {
+async function stageOn(startFake, connect) {
   const stage = createStage();
-  const fake = await starting;
+  const fake = await startFake(stage.clock);
   onTestFinished(fake.close);
-  stage.clock.drive(fake);
   let intercept = (_request, answer) => answer();
   const common = {
     clock: stage.clock,
@@ -73,16 +72,21 @@ async function stageOn(starting, connect) {
 }
 
 export const onOpenStack = (options = {}) =>
-  stageOn(startFakeOpenStack({ realTime: false, maxRoutes: 2_000, ...options }), (fake, common) => {
-    const loadBalancer = { createMonitor: true, manageSecurityGroups: true };
-    return connectOpenStack({ ...common, env: {}, config: configFor(fake, { loadBalancer }) });
-  });
+  stageOn(
+    (clock) => startFakeOpenStack({ clock, maxRoutes: 2_000, ...options }),
+    (fake, common) => {
+      const loadBalancer = { createMonitor: true, manageSecurityGroups: true };
+      return connectOpenStack({ ...common, env: {}, config: configFor(fake, { loadBalancer }) });
+    },
+  );
 
 /** `envOf` gives further variables for the fake. */
 export const onHetzner = (envOf = (_fake) => ({})) =>
-  stageOn(startFakeHetzner({ realTime: false }), (fake, common) =>
-    connectHetzner({
-      ...common,
-      env: { ...fake.env, HCLOUD_LOAD_BALANCERS_LOCATION: "fsn1", ...envOf(fake) },
-    }),
+  stageOn(
+    (clock) => startFakeHetzner({ clock }),
+    (fake, common) =>
+      connectHetzner({
+        ...common,
+        env: { ...fake.env, HCLOUD_LOAD_BALANCERS_LOCATION: "fsn1", ...envOf(fake) },
+      }),
   );

@@ -4,7 +4,7 @@ import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { connectOpenStack } from "@mooring/openstack";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { inProcess } from "../../../test/support/virtual-clock.ts";
+import { inProcess } from "../../../test/support/in-process.ts";
 import { configFor } from "../../openstack/test/setup.ts";
 import { createStage, createWorld, HOUR, MINUTE, SECOND, UNINITIALIZED } from "./world.ts";
 
@@ -12,17 +12,16 @@ const MARK = "mooring.server-seen";
 const REGION = "topology.kubernetes.io/region";
 const NODES_ONLY = { controllers: ["node", "lifecycle"] };
 
-async function started(starting, clock) {
+async function started(starting) {
   const fake = await starting;
   onTestFinished(fake.close);
-  clock.drive(fake);
   return fake;
 }
 
 let lastID = 100;
 
 async function hetznerProject(clock, env = {}) {
-  const fake = await started(startFakeHetzner({ realTime: false }), clock);
+  const fake = await started(startFakeHetzner({ clock }));
   const authorization = `Bearer ${fake.env.HCLOUD_TOKEN}`;
   const direct = inProcess(fake);
   // The fake has one token for each project, so any other is exchanged for it.
@@ -72,7 +71,7 @@ function thirdPartyProject(clock) {
   };
 }
 
-const openStack = (clock, region?) => started(startFakeOpenStack({ realTime: false, region }), clock);
+const openStack = (clock, region?) => started(startFakeOpenStack({ clock, region }));
 
 /** Two scopes of one cloud. */
 const CLOUDS = {

@@ -1,11 +1,11 @@
 import { WorkQueue } from "@mooring/controllers";
 import { CloudError } from "@mooring/core";
+import { createManualClock } from "@mooring/core/testing";
 import { expect, it, onTestFinished } from "vitest";
-import { createVirtualClock } from "../../../test/support/virtual-clock.ts";
 
 /** A running queue. `starts` has `key@second` for each job. */
 function queueOf(job = async (_key, _signal, _clock) => {}, options = {}) {
-  const clock = createVirtualClock({ start: 0 });
+  const clock = createManualClock({ start: 0 });
   const starts = [];
   const handle = (key, signal) => {
     starts.push(`${key}@${clock.now() / 1_000}`);

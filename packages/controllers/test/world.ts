@@ -1,8 +1,7 @@
 import { createControllers } from "@mooring/controllers";
-import { buildNode, buildService, createFakeProvider } from "@mooring/core/testing";
+import { buildNode, buildService, createFakeProvider, createManualClock } from "@mooring/core/testing";
 import { expect, onTestFinished } from "vitest";
 import { createMemoryCluster } from "../../../test/support/memory-cluster.ts";
-import { createVirtualClock } from "../../../test/support/virtual-clock.ts";
 
 export const [SECOND, MINUTE, HOUR] = [1_000, 60_000, 3_600_000];
 export const UNINITIALIZED = {
@@ -13,9 +12,9 @@ export const UNINITIALIZED = {
 export const SHUTDOWN = "node.cloudprovider.kubernetes.io/shutdown";
 export const FINALIZER = "service.kubernetes.io/load-balancer-cleanup";
 
-/** An in-memory cluster on a virtual clock. Controllers started in it must leave nothing behind when stopped. */
+/** An in-memory cluster on a manual clock. Controllers started in it must leave nothing behind when stopped. */
 export function createStage() {
-  const clock = createVirtualClock();
+  const clock = createManualClock();
   const cluster = createMemoryCluster(clock);
   const logs = [];
   const log = (level) => (fields, message) => void logs.push({ level, message, ...fields });

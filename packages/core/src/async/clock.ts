@@ -12,6 +12,8 @@ export interface Clock {
   sleep(ms: number, signal?: AbortSignal): Promise<void>;
   /** Like `sleep`, for a limit on work that runs meanwhile. Only a clock whose `sleep` skips ahead needs it. */
   timeout?: Clock["sleep"] | undefined;
+  /** Keeps time from moving until `work` settles. Only a clock that a test moves has it. */
+  hold?: (<T>(work: Promise<T>) => Promise<T>) | undefined;
 }
 
 export const systemClock: Clock = {
@@ -24,6 +26,11 @@ export const systemClock: Clock = {
     await abortable(elapsed, signal).finally(() => clearTimeout(timer));
   },
 };
+
+/** For work that waits on the network, which a test's clock cannot see. */
+export function holding<T>(clock: Clock, work: Promise<T>): Promise<T> {
+  return clock.hold?.(work) ?? work;
+}
 
 /** Waits up to `ms` for `work`, and gives `undefined` after that. The work goes on, for a later caller to use. */
 export function within<T>(

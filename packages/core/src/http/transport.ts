@@ -105,7 +105,7 @@ export class Transport {
   }
 }
 
-function timedOut({ label, method, url }: RawRequest, timeoutMs: number): CloudError {
+export function timedOut({ label, method, url }: RawRequest, timeoutMs: number): CloudError {
   return new CloudError(`${label}: ${url.origin} did not answer within ${timeoutMs / 1000} s.`, {
     code: "timeout",
     hint: "Check that the API is up and can be reached from here. Raise http.timeoutMs on a slow cloud.",

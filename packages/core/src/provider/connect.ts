@@ -1,11 +1,12 @@
 import type { Dispatcher } from "undici";
 import { z } from "zod";
 import { withSignals } from "../async/abort.ts";
-import { type Clock, LONGEST_TIMER_MS } from "../async/clock.ts";
+import { type Clock, holding, LONGEST_TIMER_MS } from "../async/clock.ts";
 import type { ConfigNotice } from "../contract/plan.ts";
 import type { CloudProvider, ConnectOptions, HttpOptions } from "../contract/provider.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import type { Connection } from "../http/client.ts";
+import { inManualTime } from "../http/manual-time.ts";
 import { createPool, type TlsSource } from "../http/pool.ts";
 import { Transport } from "../http/transport.ts";
 import type { Server } from "../instances/driver.ts";
@@ -68,7 +69,7 @@ export async function connectProvider<S extends Server>(
   const { env = process.env } = options;
   const pool = dispatcher
     ? { senderFor: () => dispatcher, destroy: async () => {} }
-    : await createPool({ tls: setup.tls, env, connections: http.maxConcurrency, warn });
+    : await holding(clock, createPool({ tls: setup.tls, env, connections: http.maxConcurrency, warn }));
   const timeoutMs = http.timeoutMs ?? Math.min(setup.timeoutMs ?? DEFAULT_TIMEOUT_MS, LONGEST_TIMER_MS);
   async function close() {
     closed.abort(closedError());
@@ -78,12 +79,14 @@ export async function connectProvider<S extends Server>(
   setup.warnings.forEach(warn);
   try {
     const { send } = new Transport(pool.senderFor, { ...http, timeoutMs }, closed.signal);
+    // A stand-in that has nothing but `request` opens no socket, and may itself sleep on the clock.
+    const hasSockets = !dispatcher || "dispatch" in dispatcher;
     const driver = await setup.open({
       clock,
       waitTimeoutMs,
       logger,
       warn,
-      send,
+      send: hasSockets ? inManualTime(send, clock, timeoutMs) : send,
       maxAttempts: http.maxAttempts,
     });
     return createProvider({ ...driver, close }, { ...options, clock });
@@ -98,6 +101,7 @@ function endingWith(closed: AbortSignal, clock: Clock): Clock {
     now: () => clock.now(),
     sleep: (ms, signal) => withSignals([signal, closed], (either) => clock.sleep(ms, either.signal)),
     timeout: clock.timeout?.bind(clock),
+    hold: clock.hold?.bind(clock),
   };
 }
 

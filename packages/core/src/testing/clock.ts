@@ -6,8 +6,17 @@ export interface FakeClock extends Clock {
   advance(ms: number): void;
 }
 
-/** With `realTime: false` the clock stands still until it is moved. */
-export function createFakeClock({ realTime = true }: { realTime?: boolean | undefined } = {}): FakeClock {
+/** Where a fake's time comes from. */
+export interface FakeClockOptions {
+  /** With `false`, the clock stands still until it is moved. Default `true`. */
+  readonly realTime?: boolean | undefined;
+  /** The test's own clock, such as a manual one, for the fake to run on. `realTime` then has no effect. */
+  readonly clock?: Clock | undefined;
+}
+
+/** The clock of a fake cloud. */
+export function createFakeClock({ realTime = true, clock }: FakeClockOptions = {}): FakeClock {
+  if (clock) return movable(clock);
   const startedAt = Date.now();
   let offsetMs = 0;
   const now = () => (realTime ? Date.now() : startedAt) + offsetMs;
@@ -28,12 +37,13 @@ export function createFakeClock({ realTime = true }: { realTime?: boolean | unde
 }
 
 /** Lets a fake run on a test's own clock, and still be moved ahead of it. */
-export function movable(base: Clock): FakeClock {
+function movable(base: Clock): FakeClock {
   let offsetMs = 0;
   return {
     now: () => base.now() + offsetMs,
     sleep: (ms, signal) => base.sleep(ms, signal),
     timeout: base.timeout?.bind(base),
+    hold: base.hold?.bind(base),
     advance(ms) {
       offsetMs += ms;
     },

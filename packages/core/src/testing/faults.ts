@@ -17,7 +17,7 @@ export interface Fault {
   readonly headers?: Readonly<Record<string, string>>;
   /** Instead of answering, `"drop"` closes the connection and `"hang"` leaves it open. */
   readonly connection?: "drop" | "hang";
-  /** Real milliseconds before the answer. With nothing else staged, it is the normal answer, only late. */
+  /** Milliseconds before the answer, real or on the provider's manual clock. Alone, it makes the normal answer late. */
   readonly delayMs?: number;
   /** Makes the change and sends the normal answer, but with half of its body. */
   readonly malformed?: boolean;

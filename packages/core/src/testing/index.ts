@@ -1,8 +1,9 @@
 export { buildNode, buildService, type NodeSpec, type ServiceSpec } from "./builders.ts";
-export { createFakeClock, type FakeClock } from "./clock.ts";
+export { createFakeClock, type FakeClock, type FakeClockOptions } from "./clock.ts";
 export { describeProvider } from "./conformance/describe-provider.ts";
 export type { ProviderHarness, ProviderUnderTest, TestRunner } from "./conformance/harness.ts";
 export type { Fault } from "./faults.ts";
+export { createManualClock, type ManualClock, type ManualClockOptions } from "./manual-clock.ts";
 export { createFakeProvider } from "./memory/provider.ts";
 export type { AddedFakeServer, FakeProvider, FakeProviderOptions, FakeServerSpec } from "./memory/types.ts";
 export { createRouter, type Endpoints, type FakeReply, type FakeRequest, Refusal } from "./router.ts";

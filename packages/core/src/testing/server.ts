@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
+import { stallOf } from "../http/manual-time.ts";
 import type { FakeClock } from "./clock.ts";
 import { type Fault, FaultQueue, isOnlyLate } from "./faults.ts";
 import { type FakeReply, type FakeRequest, Refusal } from "./router.ts";
@@ -59,7 +60,10 @@ export async function startFakeServer(behaviour: FakeBehaviour): Promise<FakeSer
     const fault = faults.take(method, path);
     const reply = fault ? stage(fault, behaviour, request) : answer(behaviour, request);
     requests.push({ method, path, query: query.toString(), body, status: reply?.status });
-    if (fault?.delayMs) await setTimeout(fault.delayMs, undefined, { ref: false });
+    const stall = stallOf(request.headers);
+    if (fault?.connection === "hang") await stall?.();
+    if (fault?.delayMs)
+      await (stall?.(fault.delayMs) ?? setTimeout(fault.delayMs, undefined, { ref: false }));
     if (reply) send(reply, outgoing);
     else if (fault?.connection === "drop") outgoing.destroy();
   }

@@ -34,7 +34,7 @@ import type { FakeHetzner, FakeHetznerOptions, FakeRobot } from "./types.ts";
  * await fake.close();
  */
 export async function startFakeHetzner(options: FakeHetznerOptions = {}): Promise<FakeHetzner> {
-  const clock = createFakeClock({ realTime: options.realTime });
+  const clock = createFakeClock(options);
   const cloud = createCloud(clock, options);
   const project = createProject(cloud);
   const otherProject = createProject(cloud);

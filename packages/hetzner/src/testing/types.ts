@@ -1,10 +1,8 @@
-import type { FakeServer } from "@mooring/core/testing";
+import type { FakeClockOptions, FakeServer } from "@mooring/core/testing";
 import type { FakeCertificate, FakeHetznerState, ServerStatus } from "./records.ts";
 
 /** How the fake behaves where the real cloud varies. */
-export interface FakeHetznerOptions {
-  /** With `false`, the fake's clock stands still until it is moved. Default `true`. */
-  readonly realTime?: boolean;
+export interface FakeHetznerOptions extends FakeClockOptions {
   /**
    * How long an action runs on the fake's clock. Its effect appears when it succeeds, and never if it fails.
    * Default 0: the write's own reply says `running`, and the next request sees it finished.

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { Clock } from "@mooring/core";
 import { createFakeClock, type FakeClock, type FakeReply, type FakeRequest } from "@mooring/core/testing";
 import { z } from "zod";
 import type { FakePort } from "./neutron/records.ts";
@@ -21,6 +22,7 @@ const version = z.string().regex(/^2\.\d+$/, 'expected a version such as "2.26"'
 
 export const optionsSchema = z.strictObject({
   realTime: z.boolean().default(true),
+  clock: z.custom<Clock>((value) => typeof Object(value).now === "function", "expected a clock").optional(),
   pageMax: z.int().positive().default(1000),
   region: z.string().default("RegionOne"),
   services: z

@@ -1,4 +1,4 @@
-import type { FakeServer } from "@mooring/core/testing";
+import type { FakeClockOptions, FakeServer } from "@mooring/core/testing";
 import type {
   FakeFloatingIP,
   FakeNetwork,
@@ -119,9 +119,7 @@ export type QuotaResource =
   | "healthmonitor";
 
 /** How the cloud is deployed. The defaults are those of OpenStack Zed. */
-export interface FakeOpenStackOptions {
-  /** With `false`, the clock stands still until it is moved. */
-  readonly realTime?: boolean;
+export interface FakeOpenStackOptions extends FakeClockOptions {
   /** The most items on a page. Default 1000. */
   readonly pageMax?: number;
   /** Default `RegionOne`. */

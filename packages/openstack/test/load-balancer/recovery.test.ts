@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { ID, webService } from "../../../../test/openstack/balancer-harness.ts";
+import { inProcess } from "../../../../test/support/in-process.ts";
 import { changesOf, codesOf, nodeOf } from "../../../../test/support/objects.ts";
 import { signIn } from "../../../../test/support/openstack-account.ts";
-import { inProcess } from "../../../../test/support/virtual-clock.ts";
 import { setUp, UNUSED_ID } from "../setup.ts";
 
 const MANAGED = { config: { loadBalancer: { manageSecurityGroups: true, createMonitor: true } } };

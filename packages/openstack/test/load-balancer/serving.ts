@@ -1,5 +1,5 @@
 import { webService } from "../../../../test/openstack/balancer-harness.ts";
-import { inProcess } from "../../../../test/support/virtual-clock.ts";
+import { inProcess } from "../../../../test/support/in-process.ts";
 import { setUp } from "../setup.ts";
 
 export const TLS = "default-tls-container-ref";

@@ -1,6 +1,7 @@
+import { systemClock } from "../../async/clock.ts";
 import type { CloudProvider, ProviderOptions } from "../../contract/provider.ts";
 import { closedError, createProvider } from "../../provider/create-provider.ts";
-import { createFakeClock, movable } from "../clock.ts";
+import { createFakeClock } from "../clock.ts";
 import { FaultQueue } from "../faults.ts";
 import type { LoggedRequest } from "../server.ts";
 import { Balancers } from "./balancers.ts";
@@ -19,7 +20,7 @@ import { createWire } from "./wire.ts";
  */
 export function createFakeProvider(options: FakeProviderOptions = {}): FakeProvider {
   const { routes = true, maxRoutes, loadBalancer = true, provisionMs = 0, cacheMs = 0, ...shared } = options;
-  const clock = shared.clock ? movable(shared.clock) : createFakeClock();
+  const clock = createFakeClock({ clock: shared.clock });
   const state: FakeCloudState = { routes: [], routeMarks: [], balancers: [] };
   const requests: LoggedRequest[] = [];
   const faults = new FaultQueue();
@@ -28,7 +29,7 @@ export function createFakeProvider(options: FakeProviderOptions = {}): FakeProvi
 
   function connect(overrides?: ProviderOptions): CloudProvider {
     const closed = new AbortController();
-    const send = createWire(requests, faults, closed.signal);
+    const send = createWire(requests, faults, closed.signal, clock.hold ? clock : systemClock);
     const driver = {
       name: "fake",
       instances: servers.driver(send, cacheMs),

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { abortable, withSignals } from "../../async/abort.ts";
-import { systemClock } from "../../async/clock.ts";
+import type { Clock } from "../../async/clock.ts";
 import { networkFailure } from "../../http/network-failure.ts";
 import { replyFailure } from "../../http/reply-failure.ts";
 import type { Method } from "../../http/transport.ts";
@@ -15,7 +15,12 @@ export type Send = <T>(
   work: () => T,
 ) => Promise<T>;
 
-export function createWire(requests: LoggedRequest[], faults: FaultQueue, closed: AbortSignal): Send {
+export function createWire(
+  requests: LoggedRequest[],
+  faults: FaultQueue,
+  closed: AbortSignal,
+  delays: Clock,
+): Send {
   return (method, path, callerSignal, work) =>
     withSignals([callerSignal, closed], async ({ signal }) => {
       await abortable(setImmediate(), signal);
@@ -24,7 +29,7 @@ export function createWire(requests: LoggedRequest[], faults: FaultQueue, closed
       requests.push({ method, path, query: "", body: undefined, status: statusOf(fault) });
       const answer = fault ? { fault } : { value: structuredClone(work()) };
       if (fault?.when === "after" || fault?.malformed) work();
-      if (staged?.delayMs) await systemClock.sleep(staged.delayMs, signal);
+      if (staged?.delayMs) await delays.sleep(staged.delayMs, signal);
       if (fault?.connection === "hang") await abortable(new Promise(() => {}), signal);
       if (answer.fault) throw failureOf(answer.fault, method, path);
       return answer.value;
