@@ -3,7 +3,8 @@ import type { Clock } from "@mooring/core";
 import { createFakeClock, type FakeClock, type FakeReply, type FakeRequest } from "@mooring/core/testing";
 import { z } from "zod";
 import type { FakePort } from "./neutron/records.ts";
-import type { FakeOpenStackState, QuotaResource } from "./types.ts";
+import { Northbound } from "./octavia/ovn/northbound.ts";
+import type { FakeOpenStackState, PartAction, QuotaResource } from "./types.ts";
 
 const DEFAULT_EXTENSIONS = [
   "allowed-address-pairs",
@@ -35,6 +36,10 @@ export const optionsSchema = z.strictObject({
   tokenLifetimeMs: z.number().positive().default(3_600_000),
   pendingMs: z.number().nonnegative().or(z.literal(Infinity)).default(0),
   octaviaVersion: version.default("2.26"),
+  octaviaVersionList: z.boolean().default(true),
+  octaviaFilters: z.boolean().default(true),
+  defaultProvider: z.enum(["amphora", "ovn"]).default("amphora"),
+  ovnMonitors: z.boolean().default(true),
 });
 
 type Options = z.output<typeof optionsSchema>;
@@ -50,8 +55,10 @@ class PendingWork {
     this.#durationMs = durationMs;
   }
 
-  add(finish: () => void): void {
-    this.#jobs.push({ dueAt: this.#clock.now() + this.#durationMs, finish });
+  /** Finishes it after that many turns, each as long as `pendingMs`. */
+  add(finish: () => void, turns = 1): void {
+    const dueAt = this.#clock.now() + turns * this.#durationMs;
+    this.#jobs.splice(this.#jobs.findLastIndex((job) => job.dueAt <= dueAt) + 1, 0, { dueAt, finish });
   }
 
   settle(): void {
@@ -181,8 +188,9 @@ export class Cloud {
     healthMonitors: new Map(),
   };
   balancerFailures = 0;
-  /** The kinds of part whose next creation ends in `ERROR`, in order. */
-  readonly partFailures: string[] = [];
+  /** The next writes that leave a part in `ERROR`, in order. */
+  readonly partFailures: { readonly kind: string; readonly action: PartAction }[] = [];
+  readonly northbound = new Northbound();
   /** Known once the server listens. */
   url = "";
 

@@ -18,11 +18,12 @@ import {
   statusOf,
   updateServer,
 } from "./arrange.ts";
+import { secretReference } from "./barbican.ts";
 import { Cloud, DOMAIN, optionsSchema, type User, WRONG_PATH, where } from "./cloud.ts";
 import { answerKeystone, authenticate, keystoneErrorBody } from "./keystone.ts";
 import { startMetadataService } from "./metadata.ts";
 import { removeServer } from "./nova/servers.ts";
-import { SERVICES, secretReference } from "./services.ts";
+import { SERVICES } from "./services.ts";
 import type { FakeOpenStack, FakeOpenStackEnv, FakeOpenStackOptions } from "./types.ts";
 
 /**
@@ -86,8 +87,8 @@ export async function startFakeOpenStack(options: FakeOpenStackOptions = {}): Pr
     failNextBalancer() {
       cloud.balancerFailures += 1;
     },
-    failNextPart(kind) {
-      cloud.partFailures.push(kind);
+    failNextPart(kind, action = "create") {
+      cloud.partFailures.push({ kind, action });
     },
     setQuota(resource, limit) {
       cloud.quotas.set(resource, limit);

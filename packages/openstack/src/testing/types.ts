@@ -118,6 +118,9 @@ export type QuotaResource =
   | "member"
   | "healthmonitor";
 
+/** What a write does to a part of a balancer. */
+export type PartAction = "create" | "update" | "delete";
+
 /** How the cloud is deployed. The defaults are those of OpenStack Zed. */
 export interface FakeOpenStackOptions extends FakeClockOptions {
   /** The most items on a page. Default 1000. */
@@ -139,10 +142,18 @@ export interface FakeOpenStackOptions extends FakeClockOptions {
   readonly maxRoutes?: number;
   /** Default one hour. */
   readonly tokenLifetimeMs?: number;
-  /** How long a write stays pending. With the default of 0, the next request sees it finished. */
+  /** How long a write, or each of the OVN provider's steps, stays pending. With the default of 0, the next request sees it finished. */
   readonly pendingMs?: number;
   /** Octavia's newest. Default `"2.26"`. */
   readonly octaviaVersion?: string;
+  /** With `false`, the list of Octavia's versions is 404, as behind a proxy that passes on only `/v2`. */
+  readonly octaviaVersionList?: boolean;
+  /** With `false`, Octavia ignores the filters of a list, as with `allow_filtering = false`. */
+  readonly octaviaFilters?: boolean;
+  /** The provider of a balancer that names none. Default `"amphora"`. */
+  readonly defaultProvider?: "amphora" | "ovn";
+  /** With `false`, the OVN provider answers 501 to every health monitor, as an old one does. */
+  readonly ovnMonitors?: boolean;
 }
 
 /** Every project's records by ID, in the APIs' own shapes. The next request sees any change made to them. */
@@ -203,8 +214,8 @@ export interface FakeOpenStack extends FakeServer {
   setPassword(password: string, user?: ProjectName): void;
   /** The next write to a balancer, or to a part of one, is accepted and ends with the balancer in `ERROR`. */
   failNextBalancer(): void;
-  /** The next write that creates such a part is accepted, and ends with the part in `ERROR` and the balancer `ACTIVE`. */
-  failNextPart(kind: "listener" | "pool" | "member" | "healthmonitor"): void;
+  /** The next write that does this to such a part is accepted, and ends with the part in `ERROR` and the balancer `ACTIVE`. */
+  failNextPart(kind: "listener" | "pool" | "member" | "healthmonitor", action?: PartAction): void;
   /** Limits how many each project may have. -1 lifts the limit. */
   setQuota(resource: QuotaResource, limit: number): void;
   /** Puts a secret or a container of `demo` into Barbican, and gives its reference. Octavia refuses one that is not `usable`. */

@@ -36,13 +36,15 @@ describe("update, after a restart", () => {
     const { balancers, connect, nodes, servers, all, fake } = await setUp(managed());
     const service = webService({ spec: { loadBalancerSourceRanges: ["198.51.100.0/24"] } });
     const { status } = await balancers.ensure(service, nodes.slice(0, 1));
-    const before = structuredClone([all("listeners"), rulesOf(all)]);
+    // Octavia touches a listener's `updated_at` whenever its members change.
+    const rest = () => [all("listeners").map(({ updated_at, ...listener }) => listener), rulesOf(all)];
+    const before = structuredClone(rest());
     const { loadBalancer } = await connect();
     const result = await loadBalancer.update(edited(service, annotations, { spec }), nodes.slice(1));
     expect(all("members")).toMatchObject([
       { address: servers[1].address, protocol_port: 30080, subnet_id: fake.ids.subnet },
     ]);
-    expect([all("listeners"), rulesOf(all)]).toEqual(before);
+    expect(rest()).toEqual(before);
     expect(fake.state.ports.get(servers[1].portIDs[0]).security_groups).toContain(groupsIn(all)[0].id);
     expect(result.status).toEqual(status);
   });

@@ -1,11 +1,14 @@
 import { familyOf, parseCIDR } from "@mooring/core/driver";
 import { z } from "zod";
+import { isCertificateGone, secretKeyOf } from "../barbican.ts";
 import type { Scope } from "../cloud.ts";
 import { cidrField, integerField, textField } from "../requests.ts";
-import { changePart, checkProviderTakes, isCertificateGone, type Job, secretKeyOf } from "./job.ts";
+import type { Job } from "./job.ts";
 import { addPool, nestedPool, setDefaultPool } from "./pools.ts";
+import { changePart } from "./providers.ts";
 import type { FakeListener } from "./records.ts";
 import {
+  addressesOf,
   BALANCER,
   balancerOf,
   commonFields,
@@ -100,7 +103,6 @@ export function addListener(job: Job, body: z.output<typeof nestedListener>): Fa
     const message = `Another Listener on this Load Balancer is already using protocol ${fields.protocol} and protocol_port ${fields.protocol_port}`;
     throw octaviaError(409, message);
   }
-  checkProviderTakes(balancer, fields);
   job.set(balancer, { listeners: [...balancer.listeners, { id: listener.id }] });
   usePool(
     job,
@@ -125,18 +127,17 @@ export const listeners: Resource<FakeListener> = {
     return changePart(scope, find(scope, BALANCER, loadbalancer_id), (job) => addListener(job, fields));
   },
   update(scope, listener, body) {
-    const { default_pool_id, ...fields } = parse(scope, changeable, body);
+    const fields = parse(scope, changeable, body);
     changePart(scope, balancerOf(scope, listener), (job) => {
-      job.update(listener, fields);
+      if (fields.default_pool_id !== undefined) usePool(job, listener, fields.default_pool_id);
+      job.update(LISTENER, listener, fields);
       checkListener(job, listener);
-      checkProviderTakes(job.balancer, fields);
-      if (default_pool_id !== undefined) usePool(job, listener, default_pool_id);
     });
   },
   // Its pool stays behind.
   remove: (scope, listener) =>
     changePart(scope, balancerOf(scope, listener), (job) =>
-      job.remove(listener, () => {
+      job.remove(LISTENER, listener, () => {
         setDefaultPool(job, listener, undefined);
         scope.cloud.state.listeners.delete(listener.id);
         job.balancer.listeners = without(job.balancer.listeners, listener);
@@ -171,9 +172,7 @@ function checkListener({ scope, balancer }: Job, listener: FakeListener): void {
   )
     throw invalidOption("insert-headers", `a ${listener.protocol} protocol listener.`);
   checkCertificate(scope, listener);
-  const families = [balancer.vip_address, ...balancer.additional_vips.map((vip) => vip.ip_address)].map(
-    familyOf,
-  );
+  const families = addressesOf(balancer).map(familyOf);
   const stray = listener.allowed_cidrs?.find((cidr) => !families.includes(parseCIDR(cidr)?.family));
   if (stray)
     throw invalid(`CIDR ${stray} IP version incompatible with all VIPs ${balancer.vip_address} IP version.`);

@@ -4,10 +4,10 @@ import type { Call, Scope } from "../cloud.ts";
 import { NO_CONTENT } from "../cloud.ts";
 import { lookUp, SUBNET } from "../neutron/resource.ts";
 import { firstDuplicate, integerField, ipField, unwrap } from "../requests.ts";
-import { changePart, checkProviderTakes, type Job } from "./job.ts";
+import type { Job } from "./job.ts";
+import { changeInPool } from "./providers.ts";
 import type { FakeMember, FakePool } from "./records.ts";
 import {
-  balancerOf,
   commonFields,
   find,
   itemReply,
@@ -18,6 +18,7 @@ import {
   octaviaError,
   POOL,
   parse,
+  purgeMember,
   referencesTo,
   resolve,
   type View,
@@ -81,44 +82,38 @@ export function addMembers(
 ): FakeMember[] {
   refuseDuplicates([...membersOf(job.scope, pool), ...desired]);
   const operating_status = pool.healthmonitor_id ? "OFFLINE" : "NO_MONITOR";
-  const added = desired.map((fields) => {
-    checkProviderTakes(job.balancer, fields);
-    return job.create(MEMBER, {
+  const added = desired.map((fields) =>
+    job.create(MEMBER, {
       ...newRecord(job.scope, MEMBER, needsRoom),
       operating_status,
       subnet_id: null,
       ...DEFAULTS,
       ...fields,
-    });
-  });
+    }),
+  );
   job.set(pool, { members: [...pool.members, ...referencesTo(added)] });
   return added;
 }
 
-function updateMember(job: Job, member: FakeMember, fields: object): void {
-  checkProviderTakes(job.balancer, fields);
-  job.update(member, fields);
+function removeMembers(job: Job, pool: FakePool, doomed: Iterable<FakeMember>): void {
+  for (const member of doomed) job.remove(MEMBER, member, () => purgeMember(job.scope.cloud, pool, member));
 }
 
-function removeMembers(job: Job, pool: FakePool, doomed: readonly FakeMember[]): void {
-  for (const member of doomed) job.remove(member, () => job.scope.cloud.state.members.delete(member.id));
-  job.onSuccess(() => {
-    pool.members = referencesTo(membersOf(job.scope, pool));
-  });
-}
-
-/** Members are matched by address and port, and keep their IDs and subnets. */
+/** Members are matched by address and port, and keep their IDs. */
 function setMembers(job: Job, pool: FakePool, desired: readonly MemberFields[], keepsOthers: boolean): void {
+  job.isBatch = true;
   refuseDuplicates(desired);
   const unmatched = new Map(membersOf(job.scope, pool).map((member) => [keyOf(member), member]));
   const missing = desired.filter((fields) => !unmatched.has(keyOf(fields)));
   for (const fields of desired) {
     const member = unmatched.get(keyOf(fields));
-    if (member) updateMember(job, member, { ...DEFAULTS, ...fields, subnet_id: member.subnet_id });
+    if (member) job.update(MEMBER, member, { ...DEFAULTS, ...fields });
     unmatched.delete(keyOf(fields));
   }
+  if (keepsOthers)
+    for (const item of unmatched.values()) job.tell(MEMBER, { action: "update", item, fields: item });
+  else removeMembers(job, pool, unmatched.values());
   // The quota is checked against what the batch leaves, and only if that is more than before.
-  if (!keepsOthers) removeMembers(job, pool, [...unmatched.values()]);
   addMembers(job, pool, missing, missing.length > (keepsOthers ? 0 : unmatched.size));
 }
 
@@ -127,9 +122,13 @@ function findMember(call: Call, poolID: string, id: string): FakeMember {
   return find(call, MEMBER, id);
 }
 
-function changePool<Result>(call: Call, poolID: string, write: (job: Job, pool: FakePool) => Result): Result {
+function changeMembers<Result>(
+  call: Call,
+  poolID: string,
+  write: (job: Job, pool: FakePool) => Result,
+): Result {
   const pool = find(call, POOL, poolID);
-  return changePart(call, balancerOf(call, pool), (job) => write(job, pool));
+  return changeInPool(call, pool, (job) => write(job, pool));
 }
 
 export const memberEndpoints: Endpoints<Call> = {
@@ -137,13 +136,13 @@ export const memberEndpoints: Endpoints<Call> = {
     listReply(call, view, membersOf(call, find(call, POOL, poolID))),
   "POST /lbaas/pools/:pool/members"(call, poolID) {
     const fields = parseMember(call, unwrap(call.body, "member"));
-    const [member] = changePool(call, poolID, (job, pool) => addMembers(job, pool, [fields]));
+    const [member] = changeMembers(call, poolID, (job, pool) => addMembers(job, pool, [fields]));
     return itemReply(call, view, find(call, MEMBER, member?.id), 201);
   },
   "PUT /lbaas/pools/:pool/members"(call, poolID) {
     const desired = parseMembers(call, parse(call, batchBody, call.body).members);
     const keepsOthers = call.query.get("additive_only")?.toLowerCase() === "true";
-    changePool(call, poolID, (job, pool) => setMembers(job, pool, desired, keepsOthers));
+    changeMembers(call, poolID, (job, pool) => setMembers(job, pool, desired, keepsOthers));
     return { status: 202 };
   },
   "GET /lbaas/pools/:pool/members/:id": (call, poolID, id) =>
@@ -151,12 +150,12 @@ export const memberEndpoints: Endpoints<Call> = {
   "PUT /lbaas/pools/:pool/members/:id"(call, poolID, id) {
     const fields = parse(call, changeable, unwrap(call.body, "member"));
     const member = findMember(call, poolID, id);
-    changePool(call, poolID, (job) => updateMember(job, member, fields));
+    changeMembers(call, poolID, (job) => job.update(MEMBER, member, fields));
     return itemReply(call, view, member);
   },
   "DELETE /lbaas/pools/:pool/members/:id"(call, poolID, id) {
     const member = findMember(call, poolID, id);
-    changePool(call, poolID, (job, pool) => removeMembers(job, pool, [member]));
+    changeMembers(call, poolID, (job, pool) => removeMembers(job, pool, [member]));
     return NO_CONTENT;
   },
 };

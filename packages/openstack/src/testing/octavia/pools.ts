@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Cloud, Scope } from "../cloud.ts";
 import { integerField, textField } from "../requests.ts";
-import { changePart, checkProviderTakes, type Job } from "./job.ts";
+import type { Job } from "./job.ts";
 import { addMembers, parseMembers } from "./members.ts";
+import { changeInPool, changePart, changePool } from "./providers.ts";
 import type { FakeHealthMonitor, FakeListener, FakeLoadBalancer, FakePool } from "./records.ts";
 import {
   BALANCER,
@@ -61,12 +62,20 @@ const newPool = nestedPool.extend({
   loadbalancer_id: z.string().optional(),
 });
 
+const isDatagram = (protocol: string) => ["UDP", "SCTP"].includes(protocol);
+
+function checkPersistence(protocol: string, { session_persistence }: z.output<typeof changeable>): void {
+  const { persistence_timeout, persistence_granularity } = session_persistence ?? {};
+  if (!isDatagram(protocol) && (persistence_timeout || persistence_granularity))
+    throw invalid("persistence_timeout and persistence_granularity is only for UDP and SCTP protocol pools.");
+}
+
 export function addPool(
   job: Job,
   { members = [], healthmonitor, ...fields }: z.output<typeof nestedPool>,
 ): FakePool {
   const { scope, balancer } = job;
-  checkProviderTakes(balancer, fields);
+  checkPersistence(fields.protocol, fields);
   const pool = job.create(POOL, {
     ...newRecord(scope, POOL),
     description: "",
@@ -127,20 +136,20 @@ export const pools: Resource<FakePool> = {
       throw octaviaError(409, "This listener already has a default pool");
     return changePart(scope, balancer, (job) => {
       const pool = addPool(job, fields);
-      if (listener) setDefaultPool(job, listener, pool);
+      if (!listener) return pool;
+      job.lock(listener);
+      setDefaultPool(job, listener, pool);
       return pool;
     });
   },
   update(scope, pool, body) {
     const fields = parse(scope, changeable, body);
-    changePart(scope, balancerOf(scope, pool), (job) => {
-      checkProviderTakes(job.balancer, fields);
-      job.update(pool, fields);
-    });
+    checkPersistence(pool.protocol, fields);
+    changePool(scope, pool, (job) => job.update(POOL, pool, fields));
   },
   remove: (scope, pool) =>
-    changePart(scope, balancerOf(scope, pool), (job) =>
-      job.remove(pool, () => purgePool(scope.cloud, job.balancer, pool)),
+    changePool(scope, pool, (job) =>
+      job.remove(POOL, pool, () => purgePool(scope.cloud, job.balancer, pool)),
     ),
   show: ({ state }, pool) => ({
     ...pool,
@@ -186,9 +195,7 @@ function checkHTTPFields(type: string, fields: Record<string, unknown>): void {
 function checkFitsPool({ cloud }: Scope, type: string, { protocol }: FakePool): void {
   const datagramTypes = ["UDP-CONNECT", "SCTP"];
   const forDatagrams = isAtLeast(cloud, 16) ? [...datagramTypes, "TCP", "HTTP"] : datagramTypes;
-  const fits = ["UDP", "SCTP"].includes(protocol)
-    ? forDatagrams.includes(type)
-    : !datagramTypes.includes(type);
+  const fits = isDatagram(protocol) ? forDatagrams.includes(type) : !datagramTypes.includes(type);
   if (!fits) throw invalid(`The ${type} type is not supported for pools of protocol ${protocol}.`);
 }
 
@@ -197,7 +204,6 @@ function addMonitor(job: Job, pool: FakePool, fields: z.output<typeof nestedMoni
   checkHTTPFields(fields.type, fields);
   if (job.scope.cloud.state.healthMonitors.has(pool.healthmonitor_id ?? ""))
     throw octaviaError(409, "This pool already has a health monitor");
-  checkProviderTakes(job.balancer, fields);
   const monitor = job.create(MONITOR, {
     ...newRecord(job.scope, MONITOR),
     max_retries_down: 3,
@@ -219,17 +225,17 @@ export const monitors: Resource<FakeHealthMonitor> = {
   create(scope, body) {
     const { pool_id, ...fields } = parse(scope, newMonitor, body);
     const pool = find(scope, POOL, pool_id);
-    return changePart(scope, balancerOf(scope, pool), (job) => addMonitor(job, pool, fields));
+    return changeInPool(scope, pool, (job) => addMonitor(job, pool, fields));
   },
   update(scope, monitor, body) {
     const fields = parse(scope, monitorChanges, body);
     checkHTTPFields(monitor.type, fields);
-    changePart(scope, balancerOf(scope, poolOf(scope, monitor)), (job) => job.update(monitor, fields));
+    changeInPool(scope, poolOf(scope, monitor), (job) => job.update(MONITOR, monitor, fields));
   },
   remove(scope, monitor) {
     const pool = poolOf(scope, monitor);
-    changePart(scope, balancerOf(scope, pool), (job) =>
-      job.remove(monitor, () => {
+    changeInPool(scope, pool, (job) =>
+      job.remove(MONITOR, monitor, () => {
         scope.cloud.state.healthMonitors.delete(monitor.id);
         pool.healthmonitor_id = null;
       }),

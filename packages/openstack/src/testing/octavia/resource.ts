@@ -37,6 +37,8 @@ export const octaviaError = (status: number, message: string) =>
 export const invalid = (detail: string) => octaviaError(400, `Validation failure: ${detail}`);
 export const invalidOption = (value: string, option: string) =>
   octaviaError(400, `${value} is not a valid option for ${option}`);
+export const unsupported = ({ provider }: Pick<FakeLoadBalancer, "provider">, reason: string) =>
+  octaviaError(501, `Provider '${provider}' does not support a requested option: ${reason}`);
 export const forbidden = () => octaviaError(403, "Policy does not allow this request to be performed.");
 
 export const BALANCER: Kind<FakeLoadBalancer> = {
@@ -83,6 +85,16 @@ export const referencesTo = (items: readonly { id: string }[]) => items.map(({ i
 
 export const without = (references: readonly { id: string }[], { id }: { id: string }) =>
   references.filter((reference) => reference.id !== id);
+
+export const addressesOf = ({ vip_address, additional_vips }: FakeLoadBalancer) => [
+  vip_address,
+  ...additional_vips.map(({ ip_address }) => ip_address),
+];
+
+export function purgeMember({ state }: Cloud, pool: FakePool, member: FakeMember): void {
+  state.members.delete(member.id);
+  pool.members = without(pool.members, member);
+}
 
 function requireQuota(scope: Scope, kind: Kind<FakeOctaviaRecord>): void {
   const isLeaving = ({ provisioning_status }: FakeOctaviaRecord) =>
@@ -199,7 +211,7 @@ export function listReply<Item extends FakeOctaviaRecord>(
   records: Iterable<Item>,
 ): FakeReply {
   const { cloud, query, url, projectID } = call;
-  const filters = filterKeys(query).map((key) => {
+  const filters = (cloud.options.octaviaFilters ? filterKeys(query) : []).map((key) => {
     const isKnown = isTagFilter(key)
       ? isAtLeast(cloud, 5)
       : [...COMMON_FILTERS, ...view.filters].includes(key);

@@ -2,10 +2,10 @@ import { createRouter } from "@mooring/core/testing";
 import { type Call, type Cloud, ok, type Service } from "../cloud.ts";
 import { minorOf } from "../requests.ts";
 import { balancers } from "./balancers.ts";
-import { PROVIDERS } from "./job.ts";
 import { listeners } from "./listeners.ts";
 import { memberEndpoints } from "./members.ts";
 import { monitors, pools } from "./pools.ts";
+import { PROVIDERS } from "./providers.ts";
 import type { FakeLoadBalancer, FakeOctaviaRecord, FakePool } from "./records.ts";
 import { BALANCER, find, forbidden, octaviaErrorBody, resolve, resourceEndpoints } from "./resource.ts";
 
@@ -63,7 +63,8 @@ export const octavia: Service = {
   name: "octavia",
   versions: ["v2", "v2.0"],
   errorBody: octaviaErrorBody,
-  discover: (cloud, path) => (path === "" ? ok({ versions: showVersions(cloud) }) : undefined),
+  discover: (cloud, path) =>
+    path === "" && cloud.options.octaviaVersionList ? ok({ versions: showVersions(cloud) }) : undefined,
   answer(call) {
     if (!call.projectID) throw forbidden();
     return route(call);
