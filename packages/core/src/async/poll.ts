@@ -27,8 +27,8 @@ export function doublingDelayMs({ firstMs, maxMs }: Backoff, tries: number): num
 }
 
 /** Short work is noticed soon, and long work costs few requests. */
-export function pollDelayMs(pollsSoFar: number): number {
-  return doublingDelayMs({ firstMs: 500, maxMs: 10_000 }, pollsSoFar + 1);
+export function pollDelayMs(pollsSoFar: number, backoff: Backoff = { firstMs: 500, maxMs: 10_000 }): number {
+  return doublingDelayMs(backoff, pollsSoFar + 1);
 }
 
 export function waitedTooLong(subject: string, waitTimeoutMs: number): CloudError {

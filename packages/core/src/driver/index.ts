@@ -66,7 +66,7 @@ export {
 export { isRefusal, skippedBy } from "../errors/cloud-error.ts";
 export type { Backend, BackendSource, Backends, KeptNode } from "../load-balancer/backends.ts";
 export { backendIDs, likeObserved } from "../load-balancer/backends.ts";
-export type { BalancerDriver, BalancerJob, EnsureRequest, Stage, Step } from "../load-balancer/driver.ts";
+export type { BalancerDriver, BalancerJob, EnsureRequest, Stage } from "../load-balancer/driver.ts";
 export { type Difference, type Holds, judgeHolds } from "../load-balancer/holds.ts";
 export {
   type Claimant,
@@ -85,6 +85,7 @@ export {
   rankCandidates,
 } from "../load-balancer/ownership.ts";
 export { combinePlans, type PartialPlan, postpone, withTwinRemoval } from "../load-balancer/partial-plan.ts";
+export type { Step } from "../loop/job.ts";
 
 // HTTP
 

@@ -1,45 +1,20 @@
-import type { Pending } from "../async/poll.ts";
 import type { LoadBalancerStatus, MarkedResource } from "../contract/load-balancer.ts";
-import type { Change, Notice, Skipped } from "../contract/plan.ts";
 import type { Server } from "../instances/driver.ts";
 import type { LabelSelector } from "../kubernetes/labels.ts";
 import type { ServiceFacts, ServiceIdentity } from "../kubernetes/service.ts";
+import type { Job, Stage as LoopStage, Step } from "../loop/job.ts";
 import type { BackendSource } from "./backends.ts";
 import type { Claimant } from "./ownership.ts";
 
-/** One write. A cloud extends this with the plain data that it needs to send it. */
-export interface Step {
-  readonly change: Change;
-  /** The one Node that this concerns. If the cloud refuses it, that Node is skipped and the rest go on. */
-  readonly node?: string | undefined;
-  /** Reported by the call that applies this step, since a later survey would not see the cause any more. */
-  readonly warning?: Notice | undefined;
-}
-
-/** What to do next, as one survey of the cloud shows it. */
-export interface Stage<T extends Step = Step> {
-  /** Applied in order, each after the one before has finished. */
-  readonly steps: readonly T[];
-  /** Changes that cannot be spelled out before `steps` are done. If set, even empty, there is another survey. */
-  readonly later?: readonly Change[] | undefined;
-  /** The cloud is at work. Nothing is applied before that ends, and then there is another survey. */
-  readonly pending?: Pending | undefined;
-  readonly skipped?: readonly Skipped[] | undefined;
-  readonly warnings?: readonly Notice[] | undefined;
+/** What to do next for a balancer, as one survey of the cloud shows it. */
+export interface Stage<T extends Step = Step> extends LoopStage<T> {
   /** The status and annotations that hold once `steps` are done. */
   readonly status?: LoadBalancerStatus | undefined;
   readonly annotations?: Readonly<Record<string, string | null>> | undefined;
 }
 
 /** One call's work on one Service. */
-export interface BalancerJob<T extends Step = Step> {
-  /** Reads the cloud and plans. Writes nothing. */
-  survey(signal: AbortSignal | undefined): Promise<Stage<T>>;
-  /** Sends one write, and never waits for the cloud to finish it. */
-  apply(step: T, signal: AbortSignal | undefined): Promise<Pending | undefined>;
-  /** Called when a real call has nothing left to do, and never by a plan. */
-  onDone?(): void;
-}
+export interface BalancerJob<T extends Step = Step> extends Job<Stage<T>> {}
 
 /** What `ensure`, `update` and `plan` ask of a driver. */
 export interface EnsureRequest<S extends Server> extends Claimant {

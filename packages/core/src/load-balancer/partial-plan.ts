@@ -1,4 +1,5 @@
-import type { Stage, Step } from "./driver.ts";
+import type { Step } from "../loop/job.ts";
+import type { Stage } from "./driver.ts";
 
 /** What one planner, such as that of the listeners, adds to a survey's result. */
 export type PartialPlan<T extends Step = Step> = Pick<Stage<T>, "steps" | "later" | "skipped" | "warnings">;

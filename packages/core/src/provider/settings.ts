@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Clock, systemClock } from "../async/clock.ts";
 import type { Logger, ProviderOptions } from "../contract/provider.ts";
+import { CloudError } from "../errors/cloud-error.ts";
 import { type Schema, validate } from "../errors/validate.ts";
 import { LABEL_VALUE } from "../kubernetes/labels.ts";
 import { parseCIDR } from "../net/ip.ts";
@@ -62,4 +63,11 @@ export function readOptions<T>(schema: Schema<T>, options: unknown): T {
 
 export function readSettings(options: ProviderOptions): ProviderSettings {
   return readOptions(settingsSchema, options);
+}
+
+export function noClusterID(refusal: string): CloudError {
+  return new CloudError(`${refusal} without a clusterID.`, {
+    code: "invalid-config",
+    hint: "Connect with clusterID, which tells this cluster's resources from another's. Use the UID of the kube-system namespace: kubectl get namespace kube-system -o jsonpath='{.metadata.uid}'.",
+  });
 }

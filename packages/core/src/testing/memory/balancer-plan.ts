@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Change } from "../../contract/plan.ts";
 import type { Server } from "../../instances/driver.ts";
 import { type Backends, backendIDs } from "../../load-balancer/backends.ts";
-import type { EnsureRequest, Step } from "../../load-balancer/driver.ts";
+import type { EnsureRequest } from "../../load-balancer/driver.ts";
+import type { Step } from "../../loop/job.ts";
 import type { FakeBalancer } from "./types.ts";
 
 export type BalancerSettings = Pick<FakeBalancer, "ports" | "sourceRanges" | "backends">;

@@ -1,8 +1,8 @@
-import { type Patience, type Pending, pollDelayMs, waitedTooLong } from "../async/poll.ts";
+import { type Backoff, type Patience, type Pending, pollDelayMs, waitedTooLong } from "../async/poll.ts";
 import type { Change, Notice, Skipped } from "../contract/plan.ts";
 import { CloudError, isCloudError, isRefusal, skippedBy } from "../errors/cloud-error.ts";
 import { LONGEST_RETRY_AFTER_MS } from "../http/retry.ts";
-import type { BalancerJob, Stage, Step } from "./driver.ts";
+import type { Job, Stage, Step } from "./job.ts";
 
 /** A change that is asked for again after this many successes is being undone, or has no effect. */
 const MAX_REPEATS = 2;
@@ -16,16 +16,21 @@ const keyOf = ({ action, resource, name, summary }: Change) =>
 
 export const describeChange = ({ action, resource, name }: Change) => `${action} ${resource} ${name}`;
 
+/** How long to wait, and how often to look meanwhile. */
+export interface Pace extends Patience {
+  readonly polling?: Backoff | undefined;
+}
+
 /**
- * Takes one Service's balancer towards the desired state, and never sleeps: it says how long to pause instead.
+ * Takes one balancer or server towards the desired state, and never sleeps: it says how long to pause instead.
  * It holds what the cloud cannot tell us later, such as which writes it has refused.
  */
-export class Progress {
+export class Progress<G extends Stage> {
   /** What the latest survey gave. */
-  stage: Stage = { steps: [] };
+  stage: G | undefined;
   /** Those of the steps that were applied. */
   readonly warnings = new Map<string, Notice>();
-  readonly #patience: Patience;
+  readonly #patience: Pace;
   readonly #timesApplied = new Map<string, number>();
   readonly #refused = new Map<string, Skipped>();
   readonly #changes: Change[] = [];
@@ -43,7 +48,7 @@ export class Progress {
    * A write that `predecessor` got no answer to is given time to show, whatever is desired now. Its wait goes on
    * too, so that calls which take turns at a stuck balancer still reach their deadline.
    */
-  constructor(patience: Patience, predecessor?: Progress) {
+  constructor(patience: Pace, predecessor?: Progress<G>) {
     this.#patience = patience;
     this.#settledAt = predecessor ? predecessor.#settledAt : 0;
     this.#waiting = predecessor ? predecessor.#waiting : undefined;
@@ -58,7 +63,7 @@ export class Progress {
     return this.#changes.splice(0);
   }
 
-  /** Forgets the planned steps, as the next call may bring an edited Service or other Nodes. */
+  /** Forgets the planned steps, as the next call may bring another desired state. */
   surveyAgain(): void {
     this.#queue = undefined;
   }
@@ -69,14 +74,14 @@ export class Progress {
   }
 
   /** Goes on until done (`undefined`) or until the cloud needs time (the milliseconds to pause). */
-  async advance(job: BalancerJob, signal: AbortSignal | undefined): Promise<number | undefined> {
+  async advance(job: Job<G>, signal: AbortSignal | undefined): Promise<number | undefined> {
     const settlingMs = this.#settledAt - this.#patience.clock.now();
     if (settlingMs > 0) return settlingMs;
     const awaitingMs = await this.#checkAwaited(signal);
     if (awaitingMs !== undefined) return awaitingMs;
     while (true) {
       this.#queue ??= await this.#survey(job, signal);
-      if (this.stage.pending) {
+      if (this.stage?.pending) {
         this.#awaited = { pending: this.stage.pending };
         this.surveyAgain();
         return this.#pause(this.stage.pending.subject);
@@ -90,7 +95,7 @@ export class Progress {
     }
   }
 
-  async #survey(job: BalancerJob, signal: AbortSignal | undefined): Promise<Step[]> {
+  async #survey(job: Job<G>, signal: AbortSignal | undefined): Promise<Step[]> {
     this.stage = await job.survey(signal);
     const unanswered = this.#unanswered;
     if (unanswered && !this.stage.pending) {
@@ -104,7 +109,7 @@ export class Progress {
     return steps;
   }
 
-  async #send(job: BalancerJob, step: Step, signal: AbortSignal | undefined): Promise<number | undefined> {
+  async #send(job: Job<G>, step: Step, signal: AbortSignal | undefined): Promise<number | undefined> {
     if ((this.#timesApplied.get(keyOf(step.change)) ?? 0) >= MAX_REPEATS) throw notConverging(step.change);
     let pending: Pending | undefined;
     try {
@@ -167,10 +172,10 @@ export class Progress {
   }
 
   #pause(subject = "the cloud"): number {
-    const { clock, waitTimeoutMs } = this.#patience;
+    const { clock, waitTimeoutMs, polling } = this.#patience;
     this.#waiting ??= { since: clock.now(), polls: 0 };
     if (clock.now() - this.#waiting.since >= waitTimeoutMs) throw waitedTooLong(subject, waitTimeoutMs);
-    return pollDelayMs(this.#waiting.polls++);
+    return pollDelayMs(this.#waiting.polls++, polling);
   }
 }
 
@@ -179,7 +184,7 @@ function notConverging(change: Change): CloudError {
     `"${describeChange(change)}" (${change.summary}) was applied twice and is needed again.`,
     {
       code: "not-converging",
-      hint: "Look for a second controller that manages this balancer. If there is none, the cloud accepts this change and does not keep it.",
+      hint: "Look for a second controller that manages it. If there is none, the cloud accepts this change and does not keep it.",
     },
   );
 }
