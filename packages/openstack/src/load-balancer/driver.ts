@@ -14,6 +14,7 @@ import type { OpenStackServer } from "../instances/server.ts";
 import { readLeniently } from "./annotations.ts";
 import { createApplier, createMemory } from "./apply.ts";
 import { choosePlacement, desiredBalancer, desiredFor, subnetsToPlace } from "./desired/balancer.ts";
+import { silentFamiliesOf } from "./desired/families.ts";
 import { featuresOf } from "./desired/features.ts";
 import { backendsLike, type OpenStackBackends, subnetIDsOf, withMembers } from "./desired/members.ts";
 import { nodeSelectorOf, type ParsedService, parseService, readSelection } from "./desired/service.ts";
@@ -25,7 +26,6 @@ import {
   type ObservedBalancer,
   observeBalancer,
   observeForDelete,
-  observeListeners,
   observeLostCertificates,
   requireCertificate,
 } from "./observe/listeners.ts";
@@ -60,7 +60,7 @@ import {
 } from "./plan/replace.ts";
 import { combine, type OpenStackStep, type PlanInput, withFields } from "./plan/step.ts";
 import { oneAtATime, planUpdate } from "./plan/update.ts";
-import { annotationsOf, speaksProxy, statusOf } from "./status.ts";
+import { annotationsOf, observedReach, speaksProxy, statusOf } from "./status.ts";
 
 type Request = EnsureRequest<OpenStackServer>;
 type Job = BalancerJob<OpenStackStep>;
@@ -118,7 +118,7 @@ export async function createBalancerDriver(
     const { parsed, version, backends } = basis;
     let desired = holdAddress(desiredFor(chosen.balancer, parsed, version), chosen);
     const [observed, floatingIPs] = await Promise.all([
-      observeBalancer(reader, chosen, { ...desired, inFull: needsFullRead(chosen, desired) }),
+      observeBalancer(reader, chosen, { ...desired, backends, inFull: needsFullRead(chosen, desired) }),
       observeFloatingIPs(reader, desired, chosen),
     ]);
     desired = withMembers(holdPorts(desired, observed), backends, observed.members);
@@ -158,7 +158,11 @@ export async function createBalancerDriver(
   async function replace(reader: Reader, basis: Basis, candidate: Candidate, successor?: Candidate) {
     const { request, parsed, version, backends } = basis;
     const asked = desiredFor(candidate.balancer, parsed, version);
-    const broken = await observeBalancer(reader, candidate, { ...asked, inFull: mayHold(candidate) });
+    const broken = await observeBalancer(reader, candidate, {
+      ...asked,
+      backends,
+      inFull: mayHold(candidate),
+    });
     const input = { ...basis, desired: holdAsBroken(asked, broken), observed: broken };
     if (isIrreplaceable(broken)) return planIrreplaceable(input);
     if (!successor) {
@@ -170,7 +174,7 @@ export async function createBalancerDriver(
     if (isBroken(successor.balancer)) return planFailedSuccessor(successor);
 
     const held = holdAsBroken(desiredFor(successor.balancer, parsed, version), broken);
-    const observed = await observeBalancer(reader, successor, held);
+    const observed = await observeBalancer(reader, successor, { ...held, backends });
     const desired = withMembers(held, backends, [...broken.members, ...observed.members]);
     return planHandover(input, { ...basis, desired, observed });
   }
@@ -185,7 +189,12 @@ export async function createBalancerDriver(
       if (pending) return { steps: [], pending };
       const features = featuresOf(await reader.version(), candidate.balancer.provider);
       const [observed, [ownGroup]] = await Promise.all([
-        observeBalancer(reader, candidate, { ports: service.ports, features, backendsOnly: true }),
+        observeBalancer(reader, candidate, {
+          ports: service.ports,
+          features,
+          backends: resolved,
+          backendsOnly: true,
+        }),
         config.manageSecurityGroups || mayHold(candidate) ? listGroups(reader) : [],
       ]);
       const group = await observeGroupInEffect(reader, observed, resolved, ownGroup);
@@ -246,11 +255,18 @@ export async function createBalancerDriver(
     const owned = candidates.find(
       ({ ownership, balancer }) => isOwned(ownership) && !isBeingDeleted(balancer),
     );
-    if (!owned || !mayHold(owned)) return owned && statusOf(owned, annotations, config);
-    // Whether it speaks PROXY may be held, and then only its pools can say.
-    const { listeners, pools } = await observeListeners(reader, owned);
-    const isProxied = speaksProxy({ own: ownListeners(listeners, owned, "any"), pools });
-    return statusOf(owned, annotations, config, isProxied);
+    if (!owned) return undefined;
+    if (!mayHold(owned) && !owned.balancer.additional_vips?.length)
+      return statusOf(owned, annotations, config, []);
+    // Only the pools can say whether a second address answers, and whether PROXY is spoken where that may be held.
+    const features = featuresOf(await reader.version(), owned.balancer.provider);
+    const [observed, [group]] = await Promise.all([
+      observeBalancer(reader, owned, { ports: [], features, backendsOnly: true }),
+      features.ovn ? listGroups(reader) : [],
+    ]);
+    const silent = silentFamiliesOf(observedReach(observed, features, group));
+    const served = { ...observed, own: ownListeners(observed.listeners, owned, "any") };
+    return statusOf(owned, annotations, config, silent, mayHold(owned) ? speaksProxy(served) : undefined);
   }
 
   return {

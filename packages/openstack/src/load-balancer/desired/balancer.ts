@@ -24,7 +24,7 @@ import { type Families, type Offer, type ParsedService, parseService } from "./s
 
 /** What a Service asks for, as this Octavia and this provider can grant it. */
 export interface DesiredBalancer extends Offer {
-  /** The family of the balancer's main address, and so of its members. */
+  /** The family of the balancer's main address. */
   readonly family: IPFamily;
   readonly ports: readonly DesiredPort[];
   /** The source ranges of the balancer's families. Empty when everyone may connect. */
@@ -72,7 +72,10 @@ export function desiredFor(balancer: WireBalancer, parsed: ParsedService, versio
   return desiredBalancer({ ...parsed, features, families: familiesOf(balancer, parsed.service) });
 }
 
-export function familiesOf({ vip_address, additional_vips }: WireBalancer, service: ServiceFacts): Families {
+export function familiesOf(
+  { vip_address, additional_vips }: WireBalancer,
+  service: Pick<ServiceFacts, "families">,
+): Families {
   const main = familyOf(vip_address ?? "") ?? service.families[0];
   const others = additional_vips?.flatMap(({ ip_address }) => familyOf(ip_address ?? "") ?? []) ?? [];
   return [main, ...new Set(others.filter((family) => family !== main))];
@@ -175,8 +178,8 @@ export interface Placement {
 
 const familyOfSubnet = ({ cidr }: WireSubnet) => parseCIDR(cidr)?.family;
 
-const firstMemberSubnetID = ({ members }: DesiredBalancer) =>
-  members.find(({ subnetID }) => subnetID)?.subnetID;
+const firstMemberSubnetID = ({ memberSubnetID, members }: DesiredBalancer) =>
+  memberSubnetID ?? members.find(({ subnetID }) => subnetID)?.subnetID;
 
 /** The subnets that `choosePlacement` needs. An IPv6 one is searched for, so no ID tells whether a cached list lacks it. */
 export function subnetsToPlace(draft: DesiredBalancer): string[] | "fresh" {

@@ -7,11 +7,13 @@ import {
   type KeptNode,
   likeObserved,
   type NodeFacts,
+  type ServicePort,
 } from "@mooring/core/driver";
 import type { WirePort } from "../../api/neutron.ts";
 import type { WireMember } from "../../api/octavia.ts";
 import { addressesOfPort } from "../../instances/addresses.ts";
 import { type OpenStackServer, portHolding } from "../../instances/server.ts";
+import { type FamilySettings, memberFamiliesOf } from "./families.ts";
 
 export type OpenStackBackends = Backends<OpenStackServer>;
 
@@ -22,49 +24,67 @@ export interface DesiredMember {
   readonly subnetID: string | undefined;
   /** The port that holds the address. Unknown for a member that is only kept. */
   readonly port: WirePort | undefined;
+  /** The same Node at its first address, where the Go controller puts it, if that is another. */
+  readonly atFirstAddress?: DesiredMember;
 }
 
 /** How a Node becomes a member. */
-interface MemberSettings {
-  readonly family: IPFamily;
-  /** The subnet through which all members are reached. Without it, each is reached in its own. */
+interface MemberSettings extends FamilySettings {
+  readonly ports: readonly (ServicePort & { readonly monitor?: object | undefined })[];
+  /** The subnet through which members are reached. Without it, each is reached in its own. */
   readonly memberSubnetID: string | undefined;
+  /** Only then does a member that exists move to its Node's address in that subnet. */
+  readonly memberSubnetIsExplicit: boolean;
 }
 
-/** Adds a member for each Node that is found, and those of `observed` that belong to a Node in doubt. */
+/** The members of one family, and what the balancer has so far, by address. */
+interface FamilyInput extends MemberSettings {
+  readonly family: IPFamily;
+  readonly observed: ReadonlyMap<string, WireMember>;
+}
+
+/** Adds members for each Node that is found, and those of `observed` that belong to a Node in doubt. */
 export function withMembers<T extends MemberSettings>(
   desired: T,
   backends: OpenStackBackends,
   observed: readonly WireMember[] = [],
 ): T & { members: DesiredMember[]; skipped: Skipped[] } {
+  const families = new Set(desired.ports.flatMap((port) => memberFamiliesOf(desired, port)));
+  const byAddress = new Map(observed.map((member) => [canonicalIP(member.address), member]));
+  const parts = [...families].map((family) =>
+    membersOf({ ...desired, family, observed: byAddress }, backends),
+  );
+  // A family that no Node has gets one warning, about the balancer's address.
+  const served = parts.filter(({ members }) => members.length > 0);
+  const skipped = new Set((served.length > 0 ? served : parts.slice(0, 1)).flatMap((part) => part.skipped));
+  const members = parts.flatMap((part) => part.members);
+  return { ...desired, members, skipped: [...backends.skipped, ...skipped] };
+}
+
+function membersOf(input: FamilyInput, backends: OpenStackBackends) {
   const members = new Map<string, DesiredMember>();
   const doubtful = [...backends.kept];
-  const skipped = [...backends.skipped];
+  const skipped: Skipped[] = [];
   for (const { node, server } of backends.found) {
-    const member = memberFor(node, server, desired);
+    const member = memberFor(node, server, input);
     if (member) {
       members.set(member.address, member);
     } else {
       doubtful.push({ node, id: undefined, suspects: [server] });
-      skipped.push(noAddress(node, desired));
+      skipped.push(noAddress(node, input));
     }
   }
   const clues = new Set(doubtful.flatMap(cluesOf));
   let isFrozen = false;
-  for (const member of observed) {
-    const [name, address] = [member.name ?? "", canonicalIP(member.address)];
+  for (const [address, member] of input.observed) {
+    const name = member.name ?? "";
     const isKept = clues.has(address) || clues.has(name);
-    if (members.has(address) || !(isKept || backends.freeze)) continue;
+    if (members.has(address) || familyOf(address) !== input.family || !(isKept || backends.freeze)) continue;
     isFrozen ||= !isKept;
-    members.set(address, {
-      name,
-      address,
-      subnetID: member.subnet_id ?? desired.memberSubnetID,
-      port: undefined,
-    });
+    members.set(address, { name, address, subnetID: member.subnet_id ?? undefined, port: undefined });
   }
   if (isFrozen && backends.freeze) skipped.push(backends.freeze);
-  return { ...desired, members: [...members.values()], skipped };
+  return { members: [...members.values()], skipped };
 }
 
 const cluesOf = ({ node, suspects }: KeptNode<OpenStackServer>) =>
@@ -72,26 +92,64 @@ const cluesOf = ({ node, suspects }: KeptNode<OpenStackServer>) =>
     Boolean,
   );
 
-/** The Node's own first address, as in the Go controller. Before it has any, its server's. */
-function memberFor(
-  node: NodeFacts,
-  server: OpenStackServer,
-  { family, memberSubnetID }: MemberSettings,
-): DesiredMember | undefined {
+/** At the Node's address in the members' subnet, or else at its first. Before it has any, its server's count. */
+function memberFor(node: NodeFacts, server: OpenStackServer, input: FamilyInput): DesiredMember | undefined {
+  const { family, memberSubnetID, memberSubnetIsExplicit, observed } = input;
   const ofServer = (type: string) =>
     server.instance.addresses.filter((item) => item.type === type).map(({ address }) => address);
-  const choices = [...node.internalIPs, ...ofServer("InternalIP"), ...node.ips, ...ofServer("ExternalIP")];
-  const address = choices.find((ip) => familyOf(ip) === family);
-  if (!address) return undefined;
-  const port = portHolding(server, address);
-  const ownSubnet = port?.fixed_ips.find(({ ip_address }) => canonicalIP(ip_address) === address)?.subnet_id;
-  return { name: node.name || server.instance.name, address, subnetID: memberSubnetID ?? ownSubnet, port };
+  const ofFamily = (addresses: string[]) => addresses.filter((ip) => familyOf(ip) === family);
+  const choices = ofFamily([
+    ...node.internalIPs,
+    ...ofServer("InternalIP"),
+    ...node.ips,
+    ...ofServer("ExternalIP"),
+  ]);
+  const [first] = choices;
+  if (!first) return undefined;
+  const at = (address: string) => ({
+    name: node.name || server.instance.name,
+    address,
+    subnetID: subnetFor(address, server, input),
+    port: portHolding(server, address),
+  });
+  const facing = server.ports.filter(({ fixed_ips }) =>
+    fixed_ips.some((ip) => ip.subnet_id === memberSubnetID),
+  );
+  const onSameCard = ofFamily(facing.flatMap(addressesOfPort));
+  const nearby = [...choices.filter((ip) => onSameCard.includes(ip)), ...onSameCard];
+  // A subnet has one family, so in the other one it can only choose the card.
+  const best = nearby.find((ip) => subnetHolding(server, ip) === memberSubnetID) ?? nearby[0] ?? first;
+  const stays = !memberSubnetIsExplicit && observed.has(first) && !observed.has(best);
+  return stays || best === first ? at(first) : { ...at(best), atFirstAddress: at(first) };
 }
 
-function noAddress(node: NodeFacts, { family }: MemberSettings): Skipped {
+const fixedIPsOf = ({ ports }: OpenStackServer) => ports.flatMap(({ fixed_ips }) => fixed_ips);
+
+const subnetHolding = (server: OpenStackServer, address: string) =>
+  fixedIPsOf(server).find(({ ip_address }) => canonicalIP(ip_address) === address)?.subnet_id;
+
+function subnetFor(address: string, server: OpenStackServer, input: FamilyInput): string | undefined {
+  const { family, families, features, ports, memberSubnetID, observed } = input;
+  const own = subnetHolding(server, address);
+  // OVN looks for the port to probe in the member's subnet, and sends nothing to a member whose port is not there.
+  const needsOwn = features.ovn && ports.some(({ monitor }) => monitor);
+  // Another subnet takes a new pool, which a member that works is not worth.
+  if (memberSubnetID && observed.get(address)?.subnet_id === memberSubnetID && !needsOwn)
+    return memberSubnetID;
+  const inSubnet = fixedIPsOf(server).find(({ subnet_id }) => subnet_id === memberSubnetID);
+  const subnetFamily = inSubnet ? familyOf(inSubnet.ip_address) : families[0];
+  const named = subnetFamily === family ? memberSubnetID : undefined;
+  if (!features.ovn) return named ?? own;
+  // OVN routes to any subnet by itself, but refuses the whole batch for one member that names none.
+  return (
+    own ?? named ?? fixedIPsOf(server).find(({ ip_address }) => familyOf(ip_address) === family)?.subnet_id
+  );
+}
+
+function noAddress(node: NodeFacts, { family }: FamilyInput): Skipped {
   return {
     code: "backend-unreachable",
-    message: `Node ${node.name} cannot be a member: it has no ${family} address.`,
+    message: `Node ${node.name} cannot be an ${family} member: it has no ${family} address.`,
     hint: `Give its server an ${family} address, or leave it out with the node-selector annotation.`,
     node: node.name,
     retryable: false,

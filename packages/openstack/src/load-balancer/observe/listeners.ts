@@ -12,6 +12,7 @@ import {
 import { keyOf } from "../annotations.ts";
 import { type DesiredBalancer, membersRecordOf } from "../desired/balancer.ts";
 import type { Features } from "../desired/features.ts";
+import type { OpenStackBackends } from "../desired/members.ts";
 import { type MembersRecord, portIndexOf, portName, portNameOf, readTrial, type Trial } from "../marks.ts";
 import { type Candidate, goesWithService, mayHold, ownListeners } from "../ownership/candidate.ts";
 import { byID, type Reader } from "./cloud.ts";
@@ -41,7 +42,7 @@ export interface ObservedBalancer extends ObservedListeners<ObservedPool> {
   readonly interrupted: readonly Trial[];
   /** Those of all the Service's pools. */
   readonly members: readonly WireMember[];
-  /** Set only if the members come from Octavia's status tree, which shows neither subnet nor monitor port. */
+  /** Set if the members may come from Octavia's status tree, which shows neither subnet nor monitor port. */
   readonly record: MembersRecord | undefined;
 }
 
@@ -73,13 +74,14 @@ interface Query {
   readonly backendsOnly?: boolean;
   /** Reads each pool's members, although there is a record of what they were given. */
   readonly inFull?: boolean;
+  readonly backends?: OpenStackBackends;
 }
 
 /** At most four requests, however many ports and members there are, unless the members are read in full. */
 export async function observeBalancer(
   reader: Reader,
   candidate: Candidate,
-  { ports, features, backendsOnly, inFull }: Query,
+  { ports, features, backendsOnly, inFull, backends }: Query,
 ): Promise<ObservedBalancer> {
   const { listeners, pools, strayPools } = await observeListeners(reader, candidate);
   const ofService = ownListeners(listeners, candidate, features.tags ? ports.map(portName) : "any");
@@ -91,8 +93,10 @@ export async function observeBalancer(
     ...strayPools.filter((pool) => !backendsOnly && portIndexOf(pool, candidate.goTags) !== undefined),
   ];
   const record = inFull ? undefined : candidate.record;
+  // OVN needs every member's subnet in a batch, and only its member tells the subnet of a Node in doubt.
+  const needsSubnets = features.ovn || Boolean(backends?.freeze ?? backends?.kept.length);
   const [members, monitors] = await Promise.all([
-    readMembers(reader, { ...candidate, record }, ownPools),
+    readMembers(reader, { ...candidate, record: needsSubnets ? undefined : record }, ownPools),
     readMonitors(reader, backendsOnly ? [] : ownPools),
   ]);
   const filled = [...pools.values()].map((pool) => ({

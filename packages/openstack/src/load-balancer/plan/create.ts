@@ -6,6 +6,7 @@ import {
   needsFloatingIP,
   type Placement,
 } from "../desired/balancer.ts";
+import { membersFor } from "../desired/families.ts";
 import { descriptions, goName, markTag, membersTag, note, portName, withMark } from "../marks.ts";
 import type { Candidate } from "../ownership/candidate.ts";
 import { planFloatingIP, planSpareRelease } from "./floating-ips.ts";
@@ -87,7 +88,7 @@ function creationStep(input: PlanInput, placement: Placement): OpenStackStep {
     ...listenerBody(port, input),
     default_pool: {
       ...poolBody(port, input),
-      members: members.map((member) => memberBody(member, port)),
+      members: membersFor(desired, port).map((member) => memberBody(member, port)),
       healthmonitor: monitorBody(port, input),
     },
   }));

@@ -1,6 +1,7 @@
 import { postpone, type Stage, withTwinRemoval } from "@mooring/core/driver";
 import type { WireListener } from "../../api/octavia.ts";
 import { hasDesiredAddress, needsFloatingIP } from "../desired/balancer.ts";
+import { silentAddressWarnings, silentFamiliesOf } from "../desired/families.ts";
 import type { ObservedGroups } from "../observe/security-groups.ts";
 import type { Candidate } from "../ownership/candidate.ts";
 import { statusOf } from "../status.ts";
@@ -67,14 +68,17 @@ export function planEnsure(input: Input): Stage<OpenStackStep> {
     group.first,
     ports,
     ports.later || group.first?.later ? postpone(last) : !isRefused && last,
-    { skipped: desired.skipped, warnings: [...settingWarnings(input), ...desired.warnings] },
+    {
+      skipped: desired.skipped,
+      warnings: [...settingWarnings(input), ...desired.warnings, ...silentAddressWarnings(desired)],
+    },
   );
 
   const plan = withTwinRemoval(reporting(changes), planTwinRemoval(input, input.candidates));
   const proxied = desired.held.has("proxy-protocol") ? desired.ports.some(isProxied) : Boolean(desired.proxy);
   return {
     ...withFields(plan, { endsFailures: true }),
-    status: statusOf(observed, desired.annotations, desired.config, proxied),
+    status: statusOf(observed, desired.annotations, desired.config, silentFamiliesOf(desired), proxied),
   };
 }
 

@@ -116,16 +116,20 @@ export function holdPorts(desired: DesiredBalancer, observed: ObservedBalancer):
 export const holdAsBroken = (desired: DesiredBalancer, broken: ObservedBalancer) =>
   holdPorts(holdAddress(desired, broken), broken);
 
-/** Leaves each member in its subnet. New members go where the Service says, so this hold ends with the old Nodes. */
+/** Leaves each member where it is. New members go where the Service says, so this hold ends with the old Nodes. */
 export function holdMembers(desired: DesiredBalancer, observed: ObservedBalancer): DesiredBalancer {
   const subnetIDs = new Map(
     observed.members.map(({ address, subnet_id }) => [canonicalIP(address), subnet_id]),
   );
-  const staying = desired.members.map((member) => ({
-    ...member,
-    subnetID: member.subnetID && (subnetIDs.get(member.address) ?? member.subnetID),
-  }));
-  const misplaced = desired.members.filter(({ subnetID }, index) => subnetID !== staying[index]?.subnetID);
+  const staying = desired.members.map((member) => {
+    const place =
+      [member, member.atFirstAddress].find((each) => each && subnetIDs.has(each.address)) ?? member;
+    return { ...place, subnetID: place.subnetID && (subnetIDs.get(place.address) ?? place.subnetID) };
+  });
+  const misplaced = desired.members.filter(
+    ({ address, subnetID }, index) =>
+      address !== staying[index]?.address || subnetID !== staying[index]?.subnetID,
+  );
   if (!misplaced[0]) return desired;
   const difference = {
     setting: "member-subnet",

@@ -96,10 +96,10 @@ export function planMembers(
     .join("; ");
   const bodies = pairs.map(({ member, observed }) => ({
     ...memberBody(member, port),
-    // Left out, a monitor port would stay as it is. A member that is there keeps its subnet.
+    // Left out, a monitor port would stay as it is. OVN drops a member that comes with another subnet than it has.
     ...(observed && {
       monitor_port: port.monitorPort ?? null,
-      subnet_id: observed.subnet_id ?? member.subnetID,
+      subnet_id: observed.subnet_id === null ? candidate.balancer.vip_subnet_id : observed.subnet_id,
     }),
   }));
   const write = octaviaWrites.setMembers(pool.id, bodies);

@@ -7,6 +7,7 @@ import {
   type WireMember,
   type WirePool,
 } from "../../api/octavia.ts";
+import { membersFor } from "../desired/families.ts";
 import type { DesiredPort } from "../desired/ports.ts";
 import { childName, portIndexOf, portName } from "../marks.ts";
 import type { ObservedListeners, ObservedPool } from "../observe/listeners.ts";
@@ -43,7 +44,8 @@ export function planPoolCreation(input: PortInput, listener?: WireListener): Ope
 }
 
 /** The changes that fill a pool which does not exist yet. */
-export function forecastContents({ desired: { members }, port }: PortInput): Change[] {
+export function forecastContents({ desired, port }: PortInput): Change[] {
+  const members = membersFor(desired, port);
   const adding = change("update", "members", portName(port), `add ${count(members.length, "member")}`);
   return [
     ...(members.length > 0 ? [adding] : []),
@@ -55,7 +57,7 @@ export function forecastContents({ desired: { members }, port }: PortInput): Cha
 export function planPool(input: PortInput, pool: ObservedPool) {
   const { desired, observed, refusals, port } = input;
   const options = { serialAPICalls: desired.config.serialAPICalls, refusals };
-  const members = planMembers(observed, pool, desired.members, port, options);
+  const members = planMembers(observed, pool, membersFor(desired, port), port, options);
   const monitor = planMonitor(input, pool);
   return {
     settings: planFieldUpdate(input, "pool", pool.id, changedFields(pool, port.pool)),

@@ -1,6 +1,7 @@
 import { CloudError, type Notice } from "@mooring/core";
 import { type Claimant, canonicalIP, isOwned, postpone } from "@mooring/core/driver";
 import type { WireListener, WireMember } from "../../api/octavia.ts";
+import { membersFor } from "../desired/families.ts";
 import type { DesiredPort } from "../desired/ports.ts";
 import { clusterNameIn, GO_PREFIX, portName, portNameOf } from "../marks.ts";
 import type { ObservedPool } from "../observe/listeners.ts";
@@ -173,10 +174,11 @@ function withLeftovers(
 
 /** It serves, and has every member that only a pool can show: those of Nodes in doubt. */
 function isComplete(input: PortInput): boolean {
-  const { desired, listener, pool } = input;
-  if (desired.members.length === 0) return Boolean(listener && pool);
+  const { listener, pool } = input;
+  const members = membersFor(input.desired, input.port);
+  if (members.length === 0) return Boolean(listener && pool);
   const addresses = new Set(pool?.members.map(({ address }) => canonicalIP(address)));
-  return isServing(input) && desired.members.every(({ port, address }) => port || addresses.has(address));
+  return isServing(input) && members.every(({ port, address }) => port || addresses.has(address));
 }
 
 function handMadeWarnings({ request, observed }: EnsureInput, others: readonly WireListener[]): Notice[] {

@@ -5,6 +5,7 @@ import {
   count,
   parseCIDR,
   type ServiceFacts,
+  type ServicePort,
   unsupportedService,
 } from "@mooring/core/driver";
 import {
@@ -16,7 +17,7 @@ import {
   type WireRule,
 } from "../../api/neutron.ts";
 import type { DesiredBalancer } from "../desired/balancer.ts";
-import type { Features } from "../desired/features.ts";
+import { admits, type FamilySettings, memberFamiliesOf } from "../desired/families.ts";
 import type { DesiredMember, OpenStackBackends } from "../desired/members.ts";
 import { EVERYONE, isEveryone } from "../desired/ports.ts";
 import { descriptions, groupName, hasOurShortMark, shortMark, withMark } from "../marks.ts";
@@ -206,9 +207,8 @@ export function changesToRules(
   ];
 }
 
-interface BackendsInput {
+interface BackendsInput extends FamilySettings {
   readonly service: ServiceFacts;
-  readonly features: Features;
   readonly ports: readonly ServedPort[];
   readonly members: readonly DesiredMember[];
   readonly subnets: Subnets;
@@ -231,7 +231,9 @@ export function planRulesForBackends(group: WireGroup, input: BackendsInput): Op
   // One request for each subnet, so that a refusal concerns only the Nodes in it.
   for (const member of new Map(members.map((each) => [each.subnetID, each])).values()) {
     const needed = memberRangesOf([member], subnets, group).flatMap((cidr) => [
-      ...reached.map(({ protocol, nodePort }) => ingressRule(protocol, nodePort, cidr)),
+      ...reached
+        .filter((port) => isNeeded(input, port, sourcesOf(group, port.formerNodePort), cidr))
+        .map(({ protocol, nodePort }) => ingressRule(protocol, nodePort, cidr)),
       ...probed.map((port) => ingressRule("tcp", port, cidr)),
     ]);
     plans.push(withFields(planAdditions(group, [...moved, ...needed], open), { node: member.name }));
@@ -240,14 +242,23 @@ export function planRulesForBackends(group: WireGroup, input: BackendsInput): Op
   return combine(...plans, { skipped: inUnknownSubnets(members, subnets) });
 }
 
+/** A port is opened only in its members' families. On OVN, one that no client may use is closed to probes too. */
+function isNeeded(settings: FamilySettings, port: ServicePort, clients: readonly string[], cidr: string) {
+  return memberFamiliesOf(settings, port).some(
+    (family) => family === parseCIDR(cidr)?.family && (!settings.features.ovn || admits(clients, family)),
+  );
+}
+
 function desiredRules(desired: DesiredBalancer, memberRanges: readonly string[]): Rule[] {
-  const { service, features, family, ports, sourceRanges } = desired;
+  const { service, features, ports, sourceRanges } = desired;
   const { healthCheckNodePort } = service;
-  const clients = sourceRanges.length > 0 ? sourceRanges : [EVERYONE[family]];
-  const forTraffic = ports.flatMap(({ protocol, nodePort, monitor }) => {
+  const clients = sourceRanges.length > 0 ? sourceRanges : Object.values(EVERYONE);
+  const forTraffic = ports.flatMap((port) => {
     // OVN keeps the client's address. An amphora connects from the members' subnet.
-    const sources = features.ovn ? [...clients, ...(monitor ? memberRanges : [])] : memberRanges;
-    return sources.map((cidr) => ingressRule(protocol, nodePort, cidr));
+    const sources = features.ovn ? [...clients, ...(port.monitor ? memberRanges : [])] : memberRanges;
+    return sources
+      .filter((cidr) => isNeeded(desired, port, sourceRanges, cidr))
+      .map((cidr) => ingressRule(port.protocol, port.nodePort, cidr));
   });
   if (!healthCheckNodePort) return forTraffic;
   return [...forTraffic, ...memberRanges.map((cidr) => ingressRule("tcp", healthCheckNodePort, cidr))];
@@ -306,7 +317,7 @@ const ruleKey = (rule: Rule) =>
   `${rule.direction} ${rule.protocol ?? "any"} ${rule.port_range_min ?? ""}-${rule.port_range_max ?? ""} ${sourceOf(rule)}`;
 
 /** The ranges from which the group lets traffic reach one port. */
-function sourcesOf(group: WireGroup, port: number): string[] {
+export function sourcesOf(group: WireGroup, port: number): string[] {
   return group.security_group_rules
     .filter((rule) => isIngress(rule) && rule.port_range_min === port && !rule.remote_group_id)
     .map(sourceOf);

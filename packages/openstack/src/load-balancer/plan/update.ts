@@ -4,12 +4,13 @@ import type { WireGroup } from "../../api/neutron.ts";
 import type { WireListener } from "../../api/octavia.ts";
 import type { LoadBalancerConfig } from "../../config/types.ts";
 import { familiesOf } from "../desired/balancer.ts";
+import { membersFor, silentFamiliesOf } from "../desired/families.ts";
 import type { Features } from "../desired/features.ts";
 import { type DesiredMember, withMembers } from "../desired/members.ts";
 import { canProbeKubeProxy } from "../desired/ports.ts";
 import { portName, portOf } from "../marks.ts";
 import type { Subnets } from "../observe/cloud.ts";
-import { annotationsOf, servedStatusOf } from "../status.ts";
+import { annotationsOf, observedReach, servedStatusOf } from "../status.ts";
 import { planRollback } from "./exchange.ts";
 import { planMembers, type ServedPort } from "./members.ts";
 import { planMonitorRemoval, poolOf } from "./pools.ts";
@@ -41,11 +42,16 @@ interface UpdateInput extends Pick<EnsureInput, "backends" | "refusals" | "obser
 
 /** Makes every listener of the Service follow the Nodes. Each step can be refused without stopping the others. */
 export function planUpdate(input: UpdateInput): Stage<OpenStackStep> {
-  const { config, observed } = input;
+  const { service, config, features, observed, group } = input;
   const reopening = planReopening(input);
+  const ports = observed.own.flatMap((listener) => servedPort(input, listener) ?? []);
+  const desired = desiredMembers(input, ports);
   const plan =
-    reopening.steps.length > 0 ? inTurn(reopening) : reporting(combine(reopening, planBackends(input)));
-  const status = servedStatusOf(observed, config);
+    reopening.steps.length > 0
+      ? inTurn(reopening)
+      : reporting(combine(reopening, planBackends(input, desired)));
+  const reach = { ...observedReach(observed, features, group), service, members: desired.members };
+  const status = servedStatusOf(observed, config, silentFamiliesOf(reach));
   return { ...plan, ...(status && { status, annotations: annotationsOf(observed) }) };
 }
 
@@ -65,19 +71,18 @@ function planReopening({ service, observed, refusals }: UpdateInput): OpenStackP
   return attempted(combine(...rollbacks), `rollback on ${observed.balancer.id}`, refusals);
 }
 
-function planBackends(input: UpdateInput): OpenStackPlan {
+function planBackends(input: UpdateInput, desired: ReturnType<typeof desiredMembers>): OpenStackPlan {
   const { config, backends, refusals, observed, group } = input;
-  const ports = observed.own.flatMap((listener) => servedPort(input, listener) ?? []);
-  const { members, skipped } = desiredMembers(input, ports);
+  const { ports, members, skipped } = desired;
   const options = { serialAPICalls: config.serialAPICalls, refusals, skipsRefused: true };
   const pools = combine(
-    ...ports.map((port) => planMembers(observed, port.pool, members, port, options)),
+    ...ports.map((port) => planMembers(observed, port.pool, membersFor(desired, port), port, options)),
     ...ports.map((port) => planDeadProbe(input, port)),
   );
   if (!group) return combine(pools, { skipped });
   const serverPorts = backends.servers.flatMap((server) => server.ports);
   return combine(
-    planRulesForBackends(group, { ...input, ports, members }),
+    planRulesForBackends(group, { ...input, ...desired }),
     planAttachments(group, members),
     pools,
     !pools.later && planDetachments(group, serverPorts, members, backends),
@@ -125,8 +130,12 @@ function servedPort(
 function desiredMembers(input: UpdateInput, ports: readonly ServedPort[]) {
   const { service, features, backends, observed, group } = input;
   const settings = {
-    family: familiesOf(observed.balancer, service)[0],
+    service,
+    features,
+    ports,
+    families: familiesOf(observed.balancer, service),
     memberSubnetID: memberSubnetInUse(input),
+    memberSubnetIsExplicit: false,
   };
   const { members, skipped } = withMembers(settings, backends, observed.members);
   // On OVN the group is all that enforces source ranges.
@@ -139,6 +148,7 @@ function desiredMembers(input: UpdateInput, ports: readonly ServedPort[]) {
     ({ address, port }) => isRestricted && port?.port_security_enabled === false && !known.has(address),
   );
   return {
+    ...settings,
     members: members.filter((member) => !unfiltered.includes(member)),
     skipped: [...skipped, ...unfiltered.map(cannotBeFiltered)],
   };
