@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { certificates } from "../../packages/openstack/test/config/certificates.ts";
 import { balancerHarness, webService } from "../openstack/balancer-harness.ts";
+import { certificates } from "../support/certificates.ts";
 import { LAB, labFile, openLabAccount, RUNS_SLOW_TESTS, signInAsAdmin } from "../support/lab.ts";
 
 const TLS = "default-tls-container-ref";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { Environment } from "@mooring/core";
 import { invalidConfig, parseYaml, quote, readTextFile } from "@mooring/core/driver";
@@ -63,6 +63,9 @@ async function readInto(config: KubeConfig, file: string): Promise<KubeConfig> {
   const document = Object(parseYaml(await readTextFile(file, "the kubeconfig"), file));
   try {
     for (const { user } of document.users ?? []) {
+      // As for kubectl, a command with a folder in it starts from the file, and a bare name from the PATH.
+      if (typeof user?.exec?.command === "string" && basename(user.exec.command) !== user.exec.command)
+        user.exec.command = resolve(dirname(file), user.exec.command);
       // The client overlooks `tokenFile`, but follows a rotating token in this form.
       if (user?.tokenFile)
         user["auth-provider"] ??= {
@@ -72,6 +75,9 @@ async function readInto(config: KubeConfig, file: string): Promise<KubeConfig> {
     }
     config.loadFromString(JSON.stringify(document));
     config.makePathsAbsolute(dirname(resolve(file)));
+    // The client drops a cluster's extensions, one of which is meant for the credential plugin.
+    for (const [index, cluster] of config.clusters.entries())
+      Object.assign(cluster, { extensions: document.clusters[index].cluster.extensions ?? undefined });
     return config;
   } catch (error) {
     throw invalidConfig(

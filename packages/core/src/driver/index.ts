@@ -103,6 +103,7 @@ export { Pacer } from "../http/pacer.ts";
 export { readAllPages } from "../http/pages.ts";
 export type { TlsSettings } from "../http/pool.ts";
 export type { ApiFault } from "../http/reply-failure.ts";
+export { pemCertificates } from "../http/tls.ts";
 export { type Query, urlPath } from "../http/url.ts";
 
 // Settings and credentials

@@ -6,7 +6,7 @@ const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_
 const NO_ANSWER_HINT = "Check the URL, and that this machine can resolve the host's name and connect to it.";
 
 /** Under TLS 1.3 a server that misses a client certificate may just hang up, after the handshake. */
-const HUNG_UP = new Set(["UND_ERR_SOCKET", "ECONNRESET", "EPIPE"]);
+export const HUNG_UP = new Set(["UND_ERR_SOCKET", "ECONNRESET", "EPIPE"]);
 const HUNG_UP_HINT =
   "The server hung up. If it always does, check the URL, and whether it wants a client certificate.";
 
@@ -15,7 +15,7 @@ const TLS_HINTS: readonly [RegExp, string][] = [
   [/EXPIRED|NOT_YET_VALID/, "The certificate is out of date. Renew it, or correct this machine's clock."],
   [
     /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)/,
-    "The certificate's issuer is not trusted. Name the CA's certificate in the cloud's settings or in NODE_EXTRA_CA_CERTS.",
+    "The certificate's issuer is not trusted. Name the CA's certificate in the cloud's settings, or add it to the system's store.",
   ],
   [
     /WRONG_VERSION|PACKET_LENGTH/,

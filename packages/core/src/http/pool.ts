@@ -1,8 +1,11 @@
+import type { SecureContext } from "node:tls";
 import type { Dispatcher } from "undici";
 import { ReloadingCredentials } from "../config/reloading.ts";
 import type { Notice } from "../contract/plan.ts";
 import type { Environment } from "../contract/provider.ts";
+import { createDispatcher } from "./dispatcher.ts";
 import { proxyFailure, readProxies } from "./proxy.ts";
+import { secureContextFor } from "./tls.ts";
 
 /** PEM text, not file names. */
 export interface TlsSettings {
@@ -30,7 +33,7 @@ export interface Pool {
 
 export interface PoolOptions {
   readonly tls?: TlsSource | undefined;
-  /** Where the proxy variables are read from. */
+  /** Where the variables for proxies and the system's certificates are read from. */
   readonly env: Environment;
   readonly connections: number;
   readonly warn: (notice: Notice) => void;
@@ -42,26 +45,31 @@ const NO_TLS: TlsSource = { files: [], read: async () => ({}) };
 export async function createPool({ tls = NO_TLS, env, connections, warn }: PoolOptions): Promise<Pool> {
   const proxyFor = readProxies(env);
   const settings = new ReloadingCredentials(await tls.read(), tls.files, tls.read, warn);
-  // Importing undici replaces the global dispatcher, and importing Mooring must change nothing.
-  const { Agent, ProxyAgent } = await import("undici");
-  // `Transport` sets one deadline for the whole exchange.
-  const limits = { connections, headersTimeout: 0, bodyTimeout: 0 };
-  const agents = new Map<string, Dispatcher>();
+  const agents = new Map<string, Promise<Dispatcher>>();
   let active = await settings.current();
+  /** Made once, and only if needed: loading the system's store takes a tenth of a second. */
+  let context: Promise<SecureContext> | undefined;
 
-  function agentFor(api: string, proxy: URL | undefined, connect: TlsSettings): Dispatcher {
-    if (connect !== active) {
+  async function createAgent(isSecure: boolean, proxy: URL | undefined): Promise<Dispatcher> {
+    const { rejectUnauthorized, ...files } = active;
+    if (!isSecure) return createDispatcher({ tls: undefined, proxy, env, connections });
+    context ??= secureContextFor(files, env);
+    const options = {
+      secureContext: await context,
+      ...(rejectUnauthorized !== undefined && { rejectUnauthorized }),
+    };
+    return createDispatcher({ tls: options, proxy, env, connections });
+  }
+
+  function agentFor(api: string, url: URL, proxy: URL | undefined, latest: TlsSettings): Promise<Dispatcher> {
+    if (latest !== active) {
       // Closing lets the requests in flight finish.
-      for (const agent of agents.values()) agent.close().catch(() => undefined);
+      for (const agent of agents.values()) agent.then((earlier) => earlier.close()).catch(() => undefined);
       agents.clear();
-      active = connect;
+      [active, context] = [latest, undefined];
     }
-    const key = `${api} ${proxy?.href}`;
-    const agent =
-      agents.get(key) ??
-      (proxy
-        ? new ProxyAgent({ ...limits, uri: proxy.href, requestTls: connect, proxyTunnel: false })
-        : new Agent({ ...limits, connect }));
+    const key = `${api} ${url.protocol} ${proxy?.href}`;
+    const agent = agents.get(key) ?? createAgent(url.protocol === "https:", proxy);
     agents.set(key, agent);
     return agent;
   }
@@ -69,20 +77,20 @@ export async function createPool({ tls = NO_TLS, env, connections, warn }: PoolO
   return {
     senderFor: (api) => ({
       async request(options) {
-        const origin = String(options.origin);
-        const proxy = proxyFor(new URL(origin));
-        const connect = await settings.current();
+        const url = new URL(String(options.origin));
+        const proxy = proxyFor(url);
+        const latest = await settings.current();
         // The provider may have been closed meanwhile, and a new agent would outlive it.
         if (options.signal instanceof AbortSignal) options.signal.throwIfAborted();
         try {
-          return await agentFor(api, proxy, connect).request(options);
+          return await (await agentFor(api, url, proxy, latest)).request(options);
         } catch (error) {
-          throw (proxy && proxyFailure(proxy, origin, error)) ?? error;
+          throw (proxy && proxyFailure(proxy, url.origin, error)) ?? error;
         }
       },
     }),
     async destroy() {
-      await Promise.all([...agents.values()].map((agent) => agent.destroy()));
+      await Promise.allSettled([...agents.values()].map(async (agent) => (await agent).destroy()));
     },
   };
 }

@@ -7,8 +7,10 @@ import { cidrContains, familyOf } from "../net/ip.ts";
 export type ProxyChooser = (url: URL) => URL | undefined;
 
 /** Reads the proxy variables as Go does, except that loopback is not exempt. */
-export function readProxies(env: Environment): ProxyChooser {
-  const [http, https] = [proxyFrom(env, "HTTP_PROXY"), proxyFrom(env, "HTTPS_PROXY")];
+export function readProxies(env: Environment, options?: { socks: boolean }): ProxyChooser {
+  const [http, https] = ["HTTP_PROXY", "HTTPS_PROXY"].map((name) =>
+    parseProxy(variable(env, name), name, options),
+  );
   const exemptions = variable(env, "NO_PROXY")
     .toLowerCase()
     .split(/[\s,]+/)
@@ -21,13 +23,15 @@ export function readProxies(env: Environment): ProxyChooser {
 
 const variable = (env: Environment, name: string) => (env[name] || env[name.toLowerCase()] || "").trim();
 
-function proxyFrom(env: Environment, name: string): URL | undefined {
-  const text = variable(env, name);
+/** `name` says where the text is from. The error does not repeat the text, which may hold a password. */
+export function parseProxy(text: string, name: string, { socks = false } = {}): URL | undefined {
   if (text === "") return undefined;
-  const url = text.includes("://") ? text : `http://${text}`;
-  if (URL.canParse(url) && /^https?:/i.test(url) && !/%(?![\da-f]{2})/i.test(url)) return new URL(url);
+  // A SOCKS proxy is always left to resolve the host's name.
+  const url = text.includes("://") ? text.replace(/^socks(5h)?:/i, "socks5:") : `http://${text}`;
+  const isSpoken = /^https?:/i.test(url) || (socks && /^socks5:\/\/./.test(url));
+  if (isSpoken && URL.canParse(url) && !/%(?![\da-f]{2})/i.test(url)) return new URL(url);
   throw invalidConfig(
-    `${name} is not the URL of an HTTP proxy.`,
+    `${name} is not the URL of an HTTP ${socks ? "or SOCKS5 " : ""}proxy.`,
     "Write it as http://host:port, with any user name and password percent-encoded, or unset it.",
   );
 }
@@ -48,9 +52,9 @@ export function proxyFailure(proxy: URL, origin: string, error: unknown): CloudE
   const status = /^Proxy .*\((\d{3})\)/.exec(message)?.[1];
   if (!status && !["connect", "getaddrinfo"].includes(syscall) && code !== "ECONNREFUSED") return undefined;
   const problem = status ? `answered HTTP ${status}` : `cannot be reached (${code})`;
-  return new CloudError(`The proxy ${proxy.origin}, on the way to ${origin}, ${problem}.`, {
+  return new CloudError(`The proxy ${proxy.protocol}//${proxy.host}, on the way to ${origin}, ${problem}.`, {
     code: "unreachable",
-    hint: "Check HTTPS_PROXY or HTTP_PROXY and its credentials, or add the API's host to NO_PROXY.",
+    hint: "Check the proxy's URL and credentials. If it comes from HTTPS_PROXY or HTTP_PROXY, NO_PROXY can exempt the API's host.",
     retryable: !status?.startsWith("4"),
     mayHaveApplied: false,
   });

@@ -70,7 +70,7 @@ function codeOf(status: number, isOwnBody: boolean): CloudErrorCode {
 }
 
 /** `Retry-After` is a number of seconds or an HTTP date. */
-function parseRetryAfter(header: string | undefined, now: number): number | undefined {
+export function parseRetryAfter(header: string | undefined, now: number): number | undefined {
   if (!header) return undefined;
   if (/^\d+(\.\d+)?$/.test(header)) return Number(header) * 1000;
   // `Date.parse` makes a date of almost anything. An HTTP date starts with its weekday.

@@ -6,6 +6,7 @@ export { readText } from "../config/text-file.ts";
 export { parseYamlDocuments } from "../config/yaml.ts";
 export { noticeOf } from "../errors/cloud-error.ts";
 export { describeIssues } from "../errors/validate.ts";
+export { MAX_HEADER_BYTES } from "../http/dispatcher.ts";
 export { LONGEST_RETRY_AFTER_MS } from "../http/retry.ts";
 export { endpointURL } from "../http/url.ts";
 export { distributionNotice } from "../instances/matching.ts";

@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
+import { MAX_HEADER_BYTES } from "../http/dispatcher.ts";
 import { stallOf } from "../http/manual-time.ts";
 import type { FakeClock } from "./clock.ts";
 import { type Fault, FaultQueue, isOnlyLate } from "./faults.ts";
@@ -68,7 +69,7 @@ export async function startFakeServer(behaviour: FakeBehaviour): Promise<FakeSer
     else if (fault?.connection === "drop") outgoing.destroy();
   }
 
-  const server = createServer((incoming, outgoing) => {
+  const server = createServer({ maxHeaderSize: MAX_HEADER_BYTES }, (incoming, outgoing) => {
     serve(incoming, outgoing).catch(() => outgoing.destroy());
   });
   server.on("connection", () => connections++);

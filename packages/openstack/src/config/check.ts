@@ -1,7 +1,13 @@
 import { X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
 import { isCloudError } from "@mooring/core";
-import { invalidConfig, type Problems, readTextFile, type TlsSettings } from "@mooring/core/driver";
+import {
+  invalidConfig,
+  type Problems,
+  pemCertificates,
+  readTextFile,
+  type TlsSettings,
+} from "@mooring/core/driver";
 import type { OpenStackAuth, OpenStackConfig, OpenStackTls } from "./types.ts";
 
 const KNOWN_PROVIDERS = ["amphora", "amphorav2", "octavia", "ovn", "f5"];
@@ -98,12 +104,17 @@ export async function readTls({
 }
 
 function requireCertificate(pem: string, subject: string): void {
+  if (pemCertificates(pem).some(isWhole)) return;
+  throw invalidConfig(
+    `${subject} holds no PEM certificate.`,
+    "It should contain a line -----BEGIN CERTIFICATE-----, and all that follows up to its END line.",
+  );
+}
+
+function isWhole(certificate: string): boolean {
   try {
-    new X509Certificate(pem);
+    return Boolean(new X509Certificate(certificate));
   } catch {
-    throw invalidConfig(
-      `${subject} holds no PEM certificate.`,
-      "It should contain a line -----BEGIN CERTIFICATE-----.",
-    );
+    return false;
   }
 }

@@ -1,10 +1,11 @@
-import { createServer as createHttpServer, request as httpRequest } from "node:http";
+import { createServer as createHttpServer } from "node:http";
 import { createServer as createHttpsServer } from "node:https";
-import { connect as connectTCP } from "node:net";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { inspect } from "node:util";
 import { connectOpenStack, loadOpenStackConfig } from "@mooring/openstack";
 import { beforeEach, describe, expect, it, onTestFinished } from "vitest";
+import { certificates } from "../../../../test/support/certificates.ts";
+import { startProxy } from "../../../../test/support/proxy.ts";
 import {
   failureOf,
   listen,
@@ -14,7 +15,6 @@ import {
   skipWithout,
   warningLog,
 } from "../../../../test/support/scratch.ts";
-import { certificates } from "./certificates.ts";
 
 /** Just enough of Keystone and Nova to connect and list, over TLS if there are options for it. */
 async function startCloud(tls?: object) {
@@ -50,6 +50,36 @@ describe("a private CA", () => {
     const bundle = `\ufeff# ours\n${stranger.cert}${ca.cert}`.replaceAll("\n", "\r\n");
     for (const tls of [trust(), { caFile: pem(bundle) }, { ca: ca.cert }])
       expect(await list(url, tls)).toEqual([]);
+  });
+
+  it("may be an intermediate or the server's own certificate, and vouches for nothing above or beside it", async () => {
+    const { intermediate, leaf, server } = certificates();
+    const { url } = await startCloud({ ...leaf, cert: leaf.cert + intermediate.cert });
+    for (const { cert } of [intermediate, leaf]) expect(await list(url, { ca: cert })).toEqual([]);
+    const sibling = await startCloud(server);
+    expect((await failureOf(connect(sibling.url, { ca: intermediate.cert }))).code).toBe("tls");
+  });
+
+  it("is found behind a damaged certificate, indented, or on one line", async () => {
+    const { ca, stranger, server } = certificates();
+    const { url } = await startCloud(server);
+    const damaged = stranger.cert.replace(/\n.{64}\n/, "\n");
+    for (const text of [damaged + ca.cert, ca.cert.replace(/^/gm, "    "), ca.cert.replaceAll("\n", " ")])
+      expect(await list(url, { caFile: pem(text) })).toEqual([]);
+  });
+
+  it("is trusted from the system's store, unless a CA file replaces that", async () => {
+    const { ca, stranger, server } = certificates();
+    const { url } = await startCloud(server);
+    const SSL_CERT_DIR = ["/no/such/folder", scratchFolder({ "ours.pem": ca.cert })].join(delimiter);
+    for (const env of [
+      { SSL_CERT_FILE: pem(ca.cert) },
+      { SSL_CERT_DIR },
+      { NODE_EXTRA_CA_CERTS: pem(ca.cert) },
+    ])
+      expect(await list(url, {}, { env })).toEqual([]);
+    const replaced = connect(url, { ca: stranger.cert }, { env: { SSL_CERT_DIR } });
+    expect((await failureOf(replaced)).code).toBe("tls");
   });
 
   it("fails in its own words for a missing file, a file that is no CA, an unknown issuer and a wrong host", async () => {
@@ -153,34 +183,6 @@ describe("a client certificate", () => {
 });
 
 describe("a proxy", () => {
-  /** Passes on to the one port that it is given. */
-  async function startProxy(port: number, login?: string) {
-    const seen: string[] = [];
-    function admits({ method, url, headers }) {
-      seen.push(`${method} ${url}`);
-      return !login || headers["proxy-authorization"] === `Basic ${btoa(login)}`;
-    }
-    const proxy = createHttpServer((request, response) => {
-      if (!admits(request)) return void response.writeHead(407).end();
-      const options = {
-        host: "127.0.0.1",
-        port,
-        method: request.method,
-        path: new URL(request.url).pathname,
-      };
-      request.pipe(
-        httpRequest(options, (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers))),
-      );
-    });
-    proxy.on("connect", (request, socket) => {
-      socket.on("error", () => {});
-      if (!admits(request)) return void socket.end("HTTP/1.1 407 Proxy Authentication Required\r\n\r\n");
-      socket.write("HTTP/1.1 200 OK\r\n\r\n");
-      socket.pipe(connectTCP(port, "127.0.0.1").on("error", () => socket.destroy())).pipe(socket);
-    });
-    return { address: `127.0.0.1:${await listen(proxy)}`, seen };
-  }
-
   it("carries TLS in a tunnel, through which certificates are still checked", async () => {
     const { url, port } = await startCloud(certificates().server);
     const { address, seen } = await startProxy(port, "me:p@ss");

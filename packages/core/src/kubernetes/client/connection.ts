@@ -1,14 +1,24 @@
-import http, { type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
-import https, { type RequestOptions } from "node:https";
 import { createInterface } from "node:readline";
-import { text } from "node:stream/consumers";
+import { addAbortSignal } from "node:stream";
+import { setImmediate } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import type { Dispatcher } from "undici";
 import { abortable, withSignals } from "../../async/abort.ts";
+import { type Clock, systemClock } from "../../async/clock.ts";
 import { invalidConfig } from "../../config/problems.ts";
 import { isCloudError } from "../../errors/cloud-error.ts";
-import { noAnswer, refusal, unreadable, unusableKubeConfig } from "./failures.ts";
+import { HUNG_UP } from "../../http/network-failure.ts";
+import { proxyFailure } from "../../http/proxy.ts";
+import { parseRetryAfter } from "../../http/reply-failure.ts";
+import { LONGEST_RETRY_AFTER_MS } from "../../http/retry.ts";
+import { type ClusterTls, type Credential, Credentials } from "./credentials.ts";
+import { dial, proxyFor } from "./dial.ts";
+import { noAnswer, parseJSON, refusal, unreadable } from "./failures.ts";
 import type { KubeConfigLike } from "./kubeconfig.ts";
 
 const TIMEOUT_MS = 30_000;
+/** As many as client-go makes. */
+const MAX_RETRIES = 10;
 
 export interface Call {
   /** Names the call in messages. */
@@ -25,17 +35,24 @@ interface Reply {
   readonly body: unknown;
   /** The `Date` header. */
   readonly date: string | undefined;
+  readonly retryAfterMs: number | undefined;
 }
 
-/** Speaks JSON to the API server. The official client gives the credentials, but would connect anew each time. */
-export class Connection {
-  readonly #kubeConfig: KubeConfigLike;
-  readonly #server: URL;
-  readonly #protocol: typeof http | typeof https;
-  /** Unset behind a proxy, for which the kubeconfig supplies the agent. */
-  readonly #agent: http.Agent | undefined;
+type Response = Dispatcher.ResponseData;
+type Signal = AbortSignal | undefined;
 
-  constructor(kubeConfig: KubeConfigLike) {
+/** All connections of one kubeconfig share its credentials, so that its plugin runs once. */
+const credentialsOf = new WeakMap<KubeConfigLike, Credentials>();
+
+/** Speaks JSON to the API server, with client-go's rules for credentials, proxies and retries. */
+export class Connection {
+  readonly #server: URL;
+  readonly #proxy: URL | undefined;
+  readonly #credentials: Credentials;
+  readonly #clock: Clock;
+  #active: { readonly tls: ClusterTls; readonly dispatcher: Promise<Dispatcher> } | undefined;
+
+  constructor(kubeConfig: KubeConfigLike, clock: Clock = systemClock) {
     const { server = "", proxyUrl } = kubeConfig.getCurrentCluster() ?? {};
     if (!/^https?:\/\//i.test(server) || !URL.canParse(server)) {
       throw invalidConfig(
@@ -43,88 +60,124 @@ export class Connection {
         "Load a kubeconfig whose current-context has a cluster with a server such as https://10.0.0.1:6443.",
       );
     }
-    this.#kubeConfig = kubeConfig;
     this.#server = new URL(server);
-    this.#protocol = this.#server.protocol === "http:" ? http : https;
-    this.#agent = proxyUrl ? undefined : new this.#protocol.Agent({ keepAlive: true, timeout: TIMEOUT_MS });
+    this.#proxy = proxyFor(this.#server, proxyUrl);
+    this.#credentials = credentialsOf.get(kubeConfig) ?? new Credentials(kubeConfig, clock);
+    this.#clock = clock;
+    credentialsOf.set(kubeConfig, this.#credentials);
   }
 
   /** The object that the API server answers with. Any other answer throws. */
-  async request(call: Call, signal: AbortSignal | undefined): Promise<unknown> {
-    const { status, body } = await this.exchange(call, signal);
-    if (status >= 300) throw refusal(call.label, status, body);
+  async request(call: Call, signal: Signal): Promise<unknown> {
+    const { status, body, retryAfterMs } = await this.exchange(call, signal);
+    if (status >= 300) throw refusal(call.label, status, body, retryAfterMs);
     return body;
   }
 
   /** Like `request`, for a caller that judges a refusal itself. */
-  exchange(call: Call, signal: AbortSignal | undefined): Promise<Reply> {
+  exchange(call: Call, signal: Signal): Promise<Reply> {
+    return this.#send(call, signal, (response) => this.#read(call, response));
+  }
+
+  /** One value for each line of the reply. Once that has begun, it has no deadline. */
+  async *stream(call: Call, signal: AbortSignal): AsyncIterable<unknown> {
+    const reply = await this.#send(call, signal, async ({ body }) => ({ input: body }));
+    if ("status" in reply) throw refusal(call.label, reply.status, reply.body, reply.retryAfterMs);
+    const lines = createInterface({ input: addAbortSignal(signal, reply.input) });
+    try {
+      for await (const line of lines) if (line.trim()) yield readObject(call, line);
+    } catch (error) {
+      throw this.#explain(call, error, signal);
+    } finally {
+      lines.close();
+      reply.input.on("error", () => {}).destroy();
+    }
+  }
+
+  /** Gives what `accept` makes of a success, or else the refusal. One that says when to come back is tried again. */
+  async #send<T>(call: Call, signal: Signal, accept: (response: Response) => Promise<T>): Promise<T | Reply> {
+    for (let retries = 0, waitedMs = 0; ; retries++) {
+      const credential = await this.#credentials.current(signal);
+      const outcome = await this.#withDeadline(call, signal, async (attempt) => {
+        const response = await this.#open(call, credential, attempt);
+        if (response.statusCode === 401) credential.drop();
+        return response.statusCode < 300
+          ? { accepted: await accept(response) }
+          : await this.#read(call, response);
+      });
+      if ("accepted" in outcome) return outcome.accepted;
+      const { status, retryAfterMs } = outcome;
+      if (retryAfterMs === undefined || (status !== 429 && status < 500)) return outcome;
+      waitedMs += retryAfterMs;
+      if (retries === MAX_RETRIES || waitedMs > LONGEST_RETRY_AFTER_MS) return outcome;
+      await this.#clock.sleep(retryAfterMs, signal);
+    }
+  }
+
+  #withDeadline<T>(call: Call, signal: Signal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     return withSignals([signal], async (attempt) => {
-      const giveUp = () => attempt.abort(new Error(`waited ${TIMEOUT_MS / 1_000} s`));
-      const timer = setTimeout(giveUp, TIMEOUT_MS);
+      const timer = setTimeout(() => attempt.abort(new Error(`waited ${TIMEOUT_MS / 1_000} s`)), TIMEOUT_MS);
       try {
-        const reply = await this.#open(call, attempt.signal);
-        const [status, json] = [reply.statusCode ?? 0, await text(reply)];
-        const body = status < 300 ? readObject(call, json) : parseJSON(json);
-        return { status, body, date: reply.headers.date };
+        // undici notices an abort only once it has connected.
+        return await abortable(work(attempt.signal), attempt.signal);
       } catch (error) {
-        throw this.#explain(call, attempt.signal.reason ?? error, signal);
+        throw this.#explain(call, error, signal);
       } finally {
         clearTimeout(timer);
       }
     });
   }
 
-  /** One value for each line of the reply. It has no deadline. */
-  async *stream(call: Call, signal: AbortSignal): AsyncIterable<unknown> {
-    let reply: IncomingMessage | undefined;
-    try {
-      reply = await this.#open(call, signal);
-      const status = reply.statusCode ?? 0;
-      if (status >= 300) throw refusal(call.label, status, parseJSON(await text(reply)));
-      for await (const line of createInterface({ input: reply }))
-        if (line.trim()) yield readObject(call, line);
-    } catch (error) {
-      throw this.#explain(call, error, signal);
-    } finally {
-      reply?.destroy();
-    }
-  }
-
-  async #open({ method, path, body }: Call, signal: AbortSignal): Promise<IncomingMessage> {
+  async #open({ method, path, body }: Call, credential: Credential, signal: AbortSignal): Promise<Response> {
     const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
-    const payload = Buffer.from(JSON.stringify(body) ?? "");
-    const headers = { accept: "application/json", "user-agent": "mooring" };
-    const options: RequestOptions = {
+    const options = {
+      origin: this.#server.origin,
+      path: this.#server.pathname.replace(/\/+$/, "") + path,
       method,
+      headers: {
+        accept: "application/json",
+        "user-agent": "mooring",
+        ...(body !== undefined && { "content-type": type }),
+        ...credential.headers,
+      },
+      body: JSON.stringify(body),
       signal,
-      headers: body ? { ...headers, "content-type": type, "content-length": payload.length } : headers,
     };
-    // Asked each time, because tokens and certificates are rotated under a running process.
-    const signedIn = this.#kubeConfig.applyToHTTPSOptions(options).catch((error: unknown) => {
-      throw unusableKubeConfig(error);
-    });
-    await abortable(signedIn, signal);
-    // The client passes on the newline at the end of a token file.
-    const sent = options.headers as OutgoingHttpHeaders;
-    if (typeof sent.Authorization === "string") sent.Authorization = sent.Authorization.trim();
-    options.agent = this.#agent ?? options.agent;
-    const url = this.#server.origin + this.#server.pathname.replace(/\/+$/, "") + path;
-    return new Promise<IncomingMessage>((resolve, reject) => {
-      this.#protocol.request(url, options, resolve).on("error", reject).end(payload);
+    const send = async () => (await this.#dispatcherFor(credential.tls)).request(options);
+    return send().catch((error: unknown) => {
+      // A balancer in front of the API server may have closed a kept connection just then.
+      if (method === "GET" && HUNG_UP.has(Object(error).code)) return send();
+      throw error;
     });
   }
 
-  #explain({ label }: Call, error: unknown, signal: AbortSignal | undefined): unknown {
+  /** A connection keeps the certificate that it began with, so a new one needs new connections. */
+  #dispatcherFor(tls: ClusterTls): Promise<Dispatcher> {
+    if (this.#active && isDeepStrictEqual(this.#active.tls, tls)) return this.#active.dispatcher;
+    // Closing lets the requests in flight finish.
+    this.#active?.dispatcher.then((earlier) => earlier.close()).catch(() => {});
+    this.#active = { tls, dispatcher: dial(this.#server, this.#proxy, tls) };
+    return this.#active.dispatcher;
+  }
+
+  async #read(call: Call, { statusCode: status, headers, body }: Response): Promise<Reply> {
+    const json = await body.text();
+    // undici frees the connection one turn later, and would open a second for a request made before that.
+    await setImmediate();
+    const [date, retryAfter] = [headers.date, headers["retry-after"]].map((value) => [value].flat()[0]);
+    return {
+      status,
+      body: status < 300 ? readObject(call, json) : parseJSON(json),
+      date,
+      retryAfterMs: parseRetryAfter(retryAfter, this.#clock.now()),
+    };
+  }
+
+  #explain({ label }: Call, error: unknown, signal: Signal): unknown {
     if (signal?.aborted) return signal.reason;
-    return isCloudError(error) ? error : noAnswer(label, this.#server.origin, error);
-  }
-}
-
-function parseJSON(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
+    if (isCloudError(error)) return error;
+    const { origin } = this.#server;
+    return (this.#proxy && proxyFailure(this.#proxy, origin, error)) ?? noAnswer(label, origin, error);
   }
 }
 

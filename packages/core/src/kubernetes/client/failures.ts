@@ -1,3 +1,4 @@
+import { STATUS_CODES } from "node:http";
 import { z } from "zod";
 import { CloudError, type CloudErrorCode } from "../../errors/cloud-error.ts";
 import { truncate } from "../../text/format.ts";
@@ -21,8 +22,11 @@ const REJECTED = ["rejected", "Check the cluster's admission webhooks and polici
 const UNAVAILABLE = ["unavailable", "Check the health of the API server and of etcd."] as const;
 
 /** Only the API server's own `Status` counts as its answer: a proxy's 404 must not pass for a deleted object. */
-export function refusal(label: string, httpStatus: number, body: unknown): CloudError {
-  const { data } = statusSchema.safeParse(body);
+export function refusal(label: string, httpStatus: number, body: unknown, retryAfterMs?: number): CloudError {
+  // Under load, and while it starts or stops, the API server itself answers in plain text.
+  const isBusy = httpStatus === 429 || httpStatus >= 500;
+  const plain = { code: httpStatus, message: STATUS_CODES[httpStatus] ?? "Failed", details: undefined };
+  const data = statusSchema.safeParse(body).data ?? (isBusy ? plain : undefined);
   if (!data) return unreadable(label, `it has status ${httpStatus} and is not the API server's`);
   const [code, hint] = BY_STATUS[data.code] ?? (data.code < 500 ? REJECTED : UNAVAILABLE);
   const seconds = data.details?.retryAfterSeconds;
@@ -30,7 +34,7 @@ export function refusal(label: string, httpStatus: number, body: unknown): Cloud
     code,
     hint,
     status: data.code,
-    retryAfterMs: seconds && seconds * 1_000,
+    retryAfterMs: retryAfterMs ?? (seconds && seconds * 1_000),
   });
 }
 
@@ -52,7 +56,14 @@ export function noAnswer(label: string, origin: string, error: unknown): CloudEr
   });
 }
 
-/** A credential plugin's failure can quote its output, so only a missing file is passed on in full. */
+export function unusableKeyPair(): CloudError {
+  return new CloudError("The kubeconfig's client certificate and key cannot be used.", {
+    code: "invalid-config",
+    hint: "Give both as PEM, the key without a passphrase, and check that it is the key of that certificate.",
+  });
+}
+
+/** An authenticator's failure can quote a token, so only a missing file is passed on in full. */
 export function unusableKubeConfig(error: unknown): CloudError {
   const { code, path } = Object(error);
   const reason = typeof code === "string" && typeof path === "string" ? ` (${code}: ${path})` : "";
@@ -60,4 +71,13 @@ export function unusableKubeConfig(error: unknown): CloudError {
     code: "invalid-config",
     hint: "Check that kubectl works with it. A server with http:// also needs insecure-skip-tls-verify: true.",
   });
+}
+
+/** The parser's own error would quote the text. */
+export function parseJSON(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
 }

@@ -4,7 +4,7 @@ import { createServer, type Server, type ServerOptions } from "node:https";
 import { createAccessReviews, type KubeConfigLike } from "@mooring/controllers";
 import { type Clock, type Environment, isCloudError, type Logger } from "@mooring/core";
 import { invalidConfig, readTextFile } from "@mooring/core/driver";
-import { systemClock } from "@mooring/core/internal";
+import { MAX_HEADER_BYTES, systemClock } from "@mooring/core/internal";
 import { loadKubeConfig } from "../../../kubeconfig.ts";
 import type { Answer, Endpoints } from "../endpoints.ts";
 import { accessCheck } from "./access.ts";
@@ -107,7 +107,7 @@ export async function serve(flags: PortFlags, endpoints: Endpoints, settings: Po
 
 function secureServer(options: ServerOptions): Server {
   try {
-    return createServer(options);
+    return createServer({ ...options, maxHeaderSize: MAX_HEADER_BYTES });
   } catch (error) {
     throw invalidConfig(
       `The certificate and key cannot be used (${Object(error).code}).`,

@@ -5,7 +5,7 @@ import { join } from "node:path";
 
 let made: Record<string, { cert: string; key: string }> | undefined;
 
-/** A CA with two server certificates and a client's, and a CA that has signed none of them. */
+/** A CA with two server certificates and a client's, a chain through an intermediate, and a CA that has signed none of them. */
 export function certificates() {
   if (made) return made;
   const cwd = mkdtempSync(join(tmpdir(), "mooring-"));
@@ -19,11 +19,11 @@ export function certificates() {
     const [cert, key] = ["crt", "key"].map((type) => readFileSync(join(cwd, `${name}.${type}`), "utf8"));
     return { cert, key };
   }
-  const signedFor = (host: string) => [
+  const signedFor = (host: string, issuer = "ca") => [
     "-CA",
-    "ca.crt",
+    `${issuer}.crt`,
     "-CAkey",
-    "ca.key",
+    `${issuer}.key`,
     "-addext",
     `subjectAltName=${host}`,
   ];
@@ -33,6 +33,8 @@ export function certificates() {
     server: issue("server", ...signedFor("IP:127.0.0.1")),
     elsewhere: issue("elsewhere", ...signedFor("DNS:elsewhere.example")),
     client: issue("client", ...signedFor("DNS:client.example")),
+    intermediate: issue("intermediate", ...signedFor("DNS:intermediate.example")),
+    leaf: issue("leaf", ...signedFor("IP:127.0.0.1", "intermediate"), "-addext", "basicConstraints=CA:FALSE"),
   };
   rmSync(cwd, { recursive: true });
   return made;

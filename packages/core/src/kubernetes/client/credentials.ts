@@ -1,0 +1,146 @@
+import type { RequestOptions } from "node:https";
+import { abortable } from "../../async/abort.ts";
+import type { Clock } from "../../async/clock.ts";
+import { SharedRead } from "../../async/shared-read.ts";
+import { invalidConfig } from "../../config/problems.ts";
+import { readTextFile } from "../../config/text-file.ts";
+import { decodeText } from "../../text/bytes.ts";
+import { type PluginCredential, runPlugin } from "./exec-plugin.ts";
+import { unusableKubeConfig } from "./failures.ts";
+import type { KubeConfigLike, KubeUser } from "./kubeconfig.ts";
+
+/** What sets one TLS connection apart from the next. Certificates and keys are PEM text. */
+export interface ClusterTls
+  extends Pick<RequestOptions, "pfx" | "passphrase" | "rejectUnauthorized" | "servername"> {
+  readonly ca: string | undefined;
+  readonly cert: string | undefined;
+  readonly key: string | undefined;
+}
+
+/** What one request is sent with. */
+export interface Credential {
+  /** By lower-case name. */
+  readonly headers: Readonly<Record<string, string>>;
+  readonly tls: ClusterTls;
+  /** To be called on a 401, so that the next request does not try the same. */
+  drop(): void;
+}
+
+/**
+ * The credentials of a kubeconfig's current user. The official client supplies most. Plugins and token files are
+ * handled here, by client-go's rules, because it runs a plugin for each request and keeps a token that was refused.
+ */
+export class Credentials {
+  readonly #kubeConfig: KubeConfigLike;
+  readonly #clock: Clock;
+  #plugin: { key: string; runs: SharedRead<PluginCredential>; latest?: PluginCredential } | undefined;
+  #fileToken: string | undefined;
+
+  constructor(kubeConfig: KubeConfigLike, clock: Clock) {
+    this.#kubeConfig = kubeConfig;
+    this.#clock = clock;
+  }
+
+  /** Asked for each request, because tokens and certificates are rotated under a running process. */
+  async current(signal: AbortSignal | undefined): Promise<Credential> {
+    const user: KubeUser | null | undefined = this.#kubeConfig.getCurrentUser?.();
+    const { tokenFile, exec: legacyExec } = user?.authProvider?.config ?? {};
+    const exec = user?.exec ?? legacyExec;
+    // Without a user, the official client would not apply the cluster's CA either.
+    const source =
+      exec || tokenFile || user === null
+        ? withUser(this.#kubeConfig, {
+            ...user,
+            exec: undefined,
+            ...(tokenFile || legacyExec ? { authProvider: null } : {}),
+          })
+        : this.#kubeConfig;
+    const { headers, tls } = await abortable(staticCredential(source), signal);
+
+    if (tokenFile) {
+      const token = await this.#readToken(tokenFile, user?.token);
+      const drop = () => {
+        this.#fileToken = undefined;
+      };
+      return { headers: { ...headers, ...bearer(token, tokenFile) }, tls, drop };
+    }
+    // As in client-go, a plugin is the last resort.
+    if (!exec || headers.authorization || tls.cert) return { headers, tls, drop() {} };
+    const { token, keyPair, drop } = await this.#fromPlugin(exec, tls.ca, signal);
+    return {
+      headers: { ...headers, ...(token && bearer(token, "the credential plugin's answer")) },
+      tls: { ...tls, ...keyPair },
+      drop,
+    };
+  }
+
+  /** The last good token stands in while the file is being replaced. */
+  async #readToken(path: string, inline: unknown): Promise<string> {
+    try {
+      const token = (await readTextFile(path, "the token file")).trim();
+      if (!token) throw invalidConfig(`The token file ${path} is empty.`, "Write the token into it.");
+      this.#fileToken = token;
+      return token;
+    } catch (error) {
+      const spare = this.#fileToken ?? inline;
+      if (typeof spare === "string" && spare) return spare;
+      throw error;
+    }
+  }
+
+  async #fromPlugin(exec: unknown, ca: string | undefined, signal: AbortSignal | undefined) {
+    const cluster = { server: "", ...this.#kubeConfig.getCurrentCluster(), ca };
+    const key = JSON.stringify([exec, cluster]);
+    if (this.#plugin?.key !== key)
+      this.#plugin = { key, runs: new SharedRead((stop) => runPlugin(exec, cluster, stop), this.#clock) };
+    const plugin = this.#plugin;
+    if (plugin.latest && plugin.latest.expiresAt <= this.#clock.now()) plugin.runs.discard(plugin.latest);
+    const credential = await plugin.runs.get(Number.POSITIVE_INFINITY, signal);
+    plugin.latest = credential;
+    return { ...credential, drop: () => plugin.runs.discard(credential) };
+  }
+}
+
+/** A view, so that the caller's own object stays as it is. */
+const withUser = (kubeConfig: KubeConfigLike, user: KubeUser): KubeConfigLike =>
+  Object.create(kubeConfig, { getCurrentUser: { value: () => user } });
+
+async function staticCredential(kubeConfig: KubeConfigLike): Promise<Omit<Credential, "drop">> {
+  const options: RequestOptions = { headers: {} };
+  await kubeConfig.applyToHTTPSOptions(options).catch((error: unknown) => {
+    throw unusableKubeConfig(error);
+  });
+  const { auth, ca, cert, key, pfx, passphrase, servername, rejectUnauthorized } = options;
+  const headers = Object.fromEntries(
+    Object.entries(options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), String(value).trim()]),
+  );
+  if (headers.authorization?.startsWith("Bearer "))
+    Object.assign(headers, bearer(headers.authorization.slice("Bearer ".length), "the kubeconfig"));
+  if (auth) headers.authorization ??= `Basic ${Buffer.from(auth).toString("base64")}`;
+  return {
+    headers,
+    tls: {
+      ca: pemText(ca),
+      cert: pemText(cert),
+      key: pemText(key),
+      pfx,
+      passphrase,
+      servername,
+      rejectUnauthorized,
+    },
+  };
+}
+
+function bearer(text: string, source: string): { authorization: string } {
+  const token = text.trim();
+  if (/^[ -~]+$/.test(token)) return { authorization: `Bearer ${token}` };
+  throw invalidConfig(
+    `The token in ${source} has a line break or another character that a header cannot hold.`,
+    "Give the token alone, on one line.",
+  );
+}
+
+function pemText(value: RequestOptions["key"]): string | undefined {
+  const parts = [value ?? []].flat().map((part) => (part instanceof Uint8Array ? decodeText(part) : part));
+  return parts.length > 0 ? parts.join("\n") : undefined;
+}
