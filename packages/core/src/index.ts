@@ -1,4 +1,5 @@
 export type { Clock } from "./async/clock.ts";
+export type { ApiCall, ApiListCall, CloudApi } from "./contract/api.ts";
 export type {
   Instance,
   InstanceDetails,

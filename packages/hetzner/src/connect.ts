@@ -12,6 +12,7 @@ import {
 } from "@mooring/core/driver";
 import { balancersApi } from "./api/balancers.ts";
 import { createCloudClients, parseID, type Signal } from "./api/client.ts";
+import { createHetznerApi, type HetznerApi } from "./api/cloud-api.ts";
 import { type NetworksApi, networksApi } from "./api/networks.ts";
 import { robotApi } from "./api/robot.ts";
 import { serversApi } from "./api/servers.ts";
@@ -30,6 +31,12 @@ export interface HetznerOptions extends ConnectOptions, HetznerSources {
   readonly metadata?: Omit<MetadataOptions, "signal"> | undefined;
 }
 
+/** What `connectHetzner` gives. */
+export interface HetznerProvider extends CloudProvider {
+  /** For any call that the provider has no method for. */
+  readonly api: HetznerApi;
+}
+
 export const NAME = "hcloud";
 
 /**
@@ -37,7 +44,7 @@ export const NAME = "hcloud";
  *
  * @example const cloud = await connectHetzner({ env: process.env, clusterID });
  */
-export async function connectHetzner(options: HetznerOptions = {}): Promise<CloudProvider> {
+export async function connectHetzner(options: HetznerOptions = {}): Promise<HetznerProvider> {
   const { config, warnings } = await loadHetznerConfig(options);
   const metadata = readMetadataOptions(options.metadata ?? {});
 
@@ -49,10 +56,8 @@ export async function connectHetzner(options: HetznerOptions = {}): Promise<Clou
   function openRobot(connection: Connection) {
     if (!config.robot.enabled || config.robot.user === undefined) return undefined;
     const logins = reloading(({ robot: { user, password } }) => ({ user, password }), connection);
-    return {
-      logins,
-      servers: new RobotServers(robotApi(connection, config.robot, logins), config, connection),
-    };
+    const api = robotApi(connection, config.robot, logins);
+    return { logins, api, servers: new RobotServers(api, config, connection) };
   }
 
   async function open(connection: Connection) {
@@ -75,6 +80,12 @@ export async function connectHetzner(options: HetznerOptions = {}): Promise<Clou
     );
     return {
       name: NAME,
+      extend: (outdated: () => void) => ({
+        api: createHetznerApi(client, robot?.api, connection, (kind) => {
+          if (kind === "robot") robot?.servers.invalidate();
+          outdated();
+        }),
+      }),
       instances: createInstanceDriver(serversApi(client), robot?.servers, config, networkID, logins),
       routes:
         config.routesEnabled && networkID !== undefined

@@ -14,6 +14,7 @@ import {
   readMetadataOptions,
   toLabelValue,
 } from "@mooring/core/driver";
+import { createOpenStackApi, type OpenStackApi } from "./api/cloud-api.ts";
 import type { Signal } from "./api/keystone.ts";
 import { PortEditor } from "./api/rewrite.ts";
 import { openSession, type Session } from "./api/session.ts";
@@ -33,6 +34,12 @@ export interface OpenStackOptions extends ConnectOptions, OpenStackSources {
   readonly metadata?: Omit<OpenStackMetadataOptions, "region" | "signal"> | undefined;
 }
 
+/** What `connectOpenStack` gives. */
+export interface OpenStackProvider extends CloudProvider {
+  /** For any call that the provider has no method for. */
+  readonly api: OpenStackApi;
+}
+
 export const NAME = "openstack";
 
 /**
@@ -40,12 +47,12 @@ export const NAME = "openstack";
  *
  * @example const cloud = await connectOpenStack({ cloudConf: "/etc/kubernetes/cloud.conf", clusterID });
  */
-export async function connectOpenStack(options: OpenStackOptions = {}): Promise<CloudProvider> {
+export async function connectOpenStack(options: OpenStackOptions = {}): Promise<OpenStackProvider> {
   const { config, warnings, files } = await loadWithFiles(options);
   const metadata = readMetadataOptions(options.metadata ?? {}, ownOptions);
   const { caFile, certFile, keyFile } = config.tls;
 
-  async function open(connection: Connection): Promise<CloudDriver<OpenStackServer>> {
+  async function open(connection: Connection): Promise<CloudDriver<OpenStackServer, { api: OpenStackApi }>> {
     const reload = async () => (await loadOpenStackConfig(options)).config.auth;
     const logins = new ReloadingCredentials(config.auth, files, reload, connection.warn);
     const session = await openSession(connection, config, logins, options.signal).catch((error) => {
@@ -53,6 +60,7 @@ export async function connectOpenStack(options: OpenStackOptions = {}): Promise<
     });
     return {
       name: NAME,
+      extend: (outdated) => ({ api: createOpenStackApi(session, outdated) }),
       instances: createInstanceDriver(session, config, connection.clock),
       async currentZone(signal) {
         const { zone } = await identifyMachine({ ...metadata, signal }, config.metadata);

@@ -7,6 +7,8 @@ interface Flight<T> {
   readonly controller: AbortController;
   /** Unset until the read begins. Until then it is fresh enough for anyone. */
   startedAt?: number;
+  /** It began before a change, and is fresh enough only for those who asked before that. */
+  isOutdated?: boolean;
   callers: number;
 }
 
@@ -50,7 +52,17 @@ export class SharedRead<T> {
     if (this.#cached?.value === stale) this.#cached = undefined;
   }
 
-  #isFresh({ startedAt }: { startedAt?: number }, maxAgeMs: number): boolean {
+  /** After a change: no later caller gets the cached value, or that of a read which has begun. */
+  invalidate(): void {
+    this.#cached = undefined;
+    for (const flight of this.#flights) flight.isOutdated = flight.startedAt !== undefined;
+  }
+
+  #isFresh(
+    { startedAt, isOutdated }: Pick<Flight<T>, "startedAt" | "isOutdated">,
+    maxAgeMs: number,
+  ): boolean {
+    if (isOutdated) return false;
     if (startedAt === undefined) return true;
     const ageMs = this.#clock.now() - startedAt;
     // A negative age means that the clock was set back, and then the real age is anyone's guess.
@@ -64,7 +76,7 @@ export class SharedRead<T> {
       const startedAt = this.#clock.now();
       flight.startedAt = startedAt;
       const value = await this.#read(controller.signal);
-      if (!controller.signal.aborted) this.#cached = { value, startedAt };
+      if (!controller.signal.aborted && !flight.isOutdated) this.#cached = { value, startedAt };
       return value;
     });
     const flight: Flight<T> = { result, controller, callers: 0 };

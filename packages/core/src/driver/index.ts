@@ -89,6 +89,7 @@ export type { Step } from "../loop/job.ts";
 
 // HTTP
 
+export { type ApiPage, type ApiService, createCloudApi } from "../api/cloud-api.ts";
 export { unlessNotFound } from "../errors/cloud-error.ts";
 export type { Schema } from "../errors/validate.ts";
 export {
@@ -125,6 +126,7 @@ export {
 export { readTextFile } from "../config/text-file.ts";
 export { type ValueType, valueTypes } from "../config/value-types.ts";
 export { parseYaml } from "../config/yaml.ts";
+export { readCallOptions } from "../provider/call-options.ts";
 export { readOptions } from "../provider/settings.ts";
 
 // Sharing reads, taking turns and waiting

@@ -44,6 +44,8 @@ export interface ApiDialect {
   credentials(signal: AbortSignal | undefined): Promise<Credentials>;
   /** Reads the API's own error body. Anything else must give `undefined`. */
   readFault(body: unknown, status: number): ApiFault | undefined;
+  /** For an API that does not take JSON. */
+  encodeBody?(body: unknown): { readonly contentType: string; readonly text: string };
   /** Runs before every attempt, and may delay it. */
   beforeSend?(url: URL, signal: AbortSignal | undefined): Promise<void>;
   onReply?(url: URL, reply: RawReply): void;
@@ -53,6 +55,8 @@ export interface ApiDialect {
 export interface ApiRequest<T> {
   /** What the request does, such as `list servers`. */
   readonly operation: string;
+  /** Stands for the operation in metrics, where a text that varies would make a series for each value. */
+  readonly metric?: string | undefined;
   readonly method?: Method;
   readonly path: string;
   readonly query?: Query | undefined;
@@ -61,7 +65,7 @@ export interface ApiRequest<T> {
   /** The fields that we read from the reply. An empty reply is `undefined`. */
   readonly schema: Schema<T>;
   /** Whether it is safe to send twice. Default: every method but POST and PATCH. */
-  readonly repeatable?: boolean;
+  readonly repeatable?: boolean | undefined;
   /** Takes a secret of the body out of the cloud's error message, before that is shortened, logged or thrown. */
   readonly redact?: ((text: string) => string) | undefined;
   readonly signal: AbortSignal | undefined;
@@ -130,7 +134,8 @@ export class ApiClient {
     dialect.onReply?.(raw.url, reply);
     logger.debug({ method: raw.method, path: raw.url.pathname, status: reply.status }, raw.label);
 
-    const body = parseJSON(reply.text);
+    const wantsText = reply.status < 300 && !raw.headers.accept?.includes("json");
+    const body = wantsText ? reply.text : parseJSON(reply.text);
     if (reply.status >= 300) {
       const fault = dialect.readFault(body, reply.status);
       throw replyFailure(raw, reply, {
@@ -148,22 +153,26 @@ export class ApiClient {
   }
 
   #encode(request: ApiRequest<unknown>, credentials: Credentials): RawRequest {
-    const body = request.body === undefined ? undefined : JSON.stringify(request.body);
+    const { service, encodeBody = asJSON } = this.#dialect;
+    const body = request.body === undefined ? undefined : encodeBody(request.body);
     return {
-      label: `${this.#dialect.service}: ${request.operation}`,
+      label: `${service}: ${request.operation}`,
+      ...(request.metric && { metric: `${service}: ${request.metric}` }),
       method: request.method ?? "GET",
       url: buildURL(this.#dialect.baseURL, request.path, request.query),
       headers: {
         accept: "application/json",
         "user-agent": "mooring",
-        ...(body === undefined ? {} : { "content-type": "application/json" }),
+        ...(body === undefined ? {} : { "content-type": body.contentType }),
         ...lowerCased(credentials.headers),
         ...lowerCased(request.headers),
       },
-      body,
+      body: body?.text,
     };
   }
 }
+
+const asJSON = (body: unknown) => ({ contentType: "application/json", text: JSON.stringify(body) });
 
 function lowerCased(headers: Headers = {}): Headers {
   return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));

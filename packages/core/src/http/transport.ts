@@ -12,6 +12,8 @@ export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 export interface RawRequest {
   /** Names the request in messages, such as `Nova: list servers`. */
   readonly label: string;
+  /** Names it in metrics, if the label is a caller's text. */
+  readonly metric?: string | undefined;
   readonly method: Method;
   readonly url: URL;
   /** By lower-case name. */
@@ -83,7 +85,7 @@ export class Transport {
       clearTimeout(timer);
       const remaining = Number.parseInt(reply?.header("ratelimit-remaining") ?? "", 10);
       this.#limits.onRequest?.({
-        operation: request.label,
+        operation: request.metric ?? request.label,
         status: reply?.status,
         durationMs: performance.now() - startedAt,
         remaining: Number.isNaN(remaining) ? undefined : remaining,

@@ -2,12 +2,47 @@ import { z } from "zod";
 import { CloudError } from "../errors/cloud-error.ts";
 import { quote } from "../text/format.ts";
 
+type Scalar = string | number | boolean;
+
 /** A list repeats its key, and `undefined` leaves it out. */
-export type Query = Readonly<Record<string, string | number | readonly (string | number)[] | undefined>>;
+export type Query = Readonly<Record<string, Scalar | readonly Scalar[] | undefined>>;
 
 /** A template tag that keeps each value inside its own path segment: urlPath`/servers/${id}`. */
 export function urlPath(fixed: TemplateStringsArray, ...values: (string | number)[]): string {
   return String.raw({ raw: fixed }, ...values.map(String).map(pathSegment));
+}
+
+/** Fills a caller's `/servers/{id}`, and refuses whatever a URL parser would lead out of the API's root. */
+export function fillPath(template: string, params: Readonly<Record<string, string | number>>): string {
+  const invalid = (problem: string, hint: string) =>
+    // What follows a `?` may be a secret.
+    new CloudError(`The path ${quote(template.replace(/\?.*/s, "?…"))} ${problem}.`, {
+      code: "invalid-argument",
+      hint,
+    });
+  if (!/^\/(?!\/)/.test(template))
+    throw invalid(
+      "does not start with one slash",
+      'Give only what follows the API\'s version, such as "/servers".',
+    );
+  const unused = new Set(Object.keys(params));
+  const path = template.replace(/\{([\w-]+)\}/g, (_, name: string) => {
+    if (!Object.hasOwn(params, name)) throw invalid(`has no value for {${name}}`, `Add ${name} to params.`);
+    unused.delete(name);
+    return pathSegment(String(params[name]));
+  });
+  const [stray] = unused;
+  if (stray !== undefined)
+    throw invalid(
+      `has no place for the parameter ${quote(stray)}`,
+      "Add it to the path in braces, or move it to query.",
+    );
+  if (/[?#\\{}\s\p{Cc}]/u.test(path) || /\/(\.|%2e){1,2}(\/|$)/i.test(path))
+    throw invalid(
+      "is not a plain path",
+      "Put values into params and filters into query, and leave out . and .. segments.",
+    );
+  return path;
 }
 
 function pathSegment(value: string): string {

@@ -115,6 +115,11 @@ export class Resolver<S extends Server> {
     };
   }
 
+  /** After a write: the next lookup reads the list again. */
+  invalidate(): void {
+    this.#inventory.invalidate();
+  }
+
   close(reason: Error): void {
     this.#closed.abort(reason);
   }

@@ -38,21 +38,21 @@ const connectSchema = settingsSchema.extend({
 });
 
 /** What `connectProvider` needs to know of a cloud. */
-export interface CloudSetup<S extends Server> {
+export interface CloudSetup<S extends Server, Own = unknown> {
   readonly tls?: TlsSource | undefined;
   /** The deadline of a request, unless the caller's options have one. */
   readonly timeoutMs?: number | undefined;
   /** From reading the configuration. */
   readonly warnings: readonly ConfigNotice[];
   /** Signs in, and finds out what the cloud offers. */
-  open(connection: Connection): Promise<CloudDriver<S>>;
+  open(connection: Connection): Promise<CloudDriver<S, Own>>;
 }
 
 /** Makes a provider for a cloud behind an HTTP API. The connections are closed again if that fails. */
-export async function connectProvider<S extends Server>(
+export async function connectProvider<S extends Server, Own = unknown>(
   options: ConnectOptions,
-  setup: CloudSetup<S>,
-): Promise<CloudProvider> {
+  setup: CloudSetup<S, Own>,
+): Promise<CloudProvider & Own> {
   const { http, dispatcher, signal, logger, onWarning, waitTimeoutMs, ...settings } = readOptions(
     connectSchema,
     options,

@@ -12,7 +12,7 @@ import type { ServerDriver } from "../servers/driver.ts";
 import { readSettings } from "./settings.ts";
 
 /** The plain reads and writes of one cloud. `S` is its servers, with whatever else it needs to know of them. */
-export interface CloudDriver<S extends Server = Server> {
+export interface CloudDriver<S extends Server = Server, Own = unknown> {
   readonly name: string;
   readonly instances: InstanceDriver<S>;
   readonly routes?: RouteDriver<S> | undefined;
@@ -20,14 +20,16 @@ export interface CloudDriver<S extends Server = Server> {
   readonly servers?: ServerDriver<S> | undefined;
   /** Where this machine is, from local metadata. */
   currentZone?(signal: AbortSignal | undefined): Promise<Zone>;
+  /** Members that only this cloud's provider has, such as `api`. They call `outdated` when they change a server. */
+  extend?(outdated: () => void): Own;
   close?(): Promise<void>;
 }
 
 /** Builds a provider from a driver. Matching, caching, planning and the safety rules are added here. */
-export function createProvider<S extends Server>(
-  driver: CloudDriver<S>,
+export function createProvider<S extends Server, Own = unknown>(
+  driver: CloudDriver<S, Own>,
   options: ProviderOptions = {},
-): CloudProvider {
+): CloudProvider & Own {
   const settings = readSettings(options);
   const resolver = new Resolver(driver.instances, settings);
   const instances = createInstances(resolver, driver.instances);
@@ -38,6 +40,7 @@ export function createProvider<S extends Server>(
     return closing;
   }
   return {
+    ...(driver.extend?.(() => resolver.invalidate()) as Own),
     name: driver.name,
     instances,
     zones: createZones(instances, driver),

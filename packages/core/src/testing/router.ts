@@ -8,6 +8,8 @@ export interface FakeRequest {
   readonly headers: IncomingHttpHeaders;
   /** Parsed JSON, the raw text if it is not JSON, or `undefined` if there is none. */
   readonly body: unknown;
+  /** A test's own handler for this request. The router calls it, so the fake's checks of the token come first. */
+  readonly standIn?: (() => FakeReply) | undefined;
 }
 
 /** A fake's answer. */
@@ -40,19 +42,49 @@ export function createRouter<Request extends FakeRequest>(
 ): (request: Request) => FakeReply {
   const table = Object.entries(endpoints).map(([route, handler]) => ({ parts: partsOf(route), handler }));
   return (request) => {
+    if (request.standIn) return request.standIn();
     const actual = partsOf(`${request.method} ${request.path}`);
-    const match = table.find(
-      ({ parts }) =>
-        parts.length === actual.length && parts.every((part, i) => isParameter(part) || part === actual[i]),
-    );
-    if (!match) {
-      const body = `This fake does not implement ${request.method} ${request.path}. The real cloud may.`;
-      return { status: 501, body };
+    for (const { parts, handler } of table) {
+      const parameters = match(parts, actual);
+      if (parameters) return handler(request, ...parameters);
     }
-    const parameters = actual.filter((_, i) => isParameter(match.parts[i])).map(decodeURIComponent);
-    return match.handler(request, ...parameters);
+    const body = `This fake does not implement ${request.method} ${request.path}. The real cloud may. Add it with fake.route().`;
+    return { status: 501, body };
   };
 }
 
+/** What comes before the paths of one API in a fake: `/v1`, `/robot` or `/compute/v2.1`. */
+const API_ROOT = /^(\/[\w-]+)?\/v\d+(\.\d+)?(?=\/)|^\/robot(?=\/)/;
+
+/** The endpoints that a test has added to a fake. */
+export class AddedRoutes {
+  readonly #routes: { parts: string[]; handler: Endpoints[string] }[] = [];
+
+  add(method: string, path: string, handler: Endpoints[string]): void {
+    if (!path.startsWith("/"))
+      throw new RangeError(`A route's path starts with a slash, and "${path}" does not`);
+    this.#routes.unshift({ parts: partsOf(`${method.toUpperCase()} ${path}`), handler });
+  }
+
+  /** The request, with the latest handler that fits its whole path, or the part below its API's root. */
+  attachTo(request: FakeRequest): FakeRequest {
+    for (const { parts, handler } of this.#routes) {
+      const [parameters] = [request.path, request.path.replace(API_ROOT, "")].flatMap((path) => {
+        const found = match(parts, partsOf(`${request.method} ${path}`));
+        return found ? [found] : [];
+      });
+      if (parameters) return { ...request, standIn: () => handler(request, ...parameters) };
+    }
+    return request;
+  }
+}
+
+/** The values of the pattern's parameters, if the path fits it. */
+function match(pattern: readonly string[], actual: readonly string[]): string[] | undefined {
+  const fits =
+    pattern.length === actual.length && pattern.every((part, i) => isParameter(part) || part === actual[i]);
+  return fits ? actual.filter((_, i) => isParameter(pattern[i])).map(decodeURIComponent) : undefined;
+}
+
 const partsOf = (route: string) => route.replace(/\/$/, "").split("/");
-const isParameter = (part: string | undefined) => part?.startsWith(":") === true;
+const isParameter = (part = "") => part.startsWith(":") || part.startsWith("{");

@@ -7,7 +7,7 @@ import { MAX_HEADER_BYTES } from "../http/dispatcher.ts";
 import { stallOf } from "../http/manual-time.ts";
 import type { FakeClock } from "./clock.ts";
 import { type Fault, FaultQueue, isOnlyLate } from "./faults.ts";
-import { type FakeReply, type FakeRequest, Refusal } from "./router.ts";
+import { AddedRoutes, type FakeReply, type FakeRequest, Refusal } from "./router.ts";
 
 /** One request that a fake received. Headers are left out, since they carry tokens. */
 export interface LoggedRequest {
@@ -30,6 +30,12 @@ export interface FakeServer {
   readonly clock: FakeClock;
   /** Answers a request in process, for a simulation: it takes no socket, meets no fault and is not logged. */
   answer(request: FakeRequest): FakeReply;
+  /** Adds an endpoint, or replaces one. The handler gets the request, then the value of each `{name}` in the path. */
+  route(
+    method: string,
+    path: string,
+    handler: (request: FakeRequest, ...params: string[]) => FakeReply,
+  ): void;
   /** How many TCP connections clients have opened. */
   connectionCount(): number;
   /** Makes coming requests fail. With no argument, the next one gets a 500. */
@@ -50,7 +56,9 @@ export interface FakeBehaviour {
 }
 
 /** Serves a fake cloud on a free loopback port, with a request log and staged faults. */
-export async function startFakeServer(behaviour: FakeBehaviour): Promise<FakeServer> {
+export async function startFakeServer(own: FakeBehaviour): Promise<FakeServer> {
+  const routes = new AddedRoutes();
+  const behaviour: FakeBehaviour = { ...own, handle: (request) => own.handle(routes.attachTo(request)) };
   const requests: LoggedRequest[] = [];
   const faults = new FaultQueue();
   let connections = 0;
@@ -80,6 +88,7 @@ export async function startFakeServer(behaviour: FakeBehaviour): Promise<FakeSer
     requests,
     clock: behaviour.clock,
     answer: (request) => answer(behaviour, request),
+    route: (method, path, handler) => routes.add(method, path, handler),
     connectionCount: () => connections,
     failNext: (fault = {}) => faults.add(fault),
     clearFaults: () => faults.clear(),

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { SharedRead } from "@mooring/core/driver";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 
 /** Each read stays open until the test settles it. */
 function arrange() {
@@ -79,4 +79,19 @@ it("discards only the value that was seen to fail", async () => {
   await getting("b", 100);
   shared.discard("a");
   expect(await getting("c", 100)).toBe("b");
+});
+
+it("gives a caller after a change nothing from a read that began before it", async () => {
+  const finish: (() => void)[] = [];
+  const read = () => new Promise((resolve) => finish.push(() => resolve(finish.length)));
+  const shared = new SharedRead(read, { now: () => 0, sleep: async () => {} });
+  const before = shared.get(1_000);
+  await vi.waitUntil(() => finish[0], { interval: 1 });
+  shared.invalidate();
+  const after = shared.get(1_000);
+  finish[0]();
+  expect(await before).toBe(1);
+  const later = shared.get(1_000);
+  (await vi.waitUntil(() => finish[1], { interval: 1 }))();
+  expect([await after, await later]).toEqual([2, 2]);
 });

@@ -8,6 +8,7 @@ export const actionSchema = z.object({
   id: z.int(),
   command: z.string(),
   status: z.string(),
+  resources: z.array(z.object({ type: z.string() })).optional(),
   error: z.object({ code: z.string(), message: z.string() }).nullish(),
 });
 
@@ -15,13 +16,17 @@ export const actionReply = z.object({ action: actionSchema });
 
 type Action = z.output<typeof actionSchema>;
 
+export async function getAction(client: ApiClient, id: number, signal: AbortSignal | undefined) {
+  const path = urlPath`/actions/${id}`;
+  return (await client.request({ operation: "get action", path, schema: actionReply, signal })).action;
+}
+
 /** `undefined` if the action has succeeded already. Throws if it has failed already. */
 export function pendingAction(client: ApiClient, action: Action): Pending | undefined {
   if (hasSucceeded(action)) return undefined;
-  const request = { operation: "get action", path: urlPath`/actions/${action.id}`, schema: actionReply };
   return {
     subject: `the Hetzner action ${action.command} (${action.id})`,
-    isDone: async (signal) => hasSucceeded((await client.request({ ...request, signal })).action),
+    isDone: async (signal) => hasSucceeded(await getAction(client, action.id, signal)),
   };
 }
 

@@ -19,7 +19,7 @@ export type Signal = AbortSignal | undefined;
 export const parseID = (text: string) => (/^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined);
 
 const HOUR_MS = 3_600_000;
-const PAGE_SIZE = 50;
+export const PAGE_SIZE = 50;
 const MAX_PAGES_AT_ONCE = 100;
 
 const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
@@ -95,7 +95,7 @@ export function createCloudClients(
   };
 }
 
-const pageSchema = z.object({
+export const pageSchema = z.object({
   meta: z.object({ pagination: z.object({ next_page: z.int().nullable(), last_page: z.int().nullish() }) }),
 });
 

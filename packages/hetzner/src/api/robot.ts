@@ -2,6 +2,7 @@ import { type Clock, CloudError, isCloudError } from "@mooring/core";
 import {
   ApiClient,
   type ApiFault,
+  type ApiRequest,
   type Connection,
   Limiter,
   type ReloadingCredentials,
@@ -44,9 +45,27 @@ function readFault(body: unknown): ApiFault | undefined {
   const error = errorSchema.safeParse(body).data?.error;
   if (!error) return undefined;
   const fault = { cloudCode: error.code, message: error.message };
-  if (error.code === "RATE_LIMIT_EXCEEDED") return { ...fault, code: "rate-limited" };
-  // The plain NOT_FOUND is about the path, and says nothing of a server.
-  return error.code === "NOT_FOUND" ? { ...fault, code: "bad-response" } : fault;
+  return error.code === "RATE_LIMIT_EXCEEDED" ? { ...fault, code: "rate-limited" } : fault;
+}
+
+/** Where servers are read, the plain NOT_FOUND is about the path, and says nothing of a server. */
+function readLookupFault(body: unknown): ApiFault | undefined {
+  const fault = readFault(body);
+  return fault?.cloudCode === "NOT_FOUND" ? { ...fault, code: "bad-response" } : fault;
+}
+
+/** Robot takes forms, nested as PHP does it: `server[]=1&rules[input][0][name]=ssh`. */
+function asForm(body: unknown) {
+  const fieldsOf = (value: unknown, name: string): [string, string][] => {
+    if (typeof value !== "object" || value === null) return [[name, String(value ?? "")]];
+    return Object.entries(value).flatMap(([key, child]) => {
+      const index = Array.isArray(value) && typeof child !== "object" ? "" : key;
+      return fieldsOf(child, name ? `${name}[${index}]` : key);
+    });
+  };
+  // By way of JSON, so that the same fields are left out as there.
+  const text = new URLSearchParams(fieldsOf(JSON.parse(JSON.stringify(body)), "")).toString();
+  return { contentType: "application/x-www-form-urlencoded", text };
 }
 
 /** Rations one endpoint: a burst of a tenth of its hourly limit, then a steady 85 % of it. */
@@ -96,7 +115,7 @@ export function robotApi(
   let sentAt: number | undefined;
   const isSlow = () => sentAt !== undefined && clock.now() - sentAt >= ROBOT_WAIT_MS;
 
-  function clientFor({ user, password = "" }: RobotLogin): ApiClient {
+  function clientFor({ user, password = "" }: RobotLogin, faultReader: typeof readFault): ApiClient {
     const basic = Buffer.from(`${user}:${password}`).toString("base64");
     const credentials = { headers: { authorization: `Basic ${basic}` }, secrets: [basic, password] };
     return new ApiClient(
@@ -106,17 +125,21 @@ export function robotApi(
         baseURL: config.endpoint,
         requestIDHeader: "x-request-id",
         credentials: async () => credentials,
-        readFault,
+        readFault: faultReader,
+        encodeBody: asForm,
       },
     );
   }
 
-  function learnFrom(error: CloudError, login: RobotLogin): void {
+  function learnFrom(error: CloudError, login: RobotLogin, isLookup: boolean): void {
     if (error.code === "unauthorized") {
       refusedLogins.set(login, error);
       logins.refused(login);
       return;
     }
+    // Robot's own refusal of another call, its limit included, says nothing of the endpoints that lookups use.
+    const isAboutTheCall = error.cloudCode !== undefined && !isCloudError(error, "unavailable");
+    if (error.code === "not-found" || (isAboutTheCall && !isLookup)) return;
     const isLimit = error.code === "rate-limited" || error.code === "forbidden";
     pause = {
       until: clock.now() + (isLimit ? config.rateLimitWaitMs || DEFAULT_PAUSE_MS : OUTAGE_PAUSE_MS),
@@ -124,41 +147,58 @@ export function robotApi(
     };
   }
 
-  function endpoint<T>(operation: string, perHour: number, schema: z.ZodType<T>) {
-    const ration = new Ration(clock, perHour);
-    const send = async (path: string, signal: Signal) => {
-      const login = await logins.current();
-      const obstacle =
-        refusedLogins.get(login) ?? (pause && clock.now() < pause.until ? pause.reason : undefined);
-      if (obstacle) throw obstacle;
-      ration.take();
-      sentAt = clock.now();
-      try {
-        return await unlessNotFound(clientFor(login).request({ operation, path, schema, signal }));
-      } catch (error) {
-        if (isCloudError(error)) learnFrom(error, login);
-        throw error;
-      } finally {
-        sentAt = undefined;
-      }
-    };
-    return async (path: string, signal: Signal) => {
-      if (isSlow()) throw stillWaiting();
-      return queue.run(() => send(path, signal), signal);
-    };
+  /** The endpoints that lookups use. Whoever calls one draws on its ration. */
+  const rations = [
+    { path: /^\/server\/?$/, ration: new Ration(clock, 200) },
+    { path: /^\/server\/[^/]+$/, ration: new Ration(clock, 200) },
+    { path: /^\/reset\/[^/]+$/, ration: new Ration(clock, 500) },
+  ];
+
+  async function sendNow<T>(request: ApiRequest<T>, isOurs: boolean): Promise<T> {
+    const { method = "GET" } = request;
+    const ration = rations.find(({ path }) => method === "GET" && path.test(request.path))?.ration;
+    const login = await logins.current();
+    const paused = pause && clock.now() < pause.until ? pause.reason : undefined;
+    const obstacle =
+      refusedLogins.get(login) ?? (!ration && paused?.code === "rate-limited" ? undefined : paused);
+    // The earlier request may have taken effect, but this one is not even sent.
+    if (obstacle) throw new CloudError(obstacle.message, { ...obstacle, mayHaveApplied: undefined });
+    ration?.take();
+    sentAt = clock.now();
+    try {
+      return await clientFor(login, isOurs ? readLookupFault : readFault).request(request);
+    } catch (error) {
+      // A reply that the caller's schema refuses is no outage.
+      const hasAnswered = isCloudError(error) && error.status !== undefined && error.status < 300;
+      if (isCloudError(error) && (isOurs || !hasAnswered)) learnFrom(error, login, ration !== undefined);
+      throw error;
+    } finally {
+      sentAt = undefined;
+    }
   }
 
-  const list = endpoint("list servers", 200, z.array(serverReply));
-  const get = endpoint("get server", 200, serverReply);
-  const reset = endpoint("get power state", 500, resetReply);
+  async function send<T>(request: ApiRequest<T>, isOurs: boolean): Promise<T> {
+    if (isSlow()) throw stillWaiting();
+    return queue.run(() => sendNow(request, isOurs), request.signal);
+  }
+
+  const read = <T>(operation: string, path: string, schema: z.ZodType<T>, signal: Signal) =>
+    unlessNotFound(send({ operation, path, schema, signal }, true));
+
   return {
     /** Whether a request has been unanswered for long. No other is taken until it ends. */
     isSlow,
+    /** For the provider's `api`. */
+    request: <T>(request: ApiRequest<T>) => send(request, false),
     // An account without servers answers 404.
-    list: async (signal: Signal) => (await list("/server", signal))?.map(({ server }) => server) ?? [],
-    get: async (number: number, signal: Signal) => (await get(urlPath`/server/${number}`, signal))?.server,
+    list: async (signal: Signal) =>
+      (await read("list servers", "/server", z.array(serverReply), signal))?.map(({ server }) => server) ??
+      [],
+    get: async (number: number, signal: Signal) =>
+      (await read("get server", urlPath`/server/${number}`, serverReply, signal))?.server,
     operatingStatus: async (number: number, signal: Signal) =>
-      (await reset(urlPath`/reset/${number}`, signal))?.reset.operating_status ?? "not supported",
+      (await read("get power state", urlPath`/reset/${number}`, resetReply, signal))?.reset
+        .operating_status ?? "not supported",
   };
 }
 

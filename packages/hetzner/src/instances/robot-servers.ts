@@ -65,6 +65,13 @@ export class RobotServers {
     return Array.isArray(servers) ? servers : [];
   }
 
+  /** After a write to Robot. */
+  invalidate(): void {
+    this.#list.invalidate();
+    this.#late.clear();
+    for (const { reading } of this.#power.values()) reading.invalidate();
+  }
+
   /** A late "no such server" is not kept, since only an answer given now may count as `gone`. */
   async get(number: number, signal: Signal): Promise<HetznerServer | Doubt | undefined> {
     const late = this.#late.get(number);

@@ -5,7 +5,7 @@ import type { ActionFailure, FakeHetznerOptions } from "./types.ts";
 
 interface Resource {
   readonly id: number;
-  readonly type: "load_balancer" | "network" | "certificate";
+  readonly type: "load_balancer" | "network" | "certificate" | "floating_ip";
 }
 
 export interface Action {
@@ -42,7 +42,12 @@ interface Running {
   readonly stagedError: Action["error"];
 }
 
-const DEFAULT_BUSY = { load_balancer: "locked", network: "conflict", certificate: "locked" } as const;
+const DEFAULT_BUSY = {
+  load_balancer: "locked",
+  network: "conflict",
+  certificate: "locked",
+  floating_ip: "locked",
+} as const;
 
 /** A project's actions. There are no timers: whoever is about to look at the state calls `settle` first. */
 export class Actions {

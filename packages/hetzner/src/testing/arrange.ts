@@ -3,6 +3,7 @@ import { timestamp } from "./actions.ts";
 import { addressesHeld, gatewayOf, hostAddresses, rangeOf, serverAddresses } from "./addresses.ts";
 import { HOME_ZONE, locationNamed } from "./catalog.ts";
 import type { Project } from "./cloud.ts";
+import { floatingIPsOf } from "./floating-ips.ts";
 import type { ServerAttachment, ServerRecord } from "./records.ts";
 import type {
   AddedNetwork,
@@ -84,6 +85,7 @@ export class Arranger {
 
   removeServer(id: number): void {
     this.#project.servers.delete(this.#server(id).id);
+    for (const address of floatingIPsOf(this.#project, id)) address.server = null;
     for (const balancer of this.#project.loadBalancers.values()) {
       balancer.targets = balancer.targets.filter(
         (target) => target.type !== "server" || target.server.id !== id,

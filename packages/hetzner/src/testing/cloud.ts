@@ -15,6 +15,7 @@ export interface Cloud {
   readonly robot: RobotAccount;
   readonly nextID: () => number;
   readonly nextBalancerNumber: () => number;
+  readonly nextFloatingIPNumber: () => number;
 }
 
 /** Everything that one token reaches. */
@@ -41,6 +42,7 @@ export function createCloud(clock: FakeClock, options: FakeHetznerOptions): Clou
     robot: new RobotAccount(),
     nextID: countFrom(FIRST_ID),
     nextBalancerNumber: countFrom(1),
+    nextFloatingIPNumber: countFrom(1),
   };
 }
 
@@ -53,6 +55,7 @@ export function createProject(cloud: Cloud): Project {
     networks: new Map(),
     loadBalancers: new Map(),
     certificates: new Map(),
+    floatingIPs: new Map(),
     actions: new Actions(cloud.clock, cloud.nextID, cloud.options),
     staleAttachments: new Map(),
     budget,

@@ -8,6 +8,24 @@ export interface FakeHetznerState {
   readonly networks: Map<number, FakeNetwork>;
   /** Every certificate, uploaded or managed. */
   readonly certificates: Map<number, FakeCertificate>;
+  /** Every floating IP. */
+  readonly floatingIPs: Map<number, FakeFloatingIP>;
+}
+
+/** An address that can move from one server to another. */
+export interface FakeFloatingIP {
+  id: number;
+  name: string;
+  created: string;
+  labels: Labels;
+  description: string | null;
+  type: "ipv4" | "ipv6";
+  ip: string;
+  server: number | null;
+  home_location: FakeLocation;
+  dns_ptr: { ip: string; dns_ptr: string }[];
+  blocked: boolean;
+  protection: { delete: boolean };
 }
 
 /** A certificate. Its `used_by` is derived from the balancers' services. */

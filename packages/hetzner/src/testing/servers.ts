@@ -3,6 +3,7 @@ import { macOf, reverseName } from "./addresses.ts";
 import { datacenterOf } from "./catalog.ts";
 import type { Project, ProjectRequest } from "./cloud.ts";
 import { mustFind } from "./errors.ts";
+import { floatingIPsOf } from "./floating-ips.ts";
 import type { FakeLocation, ServerRecord } from "./records.ts";
 import { listReply, ok } from "./requests.ts";
 
@@ -29,7 +30,7 @@ function showServer(project: Project, { type, ipv4, ipv6, private_net, ...server
     public_net: {
       ipv4: ipv4 ? { ip: ipv4, blocked: false, dns_ptr: reverseName(ipv4) } : null,
       ipv6: ipv6 ? { ip: ipv6, blocked: false, dns_ptr: [] } : null,
-      floating_ips: [],
+      floating_ips: floatingIPsOf(project, server.id).map(({ id }) => id),
       firewalls: [],
     },
     private_net: private_net.map((attachment) => ({ ...attachment, mac_address: macOf(attachment.ip) })),

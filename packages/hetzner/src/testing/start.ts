@@ -14,6 +14,7 @@ import { catalogEndpoints } from "./catalog.ts";
 import { certificateEndpoints, storeCertificate } from "./certificates.ts";
 import { type Budget, type Cloud, createBudget, createCloud, createProject, type Project } from "./cloud.ts";
 import { ApiError, stagedErrorBody } from "./errors.ts";
+import { floatingIPEndpoints } from "./floating-ips.ts";
 import { createMetadataService, METADATA_PATH } from "./metadata.ts";
 import { networkEndpoints } from "./networks.ts";
 import type { FakeHetznerState } from "./records.ts";
@@ -110,7 +111,13 @@ function robotOf(account: RobotAccount, url: string): FakeRobot {
 }
 
 /** Shows a test what the next request would see. */
-function liveState({ actions, loadBalancers, networks, certificates }: Project): FakeHetznerState {
+function liveState({
+  actions,
+  loadBalancers,
+  networks,
+  certificates,
+  floatingIPs,
+}: Project): FakeHetznerState {
   return {
     get loadBalancers() {
       actions.settle();
@@ -124,6 +131,10 @@ function liveState({ actions, loadBalancers, networks, certificates }: Project):
       actions.settle();
       return certificates;
     },
+    get floatingIPs() {
+      actions.settle();
+      return floatingIPs;
+    },
   };
 }
 
@@ -134,6 +145,7 @@ function createApi(cloud: Cloud, projects: readonly Project[]): (request: FakeRe
     ...balancerEndpoints,
     ...catalogEndpoints,
     ...certificateEndpoints,
+    ...floatingIPEndpoints,
     ...networkEndpoints,
     ...serverEndpoints,
   });

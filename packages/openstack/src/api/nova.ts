@@ -72,5 +72,8 @@ export const novaFault = orBadToken((body, status) => {
   // A wrong path is a 404 too, and must never pass for a deleted server.
   const isAboutThePath =
     status === 404 && (cloudCode !== "itemNotFound" || /^The resource could not be found/.test(message));
-  return isAboutThePath ? undefined : { cloudCode, message };
+  if (isAboutThePath) return undefined;
+  // Nova says this with a 403, and Cinder with a 413.
+  const isQuota = (status === 403 || status === 413) && /quota|maximum number of/i.test(message);
+  return { cloudCode, message, code: isQuota ? "quota-exceeded" : undefined };
 });

@@ -23,9 +23,12 @@ export interface ResourceKind<Item> {
 
 const linksSchema = z.array(z.object({ rel: z.string(), href: z.string() })).nullish();
 
+export const nextLink = (links: unknown) =>
+  linksSchema.safeParse(links).data?.find(({ rel }) => rel === "next")?.href;
+
 /** Of a `next` link only the marker is taken: Octavia's drops the filters, and a proxied API's names the wrong host. */
 function nextMarker(links: unknown): string | undefined {
-  const href = linksSchema.safeParse(links).data?.find(({ rel }) => rel === "next")?.href;
+  const href = nextLink(links);
   return href === undefined
     ? undefined
     : (new URLSearchParams(href.slice(href.indexOf("?"))).get("marker") ?? "");

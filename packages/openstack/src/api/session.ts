@@ -8,11 +8,12 @@ import {
   valueTypes,
 } from "@mooring/core/driver";
 import type { OpenStackAuth, OpenStackConfig } from "../config/types.ts";
-import { barbicanApi, barbicanFault } from "./barbican.ts";
-import { type FaultReader, REQUEST_ID_HEADER, type Signal, Tokens, type WireCatalog } from "./keystone.ts";
-import { neutronApi, neutronFault } from "./neutron.ts";
-import { chooseMicroversion, novaApi, novaFault } from "./nova.ts";
-import { octaviaApi, octaviaFault } from "./octavia.ts";
+import { barbicanApi } from "./barbican.ts";
+import { REQUEST_ID_HEADER, type Signal, Tokens, type WireCatalog } from "./keystone.ts";
+import { neutronApi } from "./neutron.ts";
+import { chooseMicroversion, novaApi } from "./nova.ts";
+import { octaviaApi } from "./octavia.ts";
+import { kindOf } from "./services.ts";
 
 /** Signs in, and gives a client for each service that the region has. Only Nova is required. */
 export async function openSession(
@@ -23,37 +24,46 @@ export async function openSession(
 ) {
   const tokens = new Tokens(connection, logins);
   const { projectID, isAdmin, catalog } = await tokens.current(signal);
-  const { region, compute, find } = readCatalog(catalog, config);
-  const client = (service: string, baseURL: string, readFault: FaultReader) =>
-    new ApiClient(connection, {
-      service,
+  const { region, compute, find, types } = readCatalog(catalog, config);
+  function client(type: string, baseURL: string) {
+    const { name, readFault } = kindOf(type);
+    return new ApiClient(connection, {
+      service: name,
+      // Signing in must not queue behind the calls that wait for it.
+      pool: type === "identity" ? "Keystone calls" : name,
       baseURL,
       readFault,
       requestIDHeader: REQUEST_ID_HEADER,
       credentials: (stop) => tokens.credentials(stop),
     });
+  }
+  function clientFor(type: string) {
+    const endpoint = find(type);
+    return endpoint && client(type, endpoint.versioned);
+  }
 
-  const [network, balancer, keyManager] = [find("network"), find("load-balancer"), find("key-manager")];
-  const microversion = await chooseMicroversion(client("Nova", compute.root, novaFault), signal);
+  const [network, balancer, keyManager] = [
+    clientFor("network"),
+    find("load-balancer"),
+    clientFor("key-manager"),
+  ];
+  const microversion = await chooseMicroversion(client("compute", compute.root), signal);
   return {
     projectID,
     region,
-    nova: novaApi(client("Nova", compute.versioned, novaFault), microversion),
-    neutron:
-      network && neutronApi(client("Neutron", network.versioned, neutronFault), { projectID, isAdmin }),
+    /** The types of service that the region has. */
+    types,
+    clientFor,
+    nova: novaApi(client("compute", compute.versioned), microversion),
+    neutron: network && neutronApi(network, { projectID, isAdmin }),
     octavia:
       balancer &&
-      octaviaApi(
-        client("Octavia", balancer.versioned, octaviaFault),
-        client("Octavia", balancer.root, octaviaFault),
-      ),
-    barbican: keyManager && barbicanApi(client("Barbican", keyManager.versioned, barbicanFault)),
+      octaviaApi(client("load-balancer", balancer.versioned), client("load-balancer", balancer.root)),
+    barbican: keyManager && barbicanApi(keyManager),
   };
 }
 
 export type Session = Awaited<ReturnType<typeof openSession>>;
-
-type ServiceType = "compute" | "network" | "load-balancer" | "key-manager";
 
 interface Endpoint {
   /** Where requests go. */
@@ -62,30 +72,27 @@ interface Endpoint {
   readonly root: string;
 }
 
-const DEFAULT_VERSIONS: Record<ServiceType, string> = {
-  compute: "v2.1",
-  network: "v2.0",
-  "load-balancer": "v2.0",
-  "key-manager": "v1",
-};
-
 type WireEndpoint = WireCatalog[number]["endpoints"][number];
 
 const regionOf = (endpoint: WireEndpoint) => endpoint.region_id ?? endpoint.region ?? "";
 
 /** Picks the region's endpoints. The region may be left out if Nova is in only one. */
 export function readCatalog(catalog: WireCatalog, config: Pick<OpenStackConfig, "region" | "interface">) {
-  const endpointsOf = (type: ServiceType) =>
+  const endpointsOf = (type: string) =>
     catalog
       .flatMap((service) => (service.type === type ? service.endpoints : []))
       .filter((endpoint) => endpoint.interface === config.interface);
   const regions = [...new Set(endpointsOf("compute").map(regionOf))];
   const region = config.region ?? regions[0];
-  const inRegion = (type: ServiceType) =>
-    endpointsOf(type).find((endpoint) => regionOf(endpoint) === region || endpoint.region === region);
+  const inRegion = (type: string) =>
+    endpointsOf(type).find((endpoint) => regionOf(endpoint) === region || endpoint.region === region) ??
+    // One Keystone serves all regions, and is often listed in only one.
+    (type === "identity" ? endpointsOf(type)[0] : undefined);
+  const types = [...new Set(catalog.map(({ type }) => type))].filter(inRegion).sort();
 
-  function find(type: ServiceType): Endpoint | undefined {
-    const listed = inRegion(type);
+  function find(type: string): Endpoint | undefined {
+    const { types: aliases, version } = kindOf(type);
+    const listed = aliases.map(inRegion).find(Boolean);
     if (!listed) return undefined;
     const url = valueTypes.url.parse(listed.url);
     if (!url)
@@ -96,16 +103,16 @@ export function readCatalog(catalog: WireCatalog, config: Pick<OpenStackConfig, 
     const { origin, pathname } = new URL(url);
     // Some catalogs end in the version, and some in the version and the project.
     const root = /^(.*?)\/v\d+(\.\d+)?(\/[^/]+)?$/.exec(pathname)?.[1];
-    return root === undefined
-      ? { root: url, versioned: `${url}/${DEFAULT_VERSIONS[type]}` }
-      : { root: origin + root, versioned: url };
+    if (root === undefined) return { root: url, versioned: version ? `${url}/${version}` : url };
+    // Old catalogs still list Keystone's v2.0, which is long gone.
+    return { root: origin + root, versioned: type === "identity" ? `${origin}${root}/${version}` : url };
   }
 
   const choices = `Set region (OS_REGION_NAME) to one of ${regions.join(", ")}.`;
   if (config.region === undefined && regions.length > 1)
     throw invalidConfig("The cloud has several regions, and none is chosen.", choices);
   const compute = find("compute");
-  if (compute) return { region: region || undefined, compute, find };
+  if (compute) return { region: region || undefined, compute, find, types };
   if (regions.length > 0)
     throw invalidConfig(
       `The catalog has no Nova in the region ${quote(region ?? "")}.`,
