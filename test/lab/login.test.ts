@@ -7,7 +7,7 @@ import { labEnv, labFile } from "../support/lab.ts";
 import { failureOf, mountSecret, scratchFile, warningLog } from "../support/scratch.ts";
 
 const env = labEnv("openstack");
-const url = env.OS_AUTH_URL;
+const { OS_AUTH_URL: url, OS_REGION_NAME: region } = env;
 const ENTRIES = Object.keys(parseYaml(readFileSync(labFile("clouds.yaml"), "utf8"), "clouds.yaml").clouds);
 
 /** Reads the router of the project `demo`, which to any other project does not exist. */
@@ -18,8 +18,9 @@ async function connectAsDemo(sources) {
   return cloud;
 }
 const withAuth = (auth) =>
-  connectAsDemo({ config: { auth: { url, ...auth }, routes: { routerID: env.LAB_ROUTER_ID } } });
-const cloudConfWith = (lines: string) => `[Route]\nrouter-id=${env.LAB_ROUTER_ID}\n[Global]\n${lines}`;
+  connectAsDemo({ config: { auth: { url, ...auth }, region, routes: { routerID: env.LAB_ROUTER_ID } } });
+const cloudConfWith = (lines: string) =>
+  `[Route]\nrouter-id=${env.LAB_ROUTER_ID}\n[Global]\nregion=${region}\n${lines}`;
 
 /** A bare client of Keystone. */
 async function keystoneAs(name: string) {

@@ -14,6 +14,7 @@ export const PAGES = [
   "CONTRIBUTING.md",
   "examples/README.md",
   "lab/README.md",
+  "lab/behaviour.md",
   ...filesUnder("docs", ".md"),
 ];
 

@@ -103,7 +103,9 @@ export async function openAccount(
       id,
       name: server.name,
       providerID: `openstack:///${id}`,
-      address: port.fixed_ips[0].ip_address,
+      address:
+        port.fixed_ips.find(({ subnet_id }) => subnet_id === subnet.id)?.ip_address ??
+        port.fixed_ips[0].ip_address,
       portID: port.id,
     };
   }
@@ -141,7 +143,10 @@ export async function openAccount(
       ...[...serverIDs].map(removeServer),
     ]);
     await call("network", "PUT", `/routers/${router.id}`, { router: { routes: [] } });
-    await call("network", "PUT", `/routers/${router.id}/remove_router_interface`, { subnet_id: subnet.id });
+    for (const { id, device_owner } of await list("network", `/ports?device_id=${router.id}`)) {
+      if (device_owner.includes("interface"))
+        await call("network", "PUT", `/routers/${router.id}/remove_router_interface`, { port_id: id });
+    }
     await call("network", "DELETE", `/routers/${router.id}`);
     await call("network", "DELETE", `/networks/${network.id}`);
   }
@@ -150,11 +155,12 @@ export async function openAccount(
   /** Settings for this account's network, with any `[LoadBalancer]` keys that a test needs. */
   const config = (loadBalancer = {}) => ({
     auth,
+    region: env.OS_REGION_NAME,
     routes: { routerID: router.id },
     loadBalancer: { subnetID: subnet.id, floatingNetworkID: external.id, ...loadBalancer },
   });
   const cloudConf = (loadBalancerLines = "") =>
-    `[Global]\nauth-url=${auth.url}\nusername=${auth.username}\npassword=${auth.password}\ntenant-id=${projectID}\ndomain-name=Default\n` +
+    `[Global]\nauth-url=${auth.url}\nusername=${auth.username}\npassword=${auth.password}\ntenant-id=${projectID}\ndomain-name=Default\nregion=${env.OS_REGION_NAME}\n` +
     `[Route]\nrouter-id=${router.id}\n[LoadBalancer]\nsubnet-id=${subnet.id}\nfloating-network-id=${external.id}\n${loadBalancerLines}\n`;
 
   return {
