@@ -2,13 +2,17 @@ import { abortable } from "./abort.ts";
 import type { Clock } from "./clock.ts";
 import { isUrgent, markUrgent } from "./urgency.ts";
 
+/** When a read began, by the clock and by count. */
+interface Start {
+  readonly at: number;
+  readonly round: number;
+}
+
 interface Flight<T> {
   readonly result: Promise<T>;
   readonly controller: AbortController;
   /** Unset until the read begins. Until then it is fresh enough for anyone. */
-  startedAt?: number;
-  /** It began before a change, and is fresh enough only for those who asked before that. */
-  isOutdated?: boolean;
+  start?: Start;
   callers: number;
 }
 
@@ -22,20 +26,29 @@ interface Flight<T> {
 export class SharedRead<T> {
   readonly #read: (signal: AbortSignal) => Promise<T>;
   readonly #clock: Clock;
-  #cached: { value: T; startedAt: number } | undefined;
+  #cached: { value: T; start: Start } | undefined;
   #latest: Flight<T> | undefined;
   /** Those that have callers: the running read, and the one after it. */
   readonly #flights = new Set<Flight<T>>();
+  #rounds = 0;
+  #outdatedRound = 0;
 
   constructor(read: (signal: AbortSignal) => Promise<T>, clock: Clock) {
     this.#read = read;
     this.#clock = clock;
   }
 
-  async get(maxAgeMs: number, signal?: AbortSignal): Promise<T> {
+  /** How many reads have begun. */
+  get rounds(): number {
+    return this.#rounds;
+  }
+
+  /** With `afterRound`, an earlier value of `rounds`, only a read that has begun since then will do. */
+  async get(maxAgeMs: number, signal?: AbortSignal, afterRound = 0): Promise<T> {
     signal?.throwIfAborted();
-    if (this.#cached && this.#isFresh(this.#cached, maxAgeMs)) return this.#cached.value;
-    const flight = this.#latest && this.#isFresh(this.#latest, maxAgeMs) ? this.#latest : this.#launch();
+    if (this.#cached && this.#isFresh(this.#cached, maxAgeMs, afterRound)) return this.#cached.value;
+    const flight =
+      this.#latest && this.#isFresh(this.#latest, maxAgeMs, afterRound) ? this.#latest : this.#launch();
     // The read that it must wait for is urgent too.
     if (isUrgent(signal)) for (const { controller } of this.#flights) markUrgent(controller.signal);
     flight.callers += 1;
@@ -54,29 +67,24 @@ export class SharedRead<T> {
 
   /** After a change: no later caller gets the cached value, or that of a read which has begun. */
   invalidate(): void {
-    this.#cached = undefined;
-    for (const flight of this.#flights) flight.isOutdated = flight.startedAt !== undefined;
+    this.#outdatedRound = this.#rounds;
   }
 
-  #isFresh(
-    { startedAt, isOutdated }: Pick<Flight<T>, "startedAt" | "isOutdated">,
-    maxAgeMs: number,
-  ): boolean {
-    if (isOutdated) return false;
-    if (startedAt === undefined) return true;
-    const ageMs = this.#clock.now() - startedAt;
+  #isFresh({ start }: { start?: Start }, maxAgeMs: number, afterRound: number): boolean {
+    if (!start) return true;
+    const ageMs = this.#clock.now() - start.at;
     // A negative age means that the clock was set back, and then the real age is anyone's guess.
-    return ageMs >= 0 && ageMs < maxAgeMs;
+    return start.round > Math.max(afterRound, this.#outdatedRound) && ageMs >= 0 && ageMs < maxAgeMs;
   }
 
   #launch(): Flight<T> {
     const controller = new AbortController();
     const result = Promise.allSettled([this.#latest?.result]).then(async () => {
       controller.signal.throwIfAborted();
-      const startedAt = this.#clock.now();
-      flight.startedAt = startedAt;
+      const start = { at: this.#clock.now(), round: ++this.#rounds };
+      flight.start = start;
       const value = await this.#read(controller.signal);
-      if (!controller.signal.aborted && !flight.isOutdated) this.#cached = { value, startedAt };
+      if (!controller.signal.aborted) this.#cached = { value, start };
       return value;
     });
     const flight: Flight<T> = { result, controller, callers: 0 };

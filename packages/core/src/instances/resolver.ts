@@ -1,3 +1,4 @@
+import { ExpiringMap } from "../async/expiring-map.ts";
 import { SharedRead } from "../async/shared-read.ts";
 import type { Instance, ReadOptions } from "../contract/instances.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
@@ -10,6 +11,8 @@ import { EVIDENCE, ServerIndex } from "./server-index.ts";
 const DEFAULT_MAX_AGE_MS = 10_000;
 /** With the wrong project every Node is missing, and asking for each would spend the budget on nothing. */
 const MAX_READS_WITHOUT_WITNESS = 5;
+/** How long a list is corrected for a server that we have made or deleted. */
+const CORRECT_FOR_MS = 300_000;
 
 /** What reading by ID gave. `undefined` is the cloud's own "no such server". */
 type Reading<S> = S | Doubt | undefined;
@@ -27,27 +30,84 @@ export class Resolver<S extends Server> {
   readonly #lastMatch = new Map<string, string>();
   readonly #resolved = new WeakMap<ServerIndex<S>, WeakMap<readonly NodeFacts[], Resolution<S>[]>>();
   readonly #closed = new AbortController();
+  /** The servers that we have made and that no list has shown yet, and those that we have seen deleted, by ID. */
+  readonly #expected: ExpiringMap<string>;
+  readonly #deleted: ExpiringMap<true>;
+  /** The last round of the list that began before a write of ours. */
+  #staleRound = 0;
 
   constructor(driver: InstanceDriver<S>, settings: ProviderSettings) {
     this.#driver = driver;
     this.#settings = settings;
     this.#absences = new Absences(settings.clock);
-    this.#inventory = new SharedRead(
-      async (signal) => new ServerIndex(await driver.list(signal)),
-      settings.clock,
-    );
+    this.#expected = new ExpiringMap(settings.clock, CORRECT_FOR_MS);
+    this.#deleted = new ExpiringMap(settings.clock, CORRECT_FOR_MS);
+    this.#inventory = new SharedRead(async (signal) => {
+      const { servers, unreachable } = await driver.list(signal);
+      const index = new ServerIndex({
+        servers: servers.filter(({ instance }) => !this.#deleted.get(instance.id)),
+        unreachable,
+      });
+      for (const id of this.#expected.values()) if (index.has(id)) this.#expected.delete(id);
+      return index;
+    }, settings.clock);
   }
 
   /** `usualMs` is the age allowed where neither the caller nor the driver's settings give one. */
   async index({ maxAgeMs, signal }: ReadOptions, usualMs = DEFAULT_MAX_AGE_MS): Promise<ServerIndex<S>> {
     this.#closed.signal.throwIfAborted();
-    return this.#inventory.get(maxAgeMs ?? this.#driver.defaultMaxAgeMs ?? usualMs, signal);
+    const allowedMs = maxAgeMs ?? this.#driver.defaultMaxAgeMs ?? usualMs;
+    const index = await this.#inventory.get(allowedMs, signal, this.#staleRound);
+    const complete = async (id: string) => {
+      const reading = await this.#read(id, false, signal);
+      if (reading && "instance" in reading) index.add(reading);
+      else this.#expected.delete(id);
+    };
+    const lacking = this.#expected.values().filter((id) => !index.has(id));
+    if (lacking.length > 0) await Promise.all(lacking.map(complete));
+    return index;
+  }
+
+  /** How many readings of the list have begun. */
+  get rounds(): number {
+    return this.#inventory.rounds;
+  }
+
+  /** For a caller that keeps track of its own writes: the list, from a reading later than `round`. */
+  async indexAfter(round: number, signal: AbortSignal | undefined): Promise<ServerIndex<S>> {
+    this.#closed.signal.throwIfAborted();
+    return this.#inventory.get(this.#driver.defaultMaxAgeMs ?? DEFAULT_MAX_AGE_MS, signal, round);
+  }
+
+  async readNow(id: string, signal: AbortSignal | undefined): Promise<Reading<S>> {
+    this.#closed.signal.throwIfAborted();
+    return this.#read(id, true, signal);
+  }
+
+  /** A server has changed, so the next lookup needs a new list. Callers of `indexAfter` are not affected. */
+  outdateLookups(): void {
+    this.#staleRound = this.rounds;
+  }
+
+  /** A server has been made. Lookups read it by ID until a list shows it. */
+  expect(id: string): void {
+    this.#expected.set(id, id);
+  }
+
+  /** A server is gone, whatever a list that lags may say. */
+  forget(id: string): void {
+    this.#expected.delete(id);
+    this.#deleted.set(id, true);
+  }
+
+  identify(providerID: string): string | Doubt {
+    return identify(providerID, this.#driver);
   }
 
   /** The server that a Node's providerID names, without asking the cloud. */
   idOf({ providerID, problem }: NodeFacts): string | Doubt | undefined {
     if (problem) return { kind: "unknown", ...problem };
-    return providerID === undefined ? undefined : identify(providerID, this.#driver);
+    return providerID === undefined ? undefined : this.identify(providerID);
   }
 
   /** A `gone` may rest on an earlier read by ID and on `index` still lacking the server, except for `mustRead`. */
@@ -115,7 +175,7 @@ export class Resolver<S extends Server> {
     };
   }
 
-  /** After a write: the next lookup reads the list again. */
+  /** After a write of unknown effect: whoever needs the list next reads it again. */
   invalidate(): void {
     this.#inventory.invalidate();
   }

@@ -12,11 +12,11 @@ export const EVIDENCE: readonly Evidence[] = ["systemUUID", "name", "hostname", 
 
 /** One reading of a project's servers, indexed so that matching a Node takes constant time. */
 export class ServerIndex<S extends Server> {
-  readonly servers: readonly S[];
+  servers: readonly S[];
   readonly #byID: Map<string, S>;
   readonly #unreachable: ReadonlyMap<string, Doubt>;
   /** Built on first use: a cluster whose Nodes all have a providerID needs none. */
-  readonly #byEvidence: Partial<Record<Evidence, Map<string, S[]>>> = {};
+  #byEvidence: Partial<Record<Evidence, Map<string, S[]>>> = {};
 
   constructor({ servers, unreachable = new Map() }: Inventory<S>) {
     this.servers = servers;
@@ -32,6 +32,11 @@ export class ServerIndex<S extends Server> {
     return id === undefined ? undefined : this.#unreachable.get(id);
   }
 
+  /** Why some servers are known only by ID, if any are. */
+  get outage(): Doubt | undefined {
+    return this.#unreachable.values().next().value;
+  }
+
   /** Whether the server exists, even if it cannot be reached. */
   has(id: string): boolean {
     return this.#byID.has(id) || this.#unreachable.has(id);
@@ -40,6 +45,14 @@ export class ServerIndex<S extends Server> {
   /** Keeps a server that lists leave out, so that it is read by ID once for each list. */
   rememberUnlisted(server: S): void {
     this.#byID.set(server.instance.id, server);
+  }
+
+  /** Adds a new server that the list should have had. */
+  add(server: S): void {
+    if (this.has(server.instance.id)) return;
+    this.rememberUnlisted(server);
+    this.servers = [...this.servers, server];
+    this.#byEvidence = {};
   }
 
   /** The servers that one kind of evidence points at. */

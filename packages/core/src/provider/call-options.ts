@@ -14,6 +14,7 @@ const schema = z
     urgent: z.boolean().default(false),
     immutableNodes: z.boolean().default(false),
     allowEmpty: z.boolean().default(false),
+    allowUnmarked: z.boolean().default(false),
   })
   .prefault({});
 

@@ -9,6 +9,7 @@ import { createLoadBalancer } from "../load-balancer/load-balancer.ts";
 import type { RouteDriver } from "../routes/driver.ts";
 import { createRoutes } from "../routes/routes.ts";
 import type { ServerDriver } from "../servers/driver.ts";
+import { createServers } from "../servers/servers.ts";
 import { readSettings } from "./settings.ts";
 
 /** The plain reads and writes of one cloud. `S` is its servers, with whatever else it needs to know of them. */
@@ -46,6 +47,7 @@ export function createProvider<S extends Server, Own = unknown>(
     zones: createZones(instances, driver),
     ...(driver.routes && { routes: createRoutes(driver.routes, resolver, settings) }),
     ...(driver.loadBalancer && { loadBalancer: createLoadBalancer(driver.loadBalancer, resolver, settings) }),
+    ...(driver.servers && { servers: createServers(driver.servers, resolver, settings) }),
     close,
     [Symbol.asyncDispose]: close,
   };

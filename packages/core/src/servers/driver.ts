@@ -9,7 +9,7 @@ type Labels = Readonly<Record<string, string>>;
 
 /** What a cloud can hold. A spec is checked against these before any request. */
 export interface ServerRules {
-  /** Begins the key of each label of our mark, such as `mooring/`. The values are valid Kubernetes label values. */
+  /** Begins the key of each label of our mark, such as `mooring.`. The values are valid Kubernetes label values. */
   readonly markPrefix: string;
   /** The cloud refuses a second server of the same name, so a create whose answer was lost can be sent again. */
   readonly hasUniqueNames: boolean;
@@ -56,7 +56,10 @@ export interface ServerFacts {
 
 /** A write that the cloud has accepted. */
 export interface Accepted {
-  /** What `poll` is asked about until all have ended, such as the IDs of actions. Without any, core watches the server. */
+  /**
+   * What `poll` is asked about until all have ended, such as the IDs of actions. Empty if the work is done already.
+   * Left out, core pauses and then watches the server itself.
+   */
   readonly tasks?: readonly string[] | undefined;
 }
 
@@ -85,7 +88,8 @@ export interface ServerDriver<S extends Server = Server, Extras = unknown, Reque
   /** The cloud's own fields of a spec, and the schema of an object that has just those. Any other field is refused. */
   readonly extras?: { readonly fields: readonly string[]; readonly schema: Schema<Extras> } | undefined;
   types(signal: Signal): Promise<ServerType[]>;
-  factsOf(server: S): ServerFacts;
+  /** It runs for each server in each survey, so any request that it makes must be shared or rare. */
+  factsOf(server: S, signal: Signal): ServerFacts | Promise<ServerFacts>;
   /** The words of a command that deletes the server with the cloud's own tool. */
   deleteCommand(server: S): string[];
   /**

@@ -1,0 +1,154 @@
+import { z } from "zod";
+import type { ServerResult, Servers } from "../contract/servers.ts";
+import { CloudError, type CloudErrorCode } from "../errors/cloud-error.ts";
+import { validate } from "../errors/validate.ts";
+import type { Server } from "../instances/driver.ts";
+import type { Resolver } from "../instances/resolver.ts";
+import { describeOwner, readOwner } from "../kubernetes/owner.ts";
+import type { Job } from "../loop/job.ts";
+import { type Call, Loop, planOf } from "../loop/loop.ts";
+import { readCallOptions } from "../provider/call-options.ts";
+import { noClusterID, type ProviderSettings } from "../provider/settings.ts";
+import { quote } from "../text/format.ts";
+import { deleteByID, deleteOwned } from "./delete.ts";
+import type { ServerDriver } from "./driver.ts";
+import { EnsureJob } from "./ensure.ts";
+import { keyOf } from "./marks.ts";
+import { errorOf, isIn, Observer, type Scope } from "./observe.ts";
+import type { ServerStage } from "./plan.ts";
+import { Power } from "./power.ts";
+import { readSpec } from "./spec.ts";
+
+/** No server is built in less time, and a poll can be a list of the whole project. */
+const POLLING = { firstMs: 2_000, maxMs: 15_000 };
+
+const owner = z.custom<object>((value) => value !== undefined);
+const byID = z.object({ providerID: z.string().min(1) });
+
+// A misspelt or missing `name` must not widen a deletion to all of an owner's servers.
+const byOwner = z
+  .strictObject({ owner, name: z.string().min(1).optional() })
+  .refine((target) => target.name !== undefined || !("name" in target), "name is undefined");
+
+const filterSchema = z
+  .strictObject({ owner: z.unknown().optional(), labels: z.record(z.string(), z.string()).default({}) })
+  .prefault({});
+
+const actionSchema = z.enum(["start", "stop", "reboot", "reset"]);
+
+const bad = (subject: string, hint: string) => ({ subject, hint, code: "invalid-argument" }) as const;
+const BAD_TARGET = bad(
+  "target",
+  "Pass { providerID }, { owner, name }, or { owner } alone for all of its servers.",
+);
+
+export function createServers<S extends Server>(
+  driver: ServerDriver<S>,
+  resolver: Resolver<S>,
+  settings: ProviderSettings,
+): Servers {
+  const observer = new Observer(driver, resolver, settings);
+  const context = { driver, observer };
+  const power = new Power(context, settings);
+  const loop = new Loop<ServerStage>({ ...settings, polling: POLLING });
+
+  function clusterID(refusal: string): string {
+    if (settings.clusterID === undefined) throw noClusterID(refusal);
+    return settings.clusterID;
+  }
+
+  function idOf(target: unknown): string {
+    const id = resolver.identify(validate(byID, target, bad("target", "Pass { providerID }.")).providerID);
+    if (typeof id !== "string") throw errorOf(id);
+    return id;
+  }
+
+  async function run(call: Call, job: Job<ServerStage>, options: unknown): Promise<ServerResult> {
+    const { result, stage } = await loop.run(call, job, readCallOptions(options));
+    return { ...result, ...(stage?.instance && { instance: structuredClone(stage.instance) }) };
+  }
+
+  const callFor = (operation: string, scope: Omit<Scope, "clusterID">): Call => ({
+    key: keyOf(scope),
+    operation,
+    fields: { owner: describeOwner(scope.owner) },
+  });
+
+  async function listOurs(options: unknown) {
+    const { signal } = readCallOptions(options);
+    const cluster = clusterID("A cluster's servers cannot be listed");
+    return (await resolver.index({ signal })).servers.flatMap((server) => {
+      const mark = observer.markOf(server);
+      return mark?.clusterID === cluster ? [{ server, mark }] : [];
+    });
+  }
+
+  function deletion(target: unknown, allowUnmarked: boolean): [Call, Job<ServerStage>] {
+    const cluster = clusterID("A server cannot be deleted");
+    if ("providerID" in Object(target) && !("owner" in Object(target))) {
+      const id = idOf(target);
+      const call = { key: id, operation: "delete", fields: { id } };
+      return [call, deleteByID(context, id, { clusterID: cluster, allowUnmarked })];
+    }
+    const { owner, name } = validate(byOwner, target, BAD_TARGET);
+    const scope = { clusterID: cluster, owner: readOwner(owner), name };
+    return [callFor("delete", scope), deleteOwned(context, scope)];
+  }
+
+  return {
+    types: async (options) => structuredClone(await driver.types(readCallOptions(options).signal)),
+    async list(filter, options) {
+      const { owner, labels } = validate(
+        filterSchema,
+        filter,
+        bad("filter", "Pass { owner }, { labels }, both or neither."),
+      );
+      const wanted = owner === undefined ? undefined : readOwner(owner);
+      return (await listOurs(options))
+        .filter(({ mark }) => !wanted || isIn({ clusterID: mark.clusterID, owner: wanted }, mark))
+        .map(({ server }) => resolver.instanceOf(server))
+        .filter(({ details }) =>
+          Object.entries(labels).every(([key, value]) => details?.labels[key] === value),
+        );
+    },
+    async listMarked(options) {
+      return (await listOurs(options)).map(({ server, mark }) => ({
+        instance: resolver.instanceOf(server),
+        owner: { ...mark.owner },
+        deleteCommand: driver.deleteCommand(server),
+      }));
+    },
+    async plan(spec, options) {
+      const { signal } = readCallOptions(options);
+      const job = new EnsureJob(
+        context,
+        readSpec(spec, driver),
+        clusterID("A server cannot be planned"),
+        "plan",
+      );
+      return planOf(await job.survey(signal));
+    },
+    async ensure(input, options) {
+      const spec = readSpec(input, driver);
+      const job = new EnsureJob(context, spec, clusterID("A server cannot be made"), "ensure");
+      return run(callFor("ensure", spec), job, options);
+    },
+    async delete(target, options) {
+      const result = await run(...deletion(target, readCallOptions(options).allowUnmarked), options);
+      // The others have been deleted, but a caller that saw a success would drop its finalizer.
+      const [refusal] = result.done ? result.skipped : [];
+      if (!refusal) return result;
+      const { node = "", message, code, hint, retryable } = refusal;
+      throw new CloudError(`Server ${quote(node)} was not deleted. ${message}`, {
+        code: code as CloudErrorCode,
+        hint,
+        retryable,
+      });
+    },
+    async power(target, input, options) {
+      const id = idOf(target);
+      const action = validate(actionSchema, input, bad("power action", "Pass one of those four."));
+      return run({ key: id, operation: action, fields: { id } }, power.job(id, action), options);
+    },
+  };
+}
