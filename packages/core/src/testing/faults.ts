@@ -23,6 +23,14 @@ export interface Fault {
   readonly malformed?: boolean;
 }
 
+/** How the next server is to fail, after the cloud has accepted it. Every double takes this in `failNextBuild`. */
+export interface BuildFailure {
+  /** The error that `servers.ensure` then gives. Default `"action-failed"`. */
+  readonly code?: "action-failed" | "no-capacity";
+  /** The cloud's own words. */
+  readonly message?: string;
+}
+
 export class FaultQueue {
   #staged: { fault: Fault; skip: number; times: number }[] = [];
 

@@ -2,7 +2,7 @@ export { buildNode, buildService, type NodeSpec, type ServiceSpec } from "./buil
 export { createFakeClock, type FakeClock, type FakeClockOptions } from "./clock.ts";
 export { describeProvider } from "./conformance/describe-provider.ts";
 export type { ProviderHarness, ProviderUnderTest, TestRunner } from "./conformance/harness.ts";
-export type { Fault } from "./faults.ts";
+export type { BuildFailure, Fault } from "./faults.ts";
 export { createManualClock, type ManualClock, type ManualClockOptions } from "./manual-clock.ts";
 export { createFakeProvider } from "./memory/provider.ts";
 export type { AddedFakeServer, FakeProvider, FakeProviderOptions, FakeServerSpec } from "./memory/types.ts";
