@@ -18,13 +18,38 @@ export function addressesFor(node: Node, instance: Instance): readonly Address[]
   const all = [...new Map(known.map((entry) => [`${entry.type} ${entry.address}`, entry])).values()];
 
   const provided = node.metadata.annotations?.[PROVIDED_IP];
-  if (provided === undefined) return all;
+  if (provided === undefined) return inObservedOrder(all, observed);
   const ips = readProvidedIPs(provided);
   if (!ips) return invalidProvidedIP(provided);
   const matches = ips.map((ip) => all.filter(({ address }) => canonicalIP(address) === ip));
   if (matches.some((entries) => entries.length === 0)) return notTheServers(provided, instance);
   const chosen = matches.flat();
-  return [...chosen, ...all.filter(({ type }) => !chosen.some((entry) => entry.type === type))];
+  const desired = [...chosen, ...all.filter(({ type }) => !chosen.some((entry) => entry.type === type))];
+  const kept = inObservedOrder(desired, observed);
+  // Which of its two addresses comes first is the kubelet's own choice.
+  const leader = kept.find((entry) => chosen.includes(entry));
+  return !leader || canonicalIP(leader.address) === ips[0] ? kept : desired;
+}
+
+/**
+ * The first address of a type is the one that the cluster uses, so those that a Node has keep their order. A new one
+ * follows those before it in `desired`, but takes the lead of its type only from an address that is gone.
+ */
+function inObservedOrder(desired: readonly Address[], observed: readonly Address[]): Address[] {
+  const keyOf = ({ type, address }: Address) => `${type} ${canonicalIP(address)}`;
+  const byKey = new Map(desired.map((entry) => [keyOf(entry), entry]));
+  const ordered = [...new Set(observed.flatMap((entry) => byKey.get(keyOf(entry)) ?? []))];
+  let reached = -1;
+  for (const entry of desired) {
+    if (!ordered.includes(entry)) {
+      const isSameType = ({ type }: Address) => type === entry.type;
+      const leader = observed.find(isSameType);
+      const last = leader && byKey.has(keyOf(leader)) ? ordered.findLastIndex(isSameType) : -1;
+      ordered.splice(Math.max(reached, last) + 1, 0, entry);
+    }
+    reached = Math.max(reached, ordered.indexOf(entry));
+  }
+  return ordered;
 }
 
 /** One address, or one of each family. A lone `0.0.0.0` or `::` only states a preferred family to the kubelet. */

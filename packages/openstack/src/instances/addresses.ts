@@ -24,6 +24,26 @@ function byValue(a: string, b: string): number {
 export const addressesOfPort = (port: WirePort) =>
   port.fixed_ips.map(({ ip_address }) => canonicalIP(ip_address)).sort(byValue);
 
+/**
+ * A server's ports in the order of its network cards. Neutron lists them by their random IDs, but Nova lists their
+ * addresses in the order in which they were attached. Those that Nova does not show yet come last.
+ */
+export function inCardOrder(server: WireServer, ports: readonly WirePort[]): WirePort[] {
+  const attached = Object.values(server.addresses ?? {}).flatMap((list) =>
+    list.map(({ addr }) => canonicalIP(addr)),
+  );
+  const placeOf = (port: WirePort) =>
+    Math.min(
+      ...addressesOfPort(port)
+        .map((ip) => attached.indexOf(ip))
+        .filter((place) => place >= 0),
+      attached.length,
+    );
+  return ports.toSorted(
+    (a, b) => placeOf(a) - placeOf(b) || compareText(a.network_id, b.network_id) || compareText(a.id, b.id),
+  );
+}
+
 /** The Go controller's rules, over inputs that are sorted first, so that every read gives one order. */
 export function nodeAddresses(
   server: WireServer,

@@ -1,6 +1,5 @@
 import type { Clock } from "@mooring/core";
 import {
-  compareText,
   type Doubt,
   groupBy,
   type InstanceDriver,
@@ -14,6 +13,7 @@ import type { WireServer } from "../api/nova.ts";
 import type { Session } from "../api/session.ts";
 import type { OpenStackConfig } from "../config/types.ts";
 import { openstackID } from "../provider-id.ts";
+import { inCardOrder } from "./addresses.ts";
 import { type OpenStackServer, toServer } from "./server.ts";
 
 export const SCHEMES = ["openstack"];
@@ -56,10 +56,7 @@ export function createInstanceDriver(
   ): Promise<OpenStackServer[]> {
     const byID = new Map(allPorts.map((port) => [port.id, port]));
     const subportsOf = (ports: readonly WirePort[]) => subportIDs(ports).flatMap((id) => byID.get(id) ?? []);
-    const byServer = groupBy(
-      allPorts.toSorted((a, b) => compareText(a.id, b.id)),
-      ({ device_id }) => [device_id],
-    );
+    const byServer = groupBy(allPorts, ({ device_id }) => [device_id]);
     const [flavors, networks] = await Promise.all([
       // A deleted flavor stays missing, so a miss is no reason to ask at every list.
       flavorNames(
@@ -74,7 +71,7 @@ export function createInstanceDriver(
       ),
     ]);
     return wires.map((wire) => {
-      const ports = byServer.get(wire.id) ?? [];
+      const ports = inCardOrder(wire, byServer.get(wire.id) ?? []);
       const subports = subportsOf(ports).map((port) => ({
         port,
         networkName: networks.get(port.network_id) ?? "",

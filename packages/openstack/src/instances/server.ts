@@ -7,7 +7,7 @@ import { openstackID } from "../provider-id.ts";
 import { addressesOfPort, nodeAddresses, type Subport } from "./addresses.ts";
 
 export interface OpenStackServer extends Server {
-  /** Its own ports by ID, then its trunks' subports. */
+  /** Its own ports in the order of its cards, then its trunks' subports. */
   readonly ports: readonly WirePort[];
 }
 
