@@ -4,7 +4,8 @@ import type { HetznerPrivateNetwork } from "./types.ts";
 // Every scalar arrives as text, so that a hostname such as 0123 or `no` keeps its spelling.
 const text = z.preprocess((value) => value || undefined, z.string().optional());
 const wholeNumber = z.string().regex(/^\d+$/, "expected a whole number").transform(Number).pipe(z.int());
-const listOf = <T>(item: z.ZodType<T>) => z.preprocess((value) => value || [], z.array(item));
+const listOf = <T>(item: z.ZodType<T>) =>
+  z.preprocess((value) => (Array.isArray(value) ? value.filter(Boolean) : value || []), z.array(item));
 
 /** Each of these is in the document, and is also served alone. */
 export const SINGLE_KEYS = ["instance-id", "hostname", "availability-zone", "region", "public-ipv4"];
@@ -28,7 +29,7 @@ export const privateNetworksSchema: z.ZodType<HetznerPrivateNetwork[]> = listOf(
       ip: z.string(),
       alias_ips: listOf(z.string()),
       mac_address: text,
-      interface_num: wholeNumber.optional(),
+      interface_num: z.preprocess((value) => value || undefined, wholeNumber.optional()),
       network: text,
       subnet: text,
       gateway: text,

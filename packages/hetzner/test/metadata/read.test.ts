@@ -135,3 +135,17 @@ it.for([
     privateNetworks: [{ ip: address }],
   });
 });
+
+it("keeps a private network whose optional fields are null, and the keys beside a null", async () => {
+  const fields = ["interface_num", "mac_address", "network_name", "network", "subnet", "gateway"];
+  const nulls = fields.map((field) => `${field}: null`).join(", ");
+  const { privateNetworks, publicKeys, warnings } = await read({
+    [BASE]: "{instance-id: 1, hostname: a, region: null, public-ipv4: ~, public-keys: [null, key]}",
+    [`${BASE}/private-networks`]: `[null, {ip: 10.0.0.2, network_id: 7, alias_ips: [null], ${nulls}}]`,
+  });
+  expect([privateNetworks, publicKeys, warnings]).toEqual([
+    [{ id: 7, ip: "10.0.0.2", aliasIPs: [] }],
+    ["key"],
+    [],
+  ]);
+});

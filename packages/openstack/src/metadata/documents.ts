@@ -51,7 +51,7 @@ export async function readEverything(origin: Origin): Promise<OpenStackMetadata>
   async function readPart<T>(name: string, schema: z.ZodType<T>): Promise<T | undefined> {
     const path = `openstack/${version}/${name}`;
     const part = await readJSON(files, path);
-    return part === undefined ? undefined : checkDocument(files, path, part, schema);
+    return part === undefined || part === null ? undefined : checkDocument(files, path, part, schema);
   }
   const readDetails = async () => checkDocument(files, mainPath(version), document, detailsSchema);
   const [details, network, userData, vendorData, dynamicVendorData] = await Promise.all([

@@ -3,9 +3,16 @@ import type { OpenStackNetworkData } from "./types.ts";
 
 /** Nova writes `null` for what it does not know. */
 const maybe = <T>(schema: z.ZodType<T>) => z.preprocess((value) => value ?? undefined, schema.optional());
-const listOf = <T>(item: z.ZodType<T>) => z.preprocess((value) => value ?? [], z.array(item));
+const listOf = <T>(item: z.ZodType<T>) =>
+  z
+    .array(item.nullable())
+    .nullish()
+    .transform((items) => items?.filter((value) => value !== null) ?? []);
 const text = maybe(z.string());
-const pairs = z.preprocess((value) => value ?? {}, z.record(z.string(), z.string()));
+const textOrEmpty = z.preprocess((value) => value ?? "", z.string());
+const pairs = maybe(z.record(z.string(), z.string().nullable())).transform((wire = {}) =>
+  Object.fromEntries(Object.entries(wire).flatMap(([key, value]) => (value === null ? [] : [[key, value]]))),
+);
 
 /** The part of `meta_data.json` that must be right. */
 export const identitySchema = z.object({
@@ -23,7 +30,7 @@ export const detailsSchema = z.object({
   public_keys: pairs,
   devices: listOf(
     z.object({
-      type: z.string(),
+      type: textOrEmpty,
       bus: text,
       address: text,
       serial: text,
@@ -37,8 +44,8 @@ export const detailsSchema = z.object({
 
 const link = z
   .object({
-    id: z.string(),
-    type: z.string(),
+    id: textOrEmpty,
+    type: textOrEmpty,
     ethernet_mac_address: text,
     mtu: maybe(z.number()),
     vif_id: text,
@@ -46,7 +53,7 @@ const link = z
     vlan_link: text,
     vlan_mac_address: text,
     bond_mode: text,
-    bond_links: maybe(z.array(z.string())),
+    bond_links: maybe(listOf(z.string())),
   })
   .transform((wire) => ({
     id: wire.id,
@@ -60,13 +67,13 @@ const link = z
 
 const network = z
   .object({
-    id: z.string(),
-    type: z.string(),
-    link: z.string(),
+    id: textOrEmpty,
+    type: textOrEmpty,
+    link: textOrEmpty,
     network_id: text,
     ip_address: text,
     netmask: text,
-    routes: listOf(z.object({ network: z.string(), netmask: z.string(), gateway: z.string() })),
+    routes: listOf(z.object({ network: textOrEmpty, netmask: textOrEmpty, gateway: textOrEmpty })),
   })
   .transform(({ network_id, ip_address, netmask, ...same }) => ({
     ...same,
@@ -78,7 +85,7 @@ const network = z
 export const networkDataSchema: z.ZodType<OpenStackNetworkData> = z.object({
   links: listOf(link),
   networks: listOf(network),
-  services: listOf(z.object({ type: z.string(), address: z.string() })),
+  services: listOf(z.object({ type: textOrEmpty, address: textOrEmpty })),
 });
 
 export const dynamicVendorDataSchema = z.record(z.string(), z.unknown());

@@ -58,7 +58,7 @@ interface OpenStackDevice {
   tags: string[];
 }
 
-/** The contents of `network_data.json`. */
+/** The contents of `network_data.json`. Where Nova has `null`, a field is `undefined` if it can be, and else empty. */
 export interface OpenStackNetworkData {
   links: {
     id: string;
