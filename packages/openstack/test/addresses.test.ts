@@ -90,3 +90,31 @@ it("files a trunk's subports under their own networks, from a list and from a re
     expect(show(instance.addresses)).toEqual([`InternalIP ${server.address}`, "ExternalIP 192.0.2.9"]);
   }
 });
+
+it("leads with the first card's address, whatever the ports' IDs and the networks' names", async () => {
+  const { fake, cloud } = await setUp({ servers: 0 });
+  fake.addNetwork({ name: "backup", subnets: ["172.20.0.0/24"] });
+  const nodes = Array.from({ length: 24 }, (_, i) =>
+    nodeOf(
+      fake.addServer({
+        name: `w${i}`,
+        ports: i < 12 ? [{}, { network: "backup" }] : [{ network: "backup" }, {}],
+      }),
+    ),
+  );
+  const lookups = await cloud.instances.lookupAll(nodes);
+  expect(lookups.map(({ instance }) => instance.addresses[0].address.startsWith("172.20."))).toEqual(
+    nodes.map((_, i) => i >= 12),
+  );
+});
+
+it("reads a trunk of 250 subports with URLs that a web server takes", async () => {
+  const { fake, cloud } = await setUp({ servers: 0 });
+  const { id: network } = fake.addNetwork({ name: "pods", subnets: ["10.8.0.0/22"] });
+  await cloud.instances.list();
+  const server = fake.addServer({ name: "w", ports: [{ subports: Array(250).fill({ network }) }] });
+  const { instance } = await cloud.instances.lookup(nodeOf(server));
+  expect(instance.addresses).toHaveLength(251);
+  expect(fake.requests.filter(({ query }) => query.includes("id=")).length).toBeGreaterThan(2);
+  expect(Math.max(...fake.requests.map(({ query }) => query.length))).toBeLessThan(4_096);
+});

@@ -34,6 +34,29 @@ function nextMarker(links: unknown): string | undefined {
     : (new URLSearchParams(href.slice(href.indexOf("?"))).get("marker") ?? "");
 }
 
+/** Apache and nginx refuse a request line past 8 KB. Half of that leaves room for a proxy's path and the marker. */
+const MAX_QUERY_LENGTH = 4_000;
+/** A repeated filter means "any of these", except for these keys. */
+const NOT_ALTERNATIVES = /^(fields|tags|not-tags(-any)?|sort(_key|_dir)?)$/;
+
+/** Queries that are short enough to send, and together find what this one would. */
+function splitQuery(query: Query): Query[] {
+  const filters = Object.entries(query).map(([key, value]) => ({ key, values: [value ?? []].flat() }));
+  const pairs = filters.flatMap(({ key, values }) =>
+    values.map((value): [string, string] => [key, String(value)]),
+  );
+  if (String(new URLSearchParams(pairs)).length <= MAX_QUERY_LENGTH) return [query];
+  const [longest] = filters
+    .filter(({ key, values }) => values.length > 1 && !NOT_ALTERNATIVES.test(key))
+    .sort((a, b) => b.values.length - a.values.length);
+  if (!longest) return [query];
+  const { key, values } = longest;
+  const middle = Math.ceil(values.length / 2);
+  return [values.slice(0, middle), values.slice(middle)].flatMap((half) =>
+    splitQuery({ ...query, [key]: half }),
+  );
+}
+
 /** Reads one kind of resource, in the manner that Nova, Neutron and Octavia share. */
 export function reader<Item extends { id: string }>(
   client: ApiClient,
@@ -43,24 +66,30 @@ export function reader<Item extends { id: string }>(
   const { path, many, one } = kind;
   const pageSchema = z.looseObject({ [many]: z.array(kind.schema) });
   const oneSchema = z.object({ [one]: kind.schema });
+  const listPart = (query: Query, signal: Signal, listPath: string) =>
+    readAllPages<Item, string>(many, async (marker) => {
+      const page = await client.request({
+        operation: `list ${many}`,
+        path: listPath,
+        query: { ...query, marker },
+        headers,
+        schema: pageSchema,
+        signal,
+      });
+      const items = page[many] ?? [];
+      const next = nextMarker(page[`${many}_links`]);
+      return {
+        items,
+        next: next === undefined || items.length === 0 ? undefined : next || items.at(-1)?.id,
+      };
+    });
   return {
-    list: (query: Query, signal: Signal, listPath = path) =>
-      readAllPages<Item, string>(many, async (marker) => {
-        const page = await client.request({
-          operation: `list ${many}`,
-          path: listPath,
-          query: { ...query, marker },
-          headers,
-          schema: pageSchema,
-          signal,
-        });
-        const items = page[many] ?? [];
-        const next = nextMarker(page[`${many}_links`]);
-        return {
-          items,
-          next: next === undefined || items.length === 0 ? undefined : next || items.at(-1)?.id,
-        };
-      }),
+    async list(query: Query, signal: Signal, listPath = path): Promise<Item[]> {
+      const items = new Map<string, Item>();
+      for (const part of splitQuery(query))
+        for (const item of await listPart(part, signal, listPath)) items.set(item.id, item);
+      return [...items.values()];
+    },
     /** `undefined` only for the API's own "not found". */
     async get(id: string, signal: Signal): Promise<Item | undefined> {
       const request = {

@@ -1,9 +1,11 @@
+import { createServer } from "node:http";
 import { inspect } from "node:util";
 import { connectOpenStack } from "@mooring/openstack";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { describe, expect, it, onTestFinished } from "vitest";
 import {
   failureOf,
+  listen,
   mountSecret,
   scratchFile,
   scratchFolder,
@@ -33,6 +35,26 @@ async function start(options = {}) {
     `[Global]\nauth-url=${OS_AUTH_URL}\nusername=${OS_USERNAME}\npassword=${OS_PASSWORD}\ntenant-name=${OS_PROJECT_NAME}\n`;
   return { fake, server, connect, signIns, warnings, conf };
 }
+
+it("takes a token of 32 KB from Keystone, and sends it on", async () => {
+  const { fake, connect } = await start();
+  const token = "M".repeat(32_768);
+  const sent = [];
+  const front = createServer({ maxHeaderSize: 2 ** 16 }, async (request, response) => {
+    const catalog = [
+      { type: "compute", endpoints: [{ interface: "public", region: "RegionOne", url: `${url}/v2.1` }] },
+    ];
+    const body = { token: { project: { id: "p" }, catalog }, version: { version: "2.93" }, servers: [] };
+    sent.push(request.headers["x-auth-token"]);
+    response.writeHead(200, { "x-subject-token": token }).end(JSON.stringify(body));
+  });
+  const url = `http://127.0.0.1:${await listen(front)}`;
+  expect(await (await connect({ env: { ...fake.env, OS_AUTH_URL: url } })).names()).toEqual([]);
+  expect(sent.at(-1)).toBe(token);
+  // The fake reads such a header too, and does not answer 431.
+  const direct = await fetch(`${fake.env.OS_AUTH_URL}/auth/tokens`, { headers: { "x-auth-token": token } });
+  expect(direct.status).not.toBe(431);
+});
 
 describe("signs in", () => {
   it.for(["", "/", "/v3/", "/v2.0", "/v3/auth/tokens"])(
