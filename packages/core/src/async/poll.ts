@@ -7,6 +7,8 @@ export interface Pending {
   readonly subject: string;
   /** Asks the cloud once. Throws if the work has failed. */
   isDone(signal: AbortSignal | undefined): Promise<boolean>;
+  /** Asked once a balancer's step is done. If it has turned out otherwise than planned, there is another survey. */
+  needsSurvey?(): boolean;
 }
 
 /** How long to wait, and on which clock. A `Connection` fits. */

@@ -156,6 +156,7 @@ export class Progress<G extends Stage> {
     }
     if (!isDone) return this.#pause(pending.subject);
     if (step) this.#record(step);
+    if (pending.needsSurvey?.()) this.surveyAgain();
     this.#awaited = undefined;
     return undefined;
   }

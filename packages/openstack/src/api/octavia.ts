@@ -1,13 +1,15 @@
-import { type ApiClient, urlPath } from "@mooring/core/driver";
+import { type ApiClient, type Query, unlessNotFound, urlPath } from "@mooring/core/driver";
 import { z } from "zod";
 import { orBadToken, type Signal } from "./keystone.ts";
-import { reader, send, versionNumber, type Write, writer } from "./resources.ts";
+import { isHidden, octaviaVersion } from "./octavia-version.ts";
+import { type ResourceKind, reader, send, type Write, writer } from "./resources.ts";
 
 const id = z.string();
 const text = z.string().nullish();
 const number = z.number().nullish();
 const tags = z.array(z.string()).nullish();
 const provisioning_status = z.string();
+const ids = z.array(z.object({ id }));
 
 const balancerSchema = z.object({
   id,
@@ -16,6 +18,7 @@ const balancerSchema = z.object({
   tags,
   provisioning_status,
   operating_status: text,
+  project_id: text,
   provider: text,
   flavor_id: text,
   availability_zone: text,
@@ -32,6 +35,8 @@ const listenerSchema = z.object({
   description: text,
   tags,
   provisioning_status,
+  operating_status: text,
+  loadbalancers: ids,
   protocol: z.string(),
   protocol_port: z.int(),
   default_pool_id: text,
@@ -49,9 +54,12 @@ const poolSchema = z.object({
   id,
   name: text,
   provisioning_status,
+  admin_state_up: z.boolean().nullish(),
+  loadbalancers: ids,
   protocol: z.string(),
   lb_algorithm: z.string(),
-  session_persistence: z.object({ type: z.string() }).nullish(),
+  session_persistence: z.object({ type: z.string(), persistence_timeout: number }).nullish(),
+  members: ids.readonly().nullish(),
   healthmonitor_id: text,
 });
 
@@ -59,6 +67,7 @@ const memberSchema = z.object({
   id,
   name: text,
   provisioning_status,
+  operating_status: text,
   address: z.string(),
   protocol_port: z.int(),
   /** These two are `undefined` in the status tree, which leaves them out. */
@@ -80,16 +89,21 @@ const monitorSchema = z.object({
   expected_codes: text,
 });
 
-export const statusReply = z.object({
-  statuses: z.object({
-    loadbalancer: z.object({
-      listeners: z
-        .array(
-          z.object({ pools: z.array(z.object({ id, members: z.array(memberSchema).nullish() })).nullish() }),
-        )
-        .nullish(),
-    }),
-  }),
+const partSchema = z.object({ id, provisioning_status });
+
+const poolStatusSchema = partSchema.extend({
+  health_monitor: partSchema.partial().nullish(),
+  members: z.array(memberSchema).nullish(),
+});
+
+const treeSchema = partSchema.extend({
+  listeners: z.array(partSchema.extend({ pools: z.array(poolStatusSchema).nullish() })).nullish(),
+});
+
+export const statusReply = z.object({ statuses: z.object({ loadbalancer: treeSchema }) });
+
+const quotaReply = z.object({
+  quota: z.object({ listener: number, pool: number, member: number, health_monitor: number }),
 });
 
 export type WireBalancer = z.output<typeof balancerSchema>;
@@ -97,8 +111,11 @@ export type WireListener = z.output<typeof listenerSchema>;
 export type WirePool = z.output<typeof poolSchema>;
 export type WireMember = z.output<typeof memberSchema>;
 export type WireMonitor = z.output<typeof monitorSchema>;
+/** The state of a balancer and of its parts. A pool that no listener uses is not in it. */
+export type WireStatusTree = z.output<typeof treeSchema>;
 
-interface Provisioned {
+export interface Provisioned {
+  readonly id: string;
   readonly provisioning_status: string;
 }
 
@@ -106,6 +123,12 @@ export const isPending = ({ provisioning_status }: Provisioned) => provisioning_
 export const isBeingDeleted = ({ provisioning_status }: Provisioned) =>
   provisioning_status === "PENDING_DELETE";
 export const isBroken = ({ provisioning_status }: Provisioned) => provisioning_status === "ERROR";
+/** A part whose last change has failed may still carry traffic as it did before. */
+export const isOperating = ({ operating_status }: Pick<WireMember, "operating_status">) =>
+  ["ONLINE", "DEGRADED", "NO_MONITOR"].includes(operating_status ?? "");
+
+export const poolsIn = (tree: WireStatusTree | undefined) =>
+  tree?.listeners?.flatMap((listener) => listener.pools ?? []) ?? [];
 
 export const OCTAVIA = {
   balancers: {
@@ -145,38 +168,96 @@ export const octaviaWrites = {
   }),
 };
 
-const versionsReply = z.object({ versions: z.array(z.object({ id })).min(1) });
-export const createdReply = z.object({ loadbalancer: z.object({ id }) });
+/** What a write changes. */
+export interface Target {
+  readonly resource: "balancer" | "listener" | "pool" | "monitor" | "member";
+  /** Unset for all the members of a pool, and for what has yet to be made. */
+  readonly id?: string | undefined;
+  /** Set for members. */
+  readonly poolID?: string | undefined;
+  readonly isDeleted?: boolean;
+}
 
+const RESOURCES: Record<string, Target["resource"]> = {
+  listeners: "listener",
+  pools: "pool",
+  healthmonitors: "monitor",
+};
+
+export const createdReply = z.record(z.string(), z.object({ id }));
+
+/** Only the `reply` has the ID of what a write has made. */
+export function targetOf({ method, path }: Write, reply?: unknown): Target {
+  const [collection = "", firstID, members, memberID] = path.split("/").slice(2).map(decodeURIComponent);
+  const createdID = Object.values(createdReply.safeParse(reply).data ?? {})[0]?.id;
+  const isDeleted = method === "DELETE";
+  return members
+    ? { resource: "member", id: memberID ?? createdID, poolID: firstID, isDeleted }
+    : { resource: RESOURCES[collection] ?? "balancer", id: firstID ?? createdID, isDeleted };
+}
+
+/** An operator can set Octavia to drop every filter without a word, so each list checks whose its items are. */
 export function octaviaApi(client: ApiClient, root: ApiClient) {
+  const balancers = reader(client, OCTAVIA.balancers);
+  const monitors = reader(client, OCTAVIA.monitors);
+  const version = octaviaVersion(client, root);
+
+  function partsOfBalancer<Part extends WireListener | WirePool>(kind: ResourceKind<Part>) {
+    const { get, list } = reader(client, kind);
+    return {
+      get,
+      async of(balancerID: string, signal: Signal) {
+        const parts = await list({ loadbalancer_id: balancerID }, signal);
+        return parts.filter(({ loadbalancers }) => loadbalancers.some(({ id }) => id === balancerID));
+      },
+    };
+  }
+
   return {
-    balancers: reader(client, OCTAVIA.balancers),
-    listeners: reader(client, OCTAVIA.listeners),
-    pools: reader(client, OCTAVIA.pools),
-    monitors: reader(client, OCTAVIA.monitors),
-    listMembers: (poolID: string, signal: Signal) => reader(client, membersOf(poolID)).list({}, signal),
-    /** The members of all pools in one request, by pool. */
-    async membersByPool(balancerID: string, signal: Signal): Promise<Map<string, WireMember[]>> {
+    balancers: {
+      get: balancers.get,
+      async list(query: Query & { project_id: string }, signal: Signal) {
+        const found = await balancers.list(query, signal).catch((error) => {
+          if (!query.tags || !version.learnFromTagFilter(error)) throw error;
+          return [];
+        });
+        return found.filter(({ project_id }) => (project_id ?? query.project_id) === query.project_id);
+      },
+    },
+    listeners: partsOfBalancer(OCTAVIA.listeners),
+    pools: partsOfBalancer(OCTAVIA.pools),
+    monitors: {
+      get: monitors.get,
+      /** They cannot be listed by balancer. */
+      async among(wanted: readonly string[], projectID: string, signal: Signal) {
+        const found = await monitors.list({ project_id: projectID }, signal);
+        return found.filter(({ id }) => wanted.includes(id));
+      },
+    },
+    /** A pool that has just gone has none. */
+    listMembers: async (poolID: string, signal: Signal) =>
+      (await unlessNotFound(reader(client, membersOf(poolID)).list({}, signal))) ?? [],
+    /** `undefined` once the balancer is gone. */
+    async statusTree(balancerID: string, signal: Signal): Promise<WireStatusTree | undefined> {
       const path = urlPath`/lbaas/loadbalancers/${balancerID}/status`;
-      const { statuses } = await client.request({
-        operation: "get status tree",
-        path,
-        schema: statusReply,
-        signal,
-      });
-      const pools = statuses.loadbalancer.listeners?.flatMap((listener) => listener.pools ?? []) ?? [];
-      return new Map(pools.map((pool) => [pool.id, pool.members ?? []]));
+      const request = { operation: "get status tree", path, schema: statusReply, signal };
+      const tree = (await unlessNotFound(client.request(request)))?.statuses.loadbalancer;
+      return tree?.provisioning_status === "DELETED" ? undefined : tree;
     },
-    async version(signal: Signal): Promise<number> {
-      const { versions } = await root.request({
-        operation: "list versions",
-        path: "/",
-        schema: versionsReply,
-        signal,
-      });
-      return Math.max(...versions.map((version) => versionNumber(version.id)));
+    /** Whether the project may have any number of listeners, pools, members and monitors. */
+    async hasUnlimitedParts(projectID: string, signal: Signal): Promise<boolean> {
+      const path = urlPath`/lbaas/quotas/${projectID}`;
+      try {
+        const { quota } = await client.request({ operation: "get quota", path, schema: quotaReply, signal });
+        return Object.values(quota).every((limit) => limit === -1);
+      } catch (error) {
+        if (isHidden(error)) return false;
+        throw error;
+      }
     },
-    send: (write: Write, signal: Signal) => send(client, write, signal),
+    version: version.read,
+    versionLimit: version.limit,
+    send: (write: Write, signal: Signal) => send(client, write, signal).catch(version.learnFrom),
   };
 }
 
@@ -184,13 +265,26 @@ export type OctaviaApi = ReturnType<typeof octaviaApi>;
 
 const octaviaErrorBody = z.object({ faultcode: z.string(), faultstring: z.string() });
 
+/** Only the text tells a passing conflict from a lasting one. OVN's pool stays its listener's until it is gone. */
+const PASSING = /immutable|PENDING_|already has a default pool/;
+/** A part has come or gone since we looked. */
+const OVERTAKEN = /already has a health monitor|not a valid option for pool_id/;
+
+const ADDRESS_TAKEN_HINT =
+  "Name a free address in loadBalancerIP. If the Service has the port-id annotation, remove it: the OVN provider cannot use an existing port.";
+
+const CERTIFICATE_HINT =
+  "Store the certificate and its key in this project as a bundle with no passphrase (openssl pkcs12 -export -inkey tls.key -in tls.crt -passout pass:), or as a container of the type certificate.";
+
 export const octaviaFault = orBadToken((body, status) => {
   const error = octaviaErrorBody.safeParse(body).data;
   if (!error) return undefined;
   const fault = { cloudCode: error.faultcode, message: error.faultstring };
   if (/quota/i.test(fault.message)) return { ...fault, code: "quota-exceeded" };
-  // Only the text tells a passing conflict from a lasting one.
-  if (status === 409)
-    return { ...fault, code: /immutable|PENDING_/.test(fault.message) ? "busy" : "rejected" };
-  return status === 500 && /already allocated/i.test(fault.message) ? { ...fault, code: "rejected" } : fault;
+  if (/PKCS12|Could not retrieve certificate/.test(fault.message))
+    return { ...fault, hint: CERTIFICATE_HINT };
+  if (OVERTAKEN.test(fault.message)) return { ...fault, code: "conflict" };
+  if (status === 409) return { ...fault, code: PASSING.test(fault.message) ? "busy" : "rejected" };
+  const isTaken = status === 500 && /already allocated/i.test(fault.message);
+  return isTaken ? { ...fault, code: "rejected", hint: ADDRESS_TAKEN_HINT } : fault;
 });

@@ -43,7 +43,7 @@ const rows = {
     "The subnet of the balancer's address, on creation only",
   ),
   "network-id": row(id, "From cloud.conf", "Its network, on creation only"),
-  "port-id": row(id, "None", "An existing port to use in place of both, on creation only"),
+  "port-id": row(id, "None", "An existing port to use in place of both, on creation only. Not on OVN"),
   "member-subnet-id": row(
     id,
     "From cloud.conf, else each Node's own",

@@ -8,17 +8,18 @@ import {
   postpone,
 } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
-import { isBeingDeleted, isBroken } from "../api/octavia.ts";
+import { isBeingDeleted, isBroken, isPending, type Target } from "../api/octavia.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import { readLeniently } from "./annotations.ts";
-import { createApplier, createMemory } from "./apply.ts";
+import { createMemory } from "./apply/memory.ts";
+import { createApplier } from "./apply/send.ts";
 import { choosePlacement, desiredBalancer, desiredFor, subnetsToPlace } from "./desired/balancer.ts";
 import { silentFamiliesOf } from "./desired/families.ts";
 import { featuresOf } from "./desired/features.ts";
 import { backendsLike, type OpenStackBackends, subnetIDsOf, withMembers } from "./desired/members.ts";
 import { nodeSelectorOf, type ParsedService, parseService, readSelection } from "./desired/service.ts";
-import { countUntaggedUser, findBalancers, pendingOf } from "./observe/balancers.ts";
+import { countUntaggedUser, findBalancers } from "./observe/balancers.ts";
 import { type Apis, openCloud, type Reader } from "./observe/cloud.ts";
 import { listFloatingIPs, observeFloatingIPs, observeVacantPort } from "./observe/floating-ips.ts";
 import {
@@ -37,6 +38,7 @@ import {
   observeGroups,
   observeGroupsToDelete,
 } from "./observe/security-groups.ts";
+import { awaiting } from "./observe/settling.ts";
 import { type Candidate, mayHold, ownListeners } from "./ownership/candidate.ts";
 import {
   annotationWarnings,
@@ -45,7 +47,7 @@ import {
   chooseToReplace,
   chooseToUpdate,
 } from "./ownership/choice.ts";
-import { planCreate } from "./plan/create.ts";
+import { mayBeCreatedWhole, planCreate } from "./plan/create.ts";
 import { planDelete } from "./plan/delete.ts";
 import { planEnsure } from "./plan/ensure.ts";
 import { isRollingBack } from "./plan/exchange.ts";
@@ -80,7 +82,29 @@ export async function createBalancerDriver(
 ): Promise<BalancerDriver<OpenStackServer>> {
   const readerFor = await openCloud(apis, clock, connecting);
   const memory = createMemory(clock);
-  const apply = createApplier(apis, memory);
+  const apply = createApplier(apis, memory, clock);
+  const isStalled = (id: string) => memory.parts.stalled.has(id);
+  const recall = (uid: string) => ({
+    refusals: memory.refusals.recent(),
+    partFailures: memory.parts.of(uid),
+  });
+
+  function forget(uid: string): void {
+    memory.failures.forget(uid);
+    memory.parts.forget(uid);
+  }
+
+  /** What to wait for before the balancer takes a change, if anything. */
+  function pendingOf({ balancer, unsettled = [] }: Candidate & { unsettled?: readonly Target[] }) {
+    if (!isPending(balancer) && unsettled.length === 0) return undefined;
+    return awaiting(apis.octavia, clock, {
+      balancer,
+      targets: isPending(balancer) ? [] : unsettled,
+      onEnd({ stalled }) {
+        for (const { id } of stalled) memory.parts.stalled.add(id);
+      },
+    });
+  }
 
   function ensure(request: Request): Job {
     const { uid } = request.service;
@@ -88,14 +112,14 @@ export async function createBalancerDriver(
     return {
       async survey(signal) {
         const reader = readerFor(request, signal);
-        const version = await reader.version();
         const [{ candidates, namesake }, backends] = await Promise.all([
           findBalancers(reader, "strict"),
           request.backends.resolve(parsed.nodeSelector, signal),
         ]);
+        const version = await reader.version();
         const chosen = chooseToEnsure(candidates);
-        const pending = chosen && pendingOf(apis, chosen);
-        const basis = { request, parsed, version, backends, refusals: memory.refusals.recent() };
+        const pending = chosen && pendingOf(chosen);
+        const basis = { request, parsed, version, backends, ...recall(uid) };
         const notices = { warnings: annotationWarnings(candidates, request) };
         if (!chosen || isBeingDeleted(chosen.balancer)) {
           const warning = namesake && checkNamesake(namesake, parsed.vip.portID);
@@ -106,10 +130,15 @@ export async function createBalancerDriver(
         if (replacement) return replace(reader, basis, replacement.broken, replacement.successor);
 
         const { status, ...plan } = await reconcile(reader, basis, chosen, candidates);
-        return { ...combine(notices, plan), pending, status, annotations: annotationsOf(chosen) };
+        return {
+          ...combine(notices, plan),
+          pending: plan.pending,
+          status,
+          annotations: annotationsOf(chosen),
+        };
       },
       apply: (step, signal) => apply(step, uid, signal),
-      onDone: () => memory.failures.forget(uid),
+      onDone: () => forget(uid),
     };
   }
 
@@ -118,7 +147,12 @@ export async function createBalancerDriver(
     const { parsed, version, backends } = basis;
     let desired = holdAddress(desiredFor(chosen.balancer, parsed, version), chosen);
     const [observed, floatingIPs] = await Promise.all([
-      observeBalancer(reader, chosen, { ...desired, backends, inFull: needsFullRead(chosen, desired) }),
+      observeBalancer(reader, chosen, {
+        ...desired,
+        backends,
+        isStalled,
+        inFull: needsFullRead(chosen, desired),
+      }),
       observeFloatingIPs(reader, desired, chosen),
     ]);
     desired = withMembers(holdPorts(desired, observed), backends, observed.members);
@@ -133,7 +167,8 @@ export async function createBalancerDriver(
     ]);
     desired = holdGroup(desired, observed, security);
     const input = { ...basis, ...security, desired, observed, floatingIPs };
-    return planEnsure({ ...input, candidates, earlierGroups, lostCertificates });
+    const plan = planEnsure({ ...input, candidates, earlierGroups, lostCertificates });
+    return { ...plan, pending: pendingOf(observed) };
   }
 
   /** For a balancer that is yet to be made. One in place of a `broken` one gets its holds and members. */
@@ -145,13 +180,14 @@ export async function createBalancerDriver(
     let desired = desiredBalancer({ ...offer, families: placement.families });
     if (broken) desired = holdAsBroken(desired, broken);
     desired = withMembers(desired, backends, broken?.members);
-    const [security, floatingIPs] = await Promise.all([
+    const [security, floatingIPs, isWhole] = await Promise.all([
       observeGroups(reader, desired, backends),
       observeFloatingIPs(reader, desired),
+      mayBeCreatedWhole(desired) && apis.octavia.hasUnlimitedParts(apis.neutron.projectID, reader.signal),
       requireCertificate(reader, desired),
     ]);
     if (broken) desired = holdGroup(desired, broken, security);
-    return planCreate({ ...basis, ...security, desired, floatingIPs }, placement, broken);
+    return planCreate({ ...basis, ...security, desired, floatingIPs, isWhole }, placement, broken);
   }
 
   /** For a balancer in ERROR, which takes no changes. */
@@ -169,14 +205,14 @@ export async function createBalancerDriver(
       const creation = await create(reader, basis, broken);
       return planSuccessor(input, creation, memory.failures.pause(request.service.uid));
     }
-    const pending = pendingOf(apis, successor);
+    const pending = pendingOf(successor);
     if (pending) return { ...postpone(planRetirement(input)), pending };
     if (isBroken(successor.balancer)) return planFailedSuccessor(successor);
 
     const held = holdAsBroken(desiredFor(successor.balancer, parsed, version), broken);
-    const observed = await observeBalancer(reader, successor, { ...held, backends });
+    const observed = await observeBalancer(reader, successor, { ...held, backends, isStalled });
     const desired = withMembers(held, backends, [...broken.members, ...observed.members]);
-    return planHandover(input, { ...basis, desired, observed });
+    return { ...planHandover(input, { ...basis, desired, observed }), pending: pendingOf(observed) };
   }
 
   /** It goes by what the balancer has, so nothing in the Service can stop it. */
@@ -185,7 +221,7 @@ export async function createBalancerDriver(
     const selection = readSelection(service, config);
 
     async function follow(reader: Reader, candidate: Candidate, resolved: OpenStackBackends) {
-      const pending = pendingOf(apis, candidate);
+      const pending = pendingOf(candidate);
       if (pending) return { steps: [], pending };
       const features = featuresOf(await reader.version(), candidate.balancer.provider);
       const [observed, [ownGroup]] = await Promise.all([
@@ -194,14 +230,24 @@ export async function createBalancerDriver(
           features,
           backends: resolved,
           backendsOnly: true,
+          isStalled,
         }),
         config.manageSecurityGroups || mayHold(candidate) ? listGroups(reader) : [],
       ]);
       const group = await observeGroupInEffect(reader, observed, resolved, ownGroup);
       const backends = selection ? resolved : backendsLike(observed.members, resolved);
       const subnets = await reader.subnets(group ? subnetIDsOf(backends) : []);
-      const refusals = memory.refusals.recent();
-      return planUpdate({ service, config, features, backends, refusals, observed, group, subnets });
+      const plan = planUpdate({
+        ...recall(service.uid),
+        service,
+        config,
+        features,
+        backends,
+        observed,
+        group,
+        subnets,
+      });
+      return { ...plan, pending: pendingOf(observed) };
     }
 
     return {
@@ -215,6 +261,7 @@ export async function createBalancerDriver(
         return oneAtATime(await Promise.all(chosen.map((candidate) => follow(reader, candidate, backends))));
       },
       apply: (step, signal) => apply(step, service.uid, signal),
+      onDone: () => memory.parts.forget(service.uid),
     };
   }
 
@@ -231,7 +278,7 @@ export async function createBalancerDriver(
         ]);
         const judged = candidates.filter(({ ownership }) => isOwned(ownership));
         const own = await Promise.all(judged.map((candidate) => countUntaggedUser(reader, candidate)));
-        const pending = own.map((candidate) => pendingOf(apis, candidate)).find(Boolean);
+        const pending = own.map(pendingOf).find(Boolean);
         if (pending) return { steps: [], pending };
         // After the balancers: the address of one that went in between would seem to be in use by a stranger.
         const floatingIPs = await listFloatingIPs(reader);
@@ -239,12 +286,13 @@ export async function createBalancerDriver(
         const vacantPortID =
           own.length > 0 ? undefined : await observeVacantPort(reader, portID, floatingIPs);
         const owned = await Promise.all(
-          own.map((candidate) => observeForDelete(reader, candidate, cascades)),
+          own.map((candidate) => observeForDelete(reader, candidate, { cascades, isStalled })),
         );
-        return planDelete({ claimant, cascades, candidates, owned, floatingIPs, vacantPortID, groups });
+        const plan = planDelete({ claimant, cascades, candidates, owned, floatingIPs, vacantPortID, groups });
+        return { ...plan, pending: owned.map(pendingOf).find(Boolean) };
       },
       apply: (step, signal) => apply(step, uid, signal),
-      onDone: () => memory.failures.forget(uid),
+      onDone: () => forget(uid),
     };
   }
 

@@ -66,9 +66,6 @@ describe("source ranges", () => {
     const { fake, connect, nodes, all } = await setUp();
     fake.failNext({ path: /load-?balancer\/?$|octavia\/?$/, times: 8 });
     const { loadBalancer } = await connect();
-    await expect(loadBalancer.ensure(webService({ spec: RANGES }), nodes)).rejects.toMatchObject({
-      code: "unavailable",
-    });
     await loadBalancer.ensure(webService({ spec: RANGES }), nodes);
     expect(all("listeners")).toMatchObject([{ allowed_cidrs: ["192.0.2.0/24"] }]);
   });

@@ -17,6 +17,7 @@ import { placementSettings, SETTINGS } from "../../config/settings.ts";
 import type { LoadBalancerConfig } from "../../config/types.ts";
 import { type Annotations, keyOf } from "../annotations.ts";
 import type { MembersRecord } from "../marks.ts";
+import { affinityWarnings } from "./affinity.ts";
 import { type Feature, featuresOf, whyLacking } from "./features.ts";
 import type { DesiredMember } from "./members.ts";
 import { type DesiredPort, desiredPort, desiredSourceRanges, EVERYONE } from "./ports.ts";
@@ -60,6 +61,7 @@ export function desiredBalancer(offer: Offer): DesiredBalancer {
       ...offer.warnings,
       ...warnings,
       ...droppedSettings(offer),
+      ...affinityWarnings(offer),
       ...(ports[0]?.monitor ? [] : idleMonitorSettings(offer)),
       ...singleStackWarnings(offer),
     ],

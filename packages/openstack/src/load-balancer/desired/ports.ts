@@ -8,6 +8,7 @@ import {
   type ServicePort,
   unsupportedService,
 } from "@mooring/core/driver";
+import { desiredPersistence } from "./affinity.ts";
 import { type Features, whyLacking } from "./features.ts";
 import type { Offer } from "./service.ts";
 
@@ -42,7 +43,7 @@ export interface DesiredPort extends ServicePort {
   readonly pool: {
     readonly protocol: string;
     readonly lb_algorithm: string;
-    readonly session_persistence: { readonly type: string } | null;
+    readonly session_persistence: { readonly type: string; readonly persistence_timeout?: number } | null;
   };
   readonly monitor: MonitorFields | undefined;
   readonly monitorPort: number | undefined;
@@ -80,7 +81,7 @@ export function desiredPort(port: ServicePort, index: number, offer: Offer, allo
       protocol: proxyProtocol || (tls || forwards ? "HTTP" : port.protocol),
       lb_algorithm:
         annotations["lb-method"] ?? config.method ?? (features.ovn ? "SOURCE_IP_PORT" : "ROUND_ROBIN"),
-      session_persistence: service.clientAffinity ? { type: "SOURCE_IP" } : null,
+      session_persistence: desiredPersistence(port, offer),
     },
     monitor,
     monitorPort: monitor?.type === "HTTP" ? service.healthCheckNodePort : undefined,

@@ -1,12 +1,12 @@
 import { isCloudError } from "@mooring/core";
-import { isNamesake, type Pending } from "@mooring/core/driver";
-import { isBeingDeleted, isBroken, isPending, type WireBalancer } from "../../api/octavia.ts";
+import { isNamesake } from "@mooring/core/driver";
+import { isBeingDeleted, type WireBalancer } from "../../api/octavia.ts";
 import { readLeniently } from "../annotations.ts";
 import { featuresOf } from "../desired/features.ts";
 import { clusterNameIn, goName, legacyName, markTag, readMarks } from "../marks.ts";
 import { type Candidate, goesWithService, judgeBalancer, ownListeners } from "../ownership/candidate.ts";
-import { inError, rankBalancers } from "../ownership/choice.ts";
-import { type Apis, byID, type Reader } from "./cloud.ts";
+import { rankBalancers } from "../ownership/choice.ts";
+import { byID, type Reader } from "./cloud.ts";
 
 /** How long the list of a restored cluster's balancers is used. It only shrinks, and each is read again by its ID. */
 const EARLIER_MAX_AGE_MS = 10 * 60_000;
@@ -73,23 +73,7 @@ async function searchBalancers(reader: Reader, strictness: Strictness): Promise<
 /** An old Go release leaves no tag on its balancer, so only its listeners show that a sharer is not the last. */
 export async function countUntaggedUser({ octavia, signal }: Reader, candidate: Candidate) {
   if (candidate.isOwner || !goesWithService(candidate)) return candidate;
-  const listeners = await octavia.listeners.list({ loadbalancer_id: candidate.balancer.id }, signal);
+  const listeners = await octavia.listeners.of(candidate.balancer.id, signal);
   const hasOthers = ownListeners(listeners, candidate, []).length < listeners.length;
   return hasOthers ? { ...candidate, otherUsers: 1 } : candidate;
 }
-
-/** Any write leaves the whole balancer pending. With `strict`, ending in ERROR means that the write failed. */
-export function awaitingBalancer({ octavia }: Apis, id: string, strict: boolean): Pending {
-  return {
-    subject: `the balancer ${id} to settle`,
-    async isDone(signal) {
-      const balancer = await octavia.balancers.get(id, signal);
-      if (strict && balancer && isBroken(balancer)) throw inError(balancer);
-      return !balancer || !isPending(balancer);
-    },
-  };
-}
-
-/** What to wait for before the balancer takes a change, if anything. */
-export const pendingOf = (apis: Apis, { balancer }: Candidate) =>
-  isPending(balancer) ? awaitingBalancer(apis, balancer.id, false) : undefined;

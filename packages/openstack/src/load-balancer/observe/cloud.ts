@@ -43,7 +43,7 @@ export async function openCloud(apis: Apis, clock: Clock, connecting: Signal) {
     ...apis,
     claimant,
     signal,
-    version: () => version.get(FOREVER, signal),
+    version: async () => Math.min(await version.get(FOREVER, signal), octavia.versionLimit()),
     allBalancers: (maxAgeMs) => balancers.get(maxAgeMs, signal),
     async subnets(needed) {
       if (needed === "fresh") return subnets.get(0, signal);

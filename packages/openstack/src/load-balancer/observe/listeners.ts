@@ -4,6 +4,10 @@ import { invalidService, quote, type ServicePort, unsupportedService } from "@mo
 import { isBarbicanReference } from "../../api/barbican.ts";
 import {
   isBroken,
+  isPending,
+  type Provisioned,
+  poolsIn,
+  type Target,
   type WireListener,
   type WireMember,
   type WireMonitor,
@@ -16,6 +20,7 @@ import type { OpenStackBackends } from "../desired/members.ts";
 import { type MembersRecord, portIndexOf, portName, portNameOf, readTrial, type Trial } from "../marks.ts";
 import { type Candidate, goesWithService, mayHold, ownListeners } from "../ownership/candidate.ts";
 import { byID, type Reader } from "./cloud.ts";
+import { settlesAsOne, unsettledParts } from "./settling.ts";
 
 /** A balancer with its listeners and pools, which is all that taking it apart needs. */
 export interface ObservedListeners<Pool = WirePool> extends Candidate {
@@ -27,6 +32,25 @@ export interface ObservedListeners<Pool = WirePool> extends Candidate {
   readonly strayPools: readonly Pool[];
 }
 
+/** Nothing may be written to a balancer that has any `unsettled` parts. */
+export interface Settling {
+  readonly unsettled: readonly Target[];
+}
+
+/** Whether a wait for this part has been given up. */
+type IsStalled = (id: string) => boolean;
+
+/** A part whose change the cloud has dropped is repaired like one whose change has failed. */
+function failingStalled<Part extends Provisioned>(parts: readonly Part[], isStalled: IsStalled): Part[] {
+  const failed = { provisioning_status: "ERROR" };
+  const neverMade = { ...failed, operating_status: "ERROR" };
+  return parts.map((part) =>
+    isPending(part) && isStalled(part.id)
+      ? { ...part, ...(part.provisioning_status === "PENDING_CREATE" ? neverMade : failed) }
+      : part,
+  );
+}
+
 export interface ObservedPool extends WirePool {
   /** Read only for the Service's own pools. */
   readonly members: readonly WireMember[];
@@ -34,7 +58,7 @@ export interface ObservedPool extends WirePool {
 }
 
 /** A balancer with all that the Service has on it. */
-export interface ObservedBalancer extends ObservedListeners<ObservedPool> {
+export interface ObservedBalancer extends ObservedListeners<ObservedPool>, Settling {
   /** The Service's listeners, apart from its trials. */
   readonly own: readonly WireListener[];
   readonly trials: readonly Trial[];
@@ -47,19 +71,42 @@ export interface ObservedBalancer extends ObservedListeners<ObservedPool> {
 }
 
 export async function observeListeners({ octavia, signal }: Reader, candidate: Candidate) {
-  const filter = { loadbalancer_id: candidate.balancer.id };
+  const { id } = candidate.balancer;
   const [listeners, pools] = await Promise.all([
-    octavia.listeners.list(filter, signal),
-    octavia.pools.list(filter, signal),
+    octavia.listeners.of(id, signal),
+    octavia.pools.of(id, signal),
   ]);
   return { ...candidate, listeners, ...indexPools(pools, listeners) };
 }
 
-/** Reads nothing of a balancer that goes in one cascade, or that is in ERROR. */
-export async function observeForDelete(reader: Reader, candidate: Candidate, cascades: boolean) {
-  const isWhole = isBroken(candidate.balancer) || (cascades && goesWithService(candidate));
-  if (!isWhole) return observeListeners(reader, candidate);
-  return { ...candidate, listeners: [], ...indexPools([], []) };
+/** Reads nothing of a balancer that is in ERROR, or that goes in one cascade and shows itself whether it is busy. */
+export async function observeForDelete(
+  reader: Reader,
+  candidate: Candidate,
+  { cascades, isStalled }: { cascades: boolean; isStalled: IsStalled },
+): Promise<ObservedListeners & Settling> {
+  const { balancer } = candidate;
+  const isWhole = cascades && goesWithService(candidate);
+  if (isBroken(balancer) || (isWhole && settlesAsOne(balancer)))
+    return { ...candidate, listeners: [], ...indexPools([], []), unsettled: [] };
+  const observed = await observeListeners(reader, candidate);
+  if (settlesAsOne(balancer)) return { ...observed, unsettled: [] };
+  // OVN's late report on a part would bring the deleted balancer back.
+  const tree = byID(poolsIn(await reader.octavia.statusTree(balancer.id, reader.signal)));
+  const pools = failingStalled([...observed.pools.values()], isStalled).map(async (pool) => {
+    const { members, health_monitor } = tree.get(pool.id) ?? {};
+    const { id, provisioning_status } = health_monitor ?? {};
+    return {
+      ...pool,
+      members: failingStalled(
+        members ?? (await reader.octavia.listMembers(pool.id, reader.signal)),
+        isStalled,
+      ),
+      monitor: failingStalled(id && provisioning_status ? [{ id, provisioning_status }] : [], isStalled)[0],
+    };
+  });
+  const unsettled = unsettledParts(failingStalled(observed.listeners, isStalled), await Promise.all(pools));
+  return { ...observed, unsettled };
 }
 
 function indexPools<Pool extends WirePool>(pools: readonly Pool[], listeners: readonly WireListener[]) {
@@ -75,15 +122,17 @@ interface Query {
   /** Reads each pool's members, although there is a record of what they were given. */
   readonly inFull?: boolean;
   readonly backends?: OpenStackBackends;
+  readonly isStalled?: IsStalled;
 }
 
 /** At most four requests, however many ports and members there are, unless the members are read in full. */
 export async function observeBalancer(
   reader: Reader,
   candidate: Candidate,
-  { ports, features, backendsOnly, inFull, backends }: Query,
+  { ports, features, backendsOnly, inFull, backends, isStalled = () => false }: Query,
 ): Promise<ObservedBalancer> {
-  const { listeners, pools, strayPools } = await observeListeners(reader, candidate);
+  const { pools, strayPools, ...listed } = await observeListeners(reader, candidate);
+  const listeners = failingStalled(listed.listeners, isStalled);
   const ofService = ownListeners(listeners, candidate, features.tags ? ports.map(portName) : "any");
   const own = ofService.filter((listener) => !readTrial(listener));
   const trials = ofService.flatMap((listener) => readTrial(listener) ?? []);
@@ -99,10 +148,10 @@ export async function observeBalancer(
     readMembers(reader, { ...candidate, record: needsSubnets ? undefined : record }, ownPools),
     readMonitors(reader, backendsOnly ? [] : ownPools),
   ]);
-  const filled = [...pools.values()].map((pool) => ({
+  const filled = failingStalled([...pools.values()], isStalled).map((pool) => ({
     ...pool,
-    members: members.get(pool.id) ?? [],
-    monitor: monitors.find(({ id }) => id === pool.healthmonitor_id),
+    members: failingStalled(members.get(pool.id) ?? [], isStalled),
+    monitor: failingStalled(monitors, isStalled).find(({ id }) => id === pool.healthmonitor_id),
   }));
   return {
     ...candidate,
@@ -113,6 +162,7 @@ export async function observeBalancer(
     interrupted: trials.filter(({ standsFor }) => !own.map(portNameOf).includes(standsFor)),
     members: [...members.values()].flat(),
     record,
+    unsettled: unsettledParts(listeners, filled),
   };
 }
 
@@ -122,21 +172,24 @@ export const needsFullRead = (candidate: Candidate, desired: DesiredBalancer) =>
 
 /** By pool. */
 async function readMembers({ octavia, signal }: Reader, { balancer, record }: Candidate, pools: WirePool[]) {
-  const brief = record && pools.length > 0 ? await octavia.membersByPool(balancer.id, signal) : undefined;
+  const isBrief = record && pools.length > 0;
+  const brief = byID(poolsIn(isBrief ? await octavia.statusTree(balancer.id, signal) : undefined));
   const read = async ({ id }: WirePool) =>
-    [id, brief?.get(id) ?? (await octavia.listMembers(id, signal))] as const;
+    [id, brief.get(id)?.members ?? (await octavia.listMembers(id, signal))] as const;
   return new Map(await Promise.all(pools.map(read)));
 }
 
 async function readMonitors({ octavia, neutron, signal }: Reader, pools: WirePool[]) {
   const [id, ...others] = pools.flatMap(({ healthmonitor_id }) => healthmonitor_id || []);
-  // Monitors cannot be listed by balancer.
-  if (others.length > 0) return octavia.monitors.list({ project_id: neutron.projectID }, signal);
+  if (id && others.length > 0) return octavia.monitors.among([id, ...others], neutron.projectID, signal);
   const monitor = id && (await octavia.monitors.get(id, signal));
   return monitor ? [monitor] : [];
 }
 
 // Certificates
+
+const FOREIGN_CERTIFICATE_HINT =
+  "If it is another project's, store it in this one. If it is this project's, give the user a role that may read its secrets.";
 
 /** Gives a clearer error than Octavia would, and before any write. */
 export async function requireCertificate(
@@ -161,7 +214,14 @@ export async function requireCertificate(
       otherStore,
     );
   }
-  if (await barbican.has(reference, signal)) return;
+  const explainForbidden = (error: unknown) => {
+    if (!isCloudError(error, "forbidden")) throw error;
+    throw new CloudError(
+      `Service ${service.key} names a certificate that these credentials may not read: ${quote(reference)}.`,
+      { ...error, cause: error, hint: FOREIGN_CERTIFICATE_HINT },
+    );
+  };
+  if (await barbican.has(reference, signal).catch(explainForbidden)) return;
   throw new CloudError(
     `Service ${service.key} names a certificate that Barbican does not have: ${quote(reference)}.`,
     { code: "not-found", hint: "Store it in Barbican, in this project, or correct the reference." },

@@ -1,5 +1,6 @@
-import { count, familyOf, invalidService, postpone } from "@mooring/core/driver";
+import { count, familyOf, invalidService, postpone, unsupportedService } from "@mooring/core/driver";
 import { octaviaWrites } from "../../api/octavia.ts";
+import { keyOf } from "../annotations.ts";
 import {
   type DesiredBalancer,
   membersRecordOf,
@@ -7,6 +8,7 @@ import {
   type Placement,
 } from "../desired/balancer.ts";
 import { membersFor } from "../desired/families.ts";
+import type { DesiredPort } from "../desired/ports.ts";
 import { descriptions, goName, markTag, membersTag, note, portName, withMark } from "../marks.ts";
 import type { Candidate } from "../ownership/candidate.ts";
 import { planFloatingIP, planSpareRelease } from "./floating-ips.ts";
@@ -23,16 +25,33 @@ import {
   type PlanInput,
 } from "./step.ts";
 
+interface CreateInput extends NetworkInput {
+  /** Octavia is sure to accept every part, so they can all be sent with the balancer. */
+  readonly isWhole: boolean;
+}
+
+/**
+ * When Octavia refuses a part of a new balancer, it leaves the balancer's port behind, with nothing to show whose it
+ * was. So parts are added one by one wherever only Octavia knows whether it will take them: on a provider other than
+ * amphora, with a certificate, and with a UDP or SCTP monitor, whose timing the operator limits. That leaves the quota.
+ */
+export function mayBeCreatedWhole({ config, features, ports }: DesiredBalancer): boolean {
+  const isDoubtful = ({ listener, monitor, protocol }: DesiredPort) =>
+    listener.default_tls_container_ref || (monitor && protocol !== "TCP");
+  return features.amphora && !config.serialAPICalls && !ports.some(isDoubtful);
+}
+
 /** Checks all that the balancer will need before anything is made. */
-export function planCreate(before: NetworkInput, placement: Placement, broken?: Candidate): OpenStackPlan {
+export function planCreate(before: CreateInput, placement: Placement, broken?: Candidate): OpenStackPlan {
   const input = broken ? afterRemovalOf(broken, before) : before;
   const { skipped, warnings } = input.desired;
+  refusePortOnOVN(input.desired);
   refuseExposedPort(input);
   const group = planGroup(input);
   refuseAddressOfOtherFamily(input.desired);
   return combine(
     planSpareRelease(input),
-    creationStep(input, placement),
+    creationStep(input, placement, before.isWhole),
     group.first,
     postpone(combine(group.last, planFloatingIP(input))),
     { skipped, warnings },
@@ -45,6 +64,16 @@ function afterRemovalOf({ balancer }: Candidate, input: NetworkInput): NetworkIn
     item.port_id === balancer.vip_port_id ? { ...item, port_id: null } : item,
   );
   return { ...input, floatingIPs: existing && { ...input.floatingIPs, existing } };
+}
+
+/** The provider always makes a port of its own, and then finds that port's address taken. */
+function refusePortOnOVN({ service, features, vip }: DesiredBalancer): void {
+  if (!features.ovn || !vip.portID) return;
+  throw unsupportedService(
+    service,
+    `has ${keyOf("port-id")}, but the OVN provider cannot use an existing port`,
+    "Remove it, and name the address in loadBalancerIP. For an internal address, delete the port that has it first.",
+  );
 }
 
 function refuseExposedPort({ desired: { service, internal, vip }, floatingIPs }: NetworkInput): void {
@@ -66,8 +95,8 @@ function refuseAddressOfOtherFamily({ service, family }: DesiredBalancer): void 
   );
 }
 
-/** One request makes the balancer with its marks and, unless the provider cannot, with all that is below it. */
-function creationStep(input: PlanInput, placement: Placement): OpenStackStep {
+/** One request makes the balancer with its marks and, if it `isWhole`, with all that is below it. */
+function creationStep(input: PlanInput, placement: Placement, isWhole: boolean): OpenStackStep {
   const { request, desired } = input;
   const { service, config, ports, members } = desired;
   const name = goName(request);
@@ -92,8 +121,8 @@ function creationStep(input: PlanInput, placement: Placement): OpenStackStep {
       healthmonitor: monitorBody(port, input),
     },
   }));
-  // Each time Octavia refuses a child of a new balancer, it leaves a port behind. Added one by one, they leave none.
-  const bodies = config.serialAPICalls ? [fields] : [{ ...fields, listeners }, fields];
+  // A refusal that nothing foretold loses one port, and not one for each try.
+  const bodies = isWhole ? [{ ...fields, listeners }, fields] : [fields];
   const summary = `ports ${ports.map(portName).join(", ")}, ${count(members.length, "member")}`;
   return {
     kind: "create-balancer",

@@ -1,7 +1,7 @@
 import { isOwned, type Stage, skippedBy } from "@mooring/core/driver";
-import { isBroken, isPending, octaviaWrites, type WireListener } from "../../api/octavia.ts";
+import { isBroken, isPending, octaviaWrites, type WireListener, type WirePool } from "../../api/octavia.ts";
 import { keyOf } from "../annotations.ts";
-import { GO_PREFIX, portNameOf } from "../marks.ts";
+import { GO_PREFIX, portIndexOf, portNameOf } from "../marks.ts";
 import type { ObservedListeners } from "../observe/listeners.ts";
 import type { ObservedGroups } from "../observe/security-groups.ts";
 import { type Candidate, goesWithService, isTwin, ownListeners } from "../ownership/candidate.ts";
@@ -9,6 +9,7 @@ import { inError, refusalOf } from "../ownership/choice.ts";
 import { planReleases, type ReleaseInput, takeOffStep } from "./floating-ips.ts";
 import { planListenerRemoval } from "./listeners.ts";
 import { planRetag } from "./marks.ts";
+import { withSafePoolRemoval } from "./ovn.ts";
 import { planPoolRemoval, planStrayPools } from "./pools.ts";
 import { planGroupRemoval } from "./security-groups.ts";
 import {
@@ -31,7 +32,7 @@ interface DeleteInput extends ReleaseInput {
 
 export function planDelete(input: DeleteInput): Stage<OpenStackStep> {
   const { candidates, owned, groups } = input;
-  const plan = combine(
+  const whole = combine(
     // Only the balancer's marks lead to these, so they go first.
     planGroupRemoval(groups.earlier, GONE),
     planReleases(input),
@@ -39,6 +40,11 @@ export function planDelete(input: DeleteInput): Stage<OpenStackStep> {
       (goesWithService(observed) ? planTeardown : planLeaving)(observed, input.cascades),
     ),
     planGroupRemoval(groups.own, GONE),
+  );
+  const plan = owned.reduce(
+    (safe, observed) =>
+      withSafePoolRemoval(observed, safe, goesWithService(observed) ? "balancer goes" : isOwnPool(observed)),
+    whole,
   );
   const doubtful = candidates.filter(
     ({ ownership, ownTags, isOwner, otherUsers }) =>
@@ -57,6 +63,11 @@ export function planDelete(input: DeleteInput): Stage<OpenStackStep> {
     },
   };
 }
+
+const isOwnPool =
+  ({ goTags }: Candidate) =>
+  (pool: WirePool) =>
+    portIndexOf(pool, goTags) !== undefined;
 
 /** A twin's floating IP may be the one that clients know, unless the Service has its own back from a restore. */
 export function planTwinRemoval(input: EnsureInput, candidates: readonly Candidate[]): OpenStackPlan {

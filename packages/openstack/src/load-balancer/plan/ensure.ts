@@ -17,6 +17,7 @@ import { planListenerDeletion } from "./listeners.ts";
 import { planMarks } from "./marks.ts";
 import { isProxied } from "./port-settings.ts";
 import { planPorts } from "./ports.ts";
+import { withErrorsNamed } from "./repairs.ts";
 import { planGroup, planGroupRemoval } from "./security-groups.ts";
 import { checkSharing, settingWarnings } from "./settings.ts";
 import {
@@ -74,7 +75,10 @@ export function planEnsure(input: Input): Stage<OpenStackStep> {
     },
   );
 
-  const plan = withTwinRemoval(reporting(changes), planTwinRemoval(input, input.candidates));
+  const plan = withTwinRemoval(
+    reporting(withErrorsNamed(observed, changes)),
+    planTwinRemoval(input, input.candidates),
+  );
   const proxied = desired.held.has("proxy-protocol") ? desired.ports.some(isProxied) : Boolean(desired.proxy);
   return {
     ...withFields(plan, { endsFailures: true }),

@@ -22,6 +22,7 @@ import {
   poolOf,
   whyPoolUnfit,
 } from "./pools.ts";
+import { endedInError } from "./repairs.ts";
 import {
   attempted,
   change,
@@ -49,7 +50,11 @@ export function planExchange(input: PortInput, listener: WireListener): OpenStac
   const flaw = whyListenerUnfit(input);
   const isTried = flaw && trial && isTrialOf(trial, listener, port);
   const giveUp = (resource: string, removal: OpenStackPlan) =>
-    inTurn(withFields(removal, { gaveUp: { subject: subjectOf(input), error: endedInError(resource) } }));
+    inTurn(
+      withFields(removal, {
+        gaveUp: { subject: subjectOf(input), error: endedInError(`the new ${resource}, or a part of it,`) },
+      }),
+    );
   if (trial && trial.former.id !== listener.id && isBroken(listener))
     return giveUp("listener", planListenerDeletion(observed, listener, "ended in ERROR"));
   if (isTried && isBroken(trial.listener)) return giveUp("listener", planTrialRemoval(observed, trial));
@@ -62,13 +67,14 @@ export function planExchange(input: PortInput, listener: WireListener): OpenStac
     : planPoolSwitch(input, listener);
   const poolFlaw = pool && whyPoolUnfit(input, pool);
   const trialRemoval = change("delete", "trial-listener", portName(port), "has served its purpose");
-  return inTurn(
+  const stages = inTurn(
     !isTried && trying,
     target !== pool && planStandby(input),
     combine(planPoolNaming(input, pool), switching),
     flaw && { later: [trialRemoval] },
     poolFlaw && planPoolRemoval(observed, pool, portName(port), poolFlaw, true),
   );
+  return withFields(stages, { isTentative: true });
 }
 
 function planStandby(input: PortInput): OpenStackPlan {
@@ -101,11 +107,12 @@ function planTrial(input: PortInput, former: WireListener): OpenStackPlan {
     ...listenerBody(port, input),
     loadbalancer_id: observed.balancer.id,
     protocol_port: spare,
-    admin_state_up: false,
+    // OVN never forgets a disabled listener that is deleted. Without a pool, an enabled one lets nobody in there.
+    admin_state_up: desired.features.ovn,
     ...trialFields(former),
     ...narrowedRanges(former, port),
   });
-  const summary = `${port.listenerProtocol}, disabled and on a spare port`;
+  const summary = `${port.listenerProtocol}, closed and on a spare port`;
   return planWrite(observed, write, change("create", "trial-listener", portName(port), summary));
 }
 
@@ -152,7 +159,7 @@ export const isRollingBack = ({ desired, observed, refusals }: EnsureInput) =>
 
 /** Makes the old listener again, with its protocol, certificate, source ranges and pool. */
 export function planRollback(observed: ObservedBalancer, { former, standsFor }: Trial): OpenStackPlan {
-  const { id, description, provisioning_status, ...fields } = former;
+  const { id, description, provisioning_status, operating_status, loadbalancers, ...fields } = former;
   const write = octaviaWrites.listener.create({
     ...Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null)),
     name: cut(poolOf(observed, former)?.name?.replace(/^pool/, "listener") ?? ""),
@@ -164,13 +171,6 @@ export function planRollback(observed: ObservedBalancer, { former, standsFor }: 
 const refusedExchange = (port: DesiredPort, refusal: Refusal) => ({
   refused: [{ ...refusal, change: change("update", "listener", portName(port), "replace it or its pool") }],
 });
-
-function endedInError(resource: string): CloudError {
-  return new CloudError(`Octavia has left the new ${resource}, or a part of it, in ERROR.`, {
-    code: "action-failed",
-    hint: "Undo the last change to the Service, or ask the cloud's operator to look at Octavia's log.",
-  });
-}
 
 function keepsServing(error: CloudError, port: DesiredPort): CloudError {
   const room =

@@ -1,5 +1,5 @@
 import { canonicalIP, listSome, postpone, type ServicePort } from "@mooring/core/driver";
-import { octaviaWrites, type WireMember, type WirePool } from "../../api/octavia.ts";
+import { isBroken, octaviaWrites, type WireMember, type WirePool } from "../../api/octavia.ts";
 import type { DesiredMember } from "../desired/members.ts";
 import { cut, portName } from "../marks.ts";
 import type { ObservedPool } from "../observe/listeners.ts";
@@ -17,7 +17,7 @@ import {
 } from "./step.ts";
 
 /** Where a pool's members take traffic and probes. */
-interface MemberPort extends ServicePort {
+export interface MemberPort extends ServicePort {
   readonly monitorPort: number | undefined;
 }
 
@@ -28,7 +28,7 @@ export interface ServedPort extends MemberPort {
   readonly formerNodePort: number;
 }
 
-interface MemberOptions {
+export interface MemberOptions {
   readonly serialAPICalls: boolean;
   readonly refusals: Refusals;
   /** A batch that is refused is tried again member by member, and does not fail the call. */
@@ -69,7 +69,9 @@ export function planMembers(
   const matched = new Set(pairs.map(({ observed }) => observed));
   const diff = {
     add: pairs.filter(({ observed }) => !observed).map(({ member }) => member),
-    update: pairs.flatMap(({ observed }) => (observed && needsUpdate(observed, port) ? [observed] : [])),
+    update: pairs.flatMap(({ observed }) =>
+      observed && (needsUpdate(observed, port) || isBroken(observed)) ? [observed] : [],
+    ),
     remove: pool.members.filter((member) => !matched.has(member)),
   };
   if (diff.add.length + diff.update.length + diff.remove.length === 0) return NOTHING;
@@ -84,7 +86,7 @@ export function planMembers(
     const even = planMembers(candidate, pool, fitting, port, { serialAPICalls, refusals });
     return inTurn(withFields(even, { attempt: { subject: swap } }));
   }
-  if (serialAPICalls || refusal) {
+  if (serialAPICalls || refusal || hidesBatch(candidate, pool, diff)) {
     const steps = oneByOne(candidate, pool, diff, port);
     const addition = `a member of ${pool.id}`;
     const isFull = [refusal, refusals.get(addition)].some(isOverQuota);
@@ -107,6 +109,14 @@ export function planMembers(
   return { steps: [skipsRefused ? { ...step, attempt: { subject: batch } } : step] };
 }
 
+/**
+ * OVN works through every member of a batch, the new ones first, and after the first of those it shows all the others
+ * as ACTIVE. Nothing then tells when the batch is finished. And a single removal would wait for all that stay.
+ */
+function hidesBatch({ balancer }: Candidate, pool: ObservedPool, { add, remove }: Diff): boolean {
+  return balancer.provider === "ovn" && (add.length > 0 ? pool.members.length > 0 : remove.length === 1);
+}
+
 /** From the status tree, `monitor_port` is `undefined`, and known to be right. */
 function needsUpdate({ monitor_port }: WireMember, { monitorPort }: MemberPort): boolean {
   return monitor_port !== undefined && (monitor_port ?? undefined) !== monitorPort;
@@ -123,11 +133,11 @@ function oneByOne(candidate: Candidate, pool: WirePool, diff: Diff, port: Member
       const what = about("create", member.address, `for Node ${member.name}`);
       return { ...octaviaStep(candidate, write, what), node: member.name };
     }),
-    update: diff.update.map(({ id, address }) =>
+    update: diff.update.map((member) =>
       octaviaStep(
         candidate,
-        writes.update(id, { monitor_port: port.monitorPort ?? null }),
-        about("update", address, "change its monitor port"),
+        writes.update(member.id, { monitor_port: port.monitorPort ?? null }),
+        about("update", member.address, isBroken(member) ? "is in ERROR" : "change its monitor port"),
       ),
     ),
     remove: diff.remove.map(({ id, name, address }) => ({

@@ -12,7 +12,8 @@ import type { DesiredPort } from "../desired/ports.ts";
 import { childName, portIndexOf, portName } from "../marks.ts";
 import type { ObservedListeners, ObservedPool } from "../observe/listeners.ts";
 import type { Candidate } from "../ownership/candidate.ts";
-import { planMembers } from "./members.ts";
+import { planPoolSettings } from "./ovn.ts";
+import { planPoolMembers } from "./repairs.ts";
 import {
   change,
   changedFields,
@@ -55,12 +56,12 @@ export function forecastContents({ desired, port }: PortInput): Change[] {
 
 /** Changes a pool that fits in place. */
 export function planPool(input: PortInput, pool: ObservedPool) {
-  const { desired, observed, refusals, port } = input;
+  const { desired, refusals, port } = input;
   const options = { serialAPICalls: desired.config.serialAPICalls, refusals };
-  const members = planMembers(observed, pool, membersFor(desired, port), port, options);
+  const members = planPoolMembers(input, pool, membersFor(desired, port), port, options);
   const monitor = planMonitor(input, pool);
   return {
-    settings: planFieldUpdate(input, "pool", pool.id, changedFields(pool, port.pool)),
+    settings: planPoolSettings(input, pool),
     // A monitor of one type must never probe the port that the members have for another.
     contents: combine(monitor.first, members, members.later ? postpone(combine(monitor.last)) : monitor.last),
   };
@@ -75,7 +76,8 @@ export function whyPoolUnfit(
   const monitor = port.monitor && pool.monitor;
   if (pool.protocol !== port.pool.protocol) return "has another protocol";
   if (!mayBeBroken && isBroken(pool)) return "is in ERROR";
-  if (!mayBeBroken && monitor && isBroken(monitor)) return "has a monitor in ERROR";
+  // OVN cannot move a monitor to a listener, so there it is made again on its pool.
+  if (!mayBeBroken && !desired.features.ovn && monitor && isBroken(monitor)) return "has a monitor in ERROR";
   // An HTTP monitor that is not desired probes a port on which nothing answers any more, so it goes at once.
   if (monitor && monitor.type !== port.monitor.type && monitor.type !== "HTTP")
     return "has another kind of monitor";

@@ -34,7 +34,7 @@ export function observedPort(listener: WireListener, pool: ObservedPool, index: 
     pool: {
       protocol: pool.protocol,
       lb_algorithm: pool.lb_algorithm,
-      session_persistence: pool.session_persistence ?? null,
+      session_persistence: pool.session_persistence ? { type: pool.session_persistence.type } : null,
     },
     monitor: monitor && {
       type: monitor.type,

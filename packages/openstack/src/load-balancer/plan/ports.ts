@@ -1,6 +1,6 @@
 import { CloudError, type Notice } from "@mooring/core";
 import { type Claimant, canonicalIP, isOwned, postpone } from "@mooring/core/driver";
-import type { WireListener, WireMember } from "../../api/octavia.ts";
+import { isBroken, type WireListener, type WireMember, type WirePool } from "../../api/octavia.ts";
 import { membersFor } from "../desired/families.ts";
 import type { DesiredPort } from "../desired/ports.ts";
 import { clusterNameIn, GO_PREFIX, portName, portNameOf } from "../marks.ts";
@@ -16,8 +16,10 @@ import {
   planPoolSwitch,
   whyListenerUnfit,
 } from "./listeners.ts";
+import { withSafePoolRemoval } from "./ovn.ts";
 import {
   forecastContents,
+  planMonitorRemoval,
   planPool,
   planPoolCreation,
   planPoolNaming,
@@ -27,12 +29,14 @@ import {
   standbyPools,
   whyPoolUnfit,
 } from "./pools.ts";
+import { planListenerRewrite, planPoolRewrite } from "./repairs.ts";
 import {
   attempted,
   combine,
   type EnsureInput,
   inTurn,
   isOverQuota,
+  NOTHING,
   type OpenStackPlan,
   type PortInput,
   subjectOf,
@@ -53,7 +57,10 @@ export function planPorts(input: EnsureInput): OpenStackPlan {
   const changes = combine(
     ...ports.map((port) => (waiting.includes(port) ? postpone(planPort(port)) : planPort(port))),
   );
-  return combine(withLeftovers(input, ports, changes), { warnings: handMadeWarnings(input, others) });
+  const isRestored = ({ id }: WirePool) =>
+    !desired.held.has("health-monitor") && !others.some(({ default_pool_id }) => default_pool_id === id);
+  const plan = withSafePoolRemoval(observed, withLeftovers(input, ports, changes), isRestored);
+  return combine(plan, { warnings: handMadeWarnings(input, others) });
 }
 
 function portInputOf(input: EnsureInput, port: DesiredPort): PortInput {
@@ -80,6 +87,8 @@ function planPort(input: PortInput): OpenStackPlan {
   const { observed, refusals, listener, pool, target } = input;
   const subject = subjectOf(input);
   const refusal = refusals.get(subject);
+  const rewrite = planRewrites(input);
+  if (rewrite.steps.length > 0) return rewrite;
   if (listener && needsExchange(input))
     return refusal
       ? planRetreat(input, refusal)
@@ -92,12 +101,25 @@ function planPort(input: PortInput): OpenStackPlan {
   return planInPlace(input, listener, pool);
 }
 
+/** On amphora a new pool takes over without a pause. On OVN the monitors have to go for that. */
+function planRewrites(input: PortInput): OpenStackPlan {
+  const { desired, port, listener, pool, trial } = input;
+  if (!listener || !pool || trial || !isServing(input)) return NOTHING;
+  return inTurn(
+    planListenerRewrite(input, listener),
+    desired.features.ovn && planPoolRewrite(input, pool, portName(port)),
+  );
+}
+
 /** For a port whose listener and pool both stay. */
 function planInPlace(input: PortInput, listener: WireListener, pool: ObservedPool): OpenStackPlan {
   const { observed, refusals, trial } = input;
   const update = attempted(planListenerUpdate(input, listener), subjectOf(input, "listener"), refusals);
   const { settings, contents } = planPool(input, pool);
+  // A monitor that has failed can keep all traffic out, so it goes even if no other can be made.
+  const isBlocking = refusals.has(subjectOf(input)) && pool.monitor && isBroken(pool.monitor);
   return combine(
+    isBlocking && planMonitorRemoval(observed, pool.monitor.id, portName(input.port), "is in ERROR"),
     // The next survey removes the old pool, which was kept for a rollback.
     trial && inTurn(withFields(planTrialRemoval(observed, trial), { makesRoomFor: [subjectOf(input)] })),
     update,

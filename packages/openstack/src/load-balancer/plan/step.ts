@@ -19,6 +19,7 @@ export interface PlanInput {
   readonly desired: DesiredBalancer;
   readonly backends: OpenStackBackends;
   readonly refusals: Refusals;
+  readonly partFailures: PartFailures;
 }
 
 /** For a balancer that exists. */
@@ -50,7 +51,7 @@ type Action =
   /** The writes are tried in turn, until one is accepted. */
   | { readonly kind: "create-balancer" | "neutron"; readonly writes: readonly Write[] }
   /** Leaves the balancer pending. */
-  | { readonly kind: "octavia"; readonly balancerID: string; readonly write: Write }
+  | { readonly kind: "octavia"; readonly balancer: WireBalancer; readonly write: Write }
   /** The tags are read again just before, since the balancer's other Services change them too. */
   | {
       readonly kind: "retag";
@@ -82,6 +83,8 @@ type Action =
 interface Consequences {
   /** If the cloud refuses the step, that is remembered, and there is another survey. */
   readonly attempt?: { readonly subject: string; readonly onlyForQuota?: boolean } | undefined;
+  /** If its part ends in ERROR, the next survey takes that back, and does not repair it. */
+  readonly isTentative?: boolean;
   /** It removes a new listener or pool that has failed, which counts as a refusal. */
   readonly gaveUp?: Refusal;
   /** Subjects that a quota has stopped, and that are worth another try after it. */
@@ -107,7 +110,7 @@ export const balancerChange = ({ id, name }: WireBalancer, action: Change["actio
   change(action, "load-balancer", name ?? id, summary);
 
 export function octaviaStep({ balancer }: Candidate, write: Write, change: Change): OpenStackStep {
-  return { kind: "octavia", balancerID: balancer.id, write, change };
+  return { kind: "octavia", balancer, write, change };
 }
 
 export function neutronStep(write: Write, change: Change): OpenStackStep {
@@ -194,6 +197,9 @@ export interface Refusal {
 
 /** The recent ones, by subject. */
 export type Refusals = ReadonlyMap<string, Refusal>;
+
+/** How often a write has left a part in ERROR during this call, by `failureKey`. */
+export type PartFailures = ReadonlyMap<string, number>;
 
 export const isOverQuota = (refusal: Refusal | undefined) => refusal?.error.code === "quota-exceeded";
 

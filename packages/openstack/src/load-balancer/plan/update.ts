@@ -1,7 +1,7 @@
 import type { Skipped } from "@mooring/core";
-import { canonicalIP, cidrContains, type ServiceFacts, type Stage } from "@mooring/core/driver";
+import { canonicalIP, cidrContains, type ServiceFacts, type Stage, skippedBy } from "@mooring/core/driver";
 import type { WireGroup } from "../../api/neutron.ts";
-import type { WireListener } from "../../api/octavia.ts";
+import { isBroken, type WireListener } from "../../api/octavia.ts";
 import type { LoadBalancerConfig } from "../../config/types.ts";
 import { familiesOf } from "../desired/balancer.ts";
 import { membersFor, silentFamiliesOf } from "../desired/families.ts";
@@ -12,8 +12,9 @@ import { portName, portOf } from "../marks.ts";
 import type { Subnets } from "../observe/cloud.ts";
 import { annotationsOf, observedReach, servedStatusOf } from "../status.ts";
 import { planRollback } from "./exchange.ts";
-import { planMembers, type ServedPort } from "./members.ts";
+import type { ServedPort } from "./members.ts";
 import { planMonitorRemoval, poolOf } from "./pools.ts";
+import { endedInError, planPoolMembers, planPoolRewrite, withErrorsNamed } from "./repairs.ts";
 import {
   isOpenToEveryone,
   planAttachments,
@@ -32,7 +33,7 @@ import {
 } from "./step.ts";
 
 /** There is no `DesiredBalancer` here, since the Service may be one that `ensure` refuses. */
-interface UpdateInput extends Pick<EnsureInput, "backends" | "refusals" | "observed"> {
+interface UpdateInput extends Pick<EnsureInput, "backends" | "refusals" | "partFailures" | "observed"> {
   readonly service: ServiceFacts;
   readonly config: LoadBalancerConfig;
   readonly features: Features;
@@ -52,7 +53,10 @@ export function planUpdate(input: UpdateInput): Stage<OpenStackStep> {
       : reporting(combine(reopening, planBackends(input, desired)));
   const reach = { ...observedReach(observed, features, group), service, members: desired.members };
   const status = servedStatusOf(observed, config, silentFamiliesOf(reach));
-  return { ...plan, ...(status && { status, annotations: annotationsOf(observed) }) };
+  return {
+    ...withErrorsNamed(observed, plan),
+    ...(status && { status, annotations: annotationsOf(observed) }),
+  };
 }
 
 /** Of the plans for a Service's balancers, the first that has work. The next survey finds the others. */
@@ -72,11 +76,15 @@ function planReopening({ service, observed, refusals }: UpdateInput): OpenStackP
 }
 
 function planBackends(input: UpdateInput, desired: ReturnType<typeof desiredMembers>): OpenStackPlan {
-  const { config, backends, refusals, observed, group } = input;
+  const { config, backends, refusals, group } = input;
   const { ports, members, skipped } = desired;
   const options = { serialAPICalls: config.serialAPICalls, refusals, skipsRefused: true };
   const pools = combine(
-    ...ports.map((port) => planMembers(observed, port.pool, membersFor(desired, port), port, options)),
+    ...ports.map((port) =>
+      isBroken(port.pool)
+        ? planBrokenPool(input, port)
+        : planPoolMembers(input, port.pool, membersFor(desired, port), port, options),
+    ),
     ...ports.map((port) => planDeadProbe(input, port)),
   );
   if (!group) return combine(pools, { skipped });
@@ -88,6 +96,13 @@ function planBackends(input: UpdateInput, desired: ReturnType<typeof desiredMemb
     !pools.later && planDetachments(group, serverPorts, members, backends),
     { skipped },
   );
+}
+
+/** Only `ensure` replaces a pool. */
+function planBrokenPool(input: UpdateInput, port: ServedPort): OpenStackPlan {
+  const rewrite = planPoolRewrite(input, port.pool, portName(port));
+  if (rewrite.steps.length > 0) return rewrite;
+  return combine({ skipped: [skippedBy(endedInError(`the pool of ${portName(port)}`), undefined)] });
 }
 
 /** kube-proxy closes a health check port that the Service no longer has, and probing it would take every member out. */

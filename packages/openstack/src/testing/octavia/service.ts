@@ -48,6 +48,22 @@ function showVersions(cloud: Cloud) {
   }));
 }
 
+function showQuota({ cloud, projectID }: Call, id: string) {
+  if (id !== projectID) throw forbidden();
+  const names = {
+    loadbalancer: "load_balancer",
+    listener: "listener",
+    pool: "pool",
+    member: "member",
+    healthmonitor: "health_monitor",
+  } as const;
+  const limits = Object.entries(names).map(([kind, name]) => [
+    name,
+    cloud.quotas.get(kind as keyof typeof names) ?? -1,
+  ]);
+  return ok({ quota: { ...Object.fromEntries(limits), l7policy: -1, l7rule: -1 } });
+}
+
 const route = createRouter<Call>({
   ...resourceEndpoints(balancers),
   ...resourceEndpoints(listeners),
@@ -56,6 +72,7 @@ const route = createRouter<Call>({
   ...memberEndpoints,
   "GET /lbaas/loadbalancers/:id/status": (call, id) =>
     ok({ statuses: { loadbalancer: showStatusTree(call.cloud, find(call, BALANCER, id)) } }),
+  "GET /lbaas/quotas/:id": showQuota,
   "GET /lbaas/providers": () => ok({ providers: PROVIDERS }),
 });
 

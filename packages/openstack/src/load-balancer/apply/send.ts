@@ -1,13 +1,15 @@
 import { type Clock, CloudError, isCloudError } from "@mooring/core";
-import { doublingDelayMs, isRefusal, KeyedLock, type Pending } from "@mooring/core/driver";
-import type { Signal } from "../api/keystone.ts";
-import type { NeutronApi, WirePort } from "../api/neutron.ts";
-import { createdReply, isPending, type OctaviaApi, octaviaWrites } from "../api/octavia.ts";
-import type { Write } from "../api/resources.ts";
-import { GO_PREFIX } from "./marks.ts";
-import { awaitingBalancer } from "./observe/balancers.ts";
-import type { Apis } from "./observe/cloud.ts";
-import type { OpenStackStep, Refusal } from "./plan/step.ts";
+import { isRefusal, KeyedLock, type Pending } from "@mooring/core/driver";
+import type { Signal } from "../../api/keystone.ts";
+import type { NeutronApi, WirePort } from "../../api/neutron.ts";
+import { isPending, type OctaviaApi, octaviaWrites, type Target, targetOf } from "../../api/octavia.ts";
+import type { Write } from "../../api/resources.ts";
+import { GO_PREFIX } from "../marks.ts";
+import type { Apis } from "../observe/cloud.ts";
+import { awaiting, type Outcome } from "../observe/settling.ts";
+import { endedInError, failureKey, TRIES_PER_PART } from "../plan/repairs.ts";
+import type { OpenStackStep } from "../plan/step.ts";
+import type { Memory } from "./memory.ts";
 
 type StepOf<Kind> = Extract<OpenStackStep, { kind: Kind }>;
 
@@ -17,14 +19,14 @@ const surveyAgain = (message: string) =>
 const busy = (id: string) => surveyAgain(`The balancer ${id} is being changed.`);
 
 /** Gives the function that sends one step of the Service `uid`, remembers how it went, and says what to wait for. */
-export function createApplier(apis: Apis, { refusals, failures }: Memory) {
+export function createApplier(apis: Apis, { refusals, failures, parts }: Memory, clock: Clock) {
   const { octavia, neutron, editor } = apis;
   const tagLock = new KeyedLock();
 
   async function apply(step: OpenStackStep, uid: string, signal: Signal): Promise<Pending | undefined> {
     if (step.endsFailures) failures.forget(uid);
     try {
-      const pending = await send(step, signal);
+      const pending = await send(step, uid, signal);
       if (step.isFailure) failures.record(uid);
       if (step.gaveUp) refusals.record(step.gaveUp);
       for (const subject of step.makesRoomFor ?? []) refusals.forget(subject);
@@ -42,20 +44,27 @@ export function createApplier(apis: Apis, { refusals, failures }: Memory) {
     }
   }
 
-  async function send(step: OpenStackStep, signal: Signal): Promise<Pending | undefined> {
+  async function send(step: OpenStackStep, uid: string, signal: Signal): Promise<Pending | undefined> {
     switch (step.kind) {
       case "create-balancer": {
         const reply = await sendFirstAccepted(octavia, step.writes, signal);
-        const id = createdReply.safeParse(reply).data?.loadbalancer.id;
+        const { id } = targetOf(octaviaWrites.balancer.create({}), reply);
         // A new balancer in ERROR is dealt with by the next survey.
-        return id === undefined ? undefined : awaitingBalancer(apis, id, false);
+        return id === undefined ? undefined : awaiting(octavia, clock, { balancer: { id }, targets: [] });
       }
-      case "octavia":
-        await octavia.send(step.write, signal);
-        return awaitingBalancer(apis, step.balancerID, true);
+      case "octavia": {
+        const target = targetOf(step.write, await octavia.send(step.write, signal).catch(unlessOvertaken));
+        const onEnd = (outcome: Outcome) => judge(step, uid, target, outcome);
+        return awaiting(octavia, clock, {
+          balancer: step.balancer,
+          targets: [target],
+          isOwnWrite: true,
+          onEnd,
+        });
+      }
       case "retag":
         await tagLock.run(step.balancerID, () => retag(octavia, step, signal), signal);
-        return awaitingBalancer(apis, step.balancerID, true);
+        return awaiting(octavia, clock, { balancer: { id: step.balancerID }, targets: [], isOwnWrite: true });
       case "neutron":
         return void (await sendFirstAccepted(neutron, step.writes, signal));
       case "attach":
@@ -65,11 +74,36 @@ export function createApplier(apis: Apis, { refusals, failures }: Memory) {
         return undefined;
       case "report":
         for (const { subject } of step.refused) refusals.forget(subject);
+        parts.forget(uid);
         throw step.refused[0]?.error;
     }
   }
 
+  /** The next survey repairs a part that has failed. If the same change fails again, that counts as a refusal. */
+  function judge(step: OpenStackStep, uid: string, target: Target, { failed, stalled }: Outcome): void {
+    parts.stalled.delete(target.id ?? "");
+    for (const { id } of stalled) parts.stalled.add(id);
+    const unfinished = [...failed, ...stalled];
+    for (const part of unfinished) parts.record(uid, failureKey(part, target.poolID));
+    if (unfinished.length === 0 || target.resource === "member" || step.isTentative) return;
+    const { action, resource, name } = step.change;
+    if (parts.record(uid, `${action} ${resource} ${name}`) < TRIES_PER_PART) return;
+    const error = endedInError(`the ${resource} ${name}`);
+    if (!step.attempt) {
+      parts.forget(uid);
+      throw error;
+    }
+    refusals.record({ subject: step.attempt.subject, error });
+  }
+
   return apply;
+}
+
+/** The part that a write is for has gone since the survey, as one does that OVN was still deleting. */
+function unlessOvertaken(error: unknown): never {
+  const isGone =
+    isCloudError(error, "not-found") && /(Listener|Pool|Member|Monitor) \S+ not found/.test(error.message);
+  throw isGone ? new CloudError(error.message, { ...error, code: "conflict", retryable: true }) : error;
 }
 
 /** The cloud has answered, and asking again would change nothing. */
@@ -127,94 +161,4 @@ function withGroup(port: WirePort, { groupID, attach }: StepOf<"group-port">): P
   const groups = port.security_groups ?? [];
   if (groups.includes(groupID) === attach) return undefined;
   return { security_groups: attach ? [...groups, groupID] : groups.filter((id) => id !== groupID) };
-}
-
-/** All that a provider remembers from one call to the next. Only a real call changes it, and never a plan. */
-export interface Memory {
-  readonly refusals: RefusalLog;
-  readonly failures: FailureLog;
-}
-
-export const createMemory = (clock: Clock): Memory => ({
-  refusals: new RefusalLog(clock),
-  failures: new FailureLog(clock),
-});
-
-const REFUSAL_MAX_AGE_MS = 300_000;
-
-/**
- * What the cloud has lately refused, so that the next survey can plan around it.
- * No member depends on this memory: without it, the same write is tried and refused once more.
- */
-class RefusalLog {
-  readonly #clock: Clock;
-  #bySubject = new Map<string, Refusal & { readonly at: number }>();
-
-  constructor(clock: Clock) {
-    this.#clock = clock;
-  }
-
-  /** A copy, so that a planner needs no clock. */
-  recent() {
-    const now = this.#clock.now();
-    return new Map([...this.#bySubject].filter(([, { at }]) => now - at < REFUSAL_MAX_AGE_MS));
-  }
-
-  record(refusal: Refusal): void {
-    this.#bySubject = this.recent().set(refusal.subject, { ...refusal, at: this.#clock.now() });
-  }
-
-  forget(subject: string): void {
-    this.#bySubject.delete(subject);
-  }
-}
-
-const PAUSES = { firstMs: 10_000, maxMs: 300_000 };
-/** A call makes this many balancers before it reports that they keep failing. */
-const TRIES_PER_CALL = 2;
-
-/** Spaces out new balancers for a Service whose last ones ended in ERROR. Each try boots a server. */
-class FailureLog {
-  readonly #clock: Clock;
-  readonly #byService = new Map<string, { count: number; unreported: number; notBefore: number }>();
-
-  constructor(clock: Clock) {
-    this.#clock = clock;
-  }
-
-  record(uid: string): void {
-    const { count = 0, unreported = 0 } = this.#byService.get(uid) ?? {};
-    const pauseMs = doublingDelayMs(PAUSES, count + 1);
-    this.#byService.set(uid, {
-      count: count + 1,
-      unreported: unreported + 1,
-      notBefore: this.#clock.now() + pauseMs,
-    });
-  }
-
-  forget(uid: string): void {
-    this.#byService.delete(uid);
-  }
-
-  /** What to wait for before the next try, if anything. Asking changes nothing: only a real call waits. */
-  pause(uid: string): Pending | undefined {
-    const entry = this.#byService.get(uid);
-    const leftMs = () => Math.max(0, (entry?.notBefore ?? 0) - this.#clock.now());
-    if (!entry || (leftMs() === 0 && entry.unreported < TRIES_PER_CALL)) return undefined;
-    return {
-      subject: "the pause after a balancer ended in ERROR",
-      async isDone() {
-        if (entry.unreported < TRIES_PER_CALL) return leftMs() === 0;
-        entry.unreported = 0;
-        throw new CloudError(
-          `Octavia has left ${entry.count} new balancers in a row in ERROR. Each has been deleted.`,
-          {
-            code: "action-failed",
-            hint: "Ask the cloud's operator to look at Octavia's log. The cause is often a lack of capacity, or a full subnet.",
-            retryAfterMs: leftMs(),
-          },
-        );
-      },
-    };
-  }
 }

@@ -1,0 +1,119 @@
+import type { Clock } from "@mooring/core";
+import type { Pending } from "@mooring/core/driver";
+import type { Signal } from "../../api/keystone.ts";
+import {
+  isBroken,
+  isPending,
+  type OctaviaApi,
+  type Provisioned,
+  poolsIn,
+  type Target,
+  type WireBalancer,
+  type WireStatusTree,
+} from "../../api/octavia.ts";
+import { AMPHORA_NAMES } from "../desired/features.ts";
+import { inError } from "../ownership/choice.ts";
+
+// Amphora keeps the balancer pending until a change is complete. OVN reports it ACTIVE after the first piece of the
+// work, and takes the next write beside the rest. Both report a failure on the part. So we watch the parts.
+
+/** An ACTIVE balancer whose parts make no progress for this long has dropped their change. */
+const STALL_MS = 120_000;
+
+/** Whether the balancer is pending for as long as any of its parts is. */
+export const settlesAsOne = ({ provider }: Pick<WireBalancer, "provider">) =>
+  AMPHORA_NAMES.test(provider ?? "");
+
+export type Part = Provisioned & { readonly address?: string };
+
+/** How a wait has ended. */
+export interface Outcome {
+  /** The awaited parts that are in ERROR. */
+  readonly failed: readonly Part[];
+  /** Those that are no longer worth waiting for. */
+  readonly stalled: readonly Part[];
+}
+
+export interface Watch {
+  readonly balancer: Pick<WireBalancer, "id" | "provider">;
+  readonly targets: readonly Target[];
+  /** The wait is for a write of ours, which has failed if the balancer ends in ERROR. */
+  readonly isOwnWrite?: boolean;
+  onEnd?(outcome: Outcome): void;
+}
+
+/** Waits until the balancer takes changes, the targets have settled, and those that were deleted are gone. */
+export function awaiting(octavia: OctaviaApi, clock: Clock, watch: Watch): Pending {
+  const { balancer, targets, isOwnWrite, onEnd } = watch;
+  const ofParts = targets.filter(({ resource }) => resource !== "balancer");
+  const goes = targets.some(({ resource, isDeleted }) => resource === "balancer" && isDeleted);
+  let progress: { left: number; at: number } | undefined;
+  let isAsPlanned = true;
+
+  async function isDone(signal: Signal): Promise<boolean> {
+    const tree = await (ofParts.length > 0 ? octavia.statusTree : octavia.balancers.get)(balancer.id, signal);
+    if (!tree || tree.provisioning_status === "DELETED") return true;
+    if (isBroken(tree) && isOwnWrite) throw inError(tree);
+    if (isBroken(tree)) return true;
+    if (isPending(tree)) return false;
+
+    const reading = ofParts.map(async (target) => {
+      const parts =
+        partsIn(tree, target) ?? (settlesAsOne(balancer) ? [] : await read(octavia, target, signal));
+      return parts.map((part) => ({ ...part, goes: target.isDeleted }));
+    });
+    const parts = (await Promise.all(reading))
+      .flat()
+      .filter((part) => part.provisioning_status !== "DELETED");
+    // What is being deleted can show ACTIVE again before it goes.
+    const left = goes ? [tree] : parts.filter((part) => isPending(part) || (part.goes && !isBroken(part)));
+    if (progress?.left !== left.length) progress = { left: left.length, at: clock.now() };
+    if (left.length > 0 && clock.now() - progress.at < STALL_MS) return false;
+    const outcome = { failed: parts.filter(isBroken), stalled: left };
+    isAsPlanned = outcome.failed.length + left.length === 0;
+    onEnd?.(outcome);
+    return true;
+  }
+
+  return { subject: `the balancer ${balancer.id} to settle`, isDone, needsSurvey: () => !isAsPlanned };
+}
+
+/** The tree saves a request for each part. `undefined` if it cannot tell, as for a pool that has no listener. */
+function partsIn(tree: WireStatusTree, { resource, id, poolID }: Target): Part[] | undefined {
+  const pools = poolsIn(tree);
+  const isMeant = (part: { id?: string | undefined }) => id === undefined || part.id === id;
+  if (resource === "listener") return tree.listeners?.filter(isMeant) ?? [];
+  if (resource === "member") return pools.find((pool) => pool.id === poolID)?.members?.filter(isMeant);
+  const listed = resource === "pool" ? pools : pools.flatMap(({ health_monitor }) => health_monitor ?? []);
+  const { provisioning_status } = listed.find(isMeant) ?? {};
+  return id && provisioning_status ? [{ id, provisioning_status }] : undefined;
+}
+
+async function read(octavia: OctaviaApi, { resource, id, poolID }: Target, signal: Signal): Promise<Part[]> {
+  if (poolID)
+    return (await octavia.listMembers(poolID, signal)).filter((member) => member.id === (id ?? member.id));
+  const part = id && (await (resource === "pool" ? octavia.pools : octavia.monitors).get(id, signal));
+  return part ? [part] : [];
+}
+
+interface PoolState extends Provisioned {
+  readonly members?: readonly Provisioned[] | null | undefined;
+  readonly monitor?: Provisioned | undefined;
+}
+
+/** The parts that a change is still under way on, whoever asked for it. */
+export function unsettledParts(listeners: readonly Provisioned[], pools: readonly PoolState[]): Target[] {
+  const pending = (resource: Target["resource"], parts: readonly Provisioned[]) =>
+    parts.filter(isPending).map(({ id }) => ({ resource, id }));
+  return [
+    ...pending("listener", listeners),
+    ...pending("pool", pools),
+    ...pending(
+      "monitor",
+      pools.flatMap(({ monitor }) => monitor ?? []),
+    ),
+    ...pools
+      .filter(({ members }) => members?.some(isPending))
+      .map(({ id }) => ({ resource: "member" as const, poolID: id })),
+  ];
+}

@@ -1,0 +1,73 @@
+import { describe, expect, it } from "vitest";
+import { webService } from "../../../../test/openstack/balancer-harness.ts";
+import { setUp } from "../setup.ts";
+import { OFFICE, TLS } from "./serving.ts";
+
+describe("a refused part of a new balancer leaves no port behind", () => {
+  const services = ["compute", "network", "load-balancer", "key-manager"];
+  const quota = (kind) => (fake) => fake.setQuota(kind, 0);
+  it.each([
+    ...["listener", "pool", "member", "healthmonitor"].map((kind) => [
+      `the ${kind} quota`,
+      "amphora",
+      quota(kind),
+    ]),
+    ["a quota on OVN", "ovn", quota("member")],
+    ["a bad certificate", "amphora", (fake) => ({ [TLS]: fake.addSecret({ usable: false }) })],
+    ["HTTP, where OVN is the default", "", () => ({ "x-forwarded-for": "true" })],
+  ])("%s", async (_, provider, arrange) => {
+    const { fake, balancers, nodes, all } = await setUp({
+      fake: { services, defaultProvider: "ovn" },
+      config: { loadBalancer: { provider, createMonitor: true } },
+    });
+    const ports = all("ports");
+    const service = webService({ annotations: arrange(fake) });
+    await expect(balancers.ensure(service, nodes)).rejects.toMatchObject({ retryable: false });
+    await balancers.delete(service);
+    expect([all("ports"), all("loadBalancers")]).toEqual([ports, []]);
+  });
+});
+
+it("touches no other balancer's parts where Octavia drops filters", async () => {
+  const { balancers, nodes, all } = await setUp({
+    fake: { octaviaFilters: false },
+    config: { loadBalancer: { createMonitor: true, cascadeDelete: false } },
+  });
+  const parts = () =>
+    structuredClone(["loadBalancers", "listeners", "pools", "members", "healthMonitors"].flatMap(all));
+  await balancers.ensure(webService({ name: "other" }), nodes);
+  all("listeners")[0].tags = [];
+  const theirs = parts();
+  const service = webService({
+    spec: { ports: [80, 81].map((port) => ({ port, nodePort: 31_000 + port })) },
+  });
+  await balancers.ensure(service, nodes);
+  await balancers.update(service, nodes.slice(1));
+  await balancers.delete(service);
+  expect(parts()).toEqual(theirs);
+});
+
+describe("where Octavia's list of versions is hidden", () => {
+  it.each(["2.26", "2.11", "2.0"])("a balancer is made and deleted on %s", async (octaviaVersion) => {
+    const { balancers, connect, nodes, all } = await setUp({
+      fake: { octaviaVersion, octaviaVersionList: false },
+    });
+    const service = webService();
+    await balancers.ensure(service, nodes);
+    const restarted = (await connect()).loadBalancer;
+    expect((await restarted.ensure(service, nodes)).changes).toEqual([]);
+    expect([all("loadBalancers").length, all("members").length]).toEqual([1, 2]);
+    await restarted.delete(service);
+    expect(all("loadBalancers")).toEqual([]);
+  });
+
+  it("source ranges are enforced, or refused", async () => {
+    const service = webService({ spec: { loadBalancerSourceRanges: OFFICE } });
+    const recent = await setUp({ fake: { octaviaVersionList: false } });
+    await recent.balancers.ensure(service, recent.nodes);
+    expect(recent.all("listeners")).toMatchObject([{ allowed_cidrs: OFFICE }]);
+    const old = await setUp({ fake: { octaviaVersion: "2.11", octaviaVersionList: false } });
+    await expect(old.balancers.ensure(service, old.nodes)).rejects.toMatchObject({ code: "unsupported" });
+    expect(old.all("listeners")).toEqual([]);
+  });
+});
