@@ -102,9 +102,6 @@ importers:
 
   packages/cli:
     dependencies:
-      '@kubernetes/client-node':
-        specifier: ^1.4.0
-        version: 1.4.0(bare-buffer@3.7.4)
       '@mooring/controllers':
         specifier: workspace:*
         version: link:../controllers
@@ -138,6 +135,9 @@ importers:
 
   packages/controllers:
     dependencies:
+      '@kubernetes/client-node':
+        specifier: ^1.4.0
+        version: 1.4.0(bare-buffer@3.7.4)
       '@mooring/core':
         specifier: workspace:*
         version: link:../core

@@ -1,11 +1,11 @@
 import { createControllers } from "@mooring/controllers";
+import { createFakeCluster } from "@mooring/controllers/testing";
 import { buildNode, buildService, createManualClock } from "@mooring/core/testing";
 import { connectHetzner } from "@mooring/hetzner";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { connectOpenStack } from "@mooring/openstack";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { inProcess } from "../test/support/in-process.ts";
-import { createMemoryCluster } from "../test/support/memory-cluster.ts";
 import { podRange, table } from "./report.ts";
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
@@ -50,10 +50,9 @@ export async function stage(kind: "hetzner" | "openstack", size: number, loadBal
 
   /** Runs all controllers on these Nodes and Services until they have settled. */
   async function runControllers(services: number, annotations = {}) {
-    const cluster = createMemoryCluster(clock);
-    for (const node of nodes) cluster.create("nodes", node);
-    for (let i = 0; i < services; i++)
-      cluster.create("services", buildService({ name: `service-${i}`, annotations }));
+    const cluster = createFakeCluster({ clock });
+    for (const node of nodes) cluster.create(node);
+    for (let i = 0; i < services; i++) cluster.create(buildService({ name: `service-${i}`, annotations }));
     const stopped = new AbortController();
     const running = createControllers({ cloud: await connect(), kubernetes: cluster.connect(), clock }).run(
       stopped.signal,

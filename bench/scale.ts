@@ -1,5 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
+import { kinds } from "@mooring/controllers";
 import { buildService } from "@mooring/core/testing";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { MOORING, startBench } from "./programs.ts";
@@ -67,19 +68,19 @@ export async function benchChurn(): Promise<string> {
       // The doubles share this heap, and their logs would pass for growth.
       cluster.expireWatches();
       await clock.advance(5_000);
-      for (const { metadata } of cluster.all("events"))
-        cluster.delete("events", `${metadata.namespace}/${metadata.name}`);
+      for (const { metadata } of cluster.events)
+        cluster.delete(kinds.Event, `${metadata.namespace}/${metadata.name}`);
       for (const { requests } of [fake, cluster]) requests.length = 0;
       collect();
       heaps.push(megabytes(process.memoryUsage().heapUsed));
     }
     for (const { metadata, spec } of nodes.splice(0, 10)) {
       fake.removeServer(spec.providerID.split("/").at(-1));
-      cluster.delete("nodes", metadata.name);
-      cluster.create("nodes", addNode());
+      cluster.delete(kinds.Node, metadata.name);
+      cluster.create(addNode());
     }
-    cluster.delete("services", `default/service-${round}`);
-    cluster.create("services", buildService({ name: `service-${round + 10}`, annotations }));
+    cluster.delete(kinds.Service, `default/service-${round}`);
+    cluster.create(buildService({ name: `service-${round + 10}`, annotations }));
     await clock.advance(120_000);
   }
   const routes = fake.state.routers.get(fake.ids.router).routes.length;

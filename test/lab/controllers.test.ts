@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { KubeConfig } from "@kubernetes/client-node";
-import { createControllers } from "@mooring/controllers";
+import { createControllers, kinds } from "@mooring/controllers";
 import { buildNode, createFakeProvider, createManualClock } from "@mooring/core/testing";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
@@ -24,14 +24,15 @@ beforeAll(async () => {
 });
 
 const eventually = (check) => vi.waitFor(check, { timeout: 90_000, interval: 100 });
-const all = async (resource) => (await lab.admin.list(resource)).items;
-const node = (name) => lab.admin.get("nodes", { name });
-const nodeNames = async () => (await all("nodes")).map(({ metadata }) => metadata.name);
+const firstPage = async (kind) => (await lab.admin.pages(kind, {}).next()).value;
+const all = async (kind) => (await firstPage(kind)).items;
+const node = (name) => lab.admin.get(kinds.Node, { name });
+const nodeNames = async () => (await all(kinds.Node)).map(({ metadata }) => metadata.name);
 const taintsOf = async (name) => (await node(name)).spec.taints?.map(({ key }) => key) ?? [];
-const service = (name = "web") => lab.admin.get("services", { namespace: "default", name });
+const service = (name = "web") => lab.admin.get(kinds.Service, { namespace: "default", name });
 const lease = async (name = "cloud-controller-manager") =>
-  (await lab.admin.get("leases", { namespace: "kube-system", name })).spec;
-const addNode = (spec) => lab.admin.create("nodes", buildNode(spec));
+  (await lab.admin.get(kinds.Lease, { namespace: "kube-system", name })).spec;
+const addNode = (spec) => lab.admin.create(kinds.Node, buildNode(spec));
 const join = (name, spec = {}) => addNode({ name, taints: [UNINITIALIZED], ...spec });
 const initialised = (name) =>
   eventually(async () => expect(await taintsOf(name)).not.toContain(UNINITIALIZED.key));
@@ -40,9 +41,9 @@ const marked = (name) =>
     expect((await node(name)).metadata.annotations).toHaveProperty(["mooring.server-seen"]),
   );
 const setReady = (name, status) =>
-  lab.admin.patch("nodes", { name }, { status: { conditions: [{ type: "Ready", status }] } });
+  lab.admin.patch(kinds.Node, { name }, { status: { conditions: [{ type: "Ready", status }] } });
 const addService = (name = "web", spec = {}) =>
-  lab.admin.create("services", {
+  lab.admin.create(kinds.Service, {
     metadata: { namespace: "default", name },
     spec: { type: "LoadBalancer", ports: [{ port: 80 }], ...spec },
   });
@@ -53,25 +54,24 @@ const ingressOf = (name) =>
     return ingress;
   });
 const deleteService = async (name = "web") => {
-  await lab.admin.delete("services", { namespace: "default", name });
+  await lab.admin.delete(kinds.Service, { namespace: "default", name });
   await eventually(() => expect(service(name)).rejects.toMatchObject({ code: "not-found" }));
 };
 const reported = (name, text) =>
   eventually(async () => {
-    const events = (await all("events")).filter(({ involvedObject }) => involvedObject.name === name);
+    const events = (await all(kinds.Event)).filter(({ involvedObject }) => involvedObject.name === name);
     expect(events.map(({ reason, message }) => `${reason}: ${message}`).join("\n")).toMatch(text);
   });
 
 beforeEach(async () => {
-  for (const resource of ["services", "nodes", "events", "leases"]) {
+  for (const kind of [kinds.Service, kinds.Node, kinds.Event, kinds.Lease]) {
     for (const {
       metadata: { name, namespace, finalizers },
-    } of await all(resource)) {
+    } of await all(kind)) {
       if (name === "kubernetes" || name.startsWith("apiserver-")) continue;
-      if (finalizers)
-        await lab.admin.patch(resource, { name, namespace }, { metadata: { finalizers: null } });
+      if (finalizers) await lab.admin.patch(kind, { name, namespace }, { metadata: { finalizers: null } });
       await lab.admin
-        .delete(resource, { name, namespace })
+        .delete(kind, { name, namespace })
         .catch((error) => expect(error.code).toBe("not-found"));
     }
   }
@@ -148,7 +148,7 @@ describe("Nodes", () => {
       leaseDurationSeconds: 1,
       renewTime: "2020-01-01T00:00:00.000000Z",
     };
-    await lab.admin.create("leases", {
+    await lab.admin.create(kinds.Lease, {
       metadata: { namespace: "kube-system", name: "cloud-controller-manager" },
       spec: dead,
     });
@@ -229,7 +229,7 @@ describe("Nodes", () => {
 
     const annotations = { "cluster.x-k8s.io/machine": "m" };
     const cordon = { metadata: { annotations }, spec: { unschedulable: true } };
-    await lab.admin.patch("nodes", { name: drained.name }, cordon);
+    await lab.admin.patch(kinds.Node, { name: drained.name }, cordon);
     await account.removeServer(drained.id);
     await setReady(drained.name, "Unknown");
     await eventually(async () => expect(await nodeNames()).toEqual([replaced.name, witness.name]));
@@ -237,12 +237,12 @@ describe("Nodes", () => {
     await account.removeServer(replaced.id);
     const successor = await account.addServer(replaced.name);
     await lab.admin.patch(
-      "nodes",
+      kinds.Node,
       { name: replaced.name },
       { status: { nodeInfo: { systemUUID: successor.id } } },
     );
     await reported(replaced.name, new RegExp(`ServerReplaced: .*${successor.id}.*kubectl delete node`));
-    await lab.admin.delete("nodes", { name: replaced.name });
+    await lab.admin.delete(kinds.Node, { name: replaced.name });
     await join(replaced.name, { systemUUID: successor.id });
     await initialised(replaced.name);
     expect((await node(replaced.name)).spec.providerID).toBe(successor.providerID);
@@ -299,16 +299,16 @@ describe("Nodes", () => {
     for (const server of servers) await addNode({ ...server, ready: false });
     const name = { namespace: "kube-node-lease", name: "alive" };
     const beat = () => ({ spec: { renewTime: new Date().toISOString().replace("Z", "000Z") } });
-    await lab.admin.create("leases", { metadata: name, ...beat() });
+    await lab.admin.create(kinds.Lease, { metadata: name, ...beat() });
     startRun([...args, "--deletion-grace-period=3s"], env);
     await Promise.all(["alive", "dead"].map(marked));
     for (const { id } of servers) fake.removeServer(id);
     await eventually(async () => {
-      await lab.admin.patch("leases", name, beat());
+      await lab.admin.patch(kinds.Lease, name, beat());
       expect((await node("alive")).metadata.annotations).toHaveProperty(["mooring.deletion-halted"]);
     });
     await reported("dead", /Node alive sent a heartbeat/);
-    await lab.admin.delete("nodes", { name: "alive" });
+    await lab.admin.delete(kinds.Node, { name: "alive" });
     await eventually(async () => expect(await nodeNames()).toEqual(["witness"]));
   });
 });
@@ -360,7 +360,7 @@ describe("Services and routes", () => {
     ]);
 
     const nodePort = { spec: { type: "NodePort" } };
-    await lab.admin.patch("services", { namespace: "default", name: "web" }, nodePort);
+    await lab.admin.patch(kinds.Service, { namespace: "default", name: "web" }, nodePort);
     await eventually(async () => expect((await service()).metadata.finalizers).toBeUndefined());
     expect(fake.state.loadBalancers.size).toBe(0);
   });
@@ -401,7 +401,7 @@ describe("Services and routes", () => {
     const cli = startCli(["run", `--kubeconfig=${lab.kubeconfig}`, ...QUICK, ...args], { env });
     await eventually(() => expect(cli.output.stderr).toContain("This process leads."));
     const name = { namespace: "kube-system", name: "cloud-controller-manager" };
-    await lab.admin.patch("leases", name, { spec: { holderIdentity: "go-controller" } });
+    await lab.admin.patch(kinds.Lease, name, { spec: { holderIdentity: "go-controller" } });
     expect(await cli.finished).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("go-controller holds it now"),
@@ -541,16 +541,17 @@ describe("watches", () => {
 
   it("survive a restart of the API server, after which the old version gives 410", async () => {
     const add = await startNodeController();
-    const { resourceVersion } = (await lab.admin.list("nodes")).metadata;
+    const { resourceVersion } = (await firstPage(kinds.Node)).metadata;
     await add("second");
     await initialised("second");
     await lab.restartApiServer();
-    await eventually(() => all("nodes"));
+    await eventually(() => all(kinds.Node));
     await add("third");
     await initialised("third");
 
     const watch = lab.admin.watch(
-      "nodes",
+      kinds.Node,
+      {},
       { resourceVersion, timeoutSeconds: 5 },
       new AbortController().signal,
     );

@@ -1,3 +1,4 @@
+import { kinds } from "@mooring/controllers";
 import { buildNode } from "@mooring/core/testing";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { beforeAll, expect, it, onTestFinished, vi } from "vitest";
@@ -42,7 +43,7 @@ it.each([
 ])("on %s, the hints lead a restored Service back to its address", async (_, openCloud) => {
   const { server, args, env, otherAlgorithm } = await openCloud();
   const place = { namespace: "default", name: `restored-${crypto.randomUUID().slice(0, 6)}` };
-  const read = () => lab.admin.get("services", place);
+  const read = () => lab.admin.get(kinds.Service, place);
   const address = async () => (await read()).status.loadBalancer.ingress?.[0].ip;
   const events = () => lab.kubectl("get", "events", `--field-selector=involvedObject.name=${place.name}`);
   const flags = [...args, `--kubeconfig=${lab.kubeconfig}`];
@@ -53,13 +54,13 @@ it.each([
     await eventually(check).finally(() => cli.interrupt() ?? cli.finished);
   }
   async function removeService() {
-    await lab.admin.patch("services", place, { metadata: { finalizers: null } });
-    await lab.admin.delete("services", place);
+    await lab.admin.patch(kinds.Service, place, { metadata: { finalizers: null } });
+    await lab.admin.delete(kinds.Service, place);
   }
 
-  await lab.admin.create("nodes", buildNode({ name: server.name, providerID: server.providerID }));
-  onTestFinished(() => lab.admin.delete("nodes", { name: server.name }));
-  await lab.admin.create("services", {
+  await lab.admin.create(kinds.Node, buildNode({ name: server.name, providerID: server.providerID }));
+  onTestFinished(() => lab.admin.delete(kinds.Node, { name: server.name }));
+  await lab.admin.create(kinds.Service, {
     metadata: place,
     spec: { type: "LoadBalancer", ports: [{ port: 80 }] },
   });
@@ -68,7 +69,7 @@ it.each([
   const [backup, ip] = [await read(), await address()];
 
   await removeService();
-  await lab.admin.create("services", {
+  await lab.admin.create(kinds.Service, {
     metadata: { ...place, annotations: { ...backup.metadata.annotations, ...otherAlgorithm } },
     spec: { type: "LoadBalancer", ports: backup.spec.ports },
   });

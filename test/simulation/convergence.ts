@@ -1,3 +1,5 @@
+import { kinds } from "@mooring/controllers";
+import { eventsOf } from "../support/objects.ts";
 import { isMatchable } from "./deadlines.ts";
 import { HAND_MADE_PORT } from "./monitor.ts";
 import { MINUTE } from "./world.ts";
@@ -39,8 +41,8 @@ function followEvents(world, work) {
     .flatMap((machine) => machine.nodes.map((node) => ({ machine, ...node })))
     .filter(({ name }) => work.includes(outlived(name)));
   const needsOperator = ({ name, takenBy }) =>
-    (takenBy || !isMarked(cluster.get("nodes", name))) &&
-    cluster.eventsOf(name).some(({ type, message }) => type === "Warning" && /delete/i.test(message));
+    (takenBy || !isMarked(cluster.get(kinds.Node, name))) &&
+    eventsOf(cluster, name).some(({ type, message }) => type === "Warning" && /delete/i.test(message));
   if (orphans.every(needsOperator)) for (const { machine, name } of orphans) world.evict(machine, name);
 }
 

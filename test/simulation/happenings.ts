@@ -1,4 +1,5 @@
-import { apiError } from "../support/memory-cluster.ts";
+import { kinds } from "@mooring/controllers";
+import { apiError } from "../support/objects.ts";
 import { HAND_MADE_PORT } from "./monitor.ts";
 import { MISHAPS } from "./network.ts";
 import { MINUTE, SECOND } from "./world.ts";
@@ -22,7 +23,7 @@ const irreplaced = ({ machines }) =>
     (machine) => !machine.isAlive && machines.findLast(({ name }) => name === machine.name) === machine,
   );
 const freeNames = ({ cluster }) =>
-  SERVICE_NAMES.filter((name) => !cluster.get("services", `default/${name}`));
+  SERVICE_NAMES.filter((name) => !cluster.get(kinds.Service, `default/${name}`));
 
 /** Something that happens to one of `candidates`, if there is any. */
 const toOne = (candidates, act) => (world) => {
@@ -94,7 +95,7 @@ export function spoil(service, world) {
 
 export function changeLabel(world) {
   const { name } = world.random.pick(living(world).flatMap(({ nodes }) => nodes));
-  world.cluster.patch("nodes", name, { metadata: { labels: { tick: String(world.clock.now()) } } });
+  world.cluster.patch(kinds.Node, name, { metadata: { labels: { tick: String(world.clock.now()) } } });
 }
 
 /** Each is picked with the same chance. */

@@ -31,9 +31,9 @@ export function addStrangers(world) {
   const { cluster } = world;
   const strangers = { "on-premises": undefined, "in-another-cloud": "aws:///eu-west-1a/i-0abc" };
   for (const [name, providerID] of Object.entries(strangers))
-    cluster.create("nodes", buildNode({ name, providerID, ready: false }));
-  cluster.observe((resource, { object: { metadata, spec }, type }) => {
-    if (resource !== "nodes" || !(metadata.name in strangers)) return;
+    cluster.create(buildNode({ name, providerID, ready: false }));
+  cluster.observe(({ object: { kind, metadata, spec }, type }) => {
+    if (kind !== "Node" || !(metadata.name in strangers)) return;
     if (type === "DELETED" || spec.providerID !== strangers[metadata.name])
       world.monitor.fail("foreign", `Node ${metadata.name} was changed`);
   });
@@ -54,10 +54,10 @@ export async function addSecondRegion(world) {
   for (const [i, node] of nodes.entries()) {
     // No two Nodes of a cluster have one address.
     const server = region.addServer(node.name, `10.0.0.${240 + i}`);
-    cluster.create("nodes", buildNode({ ...server, ...node, podCIDRs: [`10.244.${210 + i}.0/24`] }));
+    cluster.create(buildNode({ ...server, ...node, podCIDRs: [`10.244.${210 + i}.0/24`] }));
   }
-  cluster.observe((resource, { object: { metadata }, type }) => {
-    if (resource === "nodes" && type === "DELETED" && metadata.name.startsWith("west-"))
+  cluster.observe(({ object: { kind, metadata }, type }) => {
+    if (kind === "Node" && type === "DELETED" && metadata.name.startsWith("west-"))
       monitor.fail("living", `Node ${metadata.name} of another region was deleted`);
   });
 

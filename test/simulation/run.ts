@@ -1,3 +1,4 @@
+import { kinds } from "@mooring/controllers";
 import { createManualClock } from "@mooring/core/testing";
 import { openHetzner } from "./clouds/hetzner.ts";
 import { openOpenStack } from "./clouds/openstack.ts";
@@ -35,7 +36,7 @@ export async function play({ cloud: name, seed, ...options }, script: (world: Wo
 }
 
 function checkSecrets({ controller, cluster, network, monitor }: World) {
-  const shown = [...controller.log, ...cluster.all("events").map(({ message }) => message)];
+  const shown = [...controller.log, ...cluster.list(kinds.Event).map(({ message }) => message)];
   const leak = shown.find((text) => [...network.secrets].some((secret) => text.includes(secret)));
   if (leak) monitor.fail("secrets", leak);
 }

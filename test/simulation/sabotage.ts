@@ -1,3 +1,4 @@
+import { kinds } from "@mooring/controllers";
 import { PLAIN_SERVICE } from "./world.ts";
 
 const withEnsure = (change) => (provider, world) => ({
@@ -162,8 +163,8 @@ export const SABOTAGE = [
       async function lookupAll(nodes, options) {
         const lookups = await provider.instances.lookupAll(nodes, options);
         for (const [i, { metadata }] of nodes.entries())
-          if (lookups[i].kind === "gone" && cluster.get("nodes", metadata.name))
-            cluster.delete("nodes", metadata.name);
+          if (lookups[i].kind === "gone" && cluster.get(kinds.Node, metadata.name))
+            cluster.delete(kinds.Node, metadata.name);
         return lookups;
       }
       return { ...provider, instances: { ...provider.instances, lookupAll } };

@@ -1,3 +1,4 @@
+import { kinds } from "@mooring/controllers";
 import { inProcess } from "../support/in-process.ts";
 import { living, services } from "./happenings.ts";
 
@@ -18,7 +19,7 @@ export async function serveAsGo(world) {
       { ...object, metadata: { ...object.metadata, annotations: asGoReads } },
       nodes,
     );
-    cluster.patch("services", `default/${service.name}`, {
+    cluster.patch(kinds.Service, `default/${service.name}`, {
       metadata: {
         annotations: cloud.goAnnotations(annotations),
         finalizers: ["service.kubernetes.io/load-balancer-cleanup"],
@@ -45,8 +46,9 @@ export function restoreServices(world) {
   const { cluster, random } = world;
   for (const service of services(world)) {
     const { status: _, ...backup } = world.objectOf(service);
-    cluster.patch("services", `default/${service.name}`, { metadata: { finalizers: null } });
-    cluster.delete("services", `default/${service.name}`);
+    cluster.patch(kinds.Service, `default/${service.name}`, { metadata: { finalizers: null } });
+    cluster.delete(kinds.Service, `default/${service.name}`);
+    delete backup.metadata.resourceVersion;
     if (random.chance(0.5)) delete backup.metadata.finalizers;
     // A manifest lacks the annotations that the controller wrote.
     world.store(

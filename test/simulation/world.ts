@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { kinds } from "@mooring/controllers";
+import { createFakeCluster } from "@mooring/controllers/testing";
 import { buildNode, buildService } from "@mooring/core/testing";
-import { createMemoryCluster } from "../support/memory-cluster.ts";
 import { ControllerProcess } from "./controller.ts";
 import { Deadlines } from "./deadlines.ts";
 import { Monitor } from "./monitor.ts";
@@ -61,12 +62,12 @@ export class World {
   #requestsSeen = 0;
 
   constructor({ clock, random, cloud, sabotage = (provider) => provider, trace }) {
-    Object.assign(this, { clock, random, cloud, sabotage, cluster: createMemoryCluster(clock) });
+    Object.assign(this, { clock, random, cloud, sabotage, cluster: createFakeCluster({ clock }) });
     this.note = (text, body?) =>
       trace?.(`${new Date(clock.now()).toISOString().slice(11, 23)} ${text} ${JSON.stringify(body) ?? ""}`);
-    this.cluster.observe((resource, { type, object }) => {
-      if (resource === "nodes" && type === "DELETED") this.#onNodeDeleted(object.metadata.name);
-      if (resource === "nodes" && type === "MODIFIED") this.#onNodeChanged(object);
+    this.cluster.observe(({ type, object }) => {
+      if (object.kind === "Node" && type === "DELETED") this.#onNodeDeleted(object.metadata.name);
+      if (object.kind === "Node" && type === "MODIFIED") this.#onNodeChanged(object);
     });
   }
 
@@ -87,10 +88,10 @@ export class World {
     this.monitor.excuse(() => change(this));
   }
 
-  nodesOf = ({ nodes }) => nodes.map(({ name }) => this.cluster.get("nodes", name));
+  nodesOf = ({ nodes }) => nodes.map(({ name }) => this.cluster.get(kinds.Node, name));
 
   objectOf({ name, uid }) {
-    const object = this.cluster.get("services", `default/${name}`);
+    const object = this.cluster.get(kinds.Service, `default/${name}`);
     return object?.metadata.uid === uid ? object : undefined;
   }
 
@@ -125,10 +126,7 @@ export class World {
     machine.nodes.push({ name: machine.name, podCIDR, knowsID, since: machine.liveSince });
     machine.podCIDRs.push(podCIDR);
     const providerID = knowsID ? machine.providerID : undefined;
-    this.cluster.create(
-      "nodes",
-      buildNode({ ...machine, providerID, podCIDRs: [podCIDR], taints: [UNINITIALIZED] }),
-    );
+    this.cluster.create(buildNode({ ...machine, providerID, podCIDRs: [podCIDR], taints: [UNINITIALIZED] }));
   }
 
   /** The pod ranges of deleted Nodes, which Kubernetes may hand out again. */
@@ -160,14 +158,16 @@ export class World {
   announce(machine) {
     machine.isAnnounced = true;
     for (const { metadata, spec } of this.nodesOf(machine))
-      this.cluster.patch("nodes", metadata.name, { spec: { taints: [...(spec.taints ?? []), ANNOUNCED] } });
+      this.cluster.patch(kinds.Node, metadata.name, {
+        spec: { taints: [...(spec.taints ?? []), ANNOUNCED] },
+      });
   }
 
   /** Someone deletes a Node with kubectl. */
   evict(machine, name) {
     machine.isEvicted = true;
     machine.nodes = machine.nodes.filter((node) => node.name !== name);
-    this.cluster.delete("nodes", name);
+    this.cluster.delete(kinds.Node, name);
   }
 
   /** A new server gets the name of one that is gone. If the old Node is still there, its kubelet takes that over. */
@@ -178,7 +178,7 @@ export class World {
     node.takenBy = machine;
     this.cluster.setReady(old.name, true);
     const nodeInfo = { systemUUID: machine.systemUUID ?? randomUUID() };
-    this.cluster.patch("nodes", old.name, { status: { nodeInfo } });
+    this.cluster.patch(kinds.Node, old.name, { status: { nodeInfo } });
     void this.#sendHeartbeats(old, node);
   }
 
@@ -196,7 +196,7 @@ export class World {
 
   /** Creates the Service's object, which gives it a new UID. */
   store(service, manifest) {
-    service.uid = this.cluster.create("services", manifest).metadata.uid;
+    service.uid = this.cluster.create(manifest).metadata.uid;
     this.servicesByUID.set(service.uid, service);
   }
 
@@ -207,7 +207,7 @@ export class World {
     versions.push({ ...versions.at(-1), ...changes });
     const { metadata, spec } = this.manifestOf(name, versions.at(-1));
     const removed = Object.fromEntries(Object.keys(before).map((key) => [key, null]));
-    this.cluster.patch("services", `default/${name}`, {
+    this.cluster.patch(kinds.Service, `default/${name}`, {
       metadata: { annotations: { ...removed, ...metadata.annotations } },
       spec,
     });
@@ -216,7 +216,7 @@ export class World {
   deleteService(service) {
     service.versions.push({ ...service.versions.at(-1), wanted: false });
     service.isDeleted = true;
-    this.cluster.delete("services", `default/${service.name}`);
+    this.cluster.delete(kinds.Service, `default/${service.name}`);
   }
 
   manifestOf(name, spec) {

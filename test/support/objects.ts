@@ -1,4 +1,13 @@
 import { randomUUID } from "node:crypto";
+import { refusal } from "@mooring/core/internal";
+
+/** The error that a refusal of the API server becomes, for a fake cluster's `intercept` to throw. */
+export const apiError = (code: number, message: string) =>
+  refusal("Kubernetes", code, { kind: "Status", code, message });
+
+/** The Events of a fake cluster about the object of this name. */
+export const eventsOf = (cluster, name: string) =>
+  cluster.events.filter(({ involvedObject }) => involvedObject.name === name);
 
 /** The Node of a server that a fake or the lab has made, as it is once initialised. */
 export function nodeOf(

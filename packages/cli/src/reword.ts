@@ -42,6 +42,7 @@ export const FLAG_OF_OPTION: ReadonlyMap<string, string> = new Map(
 /** Advice for a program that no flag stands for, and what a user of the command can do in its place. */
 export const ADVICE: ReadonlyMap<string, string> = new Map([
   ["Correct the named option", "Correct the named flag"],
+  ["Pass the kubeconfig option", "Pass --kubeconfig"],
   ["check the plan first", "check with mooring plan first"],
   ["Connect with clusterID", "Set --cluster-id"],
   ["Look up all Nodes together, and check", "Check"],

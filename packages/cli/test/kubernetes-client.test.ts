@@ -3,6 +3,7 @@ import { createServer } from "node:https";
 import { connect, createServer as createTCPServer } from "node:net";
 import { join } from "node:path";
 import { inspect } from "node:util";
+import { loadKubeConfig } from "@mooring/controllers";
 import { Connection } from "@mooring/core/internal";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { certificates } from "../../../test/support/certificates.ts";
@@ -15,7 +16,6 @@ import {
   serve,
   skipWithout,
 } from "../../../test/support/scratch.ts";
-import { loadKubeConfig } from "../src/kubeconfig.ts";
 
 const GET = { label: "Kubernetes: GET", method: "GET", path: "/version" };
 const V1 = "client.authentication.k8s.io/v1";

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { json } from "node:stream/consumers";
 import { connect } from "node:tls";
+import { loadKubeConfig } from "@mooring/controllers";
 import { createManualClock } from "@mooring/core/testing";
 import { Command } from "commander";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
@@ -10,7 +11,6 @@ import { createMetrics, endpoints } from "../src/commands/run/endpoints.ts";
 import { addRunFlags } from "../src/commands/run/flags.ts";
 import { ReviewCache } from "../src/commands/run/port/review-cache.ts";
 import { serve as servePort } from "../src/commands/run/port/server.ts";
-import { loadKubeConfig } from "../src/kubeconfig.ts";
 import { bearer, certify, fetchFrom, freePort, kubeconfigOf } from "./support.ts";
 
 const eventually = (check) => vi.waitFor(check, { timeout: 50_000 });

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { delimiter } from "node:path";
 import { json } from "node:stream/consumers";
+import { loadKubeConfig } from "@mooring/controllers";
 import { buildNode, buildService } from "@mooring/core/testing";
 import { connectHetzner } from "@mooring/hetzner";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
@@ -12,7 +13,6 @@ import { docPath } from "../../../test/support/docs.ts";
 import { failureOf, listen, scratchFile, serve } from "../../../test/support/scratch.ts";
 import { endpoints } from "../src/commands/run/endpoints.ts";
 import { addRunFlags, connectOptionsOf, controllerOptionsOf } from "../src/commands/run/flags.ts";
-import { loadKubeConfig } from "../src/kubeconfig.ts";
 import { runCli, startCli } from "./run-cli.ts";
 import { fetchFrom, freePort, kubeconfigOf } from "./support.ts";
 

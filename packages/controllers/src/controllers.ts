@@ -1,15 +1,15 @@
-import { CloudError, type Notice } from "@mooring/core";
-import { allEnded } from "@mooring/core/driver";
-import { withSignals } from "@mooring/core/internal";
-import { Cache } from "./cluster/cache.ts";
+import type { Notice } from "@mooring/core";
+import { kinds } from "@mooring/core/internal";
+import { Cache, type Source } from "./cluster/cache.ts";
 import { Events } from "./cluster/events.ts";
-import { trimNode, trimService } from "./cluster/objects.ts";
-import { Watcher } from "./cluster/watcher.ts";
+import { type Subscription, subscribe } from "./cluster/informer.ts";
+import { type Node, type Service, trimNode, trimService } from "./cluster/objects.ts";
 import { LifecycleController } from "./lifecycle/controller.ts";
 import { NodeController } from "./node/controller.ts";
 import { NodeObserver } from "./observe/observer.ts";
 import { RouteController } from "./route/controller.ts";
 import type { Context, Controller } from "./runtime/controller.ts";
+import { runnable, workWhenListed } from "./runtime/run.ts";
 import { ServiceController } from "./service/controller.ts";
 import { type ControllerName, type ControllerOptions, readSettings, type Settings } from "./settings.ts";
 
@@ -39,30 +39,20 @@ export interface Controllers {
  */
 export function createControllers(options: ControllerOptions): Controllers {
   const settings = readSettings(options);
-  let current: Run | undefined;
-  return {
-    async run(signal) {
-      if (!(signal instanceof AbortSignal) || current) {
-        throw new CloudError(current ? "The controllers are running already." : "Expected an AbortSignal.", {
-          code: "invalid-argument",
-          hint: "Call run(signal) once, and abort the signal to stop them.",
-        });
-      }
-      if (signal.aborted) return;
-      // Nothing is carried over: another leader may have acted since the last run.
-      const run = new Run(settings);
-      current = run;
-      await withSignals([signal], (own) => run.until(own.signal)).finally(() => {
-        current = undefined;
-      });
-    },
-    status: () => current?.status() ?? { synced: false, stuck: [], queued: {}, deletionHalted: undefined },
-  };
+  const idle = { synced: false, stuck: [], queued: {}, deletionHalted: undefined };
+  return runnable<ControllersStatus>(idle, ({ signal }) => new Run(settings, signal));
 }
 
-export function contextOf(settings: Settings): Context {
-  const nodes = new Cache(settings.cluster, "nodes", trimNode);
-  const services = new Cache(settings.cluster, "services", trimService);
+const ALL = { namespace: undefined, labelSelector: undefined, fieldSelector: undefined };
+const NODES: Source<Node> = { kind: kinds.Node, selection: ALL, trim: trimNode };
+const SERVICES: Source<Service> = { kind: kinds.Service, selection: ALL, trim: trimService };
+
+/** A cache that is not given is empty until it is loaded. */
+export function contextOf(
+  settings: Settings,
+  nodes = new Cache(settings.client, NODES),
+  services = new Cache(settings.client, SERVICES),
+): Context {
   return {
     ...settings,
     nodes,
@@ -75,12 +65,15 @@ export function contextOf(settings: Settings): Context {
 class Run {
   readonly #context: Context;
   readonly #controllers = new Map<ControllerName, Controller>();
-  readonly #watchers: Watcher[];
+  readonly #watches: Subscription[];
   #synced = false;
 
-  constructor(settings: Settings) {
-    const context = contextOf(settings);
+  constructor(settings: Settings, signal: AbortSignal) {
     const { loadBalancer, routes } = settings.cloud;
+    const needsServices = loadBalancer && settings.controllers.includes("service");
+    const nodes = subscribe(NODES, settings, signal);
+    const services = needsServices ? subscribe(SERVICES, settings, signal) : undefined;
+    const context = contextOf(settings, nodes.cache, services?.cache);
     const makers = {
       node: () => new NodeController(context),
       lifecycle: () => new LifecycleController(context),
@@ -92,20 +85,12 @@ class Run {
       if (controller) this.#controllers.set(name, controller);
       else settings.logger.info({ controller: name }, "Left out, as the cloud is not set up for it.");
     }
-    const caches = this.#controllers.has("service") ? [context.nodes, context.services] : [context.nodes];
     this.#context = context;
-    this.#watchers = caches.map((cache) => new Watcher(cache, settings));
+    this.#watches = services ? [nodes, services] : [nodes];
   }
 
-  async until(signal: AbortSignal): Promise<void> {
-    const watching: Promise<void>[] = [];
-    const listed = this.#watchers.map(
-      (watcher) =>
-        new Promise<void>((resolve) => watching.push(watcher.run(signal, resolve).finally(resolve))),
-    );
-    await Promise.all(listed);
-    const working = signal.aborted ? [] : this.#start(signal);
-    await allEnded([...watching, ...working]);
+  until(signal: AbortSignal): Promise<void> {
+    return workWhenListed(this.#watches, signal, () => this.#start(signal));
   }
 
   status(): ControllersStatus {
@@ -114,8 +99,8 @@ class Run {
     return {
       synced: this.#synced,
       stuck: [
-        ...this.#watchers
-          .filter(({ lastContactAt }) => clock.now() - lastContactAt > stuckAfterMs)
+        ...this.#watches
+          .filter(({ lastContactAt }) => clock.now() - lastContactAt() > stuckAfterMs)
           .map(({ name }) => name),
         ...controllers.filter(([, { queue }]) => queue.longestJobMs > stuckAfterMs).map(([name]) => name),
       ],

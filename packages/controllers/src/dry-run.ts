@@ -2,6 +2,7 @@ import type { CallOptions, LoadBalancer, Notice, Plan, Routes } from "@mooring/c
 import { isCloudError } from "@mooring/core";
 import { allEnded, groupBy, Limiter } from "@mooring/core/driver";
 import { noticeOf } from "@mooring/core/internal";
+import { load } from "./cluster/cache.ts";
 import { keyOf, type Node, type Patch, type Service } from "./cluster/objects.ts";
 import { contextOf } from "./controllers.ts";
 import { NodeDeleter } from "./lifecycle/node-deleter.ts";
@@ -49,7 +50,11 @@ export async function planControllers(
   const runs = (name: ControllerName) => context.controllers.includes(name);
   const loadBalancer = runs("service") ? cloud.loadBalancer : undefined;
   const routes = runs("route") ? cloud.routes : undefined;
-  await allEnded([nodes.load(signal), ...(loadBalancer ? [services.load(signal)] : [])]);
+  await allEnded(
+    (loadBalancer ? [nodes, services] : [nodes]).map((cache) =>
+      load(context.client, cache.source, [cache], signal),
+    ),
+  );
 
   const ofNodes = await attempt("node", "Nodes", async () => {
     const observations = await observer.observe({ maxAgeMs: 0, signal });

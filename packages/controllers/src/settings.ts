@@ -2,8 +2,8 @@ import type { Clock, CloudProvider, Logger } from "@mooring/core";
 import { quote, readOptions } from "@mooring/core/driver";
 import { clockOption, functionOption, loggerOption, parseLabelSelector } from "@mooring/core/internal";
 import { z } from "zod";
-import { clusterOf } from "./cluster/api-server.ts";
-import type { Cluster, KubeConfigLike } from "./cluster/cluster.ts";
+import { clientOf } from "./cluster/client.ts";
+import type { Kubernetes } from "./cluster/cluster.ts";
 import { durationOption } from "./runtime/time.ts";
 
 const NAMES = ["node", "lifecycle", "service", "route"] as const;
@@ -21,8 +21,7 @@ export interface JobReport {
 /** What `createControllers` and `planControllers` take. */
 export interface ControllerOptions {
   readonly cloud: CloudProvider;
-  /** A loaded `KubeConfig`, or a `Cluster` of your own. */
-  readonly kubernetes: KubeConfigLike | Cluster;
+  readonly kubernetes: Kubernetes;
   /** Default: all four. One whose capability the cloud lacks is left out. */
   readonly controllers?: readonly ControllerName[] | undefined;
   /** A label selector. Other Nodes are not looked up, written to, routed or made backends. */
@@ -70,7 +69,7 @@ const schema = z.strictObject({
     (cloud) => typeof Object(cloud).instances?.lookupAll === "function",
     "expected a CloudProvider; await the call that connects it",
   ),
-  kubernetes: z.custom<KubeConfigLike | Cluster>(),
+  kubernetes: z.custom<Kubernetes>(),
   controllers: z.array(z.enum(NAMES)).default([...NAMES]),
   nodeSelector: selector.prefault(""),
   loadBalancerClass: z
@@ -98,5 +97,5 @@ export type Settings = ReturnType<typeof readSettings>;
 
 export function readSettings(options: ControllerOptions) {
   const { kubernetes, ...settings } = readOptions(schema, options);
-  return { ...settings, cluster: clusterOf(kubernetes) };
+  return { ...settings, client: clientOf(kubernetes) };
 }

@@ -1,15 +1,19 @@
 import { createServer } from "node:http";
-import { clusterIDOf } from "@mooring/controllers";
+import { clusterIDOf, kinds } from "@mooring/controllers";
 import { expect, it } from "vitest";
 import { failureOf, listen, serve, serveNothing } from "../../../test/support/scratch.ts";
-import { clusterOf } from "../src/cluster/api-server.ts";
+import { clientOf } from "../src/cluster/client.ts";
 
 const kubeConfigFor = (server, token = () => "secret\n") => ({
   getCurrentCluster: () => ({ server }),
   applyToHTTPSOptions: async (options) =>
     Object.assign(options.headers, { Authorization: `Bearer ${token()}` }),
 });
-const object = (resourceVersion) => ({ metadata: { name: "é", uid: "u", resourceVersion } });
+const object = (resourceVersion) => ({
+  apiVersion: "v1",
+  kind: "Node",
+  metadata: { name: "é", uid: "u", resourceVersion },
+});
 
 it("keeps one connection, the server's path prefix and the latest token", async () => {
   const seen = [];
@@ -38,8 +42,9 @@ it("reads watch events that are split anywhere, and turns an ERROR event into it
   const events = [];
   const follow = async () => {
     const since = { resourceVersion: "1", timeoutSeconds: 60 };
-    for await (const event of clusterOf(kubeConfigFor(url)).watch(
-      "nodes",
+    for await (const event of clientOf(kubeConfigFor(url)).watch(
+      kinds.Node,
+      {},
       since,
       new AbortController().signal,
     ))
@@ -53,7 +58,7 @@ it.each([
   [404, "<html>nginx</html>", { code: "bad-response" }],
   [200, "<html>Sign in</html>", { code: "bad-response" }],
   [200, '{"metadata":{"resourceVersion":"1"}}', { code: "bad-response" }],
-  [404, '{"kind":"Status","code":404}', { code: "not-found" }],
+  [404, '{"kind":"Status","code":404}', { code: "unsupported" }],
   [
     429,
     '{"kind":"Status","code":429,"details":{"retryAfterSeconds":3}}',
@@ -61,7 +66,7 @@ it.each([
   ],
 ])("takes a list answered with %i %s for %j", async (status, body, expected) => {
   const url = await serve((_, response) => response.writeHead(status).end(body));
-  expect(await failureOf(clusterOf(kubeConfigFor(url)).list("nodes"))).toMatchObject(expected);
+  expect(await failureOf(clientOf(kubeConfigFor(url)).pages(kinds.Node, {}).next())).toMatchObject(expected);
 });
 
 it("explains a dead server, and repeats nothing that a credential plugin printed", async () => {

@@ -1,3 +1,4 @@
+import { kinds } from "@mooring/controllers";
 import { describe, expect, it } from "vitest";
 import { onHetzner, onOpenStack } from "./clouds.ts";
 import { createWorld, HOUR, MINUTE, SECOND } from "./world.ts";
@@ -168,7 +169,7 @@ it("a halt costs few requests in all controllers, with 200 Nodes gone", async ()
   );
 
   await world.pass(10 * MINUTE);
-  expect(world.cluster.all("nodes")).toHaveLength(10);
+  expect(world.cluster.list(kinds.Node)).toHaveLength(10);
   const paths = new Set(world.cloud.requests.map(({ path }) => path));
   expect(servers.slice(10).filter(({ id }) => !paths.has(`/servers/${id}`))).toEqual([]);
 });

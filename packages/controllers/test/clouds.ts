@@ -1,3 +1,4 @@
+import { kinds } from "@mooring/controllers";
 import { buildNode } from "@mooring/core/testing";
 import { connectHetzner } from "@mooring/hetzner";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
@@ -25,7 +26,7 @@ async function stageOn(startFake, connect) {
   function joinOne() {
     const server = fake.addServer({ name: `n${joined}` });
     const podCIDRs = [`10.${244 + (joined >> 8)}.${joined++ & 255}.0/24`];
-    stage.cluster.create("nodes", buildNode({ name: server.name, podCIDRs, taints: [UNINITIALIZED] }));
+    stage.cluster.create(buildNode({ name: server.name, podCIDRs, taints: [UNINITIALIZED] }));
     return server;
   }
 
@@ -43,7 +44,7 @@ async function stageOn(startFake, connect) {
     join: (amount) => Array.from({ length: amount }, joinOne),
     leave({ id, name }) {
       fake.removeServer(id);
-      stage.cluster.delete("nodes", name);
+      stage.cluster.delete(kinds.Node, name);
     },
     intercept(handler) {
       intercept = handler;

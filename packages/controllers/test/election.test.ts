@@ -1,6 +1,6 @@
-import { runAsLeader } from "@mooring/controllers";
+import { kinds, runAsLeader } from "@mooring/controllers";
 import { expect, it } from "vitest";
-import { apiError } from "../../../test/support/memory-cluster.ts";
+import { apiError } from "../../../test/support/objects.ts";
 import { createStage, HOUR, MINUTE, SECOND } from "./world.ts";
 
 const KEY = "kube-system/cloud-controller-manager";
@@ -28,7 +28,7 @@ function election() {
   }
 
   const end = () => clock.finish(Promise.all(stops.map((stop) => stop())));
-  return { clock, cluster, leading, seen, candidate, end, lease: () => cluster.get("leases", KEY).spec };
+  return { clock, cluster, leading, seen, candidate, end, lease: () => cluster.get(kinds.Lease, KEY).spec };
 }
 
 it("elects one of three, and writes the Lease as the Go controllers do", async () => {
@@ -94,7 +94,9 @@ it("rides out one request that hangs", async () => {
 it("waits the holder's own duration on its own clock, whatever times the record has", async () => {
   const { clock, cluster, candidate, leading, end } = election();
   const spec = { holderIdentity: "go", leaseDurationSeconds: 137, renewTime: "1999-01-01T00:00:00.000000Z" };
-  cluster.create("leases", {
+  cluster.create({
+    apiVersion: "coordination.k8s.io/v1",
+    kind: "Lease",
     metadata: { namespace: "kube-system", name: "cloud-controller-manager", labels: { a: "b" } },
     spec,
   });
@@ -103,7 +105,7 @@ it("waits the holder's own duration on its own clock, whatever times the record 
   expect(leading.size).toBe(0);
   await clock.advance(3 * SECOND);
   expect(leading.size).toBe(1);
-  expect(cluster.get("leases", KEY).metadata.labels).toEqual({ a: "b" });
+  expect(cluster.get(kinds.Lease, KEY).metadata.labels).toEqual({ a: "b" });
   await end();
 });
 
@@ -111,7 +113,7 @@ it("stops at once when another has taken the Lease, and leaves it to them", asyn
   const { clock, cluster, candidate, lease } = election();
   const first = candidate("a");
   await clock.advance(SECOND);
-  cluster.patch("leases", KEY, { spec: { holderIdentity: "go" } });
+  cluster.patch(kinds.Lease, KEY, { spec: { holderIdentity: "go" } });
   await clock.advance(2 * SECOND);
   expect((await first.ended).message).toContain("go holds it now");
   expect(lease().holderIdentity).toBe("go");

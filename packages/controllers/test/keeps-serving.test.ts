@@ -1,3 +1,4 @@
+import { kinds } from "@mooring/controllers";
 import { CloudError } from "@mooring/core";
 import { buildNode } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
@@ -50,7 +51,7 @@ describe.each([false, true])("the backends of a refused Service follow (with a r
     await world.pass(MINUTE);
     const { status } = world.service();
     if (cloud === "openstack") world.fake.setQuota("listener", 1);
-    world.cluster.patch("services", "default/web", edit);
+    world.cluster.patch(kinds.Service, "default/web", edit);
     await world.pass(20 * MINUTE);
     expect(world.reasonsOf("web")).toContain("SyncLoadBalancerFailed");
 
@@ -74,7 +75,7 @@ it.each([
   world.addService();
   await world.cost(world.start, MINUTE);
   const edit = { ...annotate({ [annotation]: "many" }), status: { loadBalancer: null } };
-  await world.cost(() => world.cluster.patch("services", "default/web", edit), 20 * MINUTE);
+  await world.cost(() => world.cluster.patch(kinds.Service, "default/web", edit), 20 * MINUTE);
   const [fresh] = world.join(1);
   await world.cost(() => world.leave(old), 30 * SECOND);
   expect(backendsOf(world.fake.state)).toEqual([nameOf(fresh)]);
@@ -90,7 +91,7 @@ describe.each(Object.keys(CLOUDS))("a label on %s", (cloud) => {
     world.addService({ annotations: { [selector]: "!draining" } });
     await world.start();
     await world.pass(MINUTE);
-    const label = (labels) => world.cluster.patch("nodes", "n0", { metadata: { labels } });
+    const label = (labels) => world.cluster.patch(kinds.Node, "n0", { metadata: { labels } });
     expect(await world.cost(() => label({ tick: "1" }), MINUTE)).toBe(0);
     expect(await world.cost(() => label({ draining: "yes" }), MINUTE)).toBeLessThan(20);
     expect(backendsOf(world.fake.state)).toHaveLength(11);
@@ -110,7 +111,7 @@ describe("a Hetzner balancer with no room for all its Nodes", () => {
     await world.pass(MINUTE);
     const sparesInUse = () =>
       spare.filter(({ id }) => CLOUDS.hetzner.backendsOf(world.fake.state).includes(id)).length;
-    const loseKubelets = () => old.map(({ name }) => world.cluster.patch("nodes", name, NOT_READY));
+    const loseKubelets = () => old.map(({ name }) => world.cluster.patch(kinds.Node, name, NOT_READY));
     return { ...world, old, sparesInUse, loseKubelets };
   }
 
@@ -190,7 +191,7 @@ describe("an API that hangs", () => {
   ])("delays no Cloud Node for long if it is Robot's read that %s", async (_, node) => {
     const world = await startWithRobot();
     world.hang("/robot", 30 * SECOND);
-    world.cluster.create("nodes", buildNode(node));
+    world.cluster.create(buildNode(node));
     expect(await world.secondsToInitialize(world.join(1)[0].name)).toBeLessThan(10);
   });
 
@@ -200,7 +201,7 @@ describe("an API that hangs", () => {
       if (path.includes("/robot")) await world.clock.sleep(seconds * SECOND, signal);
       return answer();
     });
-    world.cluster.create("nodes", buildNode({ name: "metal", taints: [UNINITIALIZED] }));
+    world.cluster.create(buildNode({ name: "metal", taints: [UNINITIALIZED] }));
     expect(await world.secondsToInitialize("metal")).toBeLessThan(60);
   });
 
@@ -226,7 +227,7 @@ describe("an API that hangs", () => {
         ...fake.robot.env,
         HCLOUD_NETWORK_ROUTES_ENABLED: "false",
       }));
-      world.cluster.create("nodes", buildNode({ ...world.fake.robot.addServer({ name: "metal" }), ready }));
+      world.cluster.create(buildNode({ ...world.fake.robot.addServer({ name: "metal" }), ready }));
       await world.start();
       await world.pass(MINUTE);
       world.hang("/robot", 30 * SECOND);
@@ -272,7 +273,7 @@ describe("on any provider", () => {
     await world.startOn({ ...world.cloud, loadBalancer }, options);
     await world.pass(MINUTE);
     Object.assign(loadBalancer, replace(world.cloud.loadBalancer, world));
-    return { ...world, edit: (patch) => world.cluster.patch("services", "default/web", patch) };
+    return { ...world, edit: (patch) => world.cluster.patch(kinds.Service, "default/web", patch) };
   }
   const NOT_DONE = { done: false, retryAfterMs: 10 * SECOND, changes: [], skipped: [], warnings: [] };
 

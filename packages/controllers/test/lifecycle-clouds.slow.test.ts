@@ -1,3 +1,4 @@
+import { kinds } from "@mooring/controllers";
 import { buildNode } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
 import { onHetzner, onOpenStack } from "./clouds.ts";
@@ -21,7 +22,7 @@ describe.each(Object.entries(CLOUDS))("all controllers on %s", (_, { open, base,
       ...world,
       servers,
       halt: () => controllers.status().deletionHalted?.code,
-      count: () => cluster.all("nodes").length,
+      count: () => cluster.list(kinds.Node).length,
       isRouted: ({ name }) =>
         world.node(name).status.conditions.find(({ type }) => type === "NetworkUnavailable")?.status ===
         "False",
@@ -44,7 +45,7 @@ describe.each(Object.entries(CLOUDS))("all controllers on %s", (_, { open, base,
     const world = await running(base + pool);
     const leaving = world.servers.slice(base);
     const taints = [{ key: "ToBeDeletedByClusterAutoscaler", effect: "NoSchedule" }];
-    for (const { name } of leaving) world.cluster.patch("nodes", name, { spec: { taints } });
+    for (const { name } of leaving) world.cluster.patch(kinds.Node, name, { spec: { taints } });
     await world.lose(leaving);
     await world.pass(2 * MINUTE);
     expect([world.count(), world.halt()]).toEqual([base, undefined]);
@@ -84,8 +85,8 @@ describe.each(Object.entries(CLOUDS))("all controllers on %s", (_, { open, base,
     expect(world.messagesOf(replaced.name)).toMatch(/kubectl delete node n0.*\(server-replaced\)/);
 
     const { podCIDRs } = world.node(replaced.name).spec;
-    world.cluster.delete("nodes", replaced.name);
-    world.cluster.create("nodes", buildNode({ name: replaced.name, podCIDRs, taints: [UNINITIALIZED] }));
+    world.cluster.delete(kinds.Node, replaced.name);
+    world.cluster.create(buildNode({ name: replaced.name, podCIDRs, taints: [UNINITIALIZED] }));
     await world.pass(MINUTE);
     expect(world.node(replaced.name).spec.providerID).toBe(successor.providerID);
     expect(world.isRouted(replaced)).toBe(true);
@@ -95,7 +96,7 @@ describe.each(Object.entries(CLOUDS))("all controllers on %s", (_, { open, base,
     const world = await open();
     const [leaving] = ["leaving", "witness"].map((name) => {
       const server = world.fake.addServer({ name });
-      world.cluster.create("nodes", buildNode(server));
+      world.cluster.create(buildNode(server));
       return server;
     });
     const first = await world.start();
@@ -106,6 +107,6 @@ describe.each(Object.entries(CLOUDS))("all controllers on %s", (_, { open, base,
     await world.pass(HOUR);
     await world.start();
     await world.pass(2 * MINUTE);
-    expect(world.cluster.all("nodes").map(({ metadata }) => metadata.name)).toEqual(["witness"]);
+    expect(world.cluster.list(kinds.Node).map(({ metadata }) => metadata.name)).toEqual(["witness"]);
   });
 });

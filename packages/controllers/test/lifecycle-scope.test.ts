@@ -1,3 +1,4 @@
+import { kinds } from "@mooring/controllers";
 import { buildNode, createFakeProvider } from "@mooring/core/testing";
 import { connectHetzner } from "@mooring/hetzner";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
@@ -92,7 +93,7 @@ function stageOfProjects() {
   const { cluster } = stage;
   return {
     ...stage,
-    names: () => cluster.all("nodes").map(({ metadata }) => metadata.name),
+    names: () => cluster.list(kinds.Node).map(({ metadata }) => metadata.name),
     start: async (project, { trustScope, ...options } = {}) =>
       stage.startOn(await stage.clock.finish(Promise.resolve(project.connect({ trustScope }))), {
         ...NODES_ONLY,
@@ -101,7 +102,7 @@ function stageOfProjects() {
       }),
     join(project, name, node = {}) {
       const server = project.add(name);
-      cluster.create("nodes", buildNode({ name, providerID: server.providerID, ...node }));
+      cluster.create(buildNode({ name, providerID: server.providerID, ...node }));
       return server;
     },
     lose(project, server) {
@@ -252,10 +253,10 @@ describe("on Hetzner", () => {
       JSON.parse(world.node(name).metadata.annotations[MARK]),
     );
     const mark = JSON.stringify({ ...shared, scopes: [...shared.scopes, ...theirs.scopes] });
-    world.cluster.patch("nodes", "shared", { metadata: { annotations: { [MARK]: mark } } });
+    world.cluster.patch(kinds.Node, "shared", { metadata: { annotations: { [MARK]: mark } } });
     world.lose(robot, cancelled);
     await world.pass(HOUR);
-    expect(world.names()).toEqual(["shared", "here", "there"]);
+    expect(world.names()).toEqual(["here", "shared", "there"]);
   });
 });
 
@@ -280,7 +281,7 @@ it("a Node of another region is initialised once its wrong label is removed", as
   await world.pass(MINUTE);
   expect(world.writes("nodes")).toEqual([]);
   expect(world.messagesOf("a")).toContain("remove its region labels");
-  world.cluster.patch("nodes", "a", { metadata: { labels: { [REGION]: null } } });
+  world.cluster.patch(kinds.Node, "a", { metadata: { labels: { [REGION]: null } } });
   await world.pass(5 * SECOND);
   expect(world.taintsOf("a")).toEqual([]);
 });
@@ -291,7 +292,7 @@ it("a Node of another region is not called replaced because a server here has it
   world.join(here, "witness");
   here.add("worker");
   const { providerID, id } = there.add("worker");
-  world.cluster.create("nodes", buildNode({ name: "worker", providerID, systemUUID: id.toUpperCase() }));
+  world.cluster.create(buildNode({ name: "worker", providerID, systemUUID: id.toUpperCase() }));
   await world.start(here);
   await world.pass(MINUTE);
   expect(world.reasonsOf("worker")).toEqual(["NodeSkipped"]);
@@ -305,7 +306,7 @@ describe("the mark", () => {
       world.addNodes(3);
       await (await world.start({ controllers: ["node"] })).stop();
       for (const name of ["n0", "n1", "n2"])
-        world.cluster.patch("nodes", name, { metadata: { annotations: { [MARK]: null } } });
+        world.cluster.patch(kinds.Node, name, { metadata: { annotations: { [MARK]: null } } });
       world.cluster.requests.length = 0;
       for (let run = 0; run < 2; run++) {
         const running = await world.start({ controllers });
@@ -327,10 +328,7 @@ describe("the mark", () => {
     const annotations = {
       [MARK]: '{"providerID":"fake://b","scopes":["0000000000000000","c77a2cc14117f1d8"],"later":1}',
     };
-    world.cluster.create(
-      "nodes",
-      buildNode({ name: "b", providerID: "fake://b", ready: false, annotations }),
-    );
+    world.cluster.create(buildNode({ name: "b", providerID: "fake://b", ready: false, annotations }));
     await world.start(project);
     await world.pass(10 * MINUTE);
     expect(world.node("a").metadata.annotations[MARK]).toBe(
@@ -348,10 +346,7 @@ describe("the mark", () => {
     world.addNode("witness");
     await world.start(NODES_ONLY);
     const annotations = { [MARK]: markIn(world) };
-    world.cluster.create(
-      "nodes",
-      buildNode({ name: "x", providerID: "fake://9", ready: false, annotations }),
-    );
+    world.cluster.create(buildNode({ name: "x", providerID: "fake://9", ready: false, annotations }));
     await world.pass(2 * HOUR);
     expect(world.messagesOf("x")).toMatch(/kubectl delete node x.*\(never-seen\)/);
     expect(world.node("x")).toBeDefined();

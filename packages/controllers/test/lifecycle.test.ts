@@ -1,6 +1,7 @@
+import { kinds } from "@mooring/controllers";
 import { buildNode } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
-import { apiError } from "../../../test/support/memory-cluster.ts";
+import { apiError } from "../../../test/support/objects.ts";
 import { createWorld, HOUR, MINUTE, SECOND, SHUTDOWN, UNINITIALIZED } from "./world.ts";
 
 const alone = { controllers: ["lifecycle"] };
@@ -18,7 +19,7 @@ async function running(amount, options = {}) {
       world.cluster.setReady(`n${i}`, false);
     }
   };
-  const count = () => world.cluster.all("nodes").length;
+  const count = () => world.cluster.list(kinds.Node).length;
   const halt = () => controllers.status().deletionHalted;
   /** Lets time pass while these Nodes' kubelets renew their Leases. */
   async function beat(names, ms) {
@@ -27,7 +28,8 @@ async function running(amount, options = {}) {
       await world.pass(10 * SECOND);
     }
   }
-  const annotate = (name, annotations) => world.cluster.patch("nodes", name, { metadata: { annotations } });
+  const annotate = (name, annotations) =>
+    world.cluster.patch(kinds.Node, name, { metadata: { annotations } });
   return { ...world, servers, controllers, lose, count, halt, beat, annotate };
 }
 
@@ -99,9 +101,8 @@ describe("deleting a Node", () => {
   it("spares a Node that is Ready, has no providerID, or has only just registered", async () => {
     const world = await running(9);
     world.cloud.removeServer(world.servers[0].id);
-    world.cluster.create("nodes", buildNode({ name: "on-premises", ready: false }));
+    world.cluster.create(buildNode({ name: "on-premises", ready: false }));
     world.cluster.create(
-      "nodes",
       buildNode({ name: "new", providerID: "fake://999", ready: false, taints: [UNINITIALIZED] }),
     );
     await world.pass(14 * MINUTE);
@@ -129,7 +130,7 @@ describe("deleting a Node", () => {
     world.lose(0);
     world.cluster.intercept = ({ verb }, perform) => {
       if (verb !== "delete") return perform();
-      world.cluster.delete("nodes", "n0");
+      world.cluster.delete(kinds.Node, "n0");
       world.addNode("n0");
       return perform();
     };
@@ -143,7 +144,7 @@ describe("deleting a Node", () => {
     world.lose(0);
     await world.pass(50 * SECOND);
     world.cluster.watchDelay = () => Number.POSITIVE_INFINITY;
-    world.cluster.setReady("n0", true);
+    world.cluster.patch(kinds.Node, "n0", { status: { conditions: [{ type: "Ready", status: "True" }] } });
     await world.pass(10 * MINUTE);
     expect(world.count()).toBe(3);
     expect(world.reasonsOf("n0")).toEqual([]);
@@ -228,7 +229,9 @@ describe("deletion halts", () => {
     world.lose(0, 1, 2, 3, 4, 5, 6);
     await world.pass(12 * MINUTE);
     expect(world.messagesOf("n0")).toContain("mooring.allow-deletion=true");
-    world.cluster.patch("nodes", "n0", { metadata: { annotations: { "mooring.allow-deletion": "true" } } });
+    world.cluster.patch(kinds.Node, "n0", {
+      metadata: { annotations: { "mooring.allow-deletion": "true" } },
+    });
     await world.pass(62 * SECOND);
     expect(world.count()).toBe(8);
     await world.controllers.stop();
@@ -250,7 +253,7 @@ describe("deletion halts", () => {
     expect(world.count()).toBe(9);
     expect(world.messagesOf("n0")).toMatch(/Node n1 sent a heartbeat.*mooring.deletion-halted/);
 
-    world.cluster.patch("nodes", "n1", { metadata: { annotations: { "mooring.deletion-halted": null } } });
+    world.cluster.patch(kinds.Node, "n1", { metadata: { annotations: { "mooring.deletion-halted": null } } });
     await world.pass(62 * SECOND);
     expect(world.node("n0")).toBeUndefined();
     expect(world.count()).toBe(8);
@@ -264,7 +267,7 @@ describe("an announced deletion", () => {
 
   async function scaledDown(patch) {
     const world = await running(12);
-    for (const i of upTo(8)) world.cluster.patch("nodes", `n${i}`, patch);
+    for (const i of upTo(8)) world.cluster.patch(kinds.Node, `n${i}`, patch);
     world.lose(...upTo(9));
     await world.pass(2 * MINUTE);
     return world;
@@ -293,8 +296,8 @@ describe("an announced deletion", () => {
   it("includes Nodes that wait for a finalizer", async () => {
     const world = await running(12);
     for (const i of upTo(8)) {
-      world.cluster.patch("nodes", `n${i}`, { metadata: { finalizers: ["karpenter.sh/termination"] } });
-      world.cluster.delete("nodes", `n${i}`);
+      world.cluster.patch(kinds.Node, `n${i}`, { metadata: { finalizers: ["karpenter.sh/termination"] } });
+      world.cluster.delete(kinds.Node, `n${i}`);
     }
     world.lose(...upTo(9));
     await world.pass(2 * MINUTE);
@@ -303,7 +306,7 @@ describe("an announced deletion", () => {
 
   it("goes on during a halt, and does not raise the limit for the rest", async () => {
     const world = await running(30);
-    for (const i of upTo(20)) world.cluster.patch("nodes", `n${i}`, AUTOSCALER);
+    for (const i of upTo(20)) world.cluster.patch(kinds.Node, `n${i}`, AUTOSCALER);
     world.lose(...upTo(26));
     await world.pass(10 * MINUTE);
     expect([world.count(), world.halt()?.code]).toEqual([10, "too-many-gone"]);
@@ -311,7 +314,7 @@ describe("an announced deletion", () => {
 
   it("spares a Node whose server exists, or whose kubelet is alive", async () => {
     const world = await running(4);
-    for (const name of ["n0", "n1"]) world.cluster.patch("nodes", name, AUTOSCALER);
+    for (const name of ["n0", "n1"]) world.cluster.patch(kinds.Node, name, AUTOSCALER);
     world.cluster.setReady("n0", false);
     world.lose(1);
     await world.beat(["n1"], HOUR);
@@ -369,7 +372,7 @@ describe("too-many-gone", () => {
     world.lose(...upTo(7));
     await world.pass(10 * MINUTE);
     const [, key, value] = /annotate it with (\S+)=(\w+)/.exec(world.halt().hint);
-    world.cluster.delete("nodes", "n0");
+    world.cluster.delete(kinds.Node, "n0");
     for (let i = 1; i < 7; i++) world.annotate(`n${i}`, { [key]: value });
     await world.pass(5 * SECOND);
     expect([world.count(), world.halt()]).toEqual([2, undefined]);
@@ -439,7 +442,7 @@ describe("heartbeat-after-gone", () => {
   it("is honoured as release 0.1.0 stored it, on a Node with no other mark", async () => {
     const world = await running(4);
     const annotations = { [HALTED]: "2026-01-01T00:00:00.000Z" };
-    world.cluster.create("nodes", buildNode({ name: "old", providerID: "fake://9", annotations }));
+    world.cluster.create(buildNode({ name: "old", providerID: "fake://9", annotations }));
     world.lose(0);
     await world.beat(["old"], 2 * HOUR);
     expect([world.count(), world.halt()?.code]).toEqual([5, "heartbeat-after-gone"]);
@@ -465,7 +468,7 @@ describe("a server that is replaced while its Node stays", () => {
       world.lose(0);
       await world.pass(50 * SECOND);
       const server = world.cloud.addServer({ name });
-      if (uuidOf(server)) world.cluster.patch("nodes", "n0", withUUID(uuidOf(server)));
+      if (uuidOf(server)) world.cluster.patch(kinds.Node, "n0", withUUID(uuidOf(server)));
       world.cluster.setReady("n0", true);
       await world.beat(["n0"], 10 * MINUTE);
       world.lose(1);
@@ -499,8 +502,8 @@ describe("a server that is replaced while its Node stays", () => {
     const { providerID } = world.cloud.addServer({ name: "n0" });
     await world.beat(["n0"], 6 * MINUTE);
     expect(world.reasonsOf("n0")).toContain("ServerReplaced");
-    world.cluster.delete("nodes", "n0");
-    world.cluster.create("nodes", buildNode({ name: "n0", taints: [UNINITIALIZED] }));
+    world.cluster.delete(kinds.Node, "n0");
+    world.cluster.create(buildNode({ name: "n0", taints: [UNINITIALIZED] }));
     await world.beat(["n0"], 10 * SECOND);
     expect([world.node("n0").spec.providerID, world.taintsOf("n0")]).toEqual([providerID, []]);
   });
@@ -518,10 +521,10 @@ describe("a server that is replaced while its Node stays", () => {
     const world = await running(3);
     world.cloud.addServer({ name: "old" });
     const annotations = { [HALTED]: "2026-01-01T00:00:00.000Z" };
-    world.cluster.create("nodes", buildNode({ name: "old", providerID: "fake://9", annotations }));
+    world.cluster.create(buildNode({ name: "old", providerID: "fake://9", annotations }));
     world.lose(0);
     await world.beat(["old"], 2 * MINUTE);
-    expect([world.node("n0"), world.node("old").metadata.annotations]).toEqual([undefined, {}]);
+    expect([world.node("n0"), world.node("old").metadata.annotations]).toEqual([undefined, undefined]);
     expect(world.messagesOf("old")).toContain("server-replaced");
   });
 

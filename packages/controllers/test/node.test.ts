@@ -1,6 +1,7 @@
+import { kinds } from "@mooring/controllers";
 import { buildNode } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
-import { apiError } from "../../../test/support/memory-cluster.ts";
+import { apiError } from "../../../test/support/objects.ts";
 import { addressesFor } from "../src/node/addresses.ts";
 import { createWorld, HOUR, MINUTE, SECOND, UNINITIALIZED } from "./world.ts";
 
@@ -16,13 +17,11 @@ describe("the node controller", () => {
       labels: { "example.com/rack": "r1", "a.k8s.io/x": "no" },
     });
     world.cluster.create(
-      "nodes",
       buildNode({ name: "worker-1", systemUUID: server.systemUUID, taints: [UNINITIALIZED, other] }),
     );
     const untainted = [];
     world.cluster.observe(
-      (resource, { object }) =>
-        resource === "nodes" && object.spec.taints.length < 2 && untainted.push(object),
+      ({ object }) => object.kind === "Node" && object.spec.taints.length < 2 && untainted.push(object),
     );
     await world.start(alone);
 
@@ -45,7 +44,7 @@ describe("the node controller", () => {
     await world.start(alone);
     for (let i = 0; i < 200; i++) world.join(`n${i}`);
     await world.pass(MINUTE);
-    expect(world.cluster.all("nodes").filter(({ spec }) => spec.taints.length > 0)).toEqual([]);
+    expect(world.cluster.list(kinds.Node).filter(({ spec }) => spec.taints.length > 0)).toEqual([]);
     expect(world.cloud.requests).toHaveLength(1);
     expect(world.writes("nodes")).toHaveLength(400);
   });
@@ -74,7 +73,7 @@ describe("the node controller", () => {
     world.cluster.intercept = ({ verb }, perform) => {
       if (verb !== "patch") return perform();
       world.cluster.intercept = (_, next) => next();
-      world.cluster.patch("nodes", "a", {
+      world.cluster.patch(kinds.Node, "a", {
         status: { nodeInfo: { systemUUID: world.cloud.addServer({ name: "z" }).systemUUID } },
       });
       return perform();
@@ -91,7 +90,7 @@ describe("the node controller", () => {
     let patches = 0;
     world.cluster.intercept = ({ verb }, perform) => {
       if (verb === "patch" && ++patches === 2) {
-        world.cluster.patch("nodes", "a", {
+        world.cluster.patch(kinds.Node, "a", {
           spec: { taints: [UNINITIALIZED, { key: "new", effect: "NoSchedule" }] },
         });
       }
@@ -104,10 +103,10 @@ describe("the node controller", () => {
   it("names near matches in one folded Event, and initialises the Node when its server shows", async () => {
     const world = createWorld();
     world.cloud.addServer({ name: "worker-11" });
-    world.cluster.create("nodes", buildNode({ name: "worker-1", taints: [UNINITIALIZED] }));
+    world.cluster.create(buildNode({ name: "worker-1", taints: [UNINITIALIZED] }));
     await world.start(alone);
     await world.pass(HOUR);
-    const events = world.cluster.eventsOf("worker-1");
+    const events = world.eventsOf("worker-1");
     expect(events).toMatchObject([
       {
         type: "Warning",
@@ -143,7 +142,7 @@ describe("the node controller", () => {
     await world.start(alone);
     expect(world.writes("nodes")).toEqual([]);
     expect(world.messagesOf("a")).toContain("node-ip-mismatch");
-    world.cluster.patch("nodes", "a", { metadata: { annotations: { [PROVIDED_IP]: address } } });
+    world.cluster.patch(kinds.Node, "a", { metadata: { annotations: { [PROVIDED_IP]: address } } });
     await world.pass(2 * SECOND);
     expect(world.taintsOf("a")).toEqual([]);
   });

@@ -6,7 +6,7 @@ import { KubeConfig } from "@kubernetes/client-node";
 import { labScript } from "../../../test/support/lab.ts";
 import { until } from "../../../test/support/openstack-account.ts";
 import { run } from "../../../test/support/processes.ts";
-import { clusterOf } from "../src/cluster/api-server.ts";
+import { clientOf } from "../src/cluster/client.ts";
 
 /** A real API server that a test file has to itself, with the shipped RBAC. `kubeconfig` is that service account's. */
 export async function startOwnCluster(ownPort = 26_500) {
@@ -59,7 +59,7 @@ export async function startOwnCluster(ownPort = 26_500) {
     adminConfig.loadFromFile(adminFile);
     return {
       port: ownPort,
-      admin: clusterOf(adminConfig),
+      admin: clientOf(adminConfig),
       kubectl,
       kubeconfig: kubeconfigFor(),
       kubeconfigFor,

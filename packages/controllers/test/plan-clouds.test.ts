@@ -1,4 +1,4 @@
-import { planControllers } from "@mooring/controllers";
+import { kinds, planControllers } from "@mooring/controllers";
 import { describe, expect, it } from "vitest";
 import { onHetzner, onOpenStack } from "./clouds.ts";
 import { MINUTE } from "./world.ts";
@@ -48,7 +48,7 @@ describe.each([
     expect(moved.planned.filter(({ resource }) => resource === "route")).toHaveLength(2);
     expect(moved.planned.map(spell).sort()).toEqual(moved.made.map(spell).sort());
 
-    world.cluster.delete("services", "default/web");
+    world.cluster.delete(kinds.Service, "default/web");
     const { planned, made } = await planThenRun(world);
     expect(planned.map(spell)).toEqual(made.map(spell));
     expect(planned.filter(({ action }) => action === "delete").map(({ resource }) => resource)).toEqual(

@@ -1,4 +1,4 @@
-import { planControllers } from "@mooring/controllers";
+import { kinds, planControllers } from "@mooring/controllers";
 import { expect, it } from "vitest";
 import { createWorld, FINALIZER, MINUTE } from "./world.ts";
 
@@ -53,7 +53,7 @@ it("shows what the controllers then do, writes nothing, and is empty afterwards"
   await controllers.stop();
   expect(await planOf(world)).toEqual([]);
 
-  world.cluster.delete("services", "default/web");
+  world.cluster.delete(kinds.Service, "default/web");
   expect(await planOf(world)).toMatchObject([
     {
       changes: [{ action: "delete" }],
@@ -86,7 +86,7 @@ it("agrees with the lifecycle controller on which Nodes go, which stay, and what
   await addLostNodes(world, "abcdef", { taints: [{ key: "karpenter.sh/disrupted", effect: "NoSchedule" }] });
   await addLostNodes(world, ["replaced"], { ready: true });
   world.cloud.addServer({ name: "replaced" });
-  world.cluster.patch("nodes", "replaced", {
+  world.cluster.patch(kinds.Node, "replaced", {
     metadata: { annotations: { "mooring.deletion-halted": "then" } },
   });
   world.addNode("unmarked");
@@ -110,7 +110,7 @@ it("plans a deletion with a LoadBalancer that has no planDelete", async () => {
   world.addNode("a");
   world.addService();
   await (await world.start()).stop();
-  world.cluster.delete("services", "default/web");
+  world.cluster.delete(kinds.Service, "default/web");
   const { planDelete: _, ...loadBalancer } = world.cloud.loadBalancer;
   expect(linesOf(await planOf(world, { cloud: { ...world.cloud, loadBalancer } }))).toEqual([
     "Service/default/web: ingress",

@@ -1,3 +1,4 @@
+import { kinds } from "@mooring/controllers";
 import { buildNode } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
 import { createWorld, HOUR, MINUTE, SECOND } from "./world.ts";
@@ -28,9 +29,9 @@ describe("the route controller", () => {
     world.addNode("b");
     await world.start(alone);
     expect(conditionOf(world.node("b"))).toBeUndefined();
-    world.cluster.patch("nodes", "b", { spec: pods(2) });
+    world.cluster.patch(kinds.Node, "b", { spec: pods(2) });
     world.cloud.removeServer(id);
-    world.cluster.delete("nodes", "a");
+    world.cluster.delete(kinds.Node, "a");
     await world.pass(2 * SECOND);
     expect(world.cloud.state.routes).toMatchObject([{ destinationCIDR: "10.244.2.0/24" }]);
     world.cloud.state.routes.length = 0;
@@ -62,7 +63,7 @@ describe("the route controller", () => {
     const { id } = world.addNode("a", pods(1));
     await world.start(alone);
     world.cloud.removeServer(id);
-    world.cluster.create("nodes", buildNode({ name: "elsewhere", ...pods(2) }));
+    world.cluster.create(buildNode({ name: "elsewhere", ...pods(2) }));
     await world.pass(HOUR);
     expect(conditionOf(world.node("a")).status).toBe("False");
     expect(conditionOf(world.node("elsewhere"))).toBeUndefined();

@@ -1,7 +1,8 @@
-import { createControllers } from "@mooring/controllers";
+import { createControllers, kinds } from "@mooring/controllers";
 import { describe, expect, it } from "vitest";
-import { apiError } from "../../../test/support/memory-cluster.ts";
-import { Cache } from "../src/cluster/cache.ts";
+import { apiError } from "../../../test/support/objects.ts";
+import { Cache, load } from "../src/cluster/cache.ts";
+import { clientOf } from "../src/cluster/client.ts";
 import { trimNode } from "../src/cluster/objects.ts";
 import { createWorld, HOUR, MINUTE, SECOND } from "./world.ts";
 
@@ -24,7 +25,7 @@ describe("watches", () => {
     await world.start();
     spoil(world.cluster);
     const joined = world.join("new");
-    world.cluster.delete("nodes", "n1");
+    world.cluster.delete(kinds.Node, "n1");
     await world.pass(withinMs + 2 * SECOND);
     expect(lists(world)).toHaveLength(2);
     expect(world.cloud.state.balancers[0].backends.toSorted()).toEqual([first.id, joined.id]);
@@ -63,14 +64,18 @@ describe("the cache", () => {
     metadata: { name: "a", uid: "u", resourceVersion, managedFields: [{}] },
     status: { images: [{}] },
   });
-  const listing = (...items) => ({ list: async () => ({ items, metadata: { resourceVersion: "1" } }) });
+  const listing = (...items) => ({
+    watch() {},
+    list: async () => ({ items, metadata: { resourceVersion: "1" } }),
+  });
 
   it("ignores a late event, but believes a list from a restored etcd", async () => {
-    const cache = new Cache(listing(nodeAt("5")), "nodes", trimNode);
+    const client = clientOf(listing(nodeAt("5")));
+    const cache = new Cache(client, { kind: kinds.Node, selection: {}, trim: trimNode });
     cache.apply({ type: "ADDED", object: nodeAt("100") });
     cache.apply({ type: "MODIFIED", object: nodeAt("99") });
     expect(cache.get("a").metadata.resourceVersion).toBe("100");
-    await cache.load();
+    await load(client, cache.source, [cache], new AbortController().signal);
     expect(cache.get("a").metadata.resourceVersion).toBe("5");
     expect(JSON.stringify(cache.get("a"))).not.toMatch(/images|managedFields/);
   });
@@ -99,8 +104,8 @@ describe("a set of controllers", () => {
     const world = createWorld();
     world.join("a", { providerID: "4711" });
     await world.start({ controllers: ["node"] });
-    const [{ metadata }] = world.cluster.eventsOf("a");
-    world.cluster.delete("events", `default/${metadata.name}`);
+    const [{ metadata }] = world.eventsOf("a");
+    world.cluster.delete(kinds.Event, `default/${metadata.name}`);
     await world.pass(6 * MINUTE);
     expect(world.reasonsOf("a")).toEqual(["NodeSkipped"]);
 

@@ -1,3 +1,4 @@
+import { kinds } from "@mooring/controllers";
 import { describe, expect, it } from "vitest";
 import { createWorld, FINALIZER, HOUR, MINUTE, SECOND } from "./world.ts";
 
@@ -7,7 +8,7 @@ async function serving(options = {}, cloudOptions = {}) {
   world.addService();
   const controllers = await world.start({ controllers: ["node", "service"], ...options });
   await world.pass(SECOND);
-  const edit = (patch) => world.cluster.patch("services", "default/web", patch);
+  const edit = (patch) => world.cluster.patch(kinds.Service, "default/web", patch);
   return { ...world, servers, controllers, edit, balancers: () => world.cloud.state.balancers };
 }
 
@@ -106,10 +107,10 @@ describe("the service controller", () => {
     await world.pass(MINUTE);
     expect(calls).toHaveLength(1);
 
-    world.cluster.patch("nodes", "n0", {
+    world.cluster.patch(kinds.Node, "n0", {
       metadata: { labels: { "node.kubernetes.io/exclude-from-external-load-balancers": "" } },
     });
-    world.cluster.delete("nodes", "n1");
+    world.cluster.delete(kinds.Node, "n1");
     await world.pass(2 * SECOND);
     expect(backends()).toEqual([joined.id]);
 
@@ -132,7 +133,7 @@ describe("the service controller", () => {
     const world = await serving();
     world.edit({ metadata: { finalizers: ["example.com/other", FINALIZER] } });
     world.cloud.failNext({ method: "DELETE", status: 403, times: 2 });
-    world.cluster.delete("services", "default/web");
+    world.cluster.delete(kinds.Service, "default/web");
     await world.pass(SECOND);
     expect(world.service().metadata.finalizers).toContain(FINALIZER);
     expect(world.reasonsOf("web")).toContain("SyncLoadBalancerFailed");
@@ -149,7 +150,7 @@ describe("the service controller", () => {
     world.edit({ spec: { type: "NodePort" } });
     await world.start();
     expect(world.balancers()).toEqual([]);
-    expect(world.service().metadata.finalizers).toEqual([]);
+    expect(world.service().metadata.finalizers).toBeUndefined();
     world.edit({ spec: { type: "LoadBalancer" } });
     await world.pass(SECOND);
     expect(world.balancers()).toMatchObject([{ id: expect.not.stringMatching(`^${id}$`) }]);
@@ -158,7 +159,7 @@ describe("the service controller", () => {
   it("deletes the balancer of a Service that was forced away, and then serves its successor", async () => {
     const world = await serving();
     world.edit({ metadata: { finalizers: null } });
-    world.cluster.delete("services", "default/web");
+    world.cluster.delete(kinds.Service, "default/web");
     const { metadata } = world.addService();
     await world.pass(MINUTE);
     expect(world.balancers()).toMatchObject([{ mark: { uid: metadata.uid } }]);
@@ -166,11 +167,11 @@ describe("the service controller", () => {
 
   it("does not bring a balancer back when old watch events come late", async () => {
     const world = await serving();
-    world.cluster.watchDelay = (_, { type }) => (type === "DELETED" ? 30 * SECOND : 5 * SECOND);
+    world.cluster.watchDelay = ({ type }) => (type === "DELETED" ? 30 * SECOND : 5 * SECOND);
     world.edit({ metadata: { annotations: { a: "1" } } });
     await world.pass(SECOND);
     world.edit({ metadata: { finalizers: null } });
-    world.cluster.delete("services", "default/web");
+    world.cluster.delete(kinds.Service, "default/web");
     world.cloud.requests.length = 0;
     await world.pass(HOUR);
     expect(world.balancers()).toEqual([]);
@@ -184,7 +185,7 @@ describe("the service controller", () => {
     expect(world.balancers()).toHaveLength(11);
     expect(ingressOf(world.service("s9"))).toBeUndefined();
     await world.pass(6 * MINUTE);
-    expect(world.cluster.all("services").filter(ingressOf)).toHaveLength(11);
+    expect(world.cluster.list(kinds.Service).filter(ingressOf)).toHaveLength(11);
   });
 
   it("backs off from an invalid Service, with one Event that carries the hint, and tries at once when it is mended", async () => {
@@ -195,13 +196,13 @@ describe("the service controller", () => {
     await world.startOn(cloud, { controllers: ["service"] });
     await world.pass(10 * MINUTE);
     expect(calls).toEqual(Array(7).fill(["ensure web", "update web"]).flat());
-    expect(world.cluster.eventsOf("web").filter(({ type }) => type === "Warning")).toMatchObject([
+    expect(world.eventsOf("web").filter(({ type }) => type === "Warning")).toMatchObject([
       {
         reason: "SyncLoadBalancerFailed",
         message: expect.stringContaining("Write each source range as a CIDR"),
       },
     ]);
-    world.cluster.patch("services", "default/web", { spec: { loadBalancerSourceRanges: null } });
+    world.cluster.patch(kinds.Service, "default/web", { spec: { loadBalancerSourceRanges: null } });
     await world.pass(SECOND);
     expect(ingressOf(world.service())).toHaveLength(1);
   });
@@ -221,7 +222,7 @@ describe("the service controller", () => {
     const world = await serving();
     for (const name of ["x", "y", "z"]) world.addNode(name, { providerID: "4711" });
     await world.pass(MINUTE);
-    const skips = world.cluster.eventsOf("web").filter(({ reason }) => reason === "LoadBalancerSkipped");
+    const skips = world.eventsOf("web").filter(({ reason }) => reason === "LoadBalancerSkipped");
     expect(skips).toMatchObject([
       { type: "Warning", message: expect.stringContaining("The same goes for 2 more.") },
     ]);
@@ -234,12 +235,12 @@ describe("loadBalancerClass", () => {
     const world = await serving();
     for (const name of ["ending", "changing"]) {
       world.addService({ name }, { loadBalancerClass: "example.com/other" });
-      world.cluster.patch("services", `default/${name}`, { metadata: { finalizers: [FINALIZER] } });
+      world.cluster.patch(kinds.Service, `default/${name}`, { metadata: { finalizers: [FINALIZER] } });
     }
     await world.pass(SECOND);
     world.cluster.requests.length = 0;
-    world.cluster.delete("services", "default/ending");
-    world.cluster.patch("services", "default/changing", { spec: { type: "NodePort" } });
+    world.cluster.delete(kinds.Service, "default/ending");
+    world.cluster.patch(kinds.Service, "default/changing", { spec: { type: "NodePort" } });
     await world.pass(HOUR);
     expect(world.writes("services")).toEqual([]);
     expect(world.balancers()).toHaveLength(1);
@@ -255,7 +256,7 @@ describe("loadBalancerClass", () => {
       "mooring.load-balancer-cleanup/example.com-edge",
     ]);
     await world.controllers.stop();
-    world.cluster.patch("services", "default/edge", { spec: { type: "NodePort" } });
+    world.cluster.patch(kinds.Service, "default/edge", { spec: { type: "NodePort" } });
     await world.start(options);
     expect(world.balancers()).toEqual([]);
   });

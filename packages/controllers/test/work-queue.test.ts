@@ -1,7 +1,7 @@
 import { WorkQueue } from "@mooring/controllers";
 import { CloudError } from "@mooring/core";
 import { createManualClock } from "@mooring/core/testing";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 
 /** A running queue. `starts` has `key@second` for each job. */
 function queueOf(job = async (_key, _signal, _clock) => {}, options = {}) {
@@ -11,7 +11,7 @@ function queueOf(job = async (_key, _signal, _clock) => {}, options = {}) {
     starts.push(`${key}@${clock.now() / 1_000}`);
     return job(key, signal, clock);
   };
-  const queue = new WorkQueue({ clock, handle, ...options });
+  const queue = new WorkQueue({ clock, handle, onError() {}, ...options });
   const stop = new AbortController();
   const running = queue.run(stop.signal);
   onTestFinished(() => stop.abort());
@@ -111,4 +111,15 @@ it("waits no longer than its limit, or a minute, when the cloud asks for an hour
   queue.add("a");
   await clock.advance(130_000);
   expect(starts).toEqual(["a@0", "a@60", "a@120"]);
+});
+
+it("prints an error that no onError takes, and tries again", async () => {
+  const printed = vi.spyOn(console, "error").mockImplementation(() => {});
+  onTestFinished(() => printed.mockRestore());
+  const error = new Error("no");
+  const { clock, queue, starts } = queueOf(() => Promise.reject(error), { onError: undefined });
+  queue.add("a");
+  await clock.advance(1_000);
+  expect(starts).toEqual(["a@0", "a@1"]);
+  expect(printed).toHaveBeenCalledWith(expect.any(String), "a", error);
 });

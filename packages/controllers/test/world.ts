@@ -1,7 +1,8 @@
-import { createControllers } from "@mooring/controllers";
+import { createControllers, kinds } from "@mooring/controllers";
+import { createFakeCluster } from "@mooring/controllers/testing";
 import { buildNode, buildService, createFakeProvider, createManualClock } from "@mooring/core/testing";
 import { expect, onTestFinished } from "vitest";
-import { createMemoryCluster } from "../../../test/support/memory-cluster.ts";
+import { eventsOf } from "../../../test/support/objects.ts";
 
 export const [SECOND, MINUTE, HOUR] = [1_000, 60_000, 3_600_000];
 export const UNINITIALIZED = {
@@ -15,7 +16,7 @@ export const FINALIZER = "service.kubernetes.io/load-balancer-cleanup";
 /** An in-memory cluster on a manual clock. Controllers started in it must leave nothing behind when stopped. */
 export function createStage() {
   const clock = createManualClock();
-  const cluster = createMemoryCluster(clock);
+  const cluster = createFakeCluster({ clock });
   const logs = [];
   const log = (level) => (fields, message) => void logs.push({ level, message, ...fields });
   const logger = { debug() {}, info: log("info"), warn: log("warn") };
@@ -54,13 +55,13 @@ export function createStage() {
     logger,
     startOn,
     pass: clock.advance,
-    node: (name) => cluster.get("nodes", name),
-    service: (name = "web") => cluster.get("services", `default/${name}`),
-    taintsOf: (name) => cluster.get("nodes", name).spec.taints.map(({ key }) => key),
-    reasonsOf: (name) => cluster.eventsOf(name).map(({ reason }) => reason),
+    node: (name) => cluster.get(kinds.Node, name),
+    service: (name = "web") => cluster.get(kinds.Service, `default/${name}`),
+    taintsOf: (name) => cluster.get(kinds.Node, name).spec.taints.map(({ key }) => key),
+    eventsOf: (name) => eventsOf(cluster, name),
+    reasonsOf: (name) => eventsOf(cluster, name).map(({ reason }) => reason),
     messagesOf: (name) =>
-      cluster
-        .eventsOf(name)
+      eventsOf(cluster, name)
         .map(({ message }) => message)
         .join("\n"),
     writes: (resource) =>
@@ -69,7 +70,7 @@ export function createStage() {
       ),
     addService: (options = {}, spec = {}) => {
       const service = buildService(options);
-      return cluster.create("services", { ...service, spec: { ...service.spec, ...spec } });
+      return cluster.create({ ...service, spec: { ...service.spec, ...spec } });
     },
   };
 }
@@ -88,7 +89,7 @@ export function createWorld(cloudOptions = {}) {
   /** A server, and its Node as it is once initialised. */
   function addNode(name, node = {}, server = {}) {
     const added = cloud.addServer({ name, ...server });
-    cluster.create("nodes", buildNode({ ...added, ...node, name }));
+    cluster.create(buildNode({ ...added, ...node, name }));
     return added;
   }
 

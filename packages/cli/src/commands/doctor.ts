@@ -1,3 +1,4 @@
+import { loadKubeConfig } from "@mooring/controllers";
 import { CloudError, type Environment } from "@mooring/core";
 import { Connection } from "@mooring/core/internal";
 import { type ClusterReader, examine, type Report } from "@mooring/doctor";
@@ -10,7 +11,6 @@ import {
   outputOption,
   type Subcommand,
 } from "../command.ts";
-import { loadKubeConfig } from "../kubeconfig.ts";
 import { addProviderFlags, type ProviderFlags, providerOptionsOf } from "../provider-flags.ts";
 import { rewordAll } from "../reword.ts";
 import { printJSON } from "../terminal.ts";

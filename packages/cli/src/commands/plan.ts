@@ -1,8 +1,8 @@
 import type { Edit, ObjectPlan } from "@mooring/controllers";
+import { loadKubeConfig } from "@mooring/controllers";
 import type { Logger, Notice } from "@mooring/core";
 import { count, groupBy } from "@mooring/core/driver";
 import { EXIT, outputOption, type Subcommand } from "../command.ts";
-import { loadKubeConfig } from "../kubeconfig.ts";
 import { rewordAll, rewordingLogger } from "../reword.ts";
 import { printable, printJSON } from "../terminal.ts";
 import { addRunFlags, connectCloud, controllerOptionsOf, type RunFlags } from "./run/flags.ts";

@@ -1,11 +1,25 @@
-import { CloudError } from "@mooring/core";
-import { type Call, Connection, describeIssues, refusal, unreadable } from "@mooring/core/internal";
+import { isCloudError } from "@mooring/core";
+import {
+  type Call,
+  type Connection,
+  collectionPath,
+  describeIssues,
+  groupOf,
+  type KindDefinition,
+  type ObjectName,
+  objectPath,
+  refusal,
+  unreadable,
+} from "@mooring/core/internal";
 import { z } from "zod";
-import type { Cluster, KubeConfigLike, ObjectName } from "./cluster.ts";
-import { keyOf, type Resources } from "./objects.ts";
+import type { Cluster } from "./cluster.ts";
+import { keyOf } from "./objects.ts";
 
 /** A Node with its images can take 20 kB, and a whole page is in memory at once. */
-const PAGE_SIZE = 250;
+export const PAGE_SIZE = 250;
+
+/** What the API server says of a path that it does not serve, as opposed to an object that it lacks. */
+export const NO_SUCH_RESOURCE = "the server could not find the requested resource";
 
 // Below `metadata` the API server has validated its own objects.
 const versioned = z.object({ metadata: z.object({ resourceVersion: z.string() }) });
@@ -15,56 +29,44 @@ const watchEvent = z.object({
   object: versioned,
 });
 const watchError = z.object({ type: z.literal("ERROR"), object: z.unknown() });
+const groupList = z.object({
+  kind: z.literal("APIGroupList"),
+  groups: z.array(z.object({ versions: z.array(z.object({ groupVersion: z.string() })) })),
+});
 
-const clusters = new WeakMap<KubeConfigLike, Cluster>();
-
-/** A `Cluster` as it is, or the one behind a KubeConfig. All users of one KubeConfig share its connections. */
-export function clusterOf(source: KubeConfigLike | Cluster): Cluster {
-  if (has<Cluster>(source, "watch")) return source;
-  if (!has<KubeConfigLike>(source, "applyToHTTPSOptions")) {
-    throw new CloudError("Expected a KubeConfig.", {
-      code: "invalid-argument",
-      hint: "Pass a loaded KubeConfig from @kubernetes/client-node, not a path or an API client.",
+/** The `Cluster` that a real API server is. */
+export function apiServer(connection: Connection): Cluster {
+  async function send<T>(
+    kind: KindDefinition,
+    call: Call,
+    schema: z.ZodType,
+    signal?: AbortSignal,
+  ): Promise<T> {
+    const reply = await connection.request(call, signal).catch(async (error: unknown) => {
+      throw (await isUnserved(kind, error, signal))
+        ? refusal(call.label, 404, { kind: "Status", code: 404, message: NO_SUCH_RESOURCE })
+        : error;
     });
+    return checked(call, schema, reply);
   }
-  const cluster = clusters.get(source) ?? apiServer(new Connection(source));
-  clusters.set(source, cluster);
-  return cluster;
-}
 
-/** The UID of the `kube-system` namespace, which is what `mooring run` passes as `clusterID`. */
-export async function clusterIDOf(
-  kubeConfig: KubeConfigLike | Cluster,
-  { signal }: { readonly signal?: AbortSignal | undefined } = {},
-): Promise<string> {
-  const { metadata } = await clusterOf(kubeConfig).get("namespaces", { name: "kube-system" }, signal);
-  if (!metadata.uid) throw unreadable("Kubernetes: get namespaces kube-system", "it has no UID");
-  return metadata.uid;
-}
-
-function has<T>(value: unknown, method: keyof T): value is T {
-  return typeof Object(value)[method] === "function";
-}
-
-function apiServer(connection: Connection): Cluster {
-  async function send<T>(call: Call, schema: z.ZodType, signal: AbortSignal | undefined): Promise<T> {
-    return checked(call, schema, await connection.request(call, signal));
+  /** An unknown API group gets a 404 in plain text, which a proxy might send too. The list of groups tells which. */
+  async function isUnserved(kind: KindDefinition, error: unknown, signal: AbortSignal | undefined) {
+    if (!isCloudError(error, "bad-response") || !groupOf(kind)) return false;
+    const call = { label: "Kubernetes: list API groups", method: "GET", path: "/apis" };
+    const { data } = groupList.safeParse(await connection.request(call, signal).catch(() => undefined));
+    const served = data?.groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion));
+    return served?.includes(kind.apiVersion) === false;
   }
 
   return {
-    get: (resource, name, signal) => send(about("GET", resource, name), versioned, signal),
-    list(resource, from, signal) {
-      const query = new URLSearchParams({ limit: String(PAGE_SIZE), ...(from && { continue: from }) });
-      const call = {
-        label: `Kubernetes: list ${resource}`,
-        method: "GET",
-        path: `${pathOf(resource)}?${query}`,
-      };
-      return send(call, page, signal);
+    get: (_, name, signal, { kind }) => send(kind, about("GET", kind, name), versioned, signal),
+    list(resource, from, signal, { kind, ...selection }) {
+      const path = collectionPath(kind, selection, { limit: PAGE_SIZE, continue: from });
+      return send(kind, { label: `Kubernetes: list ${resource}`, method: "GET", path }, page, signal);
     },
-    async *watch(resource, { resourceVersion, timeoutSeconds }, signal) {
-      const since = new URLSearchParams({ resourceVersion, timeoutSeconds: String(timeoutSeconds) });
-      const path = `${pathOf(resource)}?watch=true&allowWatchBookmarks=true&${since}`;
+    async *watch(resource, since, signal, { kind, ...selection }) {
+      const path = collectionPath(kind, selection, { watch: "true", allowWatchBookmarks: "true", ...since });
       const call = { label: `Kubernetes: watch ${resource}`, method: "GET", path };
       for await (const event of connection.stream(call, signal)) {
         const failure = watchError.safeParse(event).data;
@@ -72,23 +74,33 @@ function apiServer(connection: Connection): Cluster {
         yield checked(call, watchEvent, event);
       }
     },
-    create(resource, body, signal) {
-      const path = pathOf(resource, body.metadata.namespace);
-      return send({ ...about("POST", resource, body.metadata), path, body }, versioned, signal);
-    },
-    replace: (resource, body, signal) =>
-      send({ ...about("PUT", resource, body.metadata), body }, versioned, signal),
-    patch(resource, name, body, signal) {
-      const call = about("PATCH", resource, name);
+    create(resource, body, signal, { kind }) {
+      const [, subresource] = resource.split("/");
+      const { namespace, name } = body.metadata;
+      const label = `Kubernetes: POST ${resource} ${name ? keyOf(body) : "with a generated name"}`;
+      const path = subresource
+        ? `${objectPath(kind, body.metadata)}/${subresource}`
+        : collectionPath(kind, { namespace });
+      // A subresource answers with a `Status`.
       return send(
-        { ...call, path: "status" in body ? `${call.path}/status` : call.path, body },
-        versioned,
+        kind,
+        { label, method: "POST", path, body },
+        subresource ? z.object({}) : versioned,
         signal,
       );
     },
-    async delete(resource, target, signal) {
+    replace: (_, body, signal, { kind }) =>
+      send(kind, { ...about("PUT", kind, body.metadata), body }, versioned, signal),
+    patch(_, name, body, signal, { kind }) {
+      const call = about("PATCH", kind, name);
+      const path = "status" in body ? `${call.path}/status` : call.path;
+      return send(kind, { ...call, path, body }, versioned, signal);
+    },
+    async delete(_, target, signal, { kind }) {
       const preconditions = { uid: target.uid, resourceVersion: target.resourceVersion };
-      await connection.request({ ...about("DELETE", resource, target), body: { preconditions } }, signal);
+      // As kubectl does. Left to itself, the API server orphans the Pods of a Job.
+      const body = { preconditions, propagationPolicy: "Background" };
+      await send(kind, { ...about("DELETE", kind, target), body }, z.object({}), signal);
     },
   };
 }
@@ -99,15 +111,7 @@ function checked<T>({ label }: Call, schema: z.ZodType, reply: unknown): T {
   return reply as T;
 }
 
-function about(method: string, resource: keyof Resources, { namespace, name }: ObjectName): Call {
-  return {
-    label: `Kubernetes: ${method} ${resource} ${keyOf({ metadata: { namespace, name } })}`,
-    method,
-    path: `${pathOf(resource, namespace)}/${encodeURIComponent(name)}`,
-  };
-}
-
-function pathOf(resource: keyof Resources, namespace?: string): string {
-  const group = resource === "leases" ? "/apis/coordination.k8s.io/v1" : "/api/v1";
-  return `${group}${namespace ? `/namespaces/${encodeURIComponent(namespace)}` : ""}/${resource}`;
+function about(method: string, kind: KindDefinition, metadata: ObjectName): Call {
+  const label = `Kubernetes: ${method} ${kind.plural} ${keyOf({ metadata })}`;
+  return { label, method, path: objectPath(kind, metadata) };
 }

@@ -1,37 +1,42 @@
 import { randomBytes } from "node:crypto";
-import { isCloudError, type Logger, type Notice } from "@mooring/core";
+import { type Clock, isCloudError, type Logger, type Notice } from "@mooring/core";
 import { unlessNotFound } from "@mooring/core/driver";
-import { noticeOf, truncate } from "@mooring/core/internal";
+import { type KindDefinition, type KubeEvent, kinds, noticeOf, truncate } from "@mooring/core/internal";
 import { WorkQueue } from "../runtime/work-queue.ts";
-import type { ControllerName, Settings } from "../settings.ts";
-import { type KubeObject, keyOf, uidOf } from "./objects.ts";
+import type { Client } from "./client.ts";
+import { type Identified, keyOf, uidOf } from "./objects.ts";
 
 /** A repeat is counted at once, but written no more often than this. A standing notice only has to stay visible. */
 const FOLD_MS = { news: 10_000, Warning: 300_000, Normal: 1_800_000 };
 const MAX_REMEMBERED = 10_000;
 const MAX_MESSAGE_LENGTH = 1_024;
 
-/** The kind that each controller reports on, and its name in Events, which is that of its Go counterpart. */
-const SOURCES = {
-  node: { kind: "Node", component: "cloud-node-controller" },
-  lifecycle: { kind: "Node", component: "cloud-node-lifecycle-controller" },
-  service: { kind: "Service", component: "service-controller" },
-  route: { kind: "Node", component: "route_controller" },
-};
+/** Who reports, and on what kind of object. */
+export interface Reporter {
+  readonly kind: Pick<KindDefinition, "apiVersion" | "kind">;
+  readonly component: string;
+}
+
+interface Settings {
+  readonly client: Client;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly reword?: ((text: string) => string) | undefined;
+}
 
 type EventType = "Normal" | "Warning";
 
 /** Writes Events about one kind of object, in the name of one controller. It never waits and never throws. */
 export interface Recorder {
-  normal(object: KubeObject, reason: string, what: string | Notice): void;
-  warn(object: KubeObject, reason: string, notice: Notice): void;
+  normal(object: Identified, reason: string, what: string | Notice): void;
+  warn(object: Identified, reason: string, notice: Notice): void;
   /** Warns of anything that was thrown. */
-  fail(object: KubeObject, reason: string, error: unknown): void;
+  fail(object: Identified, reason: string, error: unknown): void;
 }
 
 interface Series {
   readonly metadata: { readonly name: string; readonly namespace: string };
-  readonly fields: object;
+  readonly fields: Omit<KubeEvent, "message" | "count">;
   message: string;
   count: number;
   lastAt: number;
@@ -53,9 +58,9 @@ export class Events {
     this.queue = new WorkQueue({ clock: settings.clock, concurrency: 2, handle });
   }
 
-  recorder(controller: ControllerName): Recorder {
-    const record = (type: EventType) => (object: KubeObject, reason: string, what: string | Notice) =>
-      this.#record({ ...SOURCES[controller], type, reason }, object, what);
+  recorder(reporter: Reporter): Recorder {
+    const record = (type: EventType) => (object: Identified, reason: string, what: string | Notice) =>
+      this.record({ ...reporter, type, reason }, object, what, this.#settings.logger);
     const warn = record("Warning");
     return {
       normal: record("Normal"),
@@ -64,22 +69,24 @@ export class Events {
     };
   }
 
-  #record(
-    { kind, component, type, reason }: { kind: string; component: string; type: EventType; reason: string },
-    object: KubeObject,
+  /** With a logger, the Event is logged as often as it is written. */
+  record(
+    { kind: { apiVersion, kind }, component, type, reason }: Reporter & { type: EventType; reason: string },
+    object: Identified,
     what: string | Notice,
+    logger?: Logger,
   ): void {
-    const { clock, logger, reword } = this.#settings;
+    const { clock, reword } = this.#settings;
     const now = clock.now();
     // Folded by code, since a failure's message can hold a request ID that differs each time.
-    const key = `${uidOf(object)} ${reason} ${typeof what === "string" ? what : what.code}`;
+    const key = `${uidOf(object)} ${type} ${reason} ${typeof what === "string" ? what : what.code}`;
     const { name, namespace, uid } = object.metadata;
     const series = this.#series.get(key) ?? {
       metadata: { name: eventName(name), namespace: namespace ?? "default" },
       fields: {
         type,
         reason,
-        involvedObject: { apiVersion: "v1", kind, namespace, name, uid },
+        involvedObject: { apiVersion, kind, namespace, name, uid },
         source: { component },
         reportingComponent: component,
         firstTimestamp: new Date(now).toISOString(),
@@ -101,19 +108,20 @@ export class Events {
     if (this.queue.size < MAX_REMEMBERED) this.queue.add(series, { delayMs });
     if (delayMs > 0) return;
     series.reportedAt = now;
-    logger[type === "Normal" ? "info" : "warn"]({ kind, object: keyOf(object), reason }, message);
+    logger?.[type === "Normal" ? "info" : "warn"]({ kind, object: keyOf(object), reason }, message);
   }
 
   async #send(series: Series, signal: AbortSignal): Promise<void> {
-    const { cluster, logger } = this.#settings;
+    const { client, logger } = this.#settings;
     const { metadata, fields, message, count, lastAt } = series;
     const latest = { message, count, lastTimestamp: new Date(lastAt).toISOString() };
     try {
       // The API server drops an Event after an hour.
-      if (series.exists && (await unlessNotFound(cluster.patch("events", metadata, latest, signal)))) return;
+      if (series.exists && (await unlessNotFound(client.patch(kinds.Event, metadata, latest, signal))))
+        return;
       // Set first: if the answer is lost, the next write finds out by patching.
       series.exists = true;
-      await cluster.create("events", { metadata, ...fields, ...latest }, signal);
+      await client.create(kinds.Event, { metadata, ...fields, ...latest }, signal);
     } catch (error) {
       if (!signal.aborted) logFailure(logger, { loop: "events" }, error);
     }
@@ -132,12 +140,12 @@ function messageOf(what: string | Notice, reword = (text: string) => text): stri
 }
 
 /** Any thrown value, as something to tell a person. */
-function noticeOfFailure(error: unknown): Notice {
+export function noticeOfFailure(error: unknown): Notice {
   if (isCloudError(error)) return noticeOf(error);
   return {
     code: "internal-error",
     message: error instanceof Error ? error.message : String(error),
-    hint: "This is a bug in Mooring or in the provider. The log has its stack trace.",
+    hint: "This may be a bug in the controller or in the provider. The log has its stack trace.",
   };
 }
 

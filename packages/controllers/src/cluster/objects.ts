@@ -1,86 +1,29 @@
-import type { NodeLike, ServiceLike } from "@mooring/core";
+import type * as api from "@mooring/core/internal";
+import type { Condition, ObjectMeta, Stored, Taint } from "@mooring/core/internal";
 
-/** The fields of `metadata` that the controllers read. */
-interface Metadata {
-  readonly name: string;
-  readonly namespace?: string;
-  readonly uid?: string;
-  readonly resourceVersion?: string;
-  readonly creationTimestamp?: string;
-  readonly deletionTimestamp?: string;
-  readonly labels?: Readonly<Record<string, string>>;
-  readonly annotations?: Readonly<Record<string, string>>;
-  readonly finalizers?: readonly string[];
+/** An object of any kind, whole or in part. */
+export interface Identified {
+  readonly metadata: Partial<ObjectMeta> & { readonly name: string };
 }
 
-export interface KubeObject {
-  readonly metadata: Metadata;
-}
-
-export interface Taint {
-  readonly key: string;
-  readonly effect: string;
-}
-
-export interface Condition {
-  readonly type: string;
-  readonly status: string;
-  readonly reason?: string;
-  readonly message?: string;
-  readonly lastHeartbeatTime?: string;
-  readonly lastTransitionTime?: string;
-}
-
-export interface Address {
-  readonly type: string;
-  readonly address: string;
-}
-
-export interface Node extends KubeObject {
-  readonly spec: Omit<NonNullable<NodeLike["spec"]>, "taints"> & {
-    readonly taints?: readonly Taint[];
-    readonly unschedulable?: boolean | undefined;
-  };
-  readonly status: {
-    readonly addresses?: readonly Address[];
-    readonly conditions?: readonly Condition[];
+/** What our own controllers keep of a Node. */
+export interface Node extends Identified {
+  readonly spec: api.Node["spec"];
+  readonly status: Pick<api.Node["status"], "addresses" | "conditions"> & {
     readonly nodeInfo?: { readonly systemUUID?: string };
   };
 }
 
-export interface Ingress {
-  readonly ip?: string;
-  readonly hostname?: string;
-  readonly ipMode?: string;
-}
+export interface Service extends Identified, api.Service {}
 
-export interface Service extends KubeObject {
-  readonly spec: NonNullable<ServiceLike["spec"]> & { readonly loadBalancerClass?: string };
-  readonly status: { readonly loadBalancer?: { readonly ingress?: readonly Ingress[] } };
-}
-
-export interface Lease extends KubeObject {
-  readonly spec?: {
-    readonly holderIdentity?: string;
-    readonly leaseDurationSeconds?: number;
-    readonly acquireTime?: string;
-    readonly renewTime?: string;
-    readonly leaseTransitions?: number;
-  };
-}
-
-/** Every resource that is read or written, as JSON from the API server. */
-export interface Resources {
-  nodes: Node;
-  services: Service;
-  leases: Lease;
-  events: KubeObject;
-  namespaces: KubeObject;
-}
+export type Address = NonNullable<Node["status"]["addresses"]>[number];
+export type Ingress = NonNullable<NonNullable<Service["status"]["loadBalancer"]>["ingress"]>[number];
+export type { Condition, Taint };
 
 /** A merge patch of a Node or a Service, with every field that a controller writes. The dry run shows each of them. */
 export interface Patch {
-  readonly metadata?: Pick<Metadata, "labels" | "finalizers"> & {
+  readonly metadata?: Pick<ObjectMeta, "labels"> & {
+    readonly finalizers?: readonly string[];
     readonly annotations?: Readonly<Record<string, string | null>>;
   };
   readonly spec?: Pick<Node["spec"], "providerID" | "taints">;
@@ -92,16 +35,22 @@ export interface Patch {
 /** Gives the patch that an object needs as it is now, if any. It is asked again when someone else wrote first. */
 export type Write<T> = (current: T) => Patch | undefined;
 
-export const keyOf = ({ metadata: { namespace, name } }: KubeObject) =>
+export const keyOf = ({ metadata: { namespace, name } }: Identified) =>
   namespace ? `${namespace}/${name}` : name;
 
-export const uidOf = (object: KubeObject) => object.metadata.uid ?? keyOf(object);
+export const uidOf = (object: Identified) => object.metadata.uid ?? keyOf(object);
+
+/** Versions of one kind are decimal numbers of any length. */
+export function isNewer({ metadata: a }: Identified, { metadata: b }: Identified): boolean {
+  const [ours = "", theirs = ""] = [a.resourceVersion, b.resourceVersion];
+  return ours.length === theirs.length ? ours > theirs : ours.length > theirs.length;
+}
 
 /** It repeats the whole object. */
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** Most of a Node's bytes are images and managed fields. Lists that get patched are kept whole. */
-export function trimNode({ metadata, spec, status }: Node): Node {
+export function trimNode({ metadata, spec, status }: Stored<api.Node>): Node {
   return {
     metadata: trimMetadata(metadata),
     spec: {
@@ -119,7 +68,7 @@ export function trimNode({ metadata, spec, status }: Node): Node {
   };
 }
 
-export function trimService({ metadata, spec, status }: Service): Service {
+export function trimService({ metadata, spec, status }: Stored<api.Service>): Service {
   if (spec?.type !== "LoadBalancer") {
     return { metadata: trimMetadata(metadata), spec: { type: spec?.type }, status: status ?? {} };
   }
@@ -127,7 +76,7 @@ export function trimService({ metadata, spec, status }: Service): Service {
   return { metadata: trimMetadata(metadata), spec: rest, status: { loadBalancer: status?.loadBalancer } };
 }
 
-function trimMetadata(metadata: Metadata): Metadata {
+function trimMetadata(metadata: ObjectMeta): Identified["metadata"] {
   const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp } = metadata;
   const { [LAST_APPLIED]: _lastApplied, ...annotations } = metadata.annotations ?? {};
   const { labels, finalizers } = metadata;

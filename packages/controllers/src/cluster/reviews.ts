@@ -1,8 +1,13 @@
 import { CloudError, isCloudError } from "@mooring/core";
 import { unlessNotFound } from "@mooring/core/driver";
-import { type Call, Connection, describeIssues, unreadable } from "@mooring/core/internal";
+import {
+  type Call,
+  Connection,
+  describeIssues,
+  type KubeConfigLike,
+  unreadable,
+} from "@mooring/core/internal";
 import { z } from "zod";
-import type { KubeConfigLike } from "./cluster.ts";
 
 /** Someone whom Kubernetes knows. */
 export interface UserInfo {

@@ -4,16 +4,15 @@ import { type Clock, CloudError, type Logger } from "@mooring/core";
 import { abortable, readOptions } from "@mooring/core/driver";
 import { clockOption, loggerOption, withSignals } from "@mooring/core/internal";
 import { z } from "zod";
-import { clusterOf } from "../cluster/api-server.ts";
-import type { Cluster, KubeConfigLike } from "../cluster/cluster.ts";
+import { clientOf } from "../cluster/client.ts";
+import type { Kubernetes } from "../cluster/cluster.ts";
 import { logFailure } from "../cluster/events.ts";
 import { durationOption, pause, startTimer } from "../runtime/time.ts";
 import { LeaseLock } from "./lock.ts";
 
 /** Which Lease to contend for, and how. The defaults are those of the Go controllers. */
 export interface ElectionOptions {
-  /** A loaded `KubeConfig`, or a `Cluster` of your own. */
-  readonly kubernetes: KubeConfigLike | Cluster;
+  readonly kubernetes: Kubernetes;
   /** The Lease's name. Default `cloud-controller-manager`. */
   readonly name?: string | undefined;
   /** Default `kube-system`. */
@@ -38,7 +37,7 @@ const objectName = z
 
 const electionSchema = z
   .strictObject({
-    kubernetes: z.custom<KubeConfigLike | Cluster>(),
+    kubernetes: z.custom<Kubernetes>(),
     name: objectName.default("cloud-controller-manager"),
     namespace: objectName.default("kube-system"),
     identity: z
@@ -89,7 +88,7 @@ class Election {
 
   constructor(settings: ElectionSettings) {
     this.#settings = settings;
-    this.#lock = new LeaseLock(clusterOf(settings.kubernetes), settings);
+    this.#lock = new LeaseLock(clientOf(settings.kubernetes), settings);
     this.#fields = { lease: `${settings.namespace}/${settings.name}`, identity: settings.identity };
   }
 

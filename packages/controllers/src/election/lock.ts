@@ -1,7 +1,7 @@
 import { type Clock, isCloudError } from "@mooring/core";
 import { unlessNotFound } from "@mooring/core/driver";
-import type { Cluster } from "../cluster/cluster.ts";
-import type { Lease } from "../cluster/objects.ts";
+import { kinds, type Lease, type Stored } from "@mooring/core/internal";
+import type { Client } from "../cluster/client.ts";
 import { startTimer } from "../runtime/time.ts";
 
 export interface LockSettings {
@@ -17,13 +17,13 @@ const microTime = (ms: number) => new Date(ms).toISOString().replace("Z", "000Z"
 
 /** One candidate's dealings with the Lease, by the rules of the Go controllers. */
 export class LeaseLock {
-  readonly #cluster: Cluster;
+  readonly #client: Client;
   readonly #settings: LockSettings;
   /** Another holder's record, and whether it has stood unchanged for its whole duration. */
   #observed: { record: string; isExpired: boolean; cancel(): void } | undefined;
 
-  constructor(cluster: Cluster, settings: LockSettings) {
-    this.#cluster = cluster;
+  constructor(client: Client, settings: LockSettings) {
+    this.#client = client;
     this.#settings = settings;
   }
 
@@ -46,8 +46,8 @@ export class LeaseLock {
     };
     const spec = { ...lease?.spec, ...renewal, ...(holder === identity ? {} : takeover) };
     try {
-      if (lease) await this.#cluster.replace("leases", { ...lease, spec }, signal);
-      else await this.#cluster.create("leases", { metadata: { name, namespace }, spec }, signal);
+      if (lease) await this.#client.replace(kinds.Lease, { ...lease, spec }, signal);
+      else await this.#client.create(kinds.Lease, { metadata: { name, namespace }, spec }, signal);
       return identity;
     } catch (error) {
       if (isCloudError(error, "conflict")) return undefined;
@@ -65,7 +65,7 @@ export class LeaseLock {
       leaseDurationSeconds: 1,
       renewTime: microTime(this.#settings.clock.now()),
     };
-    await this.#cluster.replace("leases", { ...lease, spec }, signal);
+    await this.#client.replace(kinds.Lease, { ...lease, spec }, signal);
   }
 
   stopObserving(): void {
@@ -73,9 +73,9 @@ export class LeaseLock {
     this.#observed = undefined;
   }
 
-  #read(signal: AbortSignal): Promise<Lease | undefined> {
+  #read(signal: AbortSignal): Promise<Stored<Lease> | undefined> {
     const { name, namespace } = this.#settings;
-    return unlessNotFound(this.#cluster.get("leases", { name, namespace }, signal));
+    return unlessNotFound(this.#client.get(kinds.Lease, { name, namespace }, signal));
   }
 
   /** Timed here, and never read from the record: the holder's clock may be wrong, and ours may be set. */

@@ -1,4 +1,5 @@
 import { unlessNotFound } from "@mooring/core/driver";
+import { kinds } from "@mooring/core/internal";
 import { conditionOf, isUninitialized } from "../cluster/nodes.ts";
 import type { Node } from "../cluster/objects.ts";
 import type { ObservedNode } from "../observe/observer.ts";
@@ -30,11 +31,11 @@ export interface NodeWithKubelet extends ObservedNode {
 export async function readKubelet(
   node: Node,
   earlier: Kubelet | undefined,
-  { cluster, clock }: Settings,
+  { client, clock }: Settings,
   signal: AbortSignal,
 ): Promise<Kubelet> {
   const name = { namespace: "kube-node-lease", name: node.metadata.name };
-  const lease = await unlessNotFound(cluster.get("leases", name, signal));
+  const lease = await unlessNotFound(client.get(kinds.Lease, name, signal));
   const heartbeat = [lease?.spec?.renewTime, conditionOf(node, "Ready")?.lastHeartbeatTime];
   const readAt = clock.now();
   const isAlive =

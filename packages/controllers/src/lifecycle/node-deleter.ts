@@ -1,9 +1,10 @@
 import { isCloudError } from "@mooring/core";
+import { kinds } from "@mooring/core/internal";
 import type { Recorder } from "../cluster/events.ts";
 import { identityOf, isManaged, isReady } from "../cluster/nodes.ts";
 import { type Node, uidOf } from "../cluster/objects.ts";
 import { hasCode, isElsewhere, type ObservedNode } from "../observe/observer.ts";
-import type { Context } from "../runtime/controller.ts";
+import { type Context, recorderFor } from "../runtime/controller.ts";
 import { Guard, haltsDeletion, hasHaltedBefore, isExempt } from "./guard.ts";
 import { hasJustRegistered, type Kubelet, type NodeWithKubelet, readKubelet } from "./kubelet.ts";
 import { planLifecycle } from "./plan.ts";
@@ -24,7 +25,7 @@ export class NodeDeleter {
 
   constructor(context: Context) {
     this.#context = context;
-    this.#events = context.events.recorder("lifecycle");
+    this.#events = recorderFor("lifecycle", context);
     this.guard = new Guard(context);
   }
 
@@ -152,7 +153,7 @@ export class NodeDeleter {
     const message = `Deleting Node ${node.metadata.name}, because its server ${node.spec.providerID} no longer exists.`;
     this.#events.normal(node, "DeletingNode", message);
     try {
-      await this.#context.cluster.delete("nodes", node.metadata, signal);
+      await this.#context.client.delete(kinds.Node, node.metadata, signal);
       return true;
     } catch (error) {
       signal.throwIfAborted();

@@ -34,14 +34,14 @@ interface ObserveOptions {
 
 /** Asks the cloud about all managed Nodes together, for whichever controller needs it, and remembers the answers. */
 export class NodeObserver {
-  readonly #nodes: Cache<"nodes">;
+  readonly #nodes: Cache<Node>;
   readonly #settings: Settings;
   readonly #scopes: Scopes;
   readonly #oneAtATime = new Limiter(1);
   #latest = new Map<string, ObservedNode>();
   #hasFailed = false;
 
-  constructor(nodes: Cache<"nodes">, settings: Settings) {
+  constructor(nodes: Cache<Node>, settings: Settings) {
     this.#nodes = nodes;
     this.#settings = settings;
     this.#scopes = new Scopes(settings.cloud.instances);

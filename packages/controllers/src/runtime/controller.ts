@@ -1,16 +1,17 @@
 import type { Notice } from "@mooring/core";
 import { type Backoff, Limiter } from "@mooring/core/driver";
+import { kinds } from "@mooring/core/internal";
 import type { Cache } from "../cluster/cache.ts";
 import { type Events, logFailure, type Recorder } from "../cluster/events.ts";
-import type { Node } from "../cluster/objects.ts";
+import type { Node, Service } from "../cluster/objects.ts";
 import type { NodeObserver } from "../observe/observer.ts";
 import type { ControllerName, Settings } from "../settings.ts";
 import { type JobResult, WorkQueue, type WorkQueueOptions } from "./work-queue.ts";
 
 /** What the controllers share. */
 export interface Context extends Settings {
-  readonly nodes: Cache<"nodes">;
-  readonly services: Cache<"services">;
+  readonly nodes: Cache<Node>;
+  readonly services: Cache<Service>;
   readonly observer: NodeObserver;
   readonly events: Events;
 }
@@ -22,6 +23,17 @@ export interface Controller {
   /** Called once, after the first full lists and before the queue runs. */
   start(signal: AbortSignal): void;
 }
+
+/** The kind that each controller reports on, and its name in Events, which is that of its Go counterpart. */
+const REPORTERS = {
+  node: { kind: kinds.Node, component: "cloud-node-controller" },
+  lifecycle: { kind: kinds.Node, component: "cloud-node-lifecycle-controller" },
+  service: { kind: kinds.Service, component: "service-controller" },
+  route: { kind: kinds.Node, component: "route_controller" },
+};
+
+export const recorderFor = (controller: ControllerName, { events }: Context) =>
+  events.recorder(REPORTERS[controller]);
 
 /** A job that schedules its own retries gives its failure here, in place of throwing it. */
 export interface Report extends JobResult {
@@ -67,7 +79,7 @@ export abstract class AllNodesController implements Controller {
 
   constructor(name: ControllerName, context: Context, backoff: Backoff) {
     this.context = context;
-    this.events = context.events.recorder(name);
+    this.events = recorderFor(name, context);
     this.queue = queueFor(name, context, (_, signal) => this.pass(signal), { backoff });
   }
 
@@ -76,11 +88,11 @@ export abstract class AllNodesController implements Controller {
 
   protected abstract pass(signal: AbortSignal): Promise<JobResult>;
 
-  start(): void {
+  start(signal: AbortSignal): void {
     this.context.nodes.onChange((before, after) => {
       const delayMs = this.passDelayMs(before, after);
       if (delayMs !== undefined) this.queue.add(ALL_NODES, { delayMs });
-    });
+    }, signal);
     this.queue.add(ALL_NODES);
   }
 

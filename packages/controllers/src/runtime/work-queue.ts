@@ -18,7 +18,7 @@ export interface WorkQueueOptions<Key> {
   readonly concurrency?: number | undefined;
   /** Default: from 1 second to 5 minutes. A `CloudError`'s `retryAfterMs` can lengthen it, up to `maxMs` or a minute. */
   readonly backoff?: Backoff | undefined;
-  /** Told of each job that throws. */
+  /** Told of each job that throws. Default: the error goes to the console. */
   onError?(error: unknown, key: Key): void;
   readonly clock?: Clock | undefined;
 }
@@ -162,7 +162,8 @@ export class WorkQueue<Key = string> {
       const failures = (this.#failures.get(key) ?? 0) + 1;
       this.#failures.set(key, failures);
       this.add(key, { delayMs: backoffMs(failures, this.#settings.backoff, error) });
-      this.#options.onError?.(error, key);
+      if (this.#options.onError) this.#options.onError(error, key);
+      else console.error("The job for %o failed, and will be tried again.", key, error);
     }
   }
 }

@@ -105,11 +105,11 @@ export class BackendNodes {
   }
 
   /** A new Node changes several times while it is initialised, and only the last of these is announced. */
-  onChange(listener: () => void): void {
+  onChange(listener: () => void, signal: AbortSignal): void {
     this.#context.nodes.onChange((before, after) => {
       if (!differs(before, after, viewOf, this.#context)) return;
       this.#isOutdated = true;
       if (!after || !isUninitialized(after)) listener();
-    });
+    }, signal);
   }
 }

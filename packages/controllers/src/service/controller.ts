@@ -31,10 +31,10 @@ export class ServiceController implements Controller {
   start(signal: AbortSignal): void {
     const { services } = this.#context;
     for (const service of services.all()) this.#onService(undefined, service);
-    services.onChange((before, after) => this.#onService(before, after));
+    services.onChange((before, after) => this.#onService(before, after), signal);
     this.#backends.onChange(() => {
       if (!this.#isBatching) void this.#updateBackendsSoon(signal);
-    });
+    }, signal);
     void this.#repairDrift(signal);
   }
 

@@ -9,7 +9,7 @@ import {
 import { groupBy } from "@mooring/core/driver";
 import type { Recorder } from "../cluster/events.ts";
 import { keyOf, type Node, type Service, uidOf, type Write } from "../cluster/objects.ts";
-import type { Context, Report } from "../runtime/controller.ts";
+import { type Context, type Report, recorderFor } from "../runtime/controller.ts";
 import { backoffMs } from "../runtime/time.ts";
 import type { AddOptions } from "../runtime/work-queue.ts";
 import type { BackendNodes, Selection } from "./backends.ts";
@@ -77,7 +77,7 @@ export class Reconciler {
     this.#cloud = cloud;
     this.#finalizer = finalizer;
     this.#backends = backends;
-    this.#events = context.events.recorder("service");
+    this.#events = recorderFor("service", context);
   }
 
   isTracked(key: string): boolean {

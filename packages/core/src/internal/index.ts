@@ -1,5 +1,5 @@
 // Shared by Mooring's own packages, which pin this one's exact version. Nothing here is a promise to users.
-export { withSignals } from "../async/abort.ts";
+export { onAbort, withSignals } from "../async/abort.ts";
 export { LONGEST_TIMER_MS, systemClock } from "../async/clock.ts";
 export { parseGoBoolean, parseGoDuration } from "../config/go-values.ts";
 export { readText } from "../config/text-file.ts";
@@ -13,8 +13,42 @@ export { distributionNotice } from "../instances/matching.ts";
 export { whyNotFound } from "../instances/missing.ts";
 export { type Call, Connection } from "../kubernetes/client/connection.ts";
 export { refusal, unreadable } from "../kubernetes/client/failures.ts";
+export {
+  defineKind,
+  groupOf,
+  isSameKind,
+  type Kind,
+  type KindDefinition,
+  kindSchema,
+  kinds,
+} from "../kubernetes/client/kinds.ts";
 export type { KubeConfigLike } from "../kubernetes/client/kubeconfig.ts";
-export { parseLabelSelector, REGION_LABELS } from "../kubernetes/labels.ts";
+export type {
+  Condition,
+  ConfigMap,
+  KubeEvent,
+  KubeObject,
+  Lease,
+  Node,
+  ObjectMeta,
+  OwnerReference,
+  Pod,
+  PodDisruptionBudget,
+  Secret,
+  Service,
+  Stored,
+  Taint,
+} from "../kubernetes/client/objects.ts";
+export {
+  checkName,
+  collectionPath,
+  type ObjectName,
+  objectPath,
+  type Page,
+  pagesOf,
+  type Selection,
+} from "../kubernetes/client/paths.ts";
+export { LABEL_VALUE, parseLabelSelector, REGION_LABELS } from "../kubernetes/labels.ts";
 export {
   AUTOSCALER_TAINT,
   isExcludedFromBalancers,
@@ -27,4 +61,4 @@ export { linkMachine } from "../machines/match-machine.ts";
 export { isSameServer, NodeIndex, serverPartOf } from "../machines/node-index.ts";
 export { clockOption, functionOption, loggerOption } from "../provider/settings.ts";
 export { FaultQueue } from "../testing/faults.ts";
-export { truncate } from "../text/format.ts";
+export { timestamp, truncate } from "../text/format.ts";

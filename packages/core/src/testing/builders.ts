@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { timestamp } from "../text/format.ts";
 
 type Strings = Readonly<Record<string, string>>;
 
@@ -16,6 +17,8 @@ export interface NodeSpec {
   readonly taints?: readonly { readonly key: string; readonly effect: string; readonly value?: string }[];
   /** Default `true`. */
   readonly ready?: boolean | undefined;
+  /** When it became Ready, or ceased to be, such as `clock.now()`. Default: the system's time. */
+  readonly since?: number | Date | undefined;
 }
 
 /** A Service to build. */
@@ -39,6 +42,8 @@ interface PortSpec {
 }
 
 const FIRST_NODE_PORT = 30_000;
+/** How long Kubernetes waits for a silent kubelet before it calls the Node `Unknown`. */
+const NODE_GRACE_MS = 50_000;
 
 /**
  * Builds a Node, as plain data that a test may change.
@@ -58,7 +63,7 @@ export function buildNode(spec: NodeSpec) {
     },
     status: {
       addresses: address === undefined ? [] : [{ type: "InternalIP", address }],
-      conditions: [{ type: "Ready", status: ready ? "True" : "Unknown" }],
+      conditions: [readyCondition(ready, Number(spec.since ?? Date.now()))],
       nodeInfo: nodeInfoWith(systemUUID),
     },
   };
@@ -81,6 +86,17 @@ export function buildService(spec: ServiceSpec = {}) {
       ...(sourceRanges && { loadBalancerSourceRanges: [...sourceRanges] }),
     },
   };
+}
+
+/** The times are left out of the type, or it would not fit `V1Node`, which calls them `Date`. */
+function readyCondition(ready: boolean, since: number): { type: string; status: string } {
+  const condition = {
+    type: "Ready",
+    status: ready ? "True" : "Unknown",
+    lastHeartbeatTime: timestamp(ready ? since : since - NODE_GRACE_MS),
+    lastTransitionTime: timestamp(since),
+  };
+  return condition;
 }
 
 const newUID = (): string => randomUUID();

@@ -19,3 +19,6 @@ export function listSome(items: readonly string[], most = 5): string {
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
+
+/** A time as Kubernetes writes it, in whole seconds. */
+export const timestamp = (ms: number) => new Date(ms).toISOString().replace(/\.\d+/, "");

@@ -1,9 +1,8 @@
-import { createControllers, runAsLeader } from "@mooring/controllers";
+import { createControllers, loadKubeConfig, runAsLeader } from "@mooring/controllers";
 import { isCloudError, type Notice } from "@mooring/core";
 import { abortable } from "@mooring/core/driver";
 import { pino } from "pino";
 import { EXIT, type ExitCode } from "../../command.ts";
-import { loadKubeConfig } from "../../kubeconfig.ts";
 import { reword, rewordingLogger } from "../../reword.ts";
 import type { Terminal } from "../../terminal.ts";
 import { createMetrics, endpoints, type Progress } from "./endpoints.ts";

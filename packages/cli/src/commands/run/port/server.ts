@@ -1,11 +1,10 @@
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { createServer, type Server, type ServerOptions } from "node:https";
-import { createAccessReviews, type KubeConfigLike } from "@mooring/controllers";
+import { createAccessReviews, type KubeConfigLike, loadKubeConfig } from "@mooring/controllers";
 import { type Clock, type Environment, isCloudError, type Logger } from "@mooring/core";
 import { invalidConfig, readTextFile } from "@mooring/core/driver";
 import { MAX_HEADER_BYTES, systemClock } from "@mooring/core/internal";
-import { loadKubeConfig } from "../../../kubeconfig.ts";
 import type { Answer, Endpoints } from "../endpoints.ts";
 import { accessCheck } from "./access.ts";
 import type { PortFlags } from "./flags.ts";

@@ -3,19 +3,23 @@ import { basename, delimiter, dirname, join, resolve } from "node:path";
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { Environment } from "@mooring/core";
 import { invalidConfig, parseYaml, quote, readTextFile } from "@mooring/core/driver";
+import type { KubeConfigLike } from "@mooring/core/internal";
 
-export interface KubeFlags {
+/** Which cluster `loadKubeConfig` chooses. */
+export interface KubeConfigOptions {
+  /** The path of a file. */
   readonly kubeconfig?: string | undefined;
+  /** Default: the current one. */
   readonly context?: string | undefined;
   /** Replaces the current cluster's server. */
   readonly master?: string | undefined;
 }
 
-/** Loads the flag's file, else those of KUBECONFIG, else the pod's service account, else ~/.kube/config. */
+/** Loads the named file, else those of KUBECONFIG, else the pod's service account, else ~/.kube/config. */
 export async function loadKubeConfig(
-  { kubeconfig, context, master }: KubeFlags,
-  env: Environment,
-): Promise<KubeConfig> {
+  { kubeconfig, context, master }: KubeConfigOptions = {},
+  env: Environment = process.env,
+): Promise<KubeConfigLike> {
   const files = kubeconfig ? [kubeconfig] : filesFrom(env);
   // It takes half a second to import.
   const client = await import("@kubernetes/client-node");
@@ -54,7 +58,7 @@ function filesFrom(env: Environment): string[] {
   if (home && existsSync(join(home, ".kube", "config"))) return [join(home, ".kube", "config")];
   throw invalidConfig(
     "There is no kubeconfig, and this is not a pod.",
-    "Pass --kubeconfig, or set KUBECONFIG.",
+    "Pass the kubeconfig option, or set KUBECONFIG.",
   );
 }
 

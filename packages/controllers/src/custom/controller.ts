@@ -1,0 +1,205 @@
+import { CloudError } from "@mooring/core";
+import { quote } from "@mooring/core/driver";
+import { groupOf, type KubeObject } from "@mooring/core/internal";
+import type { Cache } from "../cluster/cache.ts";
+import { Events, logFailure, noticeOfFailure } from "../cluster/events.ts";
+import { type Subscription, subscribe } from "../cluster/informer.ts";
+import { asJSON } from "../cluster/merge-patch.ts";
+import { keyOf } from "../cluster/objects.ts";
+import { type Key, nameOf } from "../cluster/selectors.ts";
+import { runnable, workWhenListed } from "../runtime/run.ts";
+import { type JobResult, WorkQueue } from "../runtime/work-queue.ts";
+import { Caches } from "./caches.ts";
+import { contextFor, readerOf } from "./context.ts";
+import { StaleWrite } from "./session.ts";
+import { readDefinition, type Settings } from "./settings.ts";
+import type {
+  Controller,
+  ControllerDefinition,
+  ControllerStatus,
+  ReconcileContext,
+  ReconcileResult,
+  Watch,
+} from "./types.ts";
+
+/**
+ * Sets up a controller of any kind, and starts nothing.
+ *
+ * @example
+ * const controller = createController({
+ *   name: "pools", kubernetes, for: Pools, watches: [{ kind: kinds.Node, keysOf: (_, { list }) => list(Pools) }],
+ *   async reconcile(pool, { list, patchStatus }) {
+ *     await patchStatus({ ready: list(kinds.Node).length });
+ *   },
+ * });
+ * await controller.run(signal);
+ */
+export function createController<T, Watched extends readonly unknown[] = unknown[]>(
+  definition: ControllerDefinition<T, Watched>,
+): Controller {
+  const settings = readDefinition(definition);
+  return runnable<ControllerStatus>({ synced: false, queued: 0 }, (life) => new Run(settings, life));
+}
+
+/** The change that wakes an object. */
+const changeOf = (object: KubeObject | undefined) =>
+  object ? `${object.metadata.uid} ${object.metadata.resourceVersion}` : "deleted";
+
+class Run {
+  readonly #settings: Settings;
+  readonly #own: Subscription<Cache<KubeObject>>;
+  readonly #others: (Subscription<Cache<KubeObject>> & Pick<Watch<unknown>, "keysOf">)[];
+  readonly #caches: Caches;
+  readonly #events: Events;
+  readonly #queue: WorkQueue;
+  /** For each running job, the changes that have come for it. The watch can bring a write before its answer does. */
+  readonly #heldBack = new Map<string, Set<string>>();
+  #refusal: CloudError | undefined;
+  #synced = false;
+
+  constructor(settings: Settings, life: AbortController) {
+    const { name, clock, logger, concurrency } = settings;
+    const onRefused = (error: CloudError) => {
+      this.#refusal ??= error;
+      life.abort(error);
+    };
+    this.#settings = settings;
+    this.#own = subscribe(settings.source, settings, life.signal, onRefused);
+    this.#others = settings.watches.map(({ source, keysOf }) => ({
+      ...subscribe(source, settings, life.signal, onRefused),
+      keysOf,
+    }));
+    this.#caches = new Caches([this.#own, ...this.#others].map(({ cache }) => cache));
+    this.#events = new Events(settings);
+    this.#queue = new WorkQueue({
+      clock,
+      concurrency,
+      handle: (key, signal) => this.#work(key, signal),
+      onError(error, key) {
+        if (error instanceof StaleWrite) logger.debug({ controller: name, key }, error.message);
+        else logFailure(logger, { controller: name, key }, error);
+      },
+    });
+  }
+
+  async until(signal: AbortSignal): Promise<void> {
+    await workWhenListed([this.#own, ...this.#others], signal, () => this.#start(signal));
+    if (this.#refusal) throw this.#refusal;
+  }
+
+  status(): ControllerStatus {
+    return { synced: this.#synced, queued: this.#queue.size };
+  }
+
+  #start(signal: AbortSignal): Promise<void>[] {
+    const { name, logger } = this.#settings;
+    this.#own.cache.onChange((_, after) => after && this.#wake(keyOf(after), after), signal);
+    for (const { cache, keysOf = (object: KubeObject) => this.#ownersOf(object) } of this.#others) {
+      cache.onChange((before, after) => {
+        for (const key of [before, after].flatMap((object) => (object ? this.#keysFor(object, keysOf) : [])))
+          this.#wake(key, after);
+      }, signal);
+    }
+    for (const object of this.#own.cache.all()) this.#queue.add(keyOf(object));
+    this.#synced = true;
+    logger.info({ controller: name }, "The controller has started.");
+    return [this.#events.queue.run(signal), this.#queue.run(signal)];
+  }
+
+  #ownersOf({ metadata }: KubeObject): Key[] {
+    const own = this.#settings.for;
+    const owners = metadata.ownerReferences?.filter(
+      (owner) => owner.kind === own.kind && groupOf(owner) === groupOf(own),
+    );
+    return owners?.map(({ name }) => name) ?? [];
+  }
+
+  /** A failure here must not reach the watch, which other controllers may share. */
+  #keysFor(object: KubeObject, keysOf: NonNullable<Watch<unknown>["keysOf"]>): string[] {
+    const { name, logger, for: kind } = this.#settings;
+    const namespace = object.metadata.namespace ?? this.#settings.namespace ?? "default";
+    try {
+      const keys = keysOf(object, readerOf(this.#caches, namespace));
+      if (!Array.isArray(keys))
+        throw misreturned("keysOf", keys, 'Return a list such as ["default/web"], and not a promise.');
+      return keys.flatMap((key) => (key ? keyOf({ metadata: nameOf(kind, key, namespace) }) : []));
+    } catch (error) {
+      logFailure(
+        logger,
+        { controller: name, loop: "keysOf", kind: object.kind, object: keyOf(object) },
+        error,
+      );
+      return [];
+    }
+  }
+
+  #wake(key: string, cause: KubeObject | undefined): void {
+    const heldBack = this.#heldBack.get(key);
+    if (heldBack) heldBack.add(changeOf(cause));
+    else if (this.#own.cache.get(key)) this.#queue.add(key);
+  }
+
+  async #work(key: string, signal: AbortSignal): Promise<JobResult> {
+    const [settings, events] = [this.#settings, this.#events];
+    const object = this.#own.cache.get(key);
+    if (!object) return {};
+    const [changes, ownWrites] = [new Set<string>(), new Set<string>()];
+    this.#heldBack.set(key, changes);
+    const context = contextFor(object, { settings, caches: this.#caches, events }, signal, (written) => {
+      if (written.metadata.uid === object.metadata.uid) ownWrites.add(changeOf(written));
+    });
+    const isDeleted = Boolean(object.metadata.deletionTimestamp);
+    try {
+      const delayMs = await (isDeleted ? this.#finalize(object, context) : this.#reconcile(object, context));
+      const soonestMs = Math.min(delayMs ?? Infinity, settings.resyncMs ?? Infinity);
+      // With no pause at all, a reconcile that sends nothing would starve the process.
+      return soonestMs === Infinity ? {} : { requeueAfterMs: Math.max(1, soonestMs) };
+    } catch (error) {
+      if (!signal.aborted && !(error instanceof StaleWrite)) {
+        const reason = isDeleted ? "FinalizeFailed" : "ReconcileFailed";
+        const what = noticeOfFailure(error);
+        events.record({ kind: object, component: settings.name, type: "Warning", reason }, object, what);
+      }
+      throw error;
+    } finally {
+      this.#heldBack.delete(key);
+      if ([...changes].some((change) => !ownWrites.has(change))) this.#queue.add(key);
+    }
+  }
+
+  async #reconcile(object: KubeObject, context: ReconcileContext<unknown>): Promise<number | undefined> {
+    const { finalizer, reconcile } = this.#settings;
+    const withFinalizer = ({ metadata: { finalizers = [], deletionTimestamp } }: KubeObject) =>
+      !finalizer || finalizers.includes(finalizer) || deletionTimestamp
+        ? undefined
+        : { metadata: { finalizers: [...finalizers, finalizer] } };
+    const current = withFinalizer(object) ? await context.patch(withFinalizer) : asJSON(object);
+    if (!current || current.metadata.deletionTimestamp) return undefined;
+    return delayOf("reconcile", await reconcile(current, context));
+  }
+
+  async #finalize(object: KubeObject, context: ReconcileContext<unknown>): Promise<number | undefined> {
+    const { finalizer, finalize } = this.#settings;
+    if (!finalizer || !object.metadata.finalizers?.includes(finalizer)) return undefined;
+    const delayMs = delayOf("finalize", await finalize?.(asJSON(object), context));
+    if (delayMs !== undefined) return delayMs;
+    await context.patch(({ metadata: { finalizers } }) => ({
+      metadata: { finalizers: finalizers?.filter((name) => name !== finalizer) },
+    }));
+    return undefined;
+  }
+}
+
+function delayOf(handler: string, result: ReconcileResult): number | undefined {
+  const { requeueAfterMs: delayMs } = result ?? {};
+  if (delayMs === undefined || (typeof delayMs === "number" && !Number.isNaN(delayMs))) return delayMs;
+  throw misreturned(
+    `${handler}'s requeueAfterMs`,
+    delayMs,
+    "Give a number of milliseconds, or leave it out.",
+  );
+}
+
+function misreturned(what: string, value: unknown, hint: string): CloudError {
+  return new CloudError(`${what} gave ${quote(String(value))}.`, { code: "invalid-argument", hint });
+}
