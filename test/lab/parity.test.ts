@@ -1,7 +1,10 @@
 import { createHmac } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
 import { test } from "vitest";
-import { labEnv, openLabAccount } from "../support/lab.ts";
-import { runOn, runOnFake, SECTIONS } from "../support/parity/script.ts";
+import { LAB, labEnv, openLabAccount } from "../support/lab.ts";
+import { runOn, runOnFake, SECTIONS, ZED_SECTIONS } from "../support/parity/script.ts";
+
+const isZed = LAB === "zed";
 
 async function labTarget() {
   const env = labEnv("openstack");
@@ -15,7 +18,14 @@ async function labTarget() {
       "x-instance-id-signature": createHmac("sha256", "metadata-secret").update(id).digest("hex"),
     },
   });
-  return { account, strangerEnv: env, imageID: env.LAB_IMAGE_ID, metadata };
+  return {
+    account,
+    strangerEnv: env,
+    imageID: env.LAB_IMAGE_ID,
+    metadata,
+    passTime: () => setTimeout(250),
+    isZed,
+  };
 }
 
 const missingFrom =
@@ -33,13 +43,15 @@ const differences = (lab, fake) =>
       .map((path) => `${label}: only the fake has ${path}`),
   ]);
 
-test.concurrent.for(Object.keys(SECTIONS))(
+test.concurrent.for(Object.keys(isZed ? ZED_SECTIONS : SECTIONS))(
   "the fake answers as the lab does: %s",
   async (name, { expect }) => {
     const lab = await runOn(await labTarget(), SECTIONS[name]);
-    const fake = await runOnFake(SECTIONS[name]);
-
     expect.soft(lab.outcomes.actual, "the lab").toEqual(lab.outcomes.expected);
+    // The fake has the fields of 2025.1, so Zed is held only to what the script expects of it.
+    if (isZed) return;
+
+    const fake = await runOnFake(SECTIONS[name]);
     expect.soft(fake.outcomes.actual, "the fake").toEqual(fake.outcomes.expected);
     expect(differences(lab.shapes, fake.shapes)).toEqual([]);
   },

@@ -11,6 +11,7 @@ export async function probeKeystone({
   client,
   urlOf,
   fact,
+  unlessZed,
 }: Probe) {
   const logIn = (label, expected, body) => keystone(label, expected, "POST /auth/tokens", body);
   const login = await logIn("login", 201, passwordLogin(env));
@@ -42,7 +43,7 @@ export async function probeKeystone({
   await logIn("credential name without a user", 400, withCredential({ name: "none" }));
 
   const unscoped = { "x-auth-token": await tokenOf(passwordLogin(env, { scope: undefined })) };
-  await nova("Nova, unscoped", 200, "GET /servers", undefined, unscoped);
+  await nova("Nova, unscoped", unlessZed(403, 200), "GET /servers", undefined, unscoped);
   await neutron("Neutron, unscoped", 200, "GET /routers", undefined, unscoped);
   await octavia("Octavia, unscoped", 403, "GET /loadbalancers", undefined, unscoped);
 
@@ -72,8 +73,8 @@ export async function probeKeystone({
   await keystone("Keystone version", 200, "GET /");
   await root(env.OS_AUTH_URL)("login without /v3", 404, "POST /auth/tokens", passwordLogin(env));
   await root(urlOf("compute"))("Nova versions", 200, "GET /");
-  await nova("Nova version", "200 2.93", "GET /");
+  await nova("Nova version", '200 "min_version":"2.1"', "GET /");
   await root(urlOf("network"))("Neutron versions", 200, "GET /");
   await client(urlOf("network"))("Neutron without /v2.0", 404, "GET /ports", undefined, { accept: "*/*" });
-  await root(urlOf("load-balancer"))("Octavia versions", "200 v2.26", "GET /");
+  await root(urlOf("load-balancer"))("Octavia versions", unlessZed("200 v2.30", "200 v2.26"), "GET /");
 }

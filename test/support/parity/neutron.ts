@@ -21,14 +21,18 @@ export async function probeNeutron(probe: Probe) {
   }
 }
 
-async function probeReads({ neutron, ids, asStranger }: Probe, port) {
+async function probeReads({ neutron, ids, asStranger, unlessZed }: Probe, port) {
   const list = `GET /ports?network_id=${ids.network}`;
   await neutron("network", 200, `GET /networks/${ids.network}`);
   await neutron("subnet", '200 "start":"10.20.0.2","end":"10.20.0.254"', `GET /subnets/${ids.subnet}`);
   await neutron("external network", `200 ${ids.externalSubnet}`, `GET /networks/${ids.externalNetwork}`);
-  await neutron("external subnet", "200 []", `GET /subnets?network_id=${ids.externalNetwork}`);
+  await neutron(
+    "external subnet",
+    unlessZed(`200 ${ids.externalSubnet}`, '200 "subnets":[]'),
+    `GET /subnets?network_id=${ids.externalNetwork}`,
+  );
   await neutron("router's ports", 200, `GET /ports?device_id=${ids.router}`);
-  await neutron("extension", 200, "GET /extensions/extraroute-atomic");
+  await neutron("extension", 200, "GET /extensions/extraroute");
   await neutron("unknown extension", 404, "GET /extensions/none");
   await neutron("unknown port", "404 PortNotFound", `GET /ports/${UNKNOWN_ID}`);
   await neutron(

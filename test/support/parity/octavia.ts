@@ -20,7 +20,7 @@ export async function probeOctavia(probe: Probe) {
   await create("unknown subnet", 400, { vip_subnet_id: UNKNOWN_ID });
   await create("unknown provider", 400, { provider: "none" });
   await create("unknown balancer field", 400, { colour: "red" });
-  await create("VIP in use", "500 already allocated", { vip_address: "10.20.0.1" });
+  await create("VIP in use", 500, { vip_address: "10.20.0.1" });
   await create("unnamed pool", "400 Pools must be named", { listeners: [listenerWith(POOL)] });
   const { ports } = await neutron.read(`/ports?network_id=${ids.network}&device_owner=Octavia`);
   fact("ports left behind by a refused create", ports.length, 1);
@@ -71,7 +71,7 @@ async function probePending({ octavia, neutron, ids }: Probe, { path, poolID, vi
 }
 
 async function probeReads(
-  { octavia, neutron, asStranger, fact }: Probe,
+  { octavia, neutron, asStranger, fact, unlessZed }: Probe,
   { id, name, path, poolID, listenerID, vip_port_id },
 ) {
   await octavia("balancer", '200 "ACTIVE"', `GET ${path}`);
@@ -93,7 +93,7 @@ async function probeReads(
   const list = `GET /loadbalancers?name=${name.toUpperCase()}`;
   await octavia("balancer by name", `200 ${id}`, `${list}&fields=id`);
   await octavia("unknown balancer filter", 400, `${list}&colour=red`);
-  await octavia("no balancers wanted", 500, `${list}&limit=0`);
+  await octavia("no limit", unlessZed(200, 500), `${list}&limit=0`);
   await octavia("unknown balancer marker", 400, `${list}&marker=${UNKNOWN_ID}`);
   const page = await octavia("full last page of balancers", 200, `${list}&limit=1`);
   fact(

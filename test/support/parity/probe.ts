@@ -1,4 +1,4 @@
-import { type Account, until } from "../openstack-account.ts";
+import type { Account } from "../openstack-account.ts";
 
 /** What the script needs to know about the cloud that it runs on. */
 export interface Target {
@@ -8,11 +8,15 @@ export interface Target {
   readonly imageID: string;
   /** Where, and with which headers, a server asks for its metadata. */
   metadata(serverID: string): Promise<{ url: string; headers?: Record<string, string> }>;
-  /** Called while the script waits for the cloud. */
-  passTime?(): void;
+  /** Lets the cloud work for a moment, between two looks at it. */
+  passTime(): unknown;
+  /** Whether it is the lab with OpenStack Zed. The other lab and the fake are 2025.1. */
+  readonly isZed?: boolean;
 }
 
 export const UNKNOWN_ID = "00000000-0000-4000-8000-00000000dead";
+
+const MAX_LOOKS = 800;
 
 /** Its null or text depends on how far a worker has come. */
 const RACY_FIELD = "updated_at";
@@ -100,11 +104,14 @@ export async function createProbe(target: Target) {
     return Object.assign(check, { ask, read });
   }
 
-  const wait = (what: string, read) =>
-    until(what, () => {
-      target.passTime?.();
-      return read();
-    });
+  async function wait(what: string, read) {
+    for (let looks = 0; looks < MAX_LOOKS; looks++) {
+      await target.passTime();
+      const result = await read();
+      if (result) return result;
+    }
+    throw new Error(`Gave up waiting for ${what}`);
+  }
 
   return {
     target,
@@ -120,6 +127,8 @@ export async function createProbe(target: Target) {
     neutron: client(`${urlOf("network")}/v2.0`),
     octavia: client(`${urlOf("load-balancer")}/v2/lbaas`),
     fact,
+    /** Chooses what to expect where the two releases differ. */
+    unlessZed: <T>(today: T, onZed: T) => (target.isZed ? onZed : today),
     wait,
     outcomes,
     shapes,

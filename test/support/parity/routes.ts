@@ -2,7 +2,7 @@ import type { Probe } from "./probe.ts";
 
 const route = (index: number, nexthop = "10.20.0.50") => ({ destination: `10.244.${index}.0/24`, nexthop });
 
-export async function probeRoutes({ neutron, ids, fact }: Probe) {
+export async function probeRoutes({ neutron, ids, fact, unlessZed }: Probe) {
   const path = `/routers/${ids.router}`;
   const put = (suffix) => async (label, expected, routes, headers?) =>
     (await neutron(label, expected, `PUT ${path}${suffix}`, { router: { routes } }, headers)).router;
@@ -56,5 +56,10 @@ export async function probeRoutes({ neutron, ids, fact }: Probe) {
     subnet,
   );
   await neutron("router in use", "409 RouterInUse", `DELETE ${path}`);
-  await replace("null clears the routes", '200 "routes":[]', null);
+  const cleared = await replace("null clears the routes", '200 "routes":[]', null);
+  fact(
+    "a refused deletion takes the gateway",
+    cleared.external_gateway_info === null,
+    unlessZed(true, false),
+  );
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { CloudError } from "@mooring/core";
 import { canonicalIP, cidrContains, quote } from "@mooring/core/driver";
 import { Refusal } from "@mooring/core/testing";
@@ -10,6 +9,7 @@ import type { FakeNetwork, FakePort, FakeRouter } from "./neutron/records.ts";
 import { messageOf } from "./neutron/resource.ts";
 import { addInterface, routers } from "./neutron/routers.ts";
 import { defaultGroup } from "./neutron/security-groups.ts";
+import { createTrunk } from "./neutron/trunks.ts";
 import { boundTo, createServer, DEFAULT_FLAVOR, flavorNamed, portsOf, removeServer } from "./nova/servers.ts";
 import type {
   AddedNetwork,
@@ -130,17 +130,17 @@ function addPort(scope: Scope, spec: PortSpec, device: Partial<FakePort>): FakeP
   const fields = { ...device, status: spec.status ?? "ACTIVE", port_security_enabled: spec.portSecurity };
   const port = createPort(scope, networkNamed(scope.cloud, spec.network ?? "private"), desiredIPs, fields);
   if (spec.floatingIP) addFloatingIP(scope, port, spec.floatingIP);
-  if (spec.subports) port.trunk_details = addTrunk(scope, spec.subports);
+  if (spec.subports) addTrunk(scope, port, spec.subports);
   return port;
 }
 
-function addTrunk(scope: Scope, subports: readonly PortSpec[]) {
-  const trunk_id = randomUUID();
-  const sub_ports = subports.map((spec, index) => {
-    const { id, mac_address } = addPort(scope, spec, { device_id: trunk_id, device_owner: "trunk:subport" });
-    return { port_id: id, mac_address, segmentation_type: "vlan", segmentation_id: 100 + index };
-  });
-  return { trunk_id, sub_ports };
+function addTrunk(scope: Scope, parent: FakePort, subports: readonly PortSpec[]): void {
+  const sub_ports = subports.map((spec, index) => ({
+    port_id: addPort(scope, spec, {}).id,
+    segmentation_type: "vlan" as const,
+    segmentation_id: 100 + index,
+  }));
+  createTrunk(scope, { port_id: parent.id, sub_ports }).status = parent.status;
 }
 
 const addPorts = (cloud: Cloud, server: Server, specs: readonly PortSpec[]) =>

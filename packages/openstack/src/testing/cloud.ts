@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Clock } from "@mooring/core";
 import { createFakeClock, type FakeClock, type FakeReply, type FakeRequest } from "@mooring/core/testing";
 import { z } from "zod";
+import { PortRaces } from "./neutron/port-races.ts";
 import type { FakePort } from "./neutron/records.ts";
 import { Northbound } from "./octavia/ovn/northbound.ts";
 import type { FakeOpenStackState, PartAction, QuotaResource } from "./types.ts";
@@ -17,6 +18,8 @@ const DEFAULT_EXTENSIONS = [
   "security-group",
   "standard-attr-revisions",
   "standard-attr-tag",
+  "trunk",
+  "trunk-details",
 ];
 
 const version = z.string().regex(/^2\.\d+$/, 'expected a version such as "2.26"');
@@ -32,10 +35,11 @@ export const optionsSchema = z.strictObject({
   catalogVersions: z.literal([true, false, "project"]).optional(),
   maxMicroversion: version.default("2.93"),
   neutronExtensions: z.array(z.string()).default(DEFAULT_EXTENSIONS),
+  externalSubnetsVisible: z.boolean().default(true),
   maxRoutes: z.int().nonnegative().default(30),
   tokenLifetimeMs: z.number().positive().default(3_600_000),
   pendingMs: z.number().nonnegative().or(z.literal(Infinity)).default(0),
-  octaviaVersion: version.default("2.26"),
+  octaviaVersion: version.default("2.30"),
   octaviaVersionList: z.boolean().default(true),
   octaviaFilters: z.boolean().default(true),
   defaultProvider: z.enum(["amphora", "ovn"]).default("amphora"),
@@ -57,7 +61,7 @@ class PendingWork {
 
   /** Finishes it after that many turns, each as long as `pendingMs`. */
   add(finish: () => void, turns = 1): void {
-    const dueAt = this.#clock.now() + turns * this.#durationMs;
+    const dueAt = this.#clock.now() + (turns && turns * this.#durationMs);
     this.#jobs.splice(this.#jobs.findLastIndex((job) => job.dueAt <= dueAt) + 1, 0, { dueAt, finish });
   }
 
@@ -144,6 +148,15 @@ export interface Server {
   cellDown: boolean;
 }
 
+/** A secret or a container in Barbican. */
+export interface Secret {
+  readonly name: string;
+  readonly projectID: string;
+  readonly created: string;
+  /** Whether it holds a certificate. */
+  readonly isUsable: boolean;
+}
+
 /** Ports by ID, which also knows who holds an address, so that allocating one scans nothing. */
 class PortTable extends Map<string, FakePort> {
   readonly #holders = new Map<string, string>();
@@ -169,10 +182,8 @@ export class Cloud {
   readonly identities = new Identities();
   readonly servers = new Map<string, Server>();
   readonly flavors = new Map<string, Flavor>();
-  /** The project of each, by `secrets/<id>` or `containers/<id>`. */
-  readonly secrets = new Map<string, string>();
-  /** The keys of those that hold no certificate. */
-  readonly unusableSecrets = new Set<string>();
+  /** By `secrets/<id>` or `containers/<id>`. */
+  readonly secrets = new Map<string, Secret>();
   readonly quotas = new Map<QuotaResource, number>();
   readonly state: FakeOpenStackState & { readonly ports: PortTable } = {
     networks: new Map(),
@@ -181,6 +192,7 @@ export class Cloud {
     routers: new Map(),
     floatingIPs: new Map(),
     securityGroups: new Map(),
+    trunks: new Map(),
     loadBalancers: new Map(),
     listeners: new Map(),
     pools: new Map(),
@@ -190,6 +202,7 @@ export class Cloud {
   balancerFailures = 0;
   /** The next writes that leave a part in `ERROR`, in order. */
   readonly partFailures: { readonly kind: string; readonly action: PartAction }[] = [];
+  readonly portRaces = new PortRaces();
   readonly northbound = new Northbound();
   /** Known once the server listens. */
   url = "";

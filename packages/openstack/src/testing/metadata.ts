@@ -48,7 +48,7 @@ function networkData({ cloud, server }: MetadataCall) {
     id: linkID(port),
     vif_id: port.id,
     type: "ovs",
-    mtu: null,
+    mtu: cloud.state.networks.get(port.network_id)?.mtu ?? null,
     ethernet_mac_address: port.mac_address,
   }));
   const networks = ports

@@ -18,7 +18,7 @@ import {
   statusOf,
   updateServer,
 } from "./arrange.ts";
-import { secretReference } from "./barbican.ts";
+import { addSecret } from "./barbican.ts";
 import { Cloud, DOMAIN, optionsSchema, type User, WRONG_PATH, where } from "./cloud.ts";
 import { answerKeystone, authenticate, keystoneErrorBody } from "./keystone.ts";
 import { startMetadataService } from "./metadata.ts";
@@ -90,15 +90,12 @@ export async function startFakeOpenStack(options: FakeOpenStackOptions = {}): Pr
     failNextPart(kind, action = "create") {
       cloud.partFailures.push({ kind, action });
     },
+    raceNextPortUpdate: (rivalGroups) => cloud.portRaces.stage(rivalGroups),
     setQuota(resource, limit) {
       cloud.quotas.set(resource, limit);
     },
-    addSecret(kind = "container", { usable = true } = {}) {
-      const key = `${kind}s/${randomUUID()}`;
-      cloud.secrets.set(key, ids.project);
-      if (!usable) cloud.unusableSecrets.add(key);
-      return secretReference(cloud, key);
-    },
+    addSecret: (kind = "container", { usable = true } = {}) =>
+      addSecret({ cloud, projectID: ids.project }, kind, usable),
     removeSecret(reference) {
       const key = [...cloud.secrets.keys()].find((other) => reference.endsWith(other));
       cloud.secrets.delete(existing(key, "secret", reference, "Pass what addSecret gave."));

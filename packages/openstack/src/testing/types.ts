@@ -6,6 +6,7 @@ import type {
   FakeRouter,
   FakeSecurityGroup,
   FakeSubnet,
+  FakeTrunk,
 } from "./neutron/records.ts";
 import type {
   FakeHealthMonitor,
@@ -109,6 +110,7 @@ export type QuotaResource =
   | "subnet"
   | "port"
   | "router"
+  | "trunk"
   | "floatingip"
   | "security_group"
   | "security_group_rule"
@@ -121,7 +123,7 @@ export type QuotaResource =
 /** What a write does to a part of a balancer. */
 export type PartAction = "create" | "update" | "delete";
 
-/** How the cloud is deployed. The defaults are those of OpenStack Zed. */
+/** How the cloud is deployed. The defaults are those of OpenStack 2025.1. */
 export interface FakeOpenStackOptions extends FakeClockOptions {
   /** The most items on a page. Default 1000. */
   readonly pageMax?: number;
@@ -138,13 +140,15 @@ export interface FakeOpenStackOptions extends FakeClockOptions {
   readonly maxMicroversion?: string;
   /** The aliases that Neutron lists, in place of the default ones. */
   readonly neutronExtensions?: readonly string[];
+  /** With `false`, a project cannot see the subnets of an external network, as in OpenStack Zed. */
+  readonly externalSubnetsVisible?: boolean;
   /** The most routes on a router. Default 30. */
   readonly maxRoutes?: number;
   /** Default one hour. */
   readonly tokenLifetimeMs?: number;
   /** How long a write, or each of the OVN provider's steps, stays pending. With the default of 0, the next request sees it finished. */
   readonly pendingMs?: number;
-  /** Octavia's newest. Default `"2.26"`. */
+  /** Octavia's newest. Default `"2.30"`. */
   readonly octaviaVersion?: string;
   /** With `false`, the list of Octavia's versions is 404, as behind a proxy that passes on only `/v2`. */
   readonly octaviaVersionList?: boolean;
@@ -164,6 +168,7 @@ export interface FakeOpenStackState {
   readonly routers: Map<string, FakeRouter>;
   readonly floatingIPs: Map<string, FakeFloatingIP>;
   readonly securityGroups: Map<string, FakeSecurityGroup>;
+  readonly trunks: Map<string, FakeTrunk>;
   readonly loadBalancers: Map<string, FakeLoadBalancer>;
   readonly listeners: Map<string, FakeListener>;
   readonly pools: Map<string, FakePool>;
@@ -216,11 +221,16 @@ export interface FakeOpenStack extends FakeServer {
   failNextBalancer(): void;
   /** The next write that does this to such a part is accepted, and ends with the part in `ERROR` and the balancer `ACTIVE`. */
   failNextPart(kind: "listener" | "pool" | "member" | "healthmonitor", action?: PartAction): void;
+  /**
+   * The next update of a port's security groups overlaps another, which gets 200 with the same `If-Match` and undoes it.
+   * With `rivalGroups`, the fake makes that other update, and adds them to the groups that the port had before.
+   */
+  raceNextPortUpdate(rivalGroups?: readonly string[]): void;
   /** Limits how many each project may have. -1 lifts the limit. */
   setQuota(resource: QuotaResource, limit: number): void;
   /** Puts a secret or a container of `demo` into Barbican, and gives its reference. Octavia refuses one that is not `usable`. */
   addSecret(kind?: "secret" | "container", options?: { readonly usable?: boolean }): string;
-  /** While a listener names it, a write to a part of that balancer stays pending for good, as in Octavia 11. */
+  /** While a listener names it, a write to a part of that balancer stays pending for good, as in Octavia. */
   removeSecret(reference: string): void;
   /** Serves the metadata service, as this server sees it, on a port of its own until `close`. */
   metadataURL(serverID: string): Promise<string>;

@@ -20,7 +20,11 @@ test("the npm package openstack-client lists servers and adds a route", async ()
   expect(await client.nova.serverDetail.list(token, region)).toMatchObject([
     { id, name: "worker-1", status: "ACTIVE" },
   ]);
-  expect(await client.neutron.subnet.list(token, region)).toMatchObject([{ id: ids.subnet }]);
+  expect(await client.neutron.subnet.list(token, region)).toMatchObject([
+    { id: ids.externalSubnet },
+    { "router:external": true },
+    { id: ids.subnet },
+  ]);
   await client.neutron.router.update(token, region, ids.router, { routes });
   expect(fake.state.routers.get(ids.router).routes).toEqual(routes);
 });

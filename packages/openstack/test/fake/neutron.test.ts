@@ -68,6 +68,11 @@ test("on a shared network, a project sees the subnets but only its own ports", a
   expect((await neutron(`DELETE /subnets/${subnetIDs[0]}`)).status).toBe(403);
 });
 
+test("the subnets of an external network can be hidden", async () => {
+  const { fake, neutron } = await setUp({ externalSubnetsVisible: false });
+  expect((await neutron("GET /subnets?fields=id")).body.subnets).toEqual([{ id: fake.ids.subnet }]);
+});
+
 test("pages are capped at pageMax, in both directions", async () => {
   const { fake, neutron } = await setUp({ pageMax: 2 });
   const ids = [1, 2, 3].flatMap(() => fake.addServer().portIDs);
@@ -77,4 +82,51 @@ test("pages are capped at pageMax, in both directions", async () => {
   const second = await follow(first, "next");
   expect([...first.ports, ...second.ports].map(({ id }) => id)).toEqual(ids);
   expect((await follow(second, "previous")).ports).toEqual(first.ports);
+});
+
+async function withRacingPort() {
+  const { fake, neutron } = await setUp();
+  const [id] = fake.addServer().portIDs;
+  const { revision_number, security_groups: before } = structuredClone(fake.state.ports.get(id));
+  const addGroup = async () =>
+    (await neutron("POST /security-groups", { security_group: {} })).body.security_group.id;
+  const attach = async (group: string) =>
+    (
+      await neutron(
+        `PUT /ports/${id}`,
+        { port: { security_groups: [...before, group] } },
+        { "if-match": `revision_number=${revision_number}` },
+      )
+    ).status;
+  const added = () => fake.state.ports.get(id).security_groups.slice(before.length);
+  return { fake, groups: [await addGroup(), await addGroup()], attach, added };
+}
+
+test("If-Match stops the second of two writers, unless their updates of a port's groups overlap", async () => {
+  const apart = await withRacingPort();
+  expect([await apart.attach(apart.groups[0]), await apart.attach(apart.groups[1])]).toEqual([200, 412]);
+
+  const { fake, groups, attach, added } = await withRacingPort();
+  fake.raceNextPortUpdate();
+  expect([await attach(groups[0]), await attach(groups[1]), await attach(groups[0])]).toEqual([
+    200, 200, 412,
+  ]);
+  expect(added()).toEqual([groups[1]]);
+});
+
+test("the fake can be the writer that wins the race for a port", async () => {
+  const { fake, groups, attach, added } = await withRacingPort();
+  fake.raceNextPortUpdate([groups[1]]);
+  expect(await attach(groups[0])).toBe(200);
+  expect(added()).toEqual([groups[1]]);
+});
+
+test("a server's trunk is served, and goes with the server", async () => {
+  const { fake, neutron } = await setUp();
+  const { id, portIDs } = fake.addServer({ ports: [{ subports: [{}] }] });
+  const { trunks } = (await neutron(`GET /trunks?port_id=${portIDs[0]}`)).body;
+  const subport = fake.state.ports.get(trunks[0].sub_ports[0].port_id);
+  expect(subport).toMatchObject({ device_owner: "trunk:subport", device_id: "" });
+  fake.removeServer(id);
+  expect([fake.state.trunks.size, subport.device_owner]).toEqual([0, ""]);
 });

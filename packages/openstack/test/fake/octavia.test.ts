@@ -118,9 +118,7 @@ test("an additional VIP is on the same port, and so on the same network", async 
   const [ipv4, ipv6] = fake.addNetwork({ name: "dual", subnets: ["10.1.0.0/24", "fd00:1::/64"] }).subnetIDs;
   const additional_vips = [{ subnet_id: ipv6 }];
   const { loadbalancer } = (await createBalancer({ vip_subnet_id: ipv4, additional_vips })).body;
-  expect(loadbalancer.additional_vips).toEqual([
-    { subnet_id: ipv6, ip_address: "fd00:1::1", port_id: loadbalancer.vip_port_id },
-  ]);
+  expect(loadbalancer.additional_vips).toEqual([{ subnet_id: ipv6, ip_address: "fd00:1::1" }]);
   expect(fake.state.ports.get(loadbalancer.vip_port_id).fixed_ips).toHaveLength(2);
   expect((await createBalancer({ additional_vips })).status).toBe(400);
 });

@@ -253,11 +253,10 @@ describe("floating subnets", () => {
     [{ "floating-subnet": "pub*", "floating-subnet-tags": "!blue" }, false],
   ])("are chosen by %j", async (annotations, matches) => {
     const { fake, balancers, nodes, writes } = await setUp();
+    for (const subnet of fake.state.subnets.values()) subnet.name = "another";
     Object.assign(fake.state.subnets.get(fake.ids.externalSubnet), {
       name: "public-1",
       tags: ["blue", "green"],
-      project_id: fake.ids.project,
-      tenant_id: fake.ids.project,
     });
     const outcome = await balancers.ensure(webService({ annotations }), nodes).then(
       () => writes().at(-1).body.floatingip.subnet_id,

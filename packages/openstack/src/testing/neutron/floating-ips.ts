@@ -51,6 +51,8 @@ export function allocateFloatingIP(
     floating_ip_address: port.fixed_ips[0]?.ip_address ?? "",
     floating_network_id: network.id,
     status: "DOWN",
+    dns_domain: "",
+    dns_name: "",
     ...DETACHED,
     ...fields,
   });

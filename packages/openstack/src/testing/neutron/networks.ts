@@ -116,6 +116,7 @@ export function createSubnet(scope: Scope, body: unknown): FakeSubnet {
     host_routes: [],
     dns_nameservers: [],
     service_types: [],
+    "router:external": network["router:external"],
     ...layoutOf(range),
     ...fields,
     cidr: range.cidr,

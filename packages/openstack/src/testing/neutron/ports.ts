@@ -19,6 +19,7 @@ import {
   revise,
 } from "./resource.ts";
 import { defaultGroup } from "./security-groups.ts";
+import { refuseIfInTrunk, removeTrunkOf } from "./trunks.ts";
 
 const MAX_ADDRESS_PAIRS = 10;
 
@@ -80,6 +81,7 @@ export function createPort(
 export function removePort(cloud: Cloud, id: string): void {
   for (const floatingIP of where(cloud.state.floatingIPs, ({ port_id }) => port_id === id))
     revise(cloud, floatingIP, DETACHED);
+  removeTrunkOf(cloud, id);
   cloud.state.ports.delete(id);
 }
 
@@ -152,9 +154,15 @@ export const ports: Resource<FakePort> = {
     const fields = parse(changeable, body);
     if (fields.allowed_address_pairs !== undefined && !hasPairs(scope))
       throw badRequest("Unrecognized attribute(s) 'allowed_address_pairs'");
-    return checkChanges(scope, port, fields);
+    const changes = checkChanges(scope, port, fields);
+    const { cloud } = scope;
+    const security_groups = fields.security_groups && cloud.portRaces.enter(port);
+    if (security_groups) cloud.pending.add(() => revise(cloud, port, { security_groups }), 0);
+    return changes;
   },
-  remove({ cloud }, { id, device_owner }) {
+  remove({ cloud }, port) {
+    const { id, device_owner } = port;
+    refuseIfInTrunk(port);
     if (device_owner.startsWith("network:router")) {
       const message = `Port ${id} cannot be deleted directly via the port API: has device owner ${device_owner}.`;
       throw neutronError(409, "ServicePortInUse", message);

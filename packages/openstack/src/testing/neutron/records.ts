@@ -52,6 +52,20 @@ export interface FakePort extends FakeNeutronRecord {
   allowed_address_pairs: { ip_address: string; mac_address: string }[];
 }
 
+/** A port that a trunk carries on a VLAN. */
+export interface FakeSubport {
+  port_id: string;
+  segmentation_type: string;
+  segmentation_id: number;
+}
+
+/** A trunk, as Neutron shows it. */
+export interface FakeTrunk extends FakeNeutronRecord {
+  name: string;
+  port_id: string;
+  sub_ports: FakeSubport[];
+}
+
 /** One of a router's static routes. */
 export interface FakeRoute {
   destination: string;

@@ -62,7 +62,10 @@ export const SUBNET: Kind<FakeSubnet> = {
   one: "subnet",
   title: "Subnet",
   records: ({ state }) => state.subnets,
-  isShared: ({ cloud }, subnet) => cloud.state.networks.get(subnet.network_id)?.shared === true,
+  isShared({ cloud }, subnet) {
+    const network = cloud.state.networks.get(subnet.network_id);
+    return Boolean(network?.shared || (network?.["router:external"] && cloud.options.externalSubnetsVisible));
+  },
 };
 
 export const PORT: Kind<FakePort> = {
@@ -75,6 +78,7 @@ export const PORT: Kind<FakePort> = {
 
 export const ROUTER = kindOf("router", "Router", ({ state }) => state.routers);
 export const FLOATING_IP = kindOf("floatingip", "Floating IP", ({ state }) => state.floatingIPs);
+export const TRUNK = kindOf("trunk", "Trunk", ({ state }) => state.trunks);
 export const GROUP = kindOf("security_group", "Security Group", ({ state }) => state.securityGroups);
 
 export const RULE: Kind<FakeSecurityGroupRule> = {
@@ -153,7 +157,9 @@ export function findForWrite<Item extends FakeNeutronRecord>(call: Call, kind: K
   // Any other spelling is ignored, and the write goes through.
   const [, expected] = /^revision_number=(\d+)$/.exec(call.headers["if-match"] ?? "") ?? [];
   const isChecked = call.cloud.options.neutronExtensions.includes("revision-if-match");
-  if (isChecked && expected && Number(expected) !== item.revision_number) {
+  const isCurrent =
+    Number(expected) === item.revision_number || call.cloud.portRaces.stillShows(item, Number(expected));
+  if (isChecked && expected && !isCurrent) {
     const message = `Constrained to ${expected}, but current revision is ${item.revision_number}`;
     throw neutronError(412, "RevisionNumberConstraintFailed", message);
   }

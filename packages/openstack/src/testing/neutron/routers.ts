@@ -13,6 +13,7 @@ import {
   NETWORK,
   neutronError,
   newRecord,
+  PORT,
   parse,
   type Resource,
   ROUTER,
@@ -58,11 +59,20 @@ function removeInterface({ cloud }: Scope, router: FakeRouter, subnet: FakeSubne
   return port;
 }
 
-const interfaceBody = z.object({ subnet_id: z.string() });
+const interfaceBody = z.object({ subnet_id: z.string(), port_id: z.string() }).partial();
+
+/** An interface that exists can be named by its port too. */
+function subnetNamed(call: Call, mayNamePort: boolean): string {
+  const { subnet_id, port_id } = parse(interfaceBody, call.body);
+  const id =
+    subnet_id ?? (port_id && mayNamePort ? find(call, PORT, port_id).fixed_ips[0]?.subnet_id : undefined);
+  if (!id) throw badRequestFor("router", "Either subnet_id or port_id must be specified");
+  return id;
+}
 
 const interfaceAction = (change: typeof addInterface) => (call: Call, id: string) => {
   const router = findForWrite(call, ROUTER, id);
-  const { subnet_id } = parse(interfaceBody, call.body);
+  const subnet_id = subnetNamed(call, change === removeInterface);
   const { id: port_id, network_id, tenant_id } = change(call, router, find(call, SUBNET, subnet_id));
   return ok({ id, tenant_id, port_id, network_id, subnet_id, subnet_ids: [subnet_id] });
 };
@@ -104,6 +114,11 @@ function checkRoutes({ options, state }: Cloud, router: FakeRouter, routes: read
   }
 }
 
+function withGateways(router: FakeRouter) {
+  const gateway = router.external_gateway_info;
+  return { ...router, external_gateways: gateway ? [{ ...gateway, enable_snat: undefined }] : [] };
+}
+
 const atomicBody = z.object({ routes: z.array(routeField).default([]) });
 
 const routesAction =
@@ -121,7 +136,13 @@ const routesAction =
       (port) => port.device_id === id && port.project_id === "",
     );
     return ok({
-      router: { ...router, distributed: false, ha: false, ha_vr_id: 0, gw_port_id: gateway?.id ?? null },
+      router: {
+        ...withGateways(router),
+        distributed: false,
+        ha: false,
+        ha_vr_id: 0,
+        gw_port_id: gateway?.id ?? null,
+      },
     });
   };
 
@@ -177,6 +198,8 @@ export const routers: Resource<FakeRouter> = {
       availability_zone_hints: [],
       routes: [],
       flavor_id: null,
+      enable_default_route_bfd: false,
+      enable_default_route_ecmp: false,
       ...fields,
       external_gateway_info: setGateway(scope, record.id, fields.external_gateway_info?.network_id),
     });
@@ -189,10 +212,14 @@ export const routers: Resource<FakeRouter> = {
     return { ...fields, external_gateway_info: setGateway(scope, router.id, gateway?.network_id) };
   },
   remove(scope, router) {
+    // The gateway goes first, even if the router then stays.
+    router.external_gateway_info = setGateway(scope, router.id, undefined);
     if (interfacesOf(scope.cloud, router).length > 0)
       throw neutronError(409, "RouterInUse", `Router ${router.id} still has ports`);
-    setGateway(scope, router.id, undefined);
     scope.cloud.state.routers.delete(router.id);
   },
-  show: (scope, router) => (hasRoutes(scope) ? router : { ...router, routes: undefined }),
+  show: (scope, router) => ({
+    ...withGateways(router),
+    routes: hasRoutes(scope) ? router.routes : undefined,
+  }),
 };

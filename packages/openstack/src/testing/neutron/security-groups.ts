@@ -27,8 +27,9 @@ export function defaultGroup(scope: Scope): FakeSecurityGroup {
   const group = createGroup(scope, { name: "default", description: "Default security group" });
   const fromMembers = { security_group_id: group.id, direction: "ingress", remote_group_id: group.id };
   group.security_group_rules.push(
-    ...ETHERTYPES.map((ethertype) => newRule(scope, { ...fromMembers, ethertype })),
+    ...ETHERTYPES.map((ethertype) => newRule(scope, { ...fromMembers, ethertype, description: null })),
   );
+  for (const rule of group.security_group_rules) rule.belongs_to_default_sg = true;
   return group;
 }
 
@@ -75,6 +76,7 @@ function newRule(
     remote_group_id: null,
     remote_address_group_id: null,
     standard_attr_id: 1,
+    belongs_to_default_sg: false,
     normalized_cidr: rangeOf(fields.remote_ip_prefix)?.cidr ?? null,
     ...fields,
   };

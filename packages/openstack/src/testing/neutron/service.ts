@@ -9,6 +9,7 @@ import type { FakeNeutronRecord } from "./records.ts";
 import { neutronErrorBody, type Resource, resourceEndpoints, tagEndpoints } from "./resource.ts";
 import { interfaceEndpoints, routeEndpoints, routers } from "./routers.ts";
 import { securityGroupRules, securityGroups } from "./security-groups.ts";
+import { subportEndpoints, trunks } from "./trunks.ts";
 
 const showExtension = (alias: string) => ({
   alias,
@@ -40,6 +41,8 @@ export const neutron: Service = {
     ...withTags(floatingIPs),
     ...withTags(securityGroups),
     ...resourceEndpoints(securityGroupRules),
+    ...withTags(trunks),
+    ...subportEndpoints,
     ...interfaceEndpoints,
     ...routeEndpoints,
     "GET /extensions": ({ cloud }) => ok({ extensions: cloud.options.neutronExtensions.map(showExtension) }),

@@ -274,6 +274,7 @@ export const nova: Service = {
       const message = `Malformed request URL: URL's project_id '${projectID}' doesn't match Context's project_id '${call.projectID}'`;
       throw novaError(400, message);
     }
+    if (!call.projectID) throw novaError(403, "Policy doesn't allow this to be performed.");
     const minor = negotiate(call);
     const reply = route({ ...call, path: call.path.slice(prefix.length), minor });
     const versions = {

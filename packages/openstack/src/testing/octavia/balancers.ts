@@ -5,7 +5,7 @@ import type { Job } from "./job.ts";
 import { addListener, nestedListener } from "./listeners.ts";
 import { addPool, nestedPool, purgePool } from "./pools.ts";
 import { PROVIDERS, runJob } from "./providers.ts";
-import type { FakeLoadBalancer } from "./records.ts";
+import type { FakeLoadBalancer, FakePool } from "./records.ts";
 import {
   asOfVersion,
   BALANCER,
@@ -101,6 +101,8 @@ export const balancers: Resource<FakeLoadBalancer> = {
       flavor_id: null,
       availability_zone: null,
       vip_qos_policy_id: null,
+      vip_vnic_type: "normal",
+      vip_sg_ids: [],
       listeners: [],
       pools: [],
       ...fields,
@@ -129,9 +131,13 @@ export const balancers: Resource<FakeLoadBalancer> = {
   showCreated: showPopulated,
 };
 
-/** The reply to a create nests whole parts. It never shows their monitors. */
+/** The reply to a create nests whole parts. */
 function showPopulated(cloud: Cloud, balancer: FakeLoadBalancer) {
   const { state } = cloud;
+  function showMonitor({ healthmonitor_id }: FakePool) {
+    const monitor = state.healthMonitors.get(healthmonitor_id ?? "");
+    return monitor ? asOfVersion(cloud, { ...monitor, pools: undefined }) : null;
+  }
   return {
     ...balancer,
     listeners: resolve(state.listeners, balancer.listeners).map((listener) =>
@@ -142,7 +148,7 @@ function showPopulated(cloud: Cloud, balancer: FakeLoadBalancer) {
         ...pool,
         loadbalancers: undefined,
         healthmonitor_id: undefined,
-        healthmonitor: null,
+        healthmonitor: showMonitor(pool),
         members: resolve(state.members, pool.members).map((member) => asOfVersion(cloud, member)),
       }),
     ),

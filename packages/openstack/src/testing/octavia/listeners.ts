@@ -1,6 +1,6 @@
 import { familyOf, parseCIDR } from "@mooring/core/driver";
 import { z } from "zod";
-import { isCertificateGone, secretKeyOf } from "../barbican.ts";
+import { fetchCertificate } from "../barbican.ts";
 import type { Scope } from "../cloud.ts";
 import { cidrField, integerField, textField } from "../requests.ts";
 import type { Job } from "./job.ts";
@@ -70,6 +70,9 @@ const DEFAULTS = {
   tls_ciphers: null,
   tls_versions: null,
   alpn_protocols: null,
+  hsts_max_age: null,
+  hsts_include_subdomains: false,
+  hsts_preload: false,
 };
 
 const transportOf = ({ protocol }: { protocol: string }) =>
@@ -158,9 +161,9 @@ function checkCertificate(scope: Scope, { protocol, default_tls_container_ref: r
   if (!reference) return;
   if (!terminates)
     throw invalid(`Certificate container references are not allowed on ${protocol} protocol listeners.`);
-  if (isCertificateGone(scope, reference))
-    throw octaviaError(400, `Could not retrieve certificate: ['${reference}']`);
-  if (scope.cloud.unusableSecrets.has(secretKeyOf(reference)))
+  const certificate = fetchCertificate(scope, reference);
+  if (certificate === "gone") throw octaviaError(400, `Could not retrieve certificate: ['${reference}']`);
+  if (certificate === "unusable")
     throw octaviaError(400, "The PKCS12 bundle is unreadable. Please check the PKCS12 bundle validity.");
 }
 

@@ -87,6 +87,7 @@ export function addMembers(
       ...newRecord(job.scope, MEMBER, needsRoom),
       operating_status,
       subnet_id: null,
+      vnic_type: "normal",
       ...DEFAULTS,
       ...fields,
     }),

@@ -67,7 +67,7 @@ const isDatagram = (protocol: string) => ["UDP", "SCTP"].includes(protocol);
 function checkPersistence(protocol: string, { session_persistence }: z.output<typeof changeable>): void {
   const { persistence_timeout, persistence_granularity } = session_persistence ?? {};
   if (!isDatagram(protocol) && (persistence_timeout || persistence_granularity))
-    throw invalid("persistence_timeout and persistence_granularity is only for UDP and SCTP protocol pools.");
+    throw invalid("persistence_timeout and persistence_granularity is only for UDP protocol pools.");
 }
 
 export function addPool(

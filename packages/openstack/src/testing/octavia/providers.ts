@@ -1,4 +1,4 @@
-import { isCertificateGone } from "../barbican.ts";
+import { fetchCertificate } from "../barbican.ts";
 import type { Cloud, Scope } from "../cloud.ts";
 import { Job } from "./job.ts";
 import { checkOVNTakes } from "./ovn/limits.ts";
@@ -37,7 +37,8 @@ function lacksCertificate(job: Job): boolean {
     job.changes.every(({ item }) => item !== job.balancer) &&
     listeners.every(({ provisioning_status }) => provisioning_status !== "PENDING_DELETE") &&
     listeners.some(
-      ({ default_tls_container_ref: reference }) => reference && isCertificateGone(job.scope, reference),
+      ({ default_tls_container_ref: reference }) =>
+        reference && fetchCertificate(job.scope, reference) === "gone",
     )
   );
 }

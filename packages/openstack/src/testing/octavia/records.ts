@@ -19,7 +19,7 @@ export interface FakeLoadBalancer extends FakeOctaviaRecord {
   vip_port_id: string;
   vip_subnet_id: string;
   vip_network_id: string;
-  additional_vips: { subnet_id: string; ip_address: string; port_id?: string }[];
+  additional_vips: { subnet_id: string; ip_address: string }[];
   listeners: { id: string }[];
   pools: { id: string }[];
 }

@@ -132,6 +132,12 @@ const FIELDS_SINCE = new Map([
   ["allowed_cidrs", 12],
   ["availability_zone", 14],
   ["additional_vips", 26],
+  ["hsts_max_age", 27],
+  ["hsts_include_subdomains", 27],
+  ["hsts_preload", 27],
+  ["vip_vnic_type", 28],
+  ["vip_sg_ids", 29],
+  ["vnic_type", 30],
 ]);
 const VALUES_SINCE = new Map<unknown, number>([
   ["PROXYV2", 22],
@@ -240,9 +246,7 @@ export function listReply<Item extends FakeOctaviaRecord>(
 function limitOf({ cloud, query }: Call): number {
   const asked = query.get("limit") ?? String(cloud.options.pageMax);
   if (!/^\d+$/.test(asked)) throw octaviaError(400, `Supplied pagination limit '${asked}' is not valid.`);
-  if (Number(asked) === 0)
-    throw octaviaError(500, "'>=' not supported between instances of 'int' and 'NoneType'");
-  return Math.min(Number(asked), cloud.options.pageMax);
+  return Math.min(Number(asked) || Infinity, cloud.options.pageMax);
 }
 
 export function resourceEndpoints<Item extends FakeOctaviaRecord>(resource: Resource<Item>): Endpoints<Call> {

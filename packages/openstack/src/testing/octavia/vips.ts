@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { cidrContains } from "@mooring/core/driver";
 import { Refusal } from "@mooring/core/testing";
 import { z } from "zod";
-import type { Cloud, Scope } from "../cloud.ts";
+import { type Cloud, type Scope, where } from "../cloud.ts";
 import { subnetsOf } from "../neutron/networks.ts";
 import { createPort, removePort } from "../neutron/ports.ts";
 import type { FakeFixedIP, FakePort, FakeSubnet } from "../neutron/records.ts";
@@ -132,12 +132,12 @@ export function allocateVIP(scope: Scope, { id, provider }: Owner, desired: Desi
     vip_port_id: port_id,
     vip_subnet_id: subnet_id,
     vip_network_id: findSubnet(scope, subnet_id).network_id,
-    additional_vips: others,
+    additional_vips: others.map((ip) => ({ subnet_id: ip.subnet_id, ip_address: ip.ip_address })),
   };
 }
 
 /** A port that the caller supplied is left alone. */
-export function releaseVIP(cloud: Cloud, { id, vip_port_id, additional_vips }: FakeLoadBalancer): void {
-  for (const portID of [vip_port_id, ...additional_vips.flatMap(({ port_id }) => port_id ?? [])])
-    if (cloud.state.ports.get(portID)?.name.endsWith(id)) removePort(cloud, portID);
+export function releaseVIP(cloud: Cloud, { id }: FakeLoadBalancer): void {
+  const isOwn = ({ name }: FakePort) => name.endsWith(id) && /^(octavia-lb|ovn-lb-vip)-/.test(name);
+  for (const port of where(cloud.state.ports, isOwn)) removePort(cloud, port.id);
 }
