@@ -8,7 +8,7 @@ import {
   postpone,
 } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
-import { isBeingDeleted, isBroken, isPending, type Target } from "../api/octavia.ts";
+import { isBeingDeleted, isBroken } from "../api/octavia.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import { readLeniently } from "./annotations.ts";
@@ -38,7 +38,7 @@ import {
   observeGroups,
   observeGroupsToDelete,
 } from "./observe/security-groups.ts";
-import { awaiting } from "./observe/settling.ts";
+import { createWaiter } from "./observe/settling.ts";
 import { type Candidate, mayHold, ownListeners } from "./ownership/candidate.ts";
 import {
   annotationWarnings,
@@ -84,27 +84,7 @@ export async function createBalancerDriver(
   const memory = createMemory(clock);
   const apply = createApplier(apis, memory, clock);
   const isStalled = (id: string) => memory.parts.stalled.has(id);
-  const recall = (uid: string) => ({
-    refusals: memory.refusals.recent(),
-    partFailures: memory.parts.of(uid),
-  });
-
-  function forget(uid: string): void {
-    memory.failures.forget(uid);
-    memory.parts.forget(uid);
-  }
-
-  /** What to wait for before the balancer takes a change, if anything. */
-  function pendingOf({ balancer, unsettled = [] }: Candidate & { unsettled?: readonly Target[] }) {
-    if (!isPending(balancer) && unsettled.length === 0) return undefined;
-    return awaiting(apis.octavia, clock, {
-      balancer,
-      targets: isPending(balancer) ? [] : unsettled,
-      onEnd({ stalled }) {
-        for (const { id } of stalled) memory.parts.stalled.add(id);
-      },
-    });
-  }
+  const pendingOf = createWaiter(apis.octavia, clock, memory.parts.stalled);
 
   function ensure(request: Request): Job {
     const { uid } = request.service;
@@ -119,7 +99,7 @@ export async function createBalancerDriver(
         const version = await reader.version();
         const chosen = chooseToEnsure(candidates);
         const pending = chosen && pendingOf(chosen);
-        const basis = { request, parsed, version, backends, ...recall(uid) };
+        const basis = { request, parsed, version, backends, ...memory.recall(uid) };
         const notices = { warnings: annotationWarnings(candidates, request) };
         if (!chosen || isBeingDeleted(chosen.balancer)) {
           const warning = namesake && checkNamesake(namesake, parsed.vip.portID);
@@ -138,7 +118,7 @@ export async function createBalancerDriver(
         };
       },
       apply: (step, signal) => apply(step, uid, signal),
-      onDone: () => forget(uid),
+      onDone: () => memory.forget(uid),
     };
   }
 
@@ -238,7 +218,7 @@ export async function createBalancerDriver(
       const backends = selection ? resolved : backendsLike(observed.members, resolved);
       const subnets = await reader.subnets(group ? subnetIDsOf(backends) : []);
       const plan = planUpdate({
-        ...recall(service.uid),
+        ...memory.recall(service.uid),
         service,
         config,
         features,
@@ -292,7 +272,7 @@ export async function createBalancerDriver(
         return { ...plan, pending: owned.map(pendingOf).find(Boolean) };
       },
       apply: (step, signal) => apply(step, uid, signal),
-      onDone: () => forget(uid),
+      onDone: () => memory.forget(uid),
     };
   }
 

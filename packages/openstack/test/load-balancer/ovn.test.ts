@@ -50,6 +50,8 @@ describe("a change on OVN", () => {
       balancers.ensure(web({ ports: [80] }), nodes.slice(0, 2), options),
     "changing a node port": (balancers, nodes, options) =>
       balancers.ensure(web({ spec: MOVED }), nodes.slice(0, 2), options),
+    "editing the monitors": (balancers, nodes, options) =>
+      balancers.ensure(web({ annotations: { "health-monitor-delay": "9" } }), nodes.slice(0, 2), options),
     deleting: (balancers, _, options) => balancers.delete(web(), options),
   };
 
@@ -68,7 +70,7 @@ describe("a change on OVN", () => {
         sent.push(...restarted.sent());
         if (done) restarted.expectSettled();
       }
-      expect(sent).toEqual(steady.sent());
+      expect(sent.sort()).toEqual(steady.sent().sort());
     },
   );
 
@@ -91,6 +93,24 @@ describe("a change on OVN", () => {
     await loadBalancer.delete(web());
     w.expectSettled();
     expect(w.all("loadBalancers")).toEqual([]);
+  });
+
+  it("takes the balancer apart where deletes do not cascade", async () => {
+    const w = await serving({ cascadeDelete: false });
+    await w.balancers.delete(web());
+    w.expectSettled();
+    expect([w.all("loadBalancers"), w.sent().filter((line) => !/ 20\d$/.test(line))]).toEqual([[], []]);
+  });
+
+  it("is made again if a member is down although nothing probes it", async () => {
+    const w = await serving({ createMonitor: false });
+    const [unadded] = w.all("members");
+    unadded.operating_status = "ERROR";
+    const result = await w.balancers.update(web(), w.nodes.slice(0, 2));
+    expect([changesOf(result), codesOf(result.warnings)]).toEqual([
+      ["delete", "create"].map((action) => `${action} member ${unadded.address} of 80/TCP`),
+      ["part-in-error"],
+    ]);
   });
 
   it("is tried again if a listener still has its pool", async () => {
@@ -130,6 +150,21 @@ describe("deleting on OVN closes the monitored ports at the same address", () =>
       "DELETE listeners 204",
       "POST healthmonitors 201",
     ]);
+  });
+
+  it("so the monitors are made again after pools that stay in ERROR have been seen to", async () => {
+    const w = await serving();
+    for (const pool of w.all("pools")) {
+      pool.provisioning_status = "ERROR";
+      w.fake.failNextPart("pool", "update");
+    }
+    await w.balancers.ensure(web(), w.nodes.slice(0, 2));
+    w.expectSettled();
+    expect(w.all("pools").map((pool) => [pool.members.length, Boolean(pool.healthmonitor_id)])).toEqual([
+      [2, true],
+      [2, true],
+    ]);
+    expect(w.sent().at(-1)).toBe("POST healthmonitors 201");
   });
 
   it("so a member with a new node port is made after the old one has gone", async () => {

@@ -1,19 +1,31 @@
 import { type Clock, CloudError } from "@mooring/core";
 import { doublingDelayMs, type Pending } from "@mooring/core/driver";
-import type { PartFailures, Refusal } from "../plan/step.ts";
+import type { PartFailures, PlanInput, Refusal } from "../plan/step.ts";
 
 /** All that a provider remembers from one call to the next. Only a real call changes it, and never a plan. */
 export interface Memory {
   readonly refusals: RefusalLog;
   readonly failures: FailureLog;
   readonly parts: PartLog;
+  /** What the planners are told. */
+  recall(uid: string): Pick<PlanInput, "refusals" | "partFailures">;
+  /** The Service's work is done. */
+  forget(uid: string): void;
 }
 
-export const createMemory = (clock: Clock): Memory => ({
-  refusals: new RefusalLog(clock),
-  failures: new FailureLog(clock),
-  parts: new PartLog(),
-});
+export function createMemory(clock: Clock): Memory {
+  const [refusals, failures, parts] = [new RefusalLog(clock), new FailureLog(clock), new PartLog()];
+  return {
+    refusals,
+    failures,
+    parts,
+    recall: (uid) => ({ refusals: refusals.recent(), partFailures: parts.of(uid) }),
+    forget(uid) {
+      failures.forget(uid);
+      parts.forget(uid);
+    },
+  };
+}
 
 const REFUSAL_MAX_AGE_MS = 300_000;
 

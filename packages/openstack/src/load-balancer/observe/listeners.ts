@@ -20,7 +20,7 @@ import type { OpenStackBackends } from "../desired/members.ts";
 import { type MembersRecord, portIndexOf, portName, portNameOf, readTrial, type Trial } from "../marks.ts";
 import { type Candidate, goesWithService, mayHold, ownListeners } from "../ownership/candidate.ts";
 import { byID, type Reader } from "./cloud.ts";
-import { settlesAsOne, unsettledParts } from "./settling.ts";
+import { failingUnadded, settlesAsOne, unsettledParts } from "./settling.ts";
 
 /** A balancer with its listeners and pools, which is all that taking it apart needs. */
 export interface ObservedListeners<Pool = WirePool> extends Candidate {
@@ -148,9 +148,10 @@ export async function observeBalancer(
     readMembers(reader, { ...candidate, record: needsSubnets ? undefined : record }, ownPools),
     readMonitors(reader, backendsOnly ? [] : ownPools),
   ]);
+  const isUnprobed = features.ovn && ![...pools.values()].some(({ healthmonitor_id }) => healthmonitor_id);
   const filled = failingStalled([...pools.values()], isStalled).map((pool) => ({
     ...pool,
-    members: failingStalled(members.get(pool.id) ?? [], isStalled),
+    members: failingStalled(failingUnadded(members.get(pool.id) ?? [], isUnprobed), isStalled),
     monitor: failingStalled(monitors, isStalled).find(({ id }) => id === pool.healthmonitor_id),
   }));
   return {

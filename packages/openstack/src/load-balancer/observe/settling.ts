@@ -24,7 +24,10 @@ const STALL_MS = 120_000;
 export const settlesAsOne = ({ provider }: Pick<WireBalancer, "provider">) =>
   AMPHORA_NAMES.test(provider ?? "");
 
-export type Part = Provisioned & { readonly address?: string };
+export type Part = Provisioned & {
+  readonly address?: string;
+  readonly operating_status?: string | null | undefined;
+};
 
 /** How a wait has ended. */
 export interface Outcome {
@@ -57,10 +60,13 @@ export function awaiting(octavia: OctaviaApi, clock: Clock, watch: Watch): Pendi
     if (isBroken(tree)) return true;
     if (isPending(tree)) return false;
 
+    const isUnprobed = balancer.provider === "ovn" && !poolsIn(tree).some((pool) => pool.health_monitor?.id);
     const reading = ofParts.map(async (target) => {
       const parts =
         partsIn(tree, target) ?? (settlesAsOne(balancer) ? [] : await read(octavia, target, signal));
-      return parts.map((part) => ({ ...part, goes: target.isDeleted }));
+      return failingUnadded(parts, isUnprobed && target.resource === "member" && !target.isDeleted).map(
+        (part) => ({ ...part, goes: target.isDeleted }),
+      );
     });
     const parts = (await Promise.all(reading))
       .flat()
@@ -77,6 +83,20 @@ export function awaiting(octavia: OctaviaApi, clock: Clock, watch: Watch): Pendi
 
   return { subject: `the balancer ${balancer.id} to settle`, isDone, needsSurvey: () => !isAsPlanned };
 }
+
+/** Gives the function that says what to wait for before a balancer takes a change, if anything. */
+export const createWaiter =
+  (octavia: OctaviaApi, clock: Clock, stalledIDs: Set<string>) =>
+  ({ balancer, unsettled = [] }: { balancer: WireBalancer; unsettled?: readonly Target[] }) => {
+    if (!isPending(balancer) && unsettled.length === 0) return undefined;
+    return awaiting(octavia, clock, {
+      balancer,
+      targets: isPending(balancer) ? [] : unsettled,
+      onEnd({ stalled }) {
+        for (const { id } of stalled) stalledIDs.add(id);
+      },
+    });
+  };
 
 /** The tree saves a request for each part. `undefined` if it cannot tell, as for a pool that has no listener. */
 function partsIn(tree: WireStatusTree, { resource, id, poolID }: Target): Part[] | undefined {
@@ -96,6 +116,24 @@ async function read(octavia: OctaviaApi, { resource, id, poolID }: Target, signa
   return part ? [part] : [];
 }
 
+/**
+ * OVN leaves a listener pending for good after some changes to its pool or monitor. That says nothing about work under
+ * way, since a change to the listener itself keeps the balancer pending.
+ */
+export const isForgotten = ({ provisioning_status }: Provisioned) => provisioning_status === "PENDING_UPDATE";
+
+/** OVN shows a member that it has failed to add as ACTIVE and down, which nothing else explains if `isUnprobed`. */
+export function failingUnadded<Member extends Part>(
+  members: readonly Member[],
+  isUnprobed: boolean,
+): Member[] {
+  return members.map((member) =>
+    isUnprobed && member.operating_status === "ERROR" && !isPending(member)
+      ? { ...member, provisioning_status: "ERROR" }
+      : member,
+  );
+}
+
 interface PoolState extends Provisioned {
   readonly members?: readonly Provisioned[] | null | undefined;
   readonly monitor?: Provisioned | undefined;
@@ -106,7 +144,10 @@ export function unsettledParts(listeners: readonly Provisioned[], pools: readonl
   const pending = (resource: Target["resource"], parts: readonly Provisioned[]) =>
     parts.filter(isPending).map(({ id }) => ({ resource, id }));
   return [
-    ...pending("listener", listeners),
+    ...pending(
+      "listener",
+      listeners.filter((listener) => !isForgotten(listener)),
+    ),
     ...pending("pool", pools),
     ...pending(
       "monitor",

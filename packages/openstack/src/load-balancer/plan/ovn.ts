@@ -69,15 +69,16 @@ export function withSafePoolRemoval(
   const pool = deletion && observed.pools.get(removedBy(deletion) ?? "");
   if (!deletion || !pool) return plan;
 
-  const others = [...observed.pools.values()].filter(
-    (other) => other !== pool && other.protocol === pool.protocol,
-  );
+  const serving = [...observed.pools.values()].filter((other) => !observed.strayPools.includes(other));
+  const others = serving.filter((other) => other !== pool && other.protocol === pool.protocol);
   const atRisk = isRestored === "balancer goes" ? [] : others;
   const monitored = atRisk.filter((other) => other.healthmonitor_id && pool.members?.length);
   const sticky = atRisk.filter(hasTimeout);
-  const isKept = isRestored !== "balancer goes" && ![...monitored, ...sticky].every(isRestored);
+  // An empty pool that has failed keeps its port from getting another.
+  const mayStay = !isBroken(pool) || Boolean(pool.members?.length);
+  const isKept = mayStay && isRestored !== "balancer goes" && ![...monitored, ...sticky].every(isRestored);
   // A pool in ERROR takes no change to its monitor, so it has to be repaired first.
-  if (isKept || (monitored.some(isBroken) && !isBroken(pool))) {
+  if (isKept || monitored.some(isBroken)) {
     const without = combine(
       { ...plan, steps: plan.steps.toSpliced(index, 1) },
       isKept && { warnings: [poolKept(observed, pool)] },
@@ -100,7 +101,7 @@ export function withSafePoolRemoval(
   const isSound = !isBroken(pool) && !(pool.monitor && isBroken(pool.monitor));
   const emptying = change("update", "members", nameOf(pool), `remove all from the pool ${pool.id}`);
   const preparation = [
-    ...[...monitored.filter((other) => !isBroken(other)), ...(isSound ? [pool] : [])].flatMap(monitorRemoval),
+    ...[...monitored, ...(isSound ? [pool] : [])].flatMap(monitorRemoval),
     ...sticky.map((other) =>
       step(
         octaviaWrites.pool.update(other.id, withoutTimeout(other)),
@@ -115,7 +116,6 @@ export function withSafePoolRemoval(
   const isInTheWay = ({ change: { resource, action } }: OpenStackStep) =>
     resource === "monitor" || (resource === "pool" && action === "update");
   const before = plan.steps.slice(0, index);
-  if (preparation.length === 0 && !before.some(isInTheWay) && others.length === 0) return plan;
   const after = [
     ...before.filter((each) => isInTheWay(each) && removedBy(each) !== pool.healthmonitor_id),
     ...plan.steps.slice(index + 1),

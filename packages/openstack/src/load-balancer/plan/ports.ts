@@ -104,10 +104,10 @@ function planPort(input: PortInput): OpenStackPlan {
 /** On amphora a new pool takes over without a pause. On OVN the monitors have to go for that. */
 function planRewrites(input: PortInput): OpenStackPlan {
   const { desired, port, listener, pool, trial } = input;
-  if (!listener || !pool || trial || !isServing(input)) return NOTHING;
+  if (!listener || !pool || trial) return NOTHING;
   return inTurn(
     planListenerRewrite(input, listener),
-    desired.features.ovn && planPoolRewrite(input, pool, portName(port)),
+    desired.features.ovn && isServing(input) && planPoolRewrite(input, pool, portName(port)),
   );
 }
 

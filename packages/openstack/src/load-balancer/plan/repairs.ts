@@ -11,7 +11,7 @@ import type { Write } from "../../api/resources.ts";
 import type { DesiredMember } from "../desired/members.ts";
 import { portName, portNameOf } from "../marks.ts";
 import type { ObservedBalancer, ObservedPool } from "../observe/listeners.ts";
-import type { Part } from "../observe/settling.ts";
+import { isForgotten, type Part } from "../observe/settling.ts";
 import { type MemberOptions, type MemberPort, planMembers } from "./members.ts";
 import {
   change,
@@ -21,6 +21,7 @@ import {
   NOTHING,
   type OpenStackPlan,
   planWrite,
+  REWRITE,
   withFields,
 } from "./step.ts";
 
@@ -70,7 +71,8 @@ export function withErrorsNamed(observed: ObservedBalancer, plan: OpenStackPlan)
 
 export function planListenerRewrite(input: RepairInput, listener: WireListener): OpenStackPlan {
   const { id, default_pool_id } = listener;
-  if (!isBroken(listener) || !isOperating(listener) || !default_pool_id) return NOTHING;
+  const isStale = isForgotten(listener) && input.observed.balancer.provider === "ovn";
+  if (!default_pool_id || !(isStale || (isBroken(listener) && isOperating(listener)))) return NOTHING;
   const write = octaviaWrites.listener.update(id, { default_pool_id });
   return planRewrite(input, id, write, "listener", portNameOf(listener));
 }
@@ -91,11 +93,7 @@ function planRewrite(
 ): OpenStackPlan {
   const subject = `rewrite of ${id}`;
   if (input.partFailures.has(id) || input.refusals.has(subject)) return NOTHING;
-  const plan = planWrite(
-    input.observed,
-    write,
-    change("update", resource, name, "is in ERROR: write it again"),
-  );
+  const plan = planWrite(input.observed, write, change("update", resource, name, REWRITE));
   return inTurn(withFields(plan, { attempt: { subject }, isTentative: true }));
 }
 

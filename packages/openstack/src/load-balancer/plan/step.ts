@@ -103,6 +103,7 @@ export function change(action: Change["action"], resource: string, name: string,
 
 // Summaries that several resources share.
 export const ADOPT = "adopt it: add our mark";
+export const REWRITE = "is not ACTIVE: write it again";
 export const GONE = "its Service is gone";
 export const TWIN = "is a second one for the same Service";
 
@@ -139,7 +140,7 @@ export const planWrite = (candidate: Candidate, write: Write, what: Change): Ope
 
 /** Sends the `fields` that differ, if there are any. */
 export function planFieldUpdate(
-  { observed, port }: PortInput,
+  { desired, observed, port }: PortInput,
   resource: "listener" | "pool" | "monitor",
   id: string,
   fields: object,
@@ -147,7 +148,10 @@ export function planFieldUpdate(
   const names = Object.keys(fields);
   if (names.length === 0) return NOTHING;
   const what = change("update", resource, portName(port), `change ${names.join(", ")}`);
-  return planWrite(observed, octaviaWrites[resource].update(id, fields), what);
+  const plan = planWrite(observed, octaviaWrites[resource].update(id, fields), what);
+  // OVN then leaves the listener pending, and the next survey writes it again.
+  const forgetsListener = desired.features.ovn && resource === "monitor";
+  return forgetsListener ? { ...plan, later: [change("update", "listener", portName(port), REWRITE)] } : plan;
 }
 
 /** The desired fields that differ. The order of a list does not count, and neither does how "none" is spelled. */
