@@ -140,6 +140,7 @@ describe.runIf(LAB === "ovn")("TLS through Barbican, on amphora", () => {
       h.account.call("key-manager", "DELETE", `/secrets/${reference.split("/").at(-1)}`);
     await balancers.ensure(web(first), h.nodes);
     await remove(first);
+    await expect(balancers.update(web(first), [], { allowEmpty: true })).rejects.toThrow(/no longer has/);
     expect((await h.converge(balancers, web(second))).ports[443].listener.default_tls_container_ref).toBe(
       second,
     );

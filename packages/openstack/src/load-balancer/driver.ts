@@ -8,7 +8,7 @@ import {
   postpone,
 } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
-import { isBeingDeleted, isBroken } from "../api/octavia.ts";
+import { isBeingDeleted, isBroken, type WireListener } from "../api/octavia.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import { readLeniently } from "./annotations.ts";
@@ -20,6 +20,7 @@ import { featuresOf } from "./desired/features.ts";
 import { backendsLike, type OpenStackBackends, subnetIDsOf, withMembers } from "./desired/members.ts";
 import { nodeSelectorOf, type ParsedService, parseService, readSelection } from "./desired/service.ts";
 import { countUntaggedUser, findBalancers } from "./observe/balancers.ts";
+import { observeLostCertificates, requireCertificate, withLostCertificate } from "./observe/certificates.ts";
 import { type Apis, openCloud, type Reader } from "./observe/cloud.ts";
 import { listFloatingIPs, observeFloatingIPs, observeVacantPort } from "./observe/floating-ips.ts";
 import {
@@ -27,8 +28,6 @@ import {
   type ObservedBalancer,
   observeBalancer,
   observeForDelete,
-  observeLostCertificates,
-  requireCertificate,
 } from "./observe/listeners.ts";
 import { listMarked } from "./observe/marked.ts";
 import {
@@ -52,6 +51,7 @@ import { planDelete } from "./plan/delete.ts";
 import { planEnsure } from "./plan/ensure.ts";
 import { isRollingBack } from "./plan/exchange.ts";
 import { holdAddress, holdAsBroken, holdGroup, holdMembers, holdPorts } from "./plan/holds.ts";
+import { needsCertificates, stoppingAtLost } from "./plan/listeners.ts";
 import {
   isIrreplaceable,
   planFailedSuccessor,
@@ -60,7 +60,7 @@ import {
   planRetirement,
   planSuccessor,
 } from "./plan/replace.ts";
-import { combine, type OpenStackStep, type PlanInput, withFields } from "./plan/step.ts";
+import { combine, type OpenStackPlan, type OpenStackStep, type PlanInput, withFields } from "./plan/step.ts";
 import { oneAtATime, planUpdate } from "./plan/update.ts";
 import { annotationsOf, observedReach, speaksProxy, statusOf } from "./status.ts";
 
@@ -85,6 +85,14 @@ export async function createBalancerDriver(
   const apply = createApplier(apis, memory, clock);
   const isStalled = (id: string) => memory.parts.stalled.has(id);
   const pendingOf = createWaiter(apis.octavia, clock, memory.parts.stalled);
+
+  /** The certificates that are in use are worth a request only if something is to change. */
+  async function guarded(reader: Reader, { steps }: OpenStackPlan, listeners: readonly WireListener[]) {
+    return stoppingAtLost(
+      steps,
+      steps.some(needsCertificates) ? await withLostCertificate(reader, config, listeners) : [],
+    );
+  }
 
   function ensure(request: Request): Job {
     const { uid } = request.service;
@@ -148,7 +156,10 @@ export async function createBalancerDriver(
     desired = holdGroup(desired, observed, security);
     const input = { ...basis, ...security, desired, observed, floatingIPs };
     const plan = planEnsure({ ...input, candidates, earlierGroups, lostCertificates });
-    return { ...plan, pending: pendingOf(observed) };
+    const staying = observed.own.filter(
+      (listener) => listener.default_tls_container_ref === desired.tlsReference,
+    );
+    return { ...plan, steps: await guarded(reader, plan, staying), pending: pendingOf(observed) };
   }
 
   /** For a balancer that is yet to be made. One in place of a `broken` one gets its holds and members. */
@@ -227,7 +238,7 @@ export async function createBalancerDriver(
         group,
         subnets,
       });
-      return { ...plan, pending: pendingOf(observed) };
+      return { ...plan, steps: await guarded(reader, plan, observed.own), pending: pendingOf(observed) };
     }
 
     return {

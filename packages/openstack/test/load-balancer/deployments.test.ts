@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { webService } from "../../../../test/openstack/balancer-harness.ts";
 import { setUp } from "../setup.ts";
-import { OFFICE, TLS } from "./serving.ts";
+import { OFFICE, serving, TLS, withTLS } from "./serving.ts";
 
 describe("a refused part of a new balancer leaves no port behind", () => {
   const services = ["compute", "network", "load-balancer", "key-manager"];
@@ -13,7 +13,7 @@ describe("a refused part of a new balancer leaves no port behind", () => {
       quota(kind),
     ]),
     ["a quota on OVN", "ovn", quota("member")],
-    ["a bad certificate", "amphora", (fake) => ({ [TLS]: fake.addSecret({ usable: false }) })],
+    ["a bad certificate", "amphora", (fake) => ({ [TLS]: fake.addSecret("secret", { usable: false }) })],
     ["HTTP, where OVN is the default", "", () => ({ "x-forwarded-for": "true" })],
   ])("%s", async (_, provider, arrange) => {
     const { fake, balancers, nodes, all } = await setUp({
@@ -23,9 +23,23 @@ describe("a refused part of a new balancer leaves no port behind", () => {
     const ports = all("ports");
     const service = webService({ annotations: arrange(fake) });
     await expect(balancers.ensure(service, nodes)).rejects.toMatchObject({ retryable: false });
+    expect(all("loadBalancers")).toHaveLength(1);
     await balancers.delete(service);
     expect([all("ports"), all("loadBalancers")]).toEqual([ports, []]);
   });
+});
+
+it("sends no change that would hang a balancer whose certificate is gone, and takes a new one", async () => {
+  const w = await serving({ before: withTLS });
+  w.fake.removeSecret(w.all("listeners")[0].default_tls_container_ref);
+  for (const call of ["ensure", "update"])
+    await expect(w.balancers[call](w.service, w.nodes.slice(1))).rejects.toThrow(/Barbican no longer has/);
+  expect(w.writes()).toEqual([]);
+  await w.balancers.ensure(
+    webService({ ...w.service.metadata, annotations: withTLS(w.fake) }),
+    w.nodes.slice(1),
+  );
+  expect(w.all("members")).toHaveLength(1);
 });
 
 it("touches no other balancer's parts where Octavia drops filters", async () => {

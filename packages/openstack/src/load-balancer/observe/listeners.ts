@@ -1,7 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { CloudError, isCloudError } from "@mooring/core";
-import { invalidService, quote, type ServicePort, unsupportedService } from "@mooring/core/driver";
-import { isBarbicanReference } from "../../api/barbican.ts";
+import type { ServicePort } from "@mooring/core/driver";
 import {
   isBroken,
   isPending,
@@ -13,7 +11,6 @@ import {
   type WireMonitor,
   type WirePool,
 } from "../../api/octavia.ts";
-import { keyOf } from "../annotations.ts";
 import { type DesiredBalancer, membersRecordOf } from "../desired/balancer.ts";
 import type { Features } from "../desired/features.ts";
 import type { OpenStackBackends } from "../desired/members.ts";
@@ -142,8 +139,8 @@ export async function observeBalancer(
     ...strayPools.filter((pool) => !backendsOnly && portIndexOf(pool, candidate.goTags) !== undefined),
   ];
   const record = inFull ? undefined : candidate.record;
-  // OVN needs every member's subnet in a batch, and only its member tells the subnet of a Node in doubt.
-  const needsSubnets = features.ovn || Boolean(backends?.freeze ?? backends?.kept.length);
+  // Only its member tells the subnet of a Node in doubt.
+  const needsSubnets = Boolean(backends?.freeze ?? backends?.kept.length);
   const [members, monitors] = await Promise.all([
     readMembers(reader, { ...candidate, record: needsSubnets ? undefined : record }, ownPools),
     readMonitors(reader, backendsOnly ? [] : ownPools),
@@ -185,72 +182,4 @@ async function readMonitors({ octavia, neutron, signal }: Reader, pools: WirePoo
   if (id && others.length > 0) return octavia.monitors.among([id, ...others], neutron.projectID, signal);
   const monitor = id && (await octavia.monitors.get(id, signal));
   return monitor ? [monitor] : [];
-}
-
-// Certificates
-
-const FOREIGN_CERTIFICATE_HINT =
-  "If it is another project's, store it in this one. If it is this project's, give the user a role that may read its secrets.";
-
-/** Gives a clearer error than Octavia would, and before any write. */
-export async function requireCertificate(
-  { barbican, signal }: Reader,
-  desired: DesiredBalancer,
-  listeners: readonly WireListener[] = [],
-): Promise<void> {
-  const { tlsReference: reference, service, config } = desired;
-  const isInUse = listeners.some((listener) => listener.default_tls_container_ref === reference);
-  if (!reference || isInUse || config.containerStore !== "barbican") return;
-  const otherStore = "If the certificate is kept elsewhere, set container-store = external in cloud.conf.";
-  if (!barbican)
-    throw unsupportedService(
-      service,
-      "asks for TLS termination, but the catalog has no key manager",
-      otherStore,
-    );
-  if (!isBarbicanReference(reference)) {
-    throw invalidService(
-      service,
-      `has a ${keyOf("default-tls-container-ref")} that does not end in /containers/<uuid> or /secrets/<uuid>`,
-      otherStore,
-    );
-  }
-  const explainForbidden = (error: unknown) => {
-    if (!isCloudError(error, "forbidden")) throw error;
-    throw new CloudError(
-      `Service ${service.key} names a certificate that these credentials may not read: ${quote(reference)}.`,
-      { ...error, cause: error, hint: FOREIGN_CERTIFICATE_HINT },
-    );
-  };
-  if (await barbican.has(reference, signal).catch(explainForbidden)) return;
-  throw new CloudError(
-    `Service ${service.key} names a certificate that Barbican does not have: ${quote(reference)}.`,
-    { code: "not-found", hint: "Store it in Barbican, in this project, or correct the reference." },
-  );
-}
-
-/** The Service's listeners that are to go anyway, and whose certificate Barbican no longer has. */
-export async function observeLostCertificates(
-  { barbican, signal }: Reader,
-  { config, ports, held, tlsReference }: DesiredBalancer,
-  { own, trials }: ObservedBalancer,
-): Promise<WireListener[]> {
-  if (!barbican || config.containerStore !== "barbican") return [];
-  const staysOnTLS = (name: string) =>
-    ports.find((port) => portName(port) === name)?.listener.default_tls_container_ref ?? held.has(name);
-  const leaving = [
-    ...own.filter((listener) => !staysOnTLS(portNameOf(listener))),
-    ...trials
-      .map(({ listener }) => listener)
-      .filter(({ default_tls_container_ref }) => default_tls_container_ref !== tlsReference),
-  ];
-  const references = new Set(
-    leaving.flatMap(({ default_tls_container_ref }) => default_tls_container_ref ?? []),
-  );
-  // Octavia may be allowed to read what we may not.
-  const unlessHidden = (error: unknown) => isCloudError(error, "forbidden") || Promise.reject(error);
-  const lost = new Set<unknown>();
-  for (const reference of [...references].filter(isBarbicanReference))
-    if (!(await barbican.has(reference, signal).catch(unlessHidden))) lost.add(reference);
-  return leaving.filter(({ default_tls_container_ref }) => lost.has(default_tls_container_ref));
 }

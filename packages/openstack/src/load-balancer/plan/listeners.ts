@@ -1,5 +1,6 @@
-import { parseCIDR, rangeContains } from "@mooring/core/driver";
-import { isBroken, octaviaWrites, type WireListener } from "../../api/octavia.ts";
+import { CloudError } from "@mooring/core";
+import { parseCIDR, quote, rangeContains } from "@mooring/core/driver";
+import { isBroken, octaviaWrites, targetOf, type WireListener } from "../../api/octavia.ts";
 import { type DesiredPort, EVERYONE, isEveryone } from "../desired/ports.ts";
 import { childName, goName, portName, portNameOf } from "../marks.ts";
 import type { ObservedListeners } from "../observe/listeners.ts";
@@ -12,6 +13,7 @@ import {
   combine,
   NOTHING,
   type OpenStackPlan,
+  type OpenStackStep,
   type PlanInput,
   type PortInput,
   planFieldUpdate,
@@ -114,4 +116,32 @@ export function planListenerRemoval(
     planPoolRemoval(observed, poolOf(observed, listener), portNameOf(listener), reason, cascades),
     planListenerDeletion(observed, listener, reason),
   );
+}
+
+/** While a listener names a certificate that is gone, Octavia accepts such a step and stays pending for good. */
+export function needsCertificates(step: OpenStackStep): boolean {
+  const target = step.kind === "octavia" ? targetOf(step.write) : undefined;
+  return (
+    target !== undefined &&
+    target.resource !== "balancer" &&
+    !(target.resource === "listener" && target.isDeleted)
+  );
+}
+
+/** Ends `steps` with an error in place of the first that `needsCertificates`, if any listener has `lost` its own. */
+export function stoppingAtLost(
+  steps: readonly OpenStackStep[],
+  [lost]: readonly WireListener[],
+): readonly OpenStackStep[] {
+  const blocked = steps.find(needsCertificates);
+  if (!lost || !blocked) return steps;
+  const error = new CloudError(
+    `The listener on ${portNameOf(lost)} has a certificate that Barbican no longer has: ${quote(lost.default_tls_container_ref ?? "")}. Any other change would leave its balancer pending for good.`,
+    {
+      code: "not-found",
+      hint: "Store the certificate again and give the Service its new reference, or turn TLS off.",
+    },
+  );
+  const report = { kind: "report", refused: [{ subject: lost.id, error }], change: blocked.change } as const;
+  return [...steps.slice(0, steps.indexOf(blocked)), report];
 }

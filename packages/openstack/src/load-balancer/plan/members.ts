@@ -86,7 +86,7 @@ export function planMembers(
     const even = planMembers(candidate, pool, fitting, port, { serialAPICalls, refusals });
     return inTurn(withFields(even, { attempt: { subject: swap } }));
   }
-  if (serialAPICalls || refusal || hidesBatch(candidate, pool, diff)) {
+  if (serialAPICalls || refusal || hidesBatch(candidate, pool)) {
     const steps = oneByOne(candidate, pool, diff, port);
     const addition = `a member of ${pool.id}`;
     const isFull = [refusal, refusals.get(addition)].some(isOverQuota);
@@ -111,11 +111,10 @@ export function planMembers(
 
 /**
  * OVN works through every member of a batch, the new ones first, and after the first of those it shows all the others
- * as ACTIVE. Nothing then tells when the batch is finished. And a single removal would wait for all that stay.
+ * as ACTIVE. Nothing then tells when the batch is finished, unless the pool was empty.
  */
-function hidesBatch({ balancer }: Candidate, pool: ObservedPool, { add, remove }: Diff): boolean {
-  return balancer.provider === "ovn" && (add.length > 0 ? pool.members.length > 0 : remove.length === 1);
-}
+const hidesBatch = ({ balancer }: Candidate, { members }: ObservedPool) =>
+  balancer.provider === "ovn" && members.length > 0;
 
 /** From the status tree, `monitor_port` is `undefined`, and known to be right. */
 function needsUpdate({ monitor_port }: WireMember, { monitorPort }: MemberPort): boolean {
