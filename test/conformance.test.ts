@@ -2,8 +2,16 @@ import { describeProvider } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
 import { hetznerHarness, memoryHarness, openStackHarness } from "./conformance/harnesses.ts";
 
-describeProvider({ describe, it }, { name: "the in-memory fake", start: memoryHarness });
-describeProvider({ describe, it }, { name: "Hetzner over its fake", start: hetznerHarness });
+const MEMORY_SERVER = { type: "small", image: "debian-13" };
+
+describeProvider(
+  { describe, it },
+  { name: "the in-memory fake", start: memoryHarness, servers: MEMORY_SERVER },
+);
+describeProvider(
+  { describe, it },
+  { name: "Hetzner over its fake", start: hetznerHarness, servers: { type: "cx23", image: "debian-13" } },
+);
 describeProvider({ describe, it }, { name: "OpenStack over its fake", start: openStackHarness });
 
 /** The titles of the checks that the in-memory provider fails once `spoil` has changed it. */
@@ -14,7 +22,7 @@ async function failedChecks(spoil, without = []) {
     return { ...harness, connect: (options) => spoil(harness.connect(options), harness) };
   };
   const runner = { describe: (_, body) => body(), it: (title, body) => checks.push({ title, body }) };
-  describeProvider(runner, { name: "broken", start, without });
+  describeProvider(runner, { name: "broken", start, without, servers: MEMORY_SERVER });
   const outcomes = await Promise.allSettled(checks.map(({ body }) => body()));
   return checks.filter((_, i) => outcomes[i].status === "rejected").map(({ title }) => title);
 }
@@ -76,6 +84,30 @@ describe("the suite catches a provider that", () => {
       return { ...provider, loadBalancer: { ...loadBalancer, update } };
     });
     expect(failed).toEqual(["follows the Nodes in update while ensure refuses the Service"]);
+  });
+
+  it("deletes a server that has no mark", async () => {
+    const failed = await failedChecks(({ servers, ...provider }) => {
+      const remove = (target, options) => servers.delete(target, { ...options, allowUnmarked: true });
+      return { ...provider, servers: { ...servers, delete: remove } };
+    });
+    expect(failed).toEqual(["deletes a server without a mark only if that is allowed"]);
+  });
+
+  it("repeats a reboot whose answer was lost", async () => {
+    const failed = await failedChecks(({ servers, ...provider }) => {
+      const power = (...args) => servers.power(...args).catch(() => servers.power(...args));
+      return { ...provider, servers: { ...servers, power } };
+    });
+    expect(failed).toEqual(["sends a reboot or a reset once, even if the answer is lost"]);
+  });
+
+  it("shows user data in a plan", async () => {
+    const failed = await failedChecks(({ servers, ...provider }) => {
+      const plan = async (spec) => ({ ...(await servers.plan(spec)), spec });
+      return { ...provider, servers: { ...servers, plan } };
+    });
+    expect(failed).toEqual(["shows no user data in a plan, a result, a log line or an error"]);
   });
 
   it("shows its token", async () => {

@@ -6,7 +6,7 @@ import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { openFakeAccount } from "../support/fake-account.ts";
 
 export function memoryHarness() {
-  const fake = createFakeProvider({ provisionMs: 20_000, cacheMs: 10_000 });
+  const fake = createFakeProvider({ provisionMs: 20_000, buildMs: 20_000, cacheMs: 10_000 });
   const { state } = fake;
   return {
     ...fake,

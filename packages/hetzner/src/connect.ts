@@ -1,4 +1,4 @@
-import type { CloudProvider, ConnectOptions, MetadataOptions } from "@mooring/core";
+import type { CloudProvider, ConnectOptions, MetadataOptions, Servers } from "@mooring/core";
 import {
   type Connection,
   connectProvider,
@@ -24,6 +24,8 @@ import { placeOf } from "./instances/server.ts";
 import { createBalancerDriver } from "./load-balancer/driver.ts";
 import { identifyMachine } from "./metadata/read.ts";
 import { createRouteDriver } from "./routes/driver.ts";
+import { createServerDriver } from "./servers/driver.ts";
+import type { HetznerServerSpec } from "./servers/spec.ts";
 
 /** What `connectHetzner` takes. */
 export interface HetznerOptions extends ConnectOptions, HetznerSources {
@@ -33,6 +35,7 @@ export interface HetznerOptions extends ConnectOptions, HetznerSources {
 
 /** What `connectHetzner` gives. */
 export interface HetznerProvider extends CloudProvider {
+  readonly servers: Servers<HetznerServerSpec>;
   /** For any call that the provider has no method for. */
   readonly api: HetznerApi;
 }
@@ -87,6 +90,7 @@ export async function connectHetzner(options: HetznerOptions = {}): Promise<Hetz
         }),
       }),
       instances: createInstanceDriver(serversApi(client), robot?.servers, config, networkID, logins),
+      servers: createServerDriver(client, networkID, connection.clock),
       routes:
         config.routesEnabled && networkID !== undefined
           ? createRouteDriver(networks, networkID, connection)
@@ -97,7 +101,8 @@ export async function connectHetzner(options: HetznerOptions = {}): Promise<Hetz
     };
   }
 
-  return connectProvider(options, { warnings, open });
+  // Its driver always has servers.
+  return (await connectProvider(options, { warnings, open })) as HetznerProvider;
 }
 
 /** Digits are tried as an ID, then as a name. */

@@ -7,3 +7,4 @@ export type { HetznerAnnotations } from "./load-balancer/annotations.ts";
 export { readHetznerMetadata } from "./metadata/read.ts";
 export type { HetznerMetadata } from "./metadata/types.ts";
 export { type HetznerID, type HetznerProviderID, hetznerID } from "./provider-id.ts";
+export type { HetznerServerSpec } from "./servers/spec.ts";

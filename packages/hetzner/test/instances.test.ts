@@ -25,6 +25,14 @@ describe("an instance", () => {
         zone: "nbg1-dc3",
         region: "nbg1",
         labels: { "instance.hetzner.cloud/provided-by": "cloud" },
+        details: {
+          labels: {},
+          tags: [],
+          createdAt: expect.any(String),
+          cpus: 4,
+          memoryMiB: 8192,
+          diskGiB: 80,
+        },
         addresses: [
           { type: "Hostname", address: "cp1" },
           { type: "ExternalIP", address: "198.18.0.1" },

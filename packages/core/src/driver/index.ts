@@ -26,6 +26,7 @@ export type {
   ServerRules,
   TaskState,
 } from "../servers/driver.ts";
+export { checkHostname, checkKubernetesLabel } from "../servers/rules.ts";
 
 // Routes
 

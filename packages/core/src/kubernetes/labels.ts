@@ -27,6 +27,8 @@ const TERM = /^(!?)\s*([^\s!=<>(),]+)(?:\s*(==|!=|=|<|>)\s*(\S*)|\s+(in|notin)\s
 const SEPARATOR = /,(?![^()]*\))/;
 const MAX_LENGTH = 4096;
 
+export const isLabelKey = (key: string) => LABEL_VALUE.test(KEY.exec(key)?.[1] ?? "");
+
 /** Reads a selector in Kubernetes' syntax, such as `tier=edge,zone in (a, b),!draining`. */
 export function parseLabelSelector(text: string): LabelSelector | undefined {
   if (text.length > MAX_LENGTH) return undefined;
@@ -38,7 +40,7 @@ export function parseLabelSelector(text: string): LabelSelector | undefined {
 
 function parseTerm(term: string): { key: string; test: Test } | undefined {
   const [, negated, key = "", comparison, operand = "", setOperator, members = ""] = TERM.exec(term) ?? [];
-  if (!LABEL_VALUE.test(KEY.exec(key)?.[1] ?? "")) return undefined;
+  if (!isLabelKey(key)) return undefined;
   const operator = comparison ?? setOperator;
   if (!operator) return { key, test: (value) => (value === undefined) === Boolean(negated) };
   const values = comparison ? [operand] : members.split(",").map((member) => member.trim());

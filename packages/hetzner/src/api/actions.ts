@@ -8,13 +8,13 @@ export const actionSchema = z.object({
   id: z.int(),
   command: z.string(),
   status: z.string(),
-  resources: z.array(z.object({ type: z.string() })).optional(),
+  resources: z.array(z.object({ id: z.int().optional(), type: z.string() })).optional(),
   error: z.object({ code: z.string(), message: z.string() }).nullish(),
 });
 
 export const actionReply = z.object({ action: actionSchema });
 
-type Action = z.output<typeof actionSchema>;
+export type Action = z.output<typeof actionSchema>;
 
 export async function getAction(client: ApiClient, id: number, signal: AbortSignal | undefined) {
   const path = urlPath`/actions/${id}`;
@@ -30,10 +30,14 @@ export function pendingAction(client: ApiClient, action: Action): Pending | unde
   };
 }
 
-function hasSucceeded({ id, command, status, error }: Action): boolean {
-  if (status !== "error") return status === "success";
+function hasSucceeded(action: Action): boolean {
+  if (action.status === "error") throw failureOf(action);
+  return action.status === "success";
+}
+
+export function failureOf({ id, command, error }: Action): CloudError {
   const detail = error ? `${error.code}: ${error.message}`.slice(0, MAX_DETAIL) : "no reason is given";
-  throw new CloudError(`Hetzner Cloud: the action ${command} (${id}) failed: ${detail}`, {
+  return new CloudError(`Hetzner Cloud: the action ${command} (${id}) failed: ${detail}`, {
     code: error?.code === "resource_limit_exceeded" ? "quota-exceeded" : "action-failed",
     cloudCode: error?.code,
     hint: "Try again. If it keeps failing, give Hetzner's support the action's ID.",

@@ -104,6 +104,7 @@ export function collection<Item extends { id: number }>(
   client: ApiClient,
   name: string,
   item: z.ZodType<Item>,
+  path = `/${name}`,
 ) {
   const schema = z.looseObject({ [name]: z.array(item) }).transform((reply, context) => {
     const paging = pageSchema.safeParse(reply);
@@ -115,7 +116,7 @@ export function collection<Item extends { id: number }>(
   async function readPage(query: Query, signal: Signal, page?: number) {
     const reply = await client.request({
       operation: `list ${subject}`,
-      path: `/${name}`,
+      path,
       query: { ...query, page, per_page: PAGE_SIZE },
       schema,
       signal,

@@ -1,4 +1,4 @@
-import type { InstanceState, NodeAddress, Zone } from "@mooring/core";
+import type { InstanceDetails, InstanceState, NodeAddress, Zone } from "@mooring/core";
 import {
   addressAt,
   cidrContains,
@@ -20,6 +20,9 @@ export interface HetznerServer extends Server, Readonly<HetznerID> {
   readonly publicIPv6Range: string | undefined;
   /** In the configured network: its main address, then its aliases. */
   readonly privateIPs: readonly string[];
+  /** The name and the ID of each, for a Cloud server. */
+  readonly typeNames?: readonly string[];
+  readonly imageNames?: readonly string[];
 }
 
 const PROVIDED_BY = "instance.hetzner.cloud/provided-by";
@@ -68,6 +71,8 @@ export function fromCloud(
   } as const;
   return {
     ...server,
+    typeNames: namesOf(wire.server_type),
+    imageNames: namesOf(wire.image),
     instance: {
       providerID: hetznerID.format(server),
       id: instanceIDOf(server),
@@ -78,7 +83,33 @@ export function fromCloud(
       instanceType: toLabelValue(wire.server_type?.name),
       ...placeOf(place?.name, config),
       labels: { [PROVIDED_BY]: "cloud" },
+      details: detailsOf(wire),
     },
+  };
+}
+
+function namesOf(
+  entry: { id?: number | null | undefined; name?: string | null | undefined } | null | undefined,
+): string[] {
+  return [entry?.name, entry?.id].flatMap((word) => (word ? String(word) : []));
+}
+
+function detailsOf({
+  labels,
+  created,
+  server_type,
+  primary_disk_size,
+  placement_group,
+}: WireServer): InstanceDetails {
+  const { cores, memory } = server_type ?? {};
+  return {
+    labels: labels ?? {},
+    tags: [],
+    ...(created && { createdAt: created }),
+    ...(cores && { cpus: cores }),
+    ...(memory && { memoryMiB: Math.round(memory * 1024) }),
+    ...(primary_disk_size && { diskGiB: primary_disk_size }),
+    ...(placement_group && { placementGroup: placement_group.name }),
   };
 }
 

@@ -1,11 +1,11 @@
-import type { Endpoints, FakeClock, FakeRequest } from "@mooring/core/testing";
+import type { Endpoints, FakeClock, FakeReply, FakeRequest } from "@mooring/core/testing";
 import { ApiError, invalidInput, mustFind } from "./errors.ts";
-import { ok } from "./requests.ts";
+import { listReply, ok } from "./requests.ts";
 import type { ActionFailure, FakeHetznerOptions } from "./types.ts";
 
 interface Resource {
   readonly id: number;
-  readonly type: "load_balancer" | "network" | "certificate" | "floating_ip";
+  readonly type: "load_balancer" | "network" | "certificate" | "floating_ip" | "server";
 }
 
 export interface Action {
@@ -47,6 +47,7 @@ const DEFAULT_BUSY = {
   network: "conflict",
   certificate: "locked",
   floating_ip: "locked",
+  server: "locked",
 } as const;
 
 /** A project's actions. There are no timers: whoever is about to look at the state calls `settle` first. */
@@ -77,6 +78,11 @@ export class Actions {
   start(work: Work): Action {
     this.refuseIfBusy(work.resource);
     work.prepare();
+    return this.enqueue(work);
+  }
+
+  /** Starts an action once those that run on its resource have ended. */
+  enqueue(work: Work): Action {
     const now = this.#clock.now();
     const action = newAction(this.#nextID(), work, now);
     const dueAt =
@@ -144,6 +150,17 @@ export const timestamp = (ms: number) => new Date(ms).toISOString().replace(/\.\
 
 const announcement =
   "https://docs.hetzner.cloud/changelog#2025-01-30-listing-arbitrary-actions-in-the-actions-list-endpoint-is-removed";
+
+/** The actions of all servers, or of one. */
+export function serverActionsReply({ byID }: Actions, query: URLSearchParams, serverID?: number): FakeReply {
+  const allows = (field: string, value: unknown) =>
+    !query.has(field) || query.getAll(field).includes(String(value));
+  const isOnServer = ({ type, id }: Resource) => type === "server" && id === (serverID ?? id);
+  const actions = [...byID.values()].filter(
+    ({ id, status, resources }) => resources.some(isOnServer) && allows("id", id) && allows("status", status),
+  );
+  return listReply("actions", query, actions);
+}
 
 export const actionEndpoints: Endpoints<FakeRequest & { project: { actions: Actions } }> = {
   "GET /v1/actions": ({ project, query }) => {

@@ -16,15 +16,19 @@ import type {
 
 /** Sets a project up from outside the API. It checks only for slips in the test that calls it. */
 export class Arranger {
-  readonly network: AddedNetwork;
   readonly #project: Project;
   /** By network. Allocation only moves forward, so that adding a server never walks the others. */
   readonly #pools = new Map<number, { unused: Iterator<string, undefined>; claimed: Set<string> }>();
-  #serversAdded = 0;
+  #network: AddedNetwork | undefined;
 
   constructor(project: Project) {
     this.#project = project;
-    this.network = this.addNetwork({ name: "kubernetes", ipRange: "10.0.0.0/8", subnet: "10.0.0.0/16" });
+  }
+
+  /** The network that added servers join. It is made at first use, so a project that is only asked stays empty. */
+  get network(): AddedNetwork {
+    this.#network ??= this.addNetwork({ name: "kubernetes", ipRange: "10.0.0.0/8", subnet: "10.0.0.0/16" });
+    return this.#network;
   }
 
   addNetwork({ name, ipRange, subnet }: NetworkSpec): AddedNetwork {
@@ -51,7 +55,7 @@ export class Arranger {
     const { cloud, servers } = this.#project;
     const { name, id = this.#unusedID(), privateIP } = spec;
     if (servers.has(id)) throw new Error(`The fake already has a server with ID ${id}`);
-    const defaults = serverAddresses(++this.#serversAdded);
+    const defaults = serverAddresses(cloud.nextServerNumber());
     const ipv4 = spec.ipv4 === null ? undefined : (spec.ipv4 ?? defaults.ipv4);
     const ipv6 = spec.ipv6 === null ? undefined : (spec.ipv6 ?? defaults.ipv6);
     const seeded = privateIP === null ? [] : [this.#attach(this.network.id, privateIP, spec.aliasIPs)];
@@ -67,6 +71,9 @@ export class Arranger {
       ipv4,
       ipv6,
       private_net: [...seeded, ...further],
+      protection: { delete: false },
+      firewalls: [],
+      powerActions: [],
     });
     return { id, name, providerID: `hcloud://${id}`, address: seeded[0]?.ip, ipv4, ipv6 };
   }

@@ -1,6 +1,6 @@
 import type { Endpoints, FakeReply } from "@mooring/core/testing";
 import { mustFind } from "./errors.ts";
-import type { FakeLoadBalancerType, FakeLocation } from "./records.ts";
+import type { FakeImage, FakeLoadBalancerType, FakeLocation, FakeServerType } from "./records.ts";
 import { listReply, ok } from "./requests.ts";
 
 export const HOME_ZONE = "eu-central";
@@ -21,7 +21,7 @@ export const BALANCER_TYPES: readonly FakeLoadBalancerType[] = [
 ];
 
 /** Returns a copy, so that a test which edits its balancer does not edit every fake's catalog. */
-export function findEntry<T extends { id: number; name: string }>(
+export function findEntry<T extends { id: number; name: string | null }>(
   entries: readonly T[],
   idOrName: string,
 ): T | undefined {
@@ -70,6 +70,52 @@ function balancerType(
     deprecation: null,
     prices: [],
   };
+}
+
+export const EUROPE = ["fsn1", "nbg1", "hel1"];
+const EVERYWHERE = LOCATIONS.map(({ name }) => name);
+const SYSTEMS = ["debian-12", "debian-13", "ubuntu-22.04", "ubuntu-24.04"];
+
+export function serverType(
+  id: number,
+  name: string,
+  [cores, memory, disk]: [number, number, number],
+  places: string[],
+): FakeServerType {
+  const architecture = name.startsWith("cax") ? "arm" : "x86";
+  const locations = LOCATIONS.filter((each) => places.includes(each.name)).map((each) => ({
+    id: each.id,
+    name: each.name,
+    available: true,
+    recommended: true,
+    deprecation: null,
+  }));
+  return { id, name, architecture, cores, memory, disk, locations };
+}
+
+export function seedServerTypes(): Map<number, FakeServerType> {
+  const types = [
+    serverType(1, "cx23", [2, 4, 40], EUROPE),
+    serverType(2, "cx33", [4, 8, 80], EUROPE),
+    serverType(3, "cx43", [8, 16, 160], EUROPE),
+    serverType(4, "cax11", [2, 4, 40], EUROPE),
+    serverType(5, "cax21", [4, 8, 80], EUROPE),
+    serverType(6, "ccx13", [2, 8, 80], EVERYWHERE),
+  ];
+  return new Map(types.map((type) => [type.id, type]));
+}
+
+export function seedImages(): Map<number, FakeImage> {
+  const images = SYSTEMS.flatMap((name) =>
+    (["x86", "arm"] as const).map((architecture) => ({
+      type: "system" as const,
+      name,
+      description: name,
+      architecture,
+      disk_size: 5,
+    })),
+  );
+  return new Map(images.map((image, i) => [101 + i, { ...image, id: 101 + i }]));
 }
 
 export const catalogEndpoints: Endpoints = {

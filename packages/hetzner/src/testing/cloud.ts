@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { FakeClock, FakeRequest } from "@mooring/core/testing";
 import { Actions } from "./actions.ts";
-import type { FakeAttachment, FakeHetznerState, ServerRecord } from "./records.ts";
+import { seedImages, seedServerTypes } from "./catalog.ts";
+import type { FakeAttachment, FakeHetznerState } from "./records.ts";
 import { RobotAccount } from "./robot.ts";
 import type { FakeHetznerOptions } from "./types.ts";
 
@@ -14,6 +15,7 @@ export interface Cloud {
   readonly options: FakeHetznerOptions;
   readonly robot: RobotAccount;
   readonly nextID: () => number;
+  readonly nextServerNumber: () => number;
   readonly nextBalancerNumber: () => number;
   readonly nextFloatingIPNumber: () => number;
 }
@@ -22,7 +24,6 @@ export interface Cloud {
 export interface Project extends FakeHetznerState {
   readonly cloud: Cloud;
   readonly token: string;
-  readonly servers: Map<number, ServerRecord>;
   readonly actions: Actions;
   /** By balancer: the attachments that reads still show, and until when. */
   readonly staleAttachments: Map<number, { shown: FakeAttachment[]; until: number }>;
@@ -41,6 +42,7 @@ export function createCloud(clock: FakeClock, options: FakeHetznerOptions): Clou
     options,
     robot: new RobotAccount(),
     nextID: countFrom(FIRST_ID),
+    nextServerNumber: countFrom(1),
     nextBalancerNumber: countFrom(1),
     nextFloatingIPNumber: countFrom(1),
   };
@@ -52,6 +54,11 @@ export function createProject(cloud: Cloud): Project {
     cloud,
     token: randomBytes(32).toString("hex"),
     servers: new Map(),
+    serverTypes: seedServerTypes(),
+    images: seedImages(),
+    sshKeys: new Map(),
+    firewalls: new Map(),
+    placementGroups: new Map(),
     networks: new Map(),
     loadBalancers: new Map(),
     certificates: new Map(),

@@ -26,6 +26,7 @@ const STATUS_OF = {
   must_be_unassigned: 422,
   network_has_no_vswitch_subnet: 422,
   no_subnet_available: 422,
+  placement_error: 422,
   resolve_cloud_private_targets_error: 422,
   resolve_cloud_public_targets_error: 422,
   service_error: 422,

@@ -2,6 +2,14 @@ export type Labels = Record<string, string>;
 
 /** A project's records by ID. They have the API's own shapes, less what it derives when it answers. */
 export interface FakeHetznerState {
+  /** Every server, including those that are being built or have failed to build. */
+  readonly servers: Map<number, ServerRecord>;
+  /** To sell a type out, set `available` to `false` in one of its `locations`. */
+  readonly serverTypes: Map<number, FakeServerType>;
+  readonly images: Map<number, FakeImage>;
+  readonly sshKeys: Map<number, FakeNamed>;
+  readonly firewalls: Map<number, FakeNamed>;
+  readonly placementGroups: Map<number, FakeNamed>;
   /** Every balancer, including those whose creation or deletion is still running. */
   readonly loadBalancers: Map<number, FakeLoadBalancer>;
   /** Every network, with its routes. */
@@ -186,4 +194,50 @@ export interface ServerRecord {
   ipv4: string | undefined;
   ipv6: string | undefined;
   private_net: ServerAttachment[];
+  protection: { delete: boolean };
+  firewalls: number[];
+  placement_group?: number | undefined;
+  /** These three are set on a server that was made through the API. */
+  image?: number;
+  user_data?: string | undefined;
+  ssh_keys?: string[];
+  /** Each of `poweron`, `poweroff`, `shutdown`, `reboot` and `reset` that has succeeded, oldest first. */
+  readonly powerActions: string[];
+  /** Set it to play a guest that stays on when it is asked to shut down. */
+  ignoresShutdown?: boolean;
+}
+
+/** A size of server. `memory` and `disk` are in GB. */
+export interface FakeServerType {
+  id: number;
+  name: string;
+  architecture: "x86" | "arm";
+  cores: number;
+  memory: number;
+  disk: number;
+  locations: {
+    id: number;
+    name: string;
+    available: boolean;
+    recommended: boolean;
+    deprecation: { announced: string; unavailable_after: string } | null;
+  }[];
+}
+
+/** An image. A snapshot has a description and no name. */
+export interface FakeImage {
+  id: number;
+  type: "system" | "snapshot";
+  name: string | null;
+  description: string;
+  architecture: "x86" | "arm";
+  disk_size: number;
+}
+
+/** An SSH key, a firewall or a placement group, of which the fake keeps little but the name. */
+export interface FakeNamed {
+  id: number;
+  name: string;
+  created: string;
+  labels: Labels;
 }

@@ -14,7 +14,7 @@ function isKey(key: string): boolean {
   return NAME.test(key.slice(slash + 1)) && (slash < 0 || isSubdomain(key.slice(0, slash)));
 }
 
-const isSubdomain = (text: string) =>
+export const isSubdomain = (text: string) =>
   text.length <= 253 && text.split(".").every((part) => DNS_LABEL.test(part));
 const isValue = (value: string) => value === "" || NAME.test(value);
 
@@ -90,7 +90,7 @@ const MAX_PAGE_SIZE = 50;
 
 interface Listable {
   id: number;
-  name: string;
+  name?: string | null;
   created?: string;
   labels?: Labels;
 }
@@ -130,7 +130,7 @@ function parseSort(sort: string): Comparator {
   if (!field) throw invalidInput("sort", `cannot sort by '${sort}'`);
   const direction = sort.endsWith(":desc") ? -1 : 1;
   return (a, b) => {
-    const [left = "", right = ""] = [a[field], b[field]];
+    const [left, right] = [a[field] ?? "", b[field] ?? ""];
     if (left === right) return 0;
     return left < right ? -direction : direction;
   };

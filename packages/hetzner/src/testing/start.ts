@@ -19,12 +19,27 @@ import { createMetadataService, METADATA_PATH } from "./metadata.ts";
 import { networkEndpoints } from "./networks.ts";
 import type { FakeHetznerState } from "./records.ts";
 import { createRobotApi, ROBOT_PATH, type RobotAccount, stagedRobotErrorBody } from "./robot.ts";
+import { addNamed, addSnapshot, serverCatalogEndpoints } from "./server-catalog.ts";
+import { serverWriteEndpoints } from "./server-writes.ts";
 import { serverEndpoints } from "./servers.ts";
 import type { FakeHetzner, FakeHetznerOptions, FakeRobot } from "./types.ts";
 
+const STATE: readonly (keyof FakeHetznerState)[] = [
+  "servers",
+  "serverTypes",
+  "images",
+  "sshKeys",
+  "firewalls",
+  "placementGroups",
+  "loadBalancers",
+  "networks",
+  "certificates",
+  "floatingIPs",
+];
+
 /**
  * Serves a stateful fake of the Hetzner Cloud API, Robot and the metadata service on a free loopback port.
- * Servers and networks are arranged through its methods, and endpoints that it lacks answer 501.
+ * Its methods arrange it from outside the API, and endpoints that it lacks answer 501.
  * docs/fake-hetzner.md lists where it differs from the real thing.
  *
  * @example
@@ -40,7 +55,11 @@ export async function startFakeHetzner(options: FakeHetznerOptions = {}): Promis
   const project = createProject(cloud);
   const otherProject = createProject(cloud);
   const arranger = new Arranger(project);
-  const server = await startFakeServer({ clock, ...createServices(project, otherProject) });
+  const arrangers = new Map([
+    [project, arranger],
+    [otherProject, new Arranger(otherProject)],
+  ]);
+  const server = await startFakeServer({ clock, ...createServices(project, arrangers) });
 
   /** Actions that are already due must not see a change that comes after them. */
   function arrange(): Arranger {
@@ -68,6 +87,16 @@ export async function startFakeHetzner(options: FakeHetznerOptions = {}): Promis
     updateServer: (id, changes) => arrange().updateServer(id, changes),
     removeServer: (id) => arrange().removeServer(id),
     failNextAction: (failure = {}) => project.actions.failNext(failure),
+    failNextBuild: ({ code, message = "the server could not be created" } = {}) =>
+      project.actions.failNext({
+        command: "create_server",
+        message,
+        ...(code === "no-capacity" && { code: "resource_unavailable" }),
+      }),
+    addSSHKey: ({ name }) => addNamed(project, project.sshKeys, name),
+    addFirewall: ({ name }) => addNamed(project, project.firewalls, name),
+    addPlacementGroup: ({ name }) => addNamed(project, project.placementGroups, name),
+    addSnapshot: (snapshot) => addSnapshot(project, snapshot),
     spendBudget: (requests) => project.budget.spend(requests),
     advance(ms) {
       server.advance(ms);
@@ -77,9 +106,12 @@ export async function startFakeHetzner(options: FakeHetznerOptions = {}): Promis
 }
 
 /** The three services share one port, and the start of the path tells them apart. */
-function createServices(project: Project, otherProject: Project): Omit<FakeBehaviour, "clock"> {
+function createServices(
+  project: Project,
+  arrangers: ReadonlyMap<Project, Arranger>,
+): Omit<FakeBehaviour, "clock"> {
   const { cloud } = project;
-  const api = { handle: createApi(cloud, [project, otherProject]), errorBody: stagedErrorBody };
+  const api = { handle: createApi(cloud, arrangers), errorBody: stagedErrorBody };
   const robot = { handle: createRobotApi(cloud.robot, cloud.clock), errorBody: stagedRobotErrorBody };
   const metadata = {
     handle: createMetadataService(project),
@@ -111,35 +143,24 @@ function robotOf(account: RobotAccount, url: string): FakeRobot {
 }
 
 /** Shows a test what the next request would see. */
-function liveState({
-  actions,
-  loadBalancers,
-  networks,
-  certificates,
-  floatingIPs,
-}: Project): FakeHetznerState {
-  return {
-    get loadBalancers() {
-      actions.settle();
-      return loadBalancers;
-    },
-    get networks() {
-      actions.settle();
-      return networks;
-    },
-    get certificates() {
-      actions.settle();
-      return certificates;
-    },
-    get floatingIPs() {
-      actions.settle();
-      return floatingIPs;
-    },
-  };
+function liveState(project: Project): FakeHetznerState {
+  const state = {} as FakeHetznerState;
+  for (const name of STATE) {
+    function get() {
+      project.actions.settle();
+      return project[name];
+    }
+    Object.defineProperty(state, name, { enumerable: true, get });
+  }
+  return state;
 }
 
 /** What every request passes through: the token, the rate limit and the common headers. */
-function createApi(cloud: Cloud, projects: readonly Project[]): (request: FakeRequest) => FakeReply {
+function createApi(
+  cloud: Cloud,
+  arrangers: ReadonlyMap<Project, Arranger>,
+): (request: FakeRequest) => FakeReply {
+  const projects = [...arrangers.keys()];
   const route = createRouter({
     ...actionEndpoints,
     ...balancerEndpoints,
@@ -147,7 +168,9 @@ function createApi(cloud: Cloud, projects: readonly Project[]): (request: FakeRe
     ...certificateEndpoints,
     ...floatingIPEndpoints,
     ...networkEndpoints,
+    ...serverCatalogEndpoints,
     ...serverEndpoints,
+    ...serverWriteEndpoints((project) => arrangers.get(project) as Arranger),
   });
   // Hetzner limits requests with a bad token too.
   const strangersBudget = createBudget(cloud);

@@ -1,5 +1,5 @@
-import type { FakeClockOptions, FakeServer } from "@mooring/core/testing";
-import type { FakeCertificate, FakeHetznerState, ServerStatus } from "./records.ts";
+import type { BuildFailure, FakeClockOptions, FakeServer } from "@mooring/core/testing";
+import type { FakeCertificate, FakeHetznerState, FakeImage, FakeNamed, ServerStatus } from "./records.ts";
 
 /** How the fake behaves where the real cloud varies. */
 export interface FakeHetznerOptions extends FakeClockOptions {
@@ -13,6 +13,10 @@ export interface FakeHetznerOptions extends FakeClockOptions {
    * and private targets are refused. Default 0.
    */
   readonly attachmentLagMs?: number;
+  /** How long a new server is `initializing`. Its start is a further action. Default: `actionMs`. */
+  readonly buildMs?: number;
+  /** How many servers a project may have before the API refuses another. Default: any number. */
+  readonly maxServers?: number;
   /** How long a managed certificate stays `pending`. Default: `actionMs`. */
   readonly issuanceMs?: number;
   /**
@@ -141,6 +145,16 @@ export interface FakeHetzner extends FakeServer {
   addNetwork(network: NetworkSpec): AddedNetwork;
   /** Adds a server at once, with no action. No limit applies to how many a network holds. */
   addServer(server: ServerSpec): AddedServer;
+  /** These three add something for a new server to name, and return its live record. */
+  addSSHKey(key: { readonly name: string }): FakeNamed;
+  addFirewall(firewall: { readonly name: string }): FakeNamed;
+  addPlacementGroup(group: { readonly name: string }): FakeNamed;
+  /** Adds an image of the project's own. Default: for `x86`, and for a disk of 40 GB. */
+  addSnapshot(
+    snapshot: Pick<FakeImage, "description"> & Partial<Pick<FakeImage, "architecture" | "disk_size">>,
+  ): FakeImage;
+  /** The next server is accepted, its `create_server` action fails, and it stays `off`. */
+  failNextBuild(failure?: BuildFailure): void;
   /** Changes a server's status. */
   setState(id: number, state: ServerState): void;
   /** Renames, resizes, moves or readdresses a server. */

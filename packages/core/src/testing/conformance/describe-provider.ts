@@ -6,6 +6,7 @@ import { instanceChecks } from "./instances.ts";
 import { balancerChecks } from "./load-balancer.ts";
 import { providerChecks } from "./provider.ts";
 import { routeChecks } from "./routes.ts";
+import { serverChecks } from "./servers.ts";
 
 const OPTIONAL_CHECKS = { routes: routeChecks, loadBalancer: balancerChecks };
 
@@ -50,5 +51,6 @@ export function describeProvider<ID>(runner: TestRunner, subject: ProviderUnderT
     });
     register("instances", instanceChecks);
     for (const capability of declared) register(capability, OPTIONAL_CHECKS[capability]);
+    if (subject.servers) register("servers", serverChecks(subject.servers));
   });
 }

@@ -57,6 +57,8 @@ export interface ProviderUnderTest<ID> {
   readonly name: string;
   /** The capabilities that it does not have. Their checks are left out. */
   readonly without?: readonly ("routes" | "loadBalancer")[];
+  /** What the project can make a server from. With it, the suite checks `servers` too. */
+  readonly servers?: { readonly type: string; readonly image: string };
   /** Called for each check. */
   start(): Awaitable<ProviderHarness<ID>>;
 }

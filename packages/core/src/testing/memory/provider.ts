@@ -1,11 +1,12 @@
 import { systemClock } from "../../async/clock.ts";
-import type { CloudProvider, ProviderOptions } from "../../contract/provider.ts";
+import type { ProviderOptions } from "../../contract/provider.ts";
 import { closedError, createProvider } from "../../provider/create-provider.ts";
 import { createFakeClock } from "../clock.ts";
 import { FaultQueue } from "../faults.ts";
 import type { LoggedRequest } from "../server.ts";
 import { Balancers } from "./balancers.ts";
 import { routeDriver } from "./routes.ts";
+import { serverDriver, typesOf } from "./server-driver.ts";
 import { Servers } from "./servers.ts";
 import type { FakeCloudState, FakeProvider, FakeProviderOptions } from "./types.ts";
 import { createWire } from "./wire.ts";
@@ -21,13 +22,20 @@ import { createWire } from "./wire.ts";
 export function createFakeProvider(options: FakeProviderOptions = {}): FakeProvider {
   const { routes = true, maxRoutes, loadBalancer = true, provisionMs = 0, cacheMs = 0, ...shared } = options;
   const clock = createFakeClock({ clock: shared.clock });
-  const state: FakeCloudState = { routes: [], routeMarks: [], balancers: [] };
+  const servers = new Servers(clock, typesOf(options));
+  const state: FakeCloudState = {
+    get servers() {
+      return servers.records;
+    },
+    routes: [],
+    routeMarks: [],
+    balancers: [],
+  };
   const requests: LoggedRequest[] = [];
   const faults = new FaultQueue();
-  const servers = new Servers();
   const balancers = new Balancers(state, clock, provisionMs);
 
-  function connect(overrides?: ProviderOptions): CloudProvider {
+  function connect(overrides?: ProviderOptions) {
     const closed = new AbortController();
     const send = createWire(requests, faults, closed.signal, clock.hold ? clock : systemClock);
     const driver = {
@@ -35,9 +43,11 @@ export function createFakeProvider(options: FakeProviderOptions = {}): FakeProvi
       instances: servers.driver(send, cacheMs),
       routes: routes ? routeDriver(state, servers, send, maxRoutes) : undefined,
       loadBalancer: loadBalancer ? balancers.driver(send) : undefined,
+      servers: serverDriver(servers, send, options, clock),
       close: async () => closed.abort(closedError()),
     };
-    return createProvider(driver, { clusterID: "fake-cluster", ...shared, clock, ...overrides });
+    const provider = createProvider(driver, { clusterID: "fake-cluster", ...shared, clock, ...overrides });
+    return provider as ReturnType<FakeProvider["connect"]>;
   }
 
   return {
@@ -51,6 +61,7 @@ export function createFakeProvider(options: FakeProviderOptions = {}): FakeProvi
     updateServer: (id, changes) => servers.update(id, changes),
     removeServer: (id) => servers.remove(id),
     failNext: (fault = {}) => faults.add(fault),
+    failNextBuild: (failure = {}) => servers.failNextBuild(failure),
     clearFaults: () => faults.clear(),
     advance: (ms) => clock.advance(ms),
   };

@@ -1,9 +1,10 @@
 import type { InstanceState } from "../../contract/instances.ts";
 import type { CloudProvider, ProviderOptions } from "../../contract/provider.ts";
+import type { PowerAction, Servers, ServerType } from "../../contract/servers.ts";
 import type { ServicePort } from "../../kubernetes/service.ts";
 import type { Mark } from "../../load-balancer/ownership.ts";
 import type { FakeClock } from "../clock.ts";
-import type { Fault } from "../faults.ts";
+import type { BuildFailure, Fault } from "../faults.ts";
 import type { LoggedRequest } from "../server.ts";
 
 /** What every provider takes, and how the fake cloud behaves. `clusterID` defaults to `fake-cluster`. */
@@ -16,6 +17,14 @@ export interface FakeProviderOptions extends ProviderOptions {
   readonly loadBalancer?: boolean | undefined;
   /** How long a new balancer is pending, on the fake's clock. Default 0. */
   readonly provisionMs?: number | undefined;
+  /** How long a new server takes to build, on the fake's clock. Default 0. */
+  readonly buildMs?: number | undefined;
+  /** The quota for `servers.ensure`. Default: any number. */
+  readonly maxServers?: number | undefined;
+  /** What a spec's `type` may name. Default: `small`, `medium` and `large`. */
+  readonly serverTypes?: readonly ServerType[] | undefined;
+  /** What a spec's `image` may name. Default: `debian-12`, `debian-13`, `ubuntu-22.04` and `ubuntu-24.04`. */
+  readonly images?: readonly string[] | undefined;
   /** How long the list of servers is reused. Default 0, so that a change shows at once. Real clouds use 10,000. */
   readonly cacheMs?: number | undefined;
 }
@@ -41,6 +50,35 @@ export interface FakeServerSpec {
   readonly region?: string;
   /** Further labels for its Node. */
   readonly labels?: Readonly<Record<string, string>>;
+  /** Its own labels, which are the `details.labels` of its instance. */
+  readonly serverLabels?: Readonly<Record<string, string>>;
+}
+
+/** One server of the in-memory cloud. */
+export interface FakeServerRecord {
+  readonly id: string;
+  readonly providerID: `fake://${string}`;
+  readonly createdAt: string;
+  name: string;
+  state: InstanceState;
+  address: string;
+  externalIP?: string | undefined;
+  systemUUID: string;
+  instanceType: string;
+  zone: string;
+  region: string;
+  /** Its own labels, with the mark. */
+  labels: Record<string, string>;
+  nodeLabels: Record<string, string>;
+  /** These four are set on a server that `servers.ensure` made. */
+  image?: string;
+  userData?: string | undefined;
+  sshKeys?: string[];
+  networks?: string[];
+  /** What `servers.power` has sent it, oldest first. */
+  readonly powerActions: PowerAction[];
+  /** Set until it has been built, and for good if that fails. */
+  build?: { endsAt: number; failure: BuildFailure | undefined; hasFailed: boolean } | undefined;
 }
 
 /** A server as it was when added. `buildNode` takes it as it is. */
@@ -69,6 +107,7 @@ export interface FakeBalancer {
 
 /** The live records, to assert on or to edit as someone at the console would. */
 export interface FakeCloudState {
+  readonly servers: FakeServerRecord[];
   routes: { destinationCIDR: string; nextHop: string }[];
   /** Which routes are whose. */
   routeMarks: string[];
@@ -77,6 +116,7 @@ export interface FakeCloudState {
 
 /** A provider, and the in-memory cloud behind it. */
 export interface FakeProvider extends CloudProvider {
+  readonly servers: Servers;
   readonly state: FakeCloudState;
   /** Every request to the cloud so far, oldest first. Empty it with `requests.length = 0`. */
   readonly requests: LoggedRequest[];
@@ -89,9 +129,11 @@ export interface FakeProvider extends CloudProvider {
   removeServer(id: string): void;
   /** Makes coming requests fail. With no argument, the next one gets a 500. Requests are never retried. */
   failNext(fault?: Fault): void;
+  /** The next server is accepted, and its build then fails. */
+  failNextBuild(failure?: BuildFailure): void;
   clearFaults(): void;
   /** Moves the fake's clock forward. */
   advance(ms: number): void;
   /** Another provider on the same cloud, as after a restart or for a second cluster. */
-  connect(options?: ProviderOptions): CloudProvider;
+  connect(options?: ProviderOptions): CloudProvider & { readonly servers: Servers };
 }
