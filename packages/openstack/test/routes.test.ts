@@ -14,11 +14,11 @@ const WITHOUT_ATOMIC = {
   ],
 };
 
-it("routes 200 new Nodes with one write for the routes and one for their marks, in N + 8 requests", async () => {
+it("routes 200 new Nodes with one write for the routes and one for their marks, in N + 12 requests", async () => {
   const { fake, cloud, nodes, writes } = await setUp({ servers: 200, fake: { maxRoutes: 200 } });
   expect(new Set(statesOf(await cloud.routes.sync(nodes)))).toEqual(new Set(["routed"]));
   expect([fake.requests.length, writes().filter(({ path }) => path.includes("/routers/")).length]).toEqual([
-    208, 2,
+    212, 2,
   ]);
   fake.requests.length = 0;
   await cloud.routes.sync(nodes);

@@ -90,7 +90,12 @@ export async function applyRoutes<S extends Server>(
       groupBy(blocked, ({ server }) => [server]),
       (server, routes) => filter.allow(server, routes, signal),
     );
-    for (const { server, entry } of settle(blocked, failures, unrouted)) {
+    const allowed = settle(blocked, failures, unrouted);
+    const lost = await writer.toEach(
+      groupBy(allowed, () => ["all"]),
+      async () => filter.verifyAllowed?.(signal),
+    );
+    for (const { server, entry } of settle(allowed, lost, unrouted)) {
       changes.push(filterChanged("create", filter, server, entry));
     }
   }

@@ -78,6 +78,8 @@ export interface SourceFilter<S extends Server> {
   /** `listed` is an entry for exactly this range. `passes` is any other reason why it gets through. */
   check(server: S, route: RouteEntry): "listed" | "passes" | "blocked";
   allow(server: S, routes: readonly RouteEntry[], signal: AbortSignal | undefined): Promise<void>;
+  /** Follows each round of `allow`, where a write can be lost: reads all of them back, and repeats those that were. */
+  verifyAllowed?(signal: AbortSignal | undefined): Promise<void>;
   revoke(server: S, routes: readonly RouteEntry[], signal: AbortSignal | undefined): Promise<void>;
   /** For routes through no server, where an entry can outlive its server, as on a port that was made beforehand. */
   revokeDetached?(routes: readonly RouteEntry[], signal: AbortSignal | undefined): Promise<void>;

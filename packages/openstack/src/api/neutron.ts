@@ -41,7 +41,7 @@ const routerSchema = z.object({
   /** Missing where Neutron lacks the extension. */
   tags: z.array(z.string()).nullish(),
   routes: z.array(z.object({ destination: z.string(), nexthop: z.string() })).nullish(),
-  external_gateway_info: z.object({ external_fixed_ips: fixedIPs.nullish() }).nullish(),
+  external_gateway_info: z.object({ network_id: text, external_fixed_ips: fixedIPs.nullish() }).nullish(),
 });
 
 const floatingIPSchema = z.object({

@@ -1,5 +1,5 @@
-import { isCloudError } from "@mooring/core";
-import { KeyedLock } from "@mooring/core/driver";
+import { CloudError, isCloudError } from "@mooring/core";
+import { KeyedLock, listSome } from "@mooring/core/driver";
 import { z } from "zod";
 import type { Signal } from "./keystone.ts";
 import { NEUTRON, type NeutronApi, neutronWrites, type WirePort } from "./neutron.ts";
@@ -31,7 +31,25 @@ const portReply = z.object({ port: NEUTRON.ports.schema });
 /** Gives the fields to write, or `undefined` if the port is right as it is. */
 type PortChanges = (current: WirePort) => Partial<WirePort> | undefined;
 
-/** Edits the ports of the cached server list, and keeps that list true to what it has written. */
+interface PortEdit {
+  readonly port: WirePort;
+  readonly changesFor: PortChanges;
+  /** It only takes something off the port, which a port deleted with its server no longer needs. */
+  readonly isRemoval: boolean;
+}
+
+/** Edits that are sent one by one, and then read back together. */
+export interface PortBatch {
+  edit(edit: PortEdit, signal: Signal): Promise<void>;
+  /** Reads the ports that were written, and repeats the edits that are missing. */
+  verify(signal: Signal): Promise<void>;
+}
+
+/**
+ * Edits the ports of the cached server list, and keeps that list true to what it has written.
+ * On a port, `If-Match` only catches a writer who has finished: of two at once both get 200, and a change can be lost.
+ * So our own writes to a port take turns, and all are read back.
+ */
 export class PortEditor {
   readonly #api: NeutronApi;
   readonly #lock = new KeyedLock();
@@ -40,28 +58,69 @@ export class PortEditor {
     this.#api = api;
   }
 
-  edit(port: WirePort, changesFor: PortChanges, signal: Signal): Promise<void> {
-    const write = async (current: WirePort) => {
-      const changes = changesFor(current);
-      const reply =
-        changes &&
-        (await this.#api.send(neutronWrites.port.update(port.id, changes, current.revision_number), signal));
-      Object.assign(port, current, changes, portReply.safeParse(reply).data?.port);
+  batch(): PortBatch {
+    const unverified = new Map<string, PortEdit>();
+    const edit = async (next: PortEdit, signal: Signal) => {
+      unverified.delete(next.port.id);
+      if (await this.#write(next, signal)) unverified.set(next.port.id, next);
     };
-    return this.#lock.run(
-      port.id,
-      () => rewrite(port, write, () => this.#api.ports.get(port.id, signal)),
-      signal,
-    );
+    const verify = async (signal: Signal) => {
+      for (let tries = 1; unverified.size > 0; tries++) {
+        const lost = await this.#findLost([...unverified.values()], signal);
+        unverified.clear();
+        if (lost.length > 0 && tries >= MAX_TRIES) throw keepsBeingUndone(lost);
+        for (const again of lost) await edit(again, signal);
+      }
+    };
+    return { edit, verify };
   }
 
-  /** An `edit` that only takes something off the port, which a port deleted with its server no longer needs. */
-  async takeOff(port: WirePort, changesFor: PortChanges, signal: Signal): Promise<void> {
+  /** Says whether anything was written. */
+  async #write({ port, changesFor, isRemoval }: PortEdit, signal: Signal): Promise<boolean> {
+    let hasWritten = false;
+    const write = async (current: WirePort) => {
+      const changes = changesFor(current);
+      const { revision_number: sent } = current;
+      const reply =
+        changes && (await this.#api.send(neutronWrites.port.update(port.id, changes, sent), signal));
+      const written = portReply.safeParse(reply).data?.port;
+      // A reply does not show what a writer did at the same time. The old revision makes the next write read first.
+      const wasAlone = sent === undefined || written?.revision_number === sent + 1;
+      Object.assign(port, current, changes, wasAlone && written);
+      hasWritten = changes !== undefined;
+    };
     try {
-      await this.edit(port, changesFor, signal);
+      await this.#lock.run(
+        port.id,
+        () => rewrite(port, write, () => this.#api.ports.get(port.id, signal)),
+        signal,
+      );
     } catch (error) {
-      if (!isCloudError(error) || error.cloudCode !== "PortNotFound") throw error;
+      if (!isRemoval || !isCloudError(error) || error.cloudCode !== "PortNotFound") throw error;
     }
-    Object.assign(port, changesFor(port));
+    if (isRemoval) Object.assign(port, changesFor(port));
+    return hasWritten;
   }
+
+  async #findLost(edits: readonly PortEdit[], signal: Signal): Promise<PortEdit[]> {
+    const ports = await this.#api.ports.list({ id: edits.map(({ port }) => port.id) }, signal);
+    const byID = new Map(ports.map((port) => [port.id, port]));
+    return edits.filter(({ port, changesFor }) => {
+      const read = byID.get(port.id);
+      // Another of our writes may have ended since the list was read.
+      if (read && (read.revision_number ?? 0) >= (port.revision_number ?? 0)) Object.assign(port, read);
+      return read && changesFor(port);
+    });
+  }
+}
+
+function keepsBeingUndone(edits: readonly PortEdit[]): CloudError {
+  return new CloudError(
+    `Another writer keeps undoing our change to the port ${listSome(edits.map(({ port }) => port.id))}.`,
+    {
+      code: "conflict",
+      hint: "Look for another program that manages the port, such as a second cloud controller or Terraform.",
+      retryable: true,
+    },
+  );
 }

@@ -35,8 +35,14 @@ export function placementSettings(section: string): SettingsTable<LoadBalancerCl
   return {
     subnetID: text(`${section}.subnet-id`, "The subnet of a balancer's address"),
     networkID: text(`${section}.network-id`, "Its network, if any of its subnets will do"),
-    memberSubnetID: text(`${section}.member-subnet-id`, "The subnet through which members are reached"),
-    floatingNetworkID: text(`${section}.floating-network-id`, "Where floating IPs come from"),
+    memberSubnetID: text(
+      `${section}.member-subnet-id`,
+      "The subnet through which members are reached, at their address in it if they have one",
+    ),
+    floatingNetworkID: text(
+      `${section}.floating-network-id`,
+      "Where floating IPs come from. Without it, the external network of the balancer's router",
+    ),
     floatingSubnetID: text(`${section}.floating-subnet-id`, "One subnet of that network"),
     floatingSubnet: text(
       `${section}.floating-subnet`,
@@ -139,7 +145,7 @@ export const SETTINGS: SettingsTable<FixedConfig> = {
       "LoadBalancer.lb-provider",
       anyText,
       "amphora",
-      "Octavia's provider. Empty leaves it to Octavia",
+      "Octavia's provider. Empty means the cloud's default, which may be OVN",
     ),
     method: setting(
       "LoadBalancer.lb-method",

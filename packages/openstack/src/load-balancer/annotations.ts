@@ -49,11 +49,7 @@ const rows = {
     "From cloud.conf, else each Node's own",
     "The subnet through which members are reached",
   ),
-  "floating-network-id": row(
-    id,
-    "From cloud.conf, else the first external one",
-    "Where a new floating IP comes from",
-  ),
+  "floating-network-id": row(id, "From cloud.conf, else the router's", "Where a new floating IP comes from"),
   "floating-subnet-id": row(id, "From cloud.conf", "One subnet of that network"),
   "floating-subnet": row(
     text(),

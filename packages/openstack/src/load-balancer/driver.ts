@@ -52,6 +52,7 @@ import { planEnsure } from "./plan/ensure.ts";
 import { isRollingBack } from "./plan/exchange.ts";
 import { holdAddress, holdAsBroken, holdGroup, holdMembers, holdPorts } from "./plan/holds.ts";
 import { needsCertificates, stoppingAtLost } from "./plan/listeners.ts";
+import { withoutRefusedMonitors } from "./plan/pools.ts";
 import {
   isIrreplaceable,
   planFailedSuccessor,
@@ -143,7 +144,8 @@ export async function createBalancerDriver(
       }),
       observeFloatingIPs(reader, desired, chosen),
     ]);
-    desired = withMembers(holdPorts(desired, observed), backends, observed.members);
+    desired = withoutRefusedMonitors(holdPorts(desired, observed), observed, basis.refusals);
+    desired = withMembers(desired, backends, observed.members);
     desired = holdMembers(desired, observed);
     // An error about the new certificate would keep the old listener from being made again.
     const checksCertificate = !isRollingBack({ ...basis, desired, observed });
@@ -202,7 +204,10 @@ export async function createBalancerDriver(
 
     const held = holdAsBroken(desiredFor(successor.balancer, parsed, version), broken);
     const observed = await observeBalancer(reader, successor, { ...held, backends, isStalled });
-    const desired = withMembers(held, backends, [...broken.members, ...observed.members]);
+    const desired = withMembers(withoutRefusedMonitors(held, observed, basis.refusals), backends, [
+      ...broken.members,
+      ...observed.members,
+    ]);
     return { ...planHandover(input, { ...basis, desired, observed }), pending: pendingOf(observed) };
   }
 

@@ -10,7 +10,7 @@ import type { Features } from "./desired/features.ts";
 import { portOf } from "./marks.ts";
 import type { ObservedBalancer } from "./observe/listeners.ts";
 import { addressesOf, type Candidate } from "./ownership/candidate.ts";
-import { sourcesOf } from "./plan/security-groups.ts";
+import { sourcesOf } from "./plan/rules.ts";
 
 /** The Service's listeners, and their balancer's pools. */
 interface Served {

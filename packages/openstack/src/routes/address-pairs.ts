@@ -31,6 +31,18 @@ function checkPort(port: WirePort | undefined, route: RouteEntry) {
   return !pairs || pairs.some(covers) ? "passes" : "blocked";
 }
 
+type PairsEdit = (pairs: Pairs, routes: readonly RouteEntry[], port: WirePort) => Pairs;
+
+const withPairs: PairsEdit = (pairs, routes, port) => [
+  ...pairs,
+  ...routes
+    .filter((route) => checkPort(port, route) === "blocked")
+    .map((route) => ({ ip_address: route.destinationCIDR })),
+];
+
+const withoutPairs: PairsEdit = (pairs, routes) =>
+  pairs.filter((pair) => !routes.some((route) => isFor(route, pair)));
+
 /** Neutron drops a pod's packets unless the port of its Node lists the pod range. */
 export function addressPairs(
   editor: PortEditor,
@@ -40,32 +52,34 @@ export function addressPairs(
     ports.find((port) => addressesOfPort(port).includes(canonicalIP(route.nextHop)));
 
   /** One write for each port, however many of the routes go through it. */
-  const editing =
-    (how: "edit" | "takeOff", edit: (pairs: Pairs, routes: readonly RouteEntry[], port: WirePort) => Pairs) =>
-    async (server: Holder, all: readonly RouteEntry[], signal: Signal) => {
-      for (const [port, routes] of groupBy(all, (route) => [portFor(server, route)])) {
-        const changesFor = (current: WirePort) => {
-          const before = current.allowed_address_pairs ?? [];
-          const after = edit(before, routes, current);
-          return after.length === before.length ? undefined : { allowed_address_pairs: after };
-        };
-        await editor[how](port, changesFor, signal);
-      }
-    };
+  function editsFor(server: Holder, all: readonly RouteEntry[], edit: PairsEdit) {
+    return [...groupBy(all, (route) => [portFor(server, route)])].map(([port, routes]) => ({
+      port,
+      changesFor(current: WirePort) {
+        const before = current.allowed_address_pairs ?? [];
+        const after = edit(before, routes, current);
+        return after.length === before.length ? undefined : { allowed_address_pairs: after };
+      },
+    }));
+  }
 
-  const revoke = editing("takeOff", (pairs, routes) =>
-    pairs.filter((pair) => !routes.some((route) => isFor(route, pair))),
-  );
+  /** It is verified at once, because nothing finds a pair again after its route is gone. */
+  async function revoke(server: Holder, routes: readonly RouteEntry[], signal: Signal) {
+    const removals = editor.batch();
+    for (const edit of editsFor(server, routes, withoutPairs))
+      await removals.edit({ ...edit, isRemoval: true }, signal);
+    await removals.verify(signal);
+  }
 
+  const additions = editor.batch();
   return {
     resource: "address-pair",
     check: (server, route) => checkPort(portFor(server, route), route),
-    allow: editing("edit", (pairs, routes, port) => [
-      ...pairs,
-      ...routes
-        .filter((route) => checkPort(port, route) === "blocked")
-        .map((route) => ({ ip_address: route.destinationCIDR })),
-    ]),
+    async allow(server, routes, signal) {
+      for (const edit of editsFor(server, routes, withPairs))
+        await additions.edit({ ...edit, isRemoval: false }, signal);
+    },
+    verifyAllowed: additions.verify,
     revoke,
     revokeDetached: async (routes, signal) => revoke({ ports: await listPorts(signal) }, routes, signal),
   };

@@ -237,8 +237,9 @@ const MIXED = ["TCP", "UDP"].map((protocol) => ({ port: 53, protocol, nodePort: 
 const KINDS = {
   "OVN, source ranges and Local": {
     provider: "ovn",
-    serviceIn: () => ({ spec: { ...LOCAL, ports: MIXED, loadBalancerSourceRanges: ["192.0.2.0/24"] } }),
+    serviceIn: () => ({ spec: { ...LOCAL, loadBalancerSourceRanges: ["192.0.2.0/24"] } }),
   },
+  "OVN and UDP": { provider: "ovn", serviceIn: () => ({ spec: { ports: MIXED } }) },
   "UDP and Local": { serviceIn: () => ({ spec: { ...LOCAL, ports: MIXED } }) },
   TLS: {
     serviceIn: (fake) => ({

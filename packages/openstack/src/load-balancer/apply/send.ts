@@ -1,7 +1,7 @@
 import { type Clock, CloudError, isCloudError } from "@mooring/core";
 import { isRefusal, KeyedLock, type Pending } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
-import type { NeutronApi, WirePort } from "../../api/neutron.ts";
+import type { NeutronApi } from "../../api/neutron.ts";
 import { isPending, type OctaviaApi, octaviaWrites, type Target, targetOf } from "../../api/octavia.ts";
 import type { Write } from "../../api/resources.ts";
 import { GO_PREFIX } from "../marks.ts";
@@ -9,6 +9,7 @@ import type { Apis } from "../observe/cloud.ts";
 import { awaiting, type Outcome } from "../observe/settling.ts";
 import { endedInError, failureKey, TRIES_PER_PART } from "../plan/repairs.ts";
 import type { OpenStackStep } from "../plan/step.ts";
+import { createGroupEditor } from "./groups.ts";
 import type { Memory } from "./memory.ts";
 
 type StepOf<Kind> = Extract<OpenStackStep, { kind: Kind }>;
@@ -22,6 +23,7 @@ const busy = (id: string) => surveyAgain(`The balancer ${id} is being changed.`)
 export function createApplier(apis: Apis, { refusals, failures, parts }: Memory, clock: Clock) {
   const { octavia, neutron, editor } = apis;
   const tagLock = new KeyedLock();
+  const editGroups = createGroupEditor(editor);
 
   async function apply(step: OpenStackStep, uid: string, signal: Signal): Promise<Pending | undefined> {
     if (step.endsFailures) failures.forget(uid);
@@ -35,7 +37,7 @@ export function createApplier(apis: Apis, { refusals, failures, parts }: Memory,
       if (!isDeclined(error)) throw error;
       const { attempt, node, change } = step;
       if (attempt && (!attempt.onlyForQuota || error.code === "quota-exceeded")) {
-        refusals.record({ subject: attempt.subject, error });
+        refusals.record({ subject: attempt.subject, resource: change.resource, error });
         throw surveyAgain(`The cloud has refused to ${change.action} the ${change.resource} ${change.name}.`);
       }
       // A policy that forbids the write for one Node's port says nothing about the other Nodes.
@@ -70,8 +72,7 @@ export function createApplier(apis: Apis, { refusals, failures, parts }: Memory,
       case "attach":
         return void (await attach(neutron, step, signal));
       case "group-port":
-        await editor[step.attach ? "edit" : "takeOff"](step.port, (port) => withGroup(port, step), signal);
-        return undefined;
+        return void (await editGroups(step, signal));
       case "report":
         for (const { subject } of step.refused) refusals.forget(subject);
         parts.forget(uid);
@@ -155,10 +156,4 @@ async function attach(neutron: NeutronApi, { write, detach, undo }: StepOf<"atta
     throw error;
   }
   if (detach && !isBare) await neutron.send(detach, signal);
-}
-
-function withGroup(port: WirePort, { groupID, attach }: StepOf<"group-port">): Partial<WirePort> | undefined {
-  const groups = port.security_groups ?? [];
-  if (groups.includes(groupID) === attach) return undefined;
-  return { security_groups: attach ? [...groups, groupID] : groups.filter((id) => id !== groupID) };
 }

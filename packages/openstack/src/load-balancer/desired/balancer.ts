@@ -20,7 +20,14 @@ import type { MembersRecord } from "../marks.ts";
 import { affinityWarnings } from "./affinity.ts";
 import { type Feature, featuresOf, whyLacking } from "./features.ts";
 import type { DesiredMember } from "./members.ts";
-import { type DesiredPort, desiredPort, desiredSourceRanges, EVERYONE } from "./ports.ts";
+import {
+  type DesiredPort,
+  desiredPort,
+  desiredSourceRanges,
+  EVERYONE,
+  monitorWarnings,
+  wantsMonitors,
+} from "./ports.ts";
 import { type Families, type Offer, type ParsedService, parseService } from "./service.ts";
 
 /** What a Service asks for, as this Octavia and this provider can grant it. */
@@ -62,7 +69,7 @@ export function desiredBalancer(offer: Offer): DesiredBalancer {
       ...warnings,
       ...droppedSettings(offer),
       ...affinityWarnings(offer),
-      ...(ports[0]?.monitor ? [] : idleMonitorSettings(offer)),
+      ...(wantsMonitors(offer) ? monitorWarnings(offer, ports) : idleMonitorSettings(offer)),
       ...singleStackWarnings(offer),
     ],
   };
@@ -180,12 +187,15 @@ export interface Placement {
 
 const familyOfSubnet = ({ cidr }: WireSubnet) => parseCIDR(cidr)?.family;
 
-const firstMemberSubnetID = ({ memberSubnetID, members }: DesiredBalancer) =>
-  memberSubnetID ?? members.find(({ subnetID }) => subnetID)?.subnetID;
+/** `undefined` if only a network is named, or nothing says where the balancer goes. */
+export function vipSubnetOf({ vip, memberSubnetID, members }: DesiredBalancer): string | undefined {
+  if (vip.subnetID || vip.networkID) return vip.subnetID;
+  return memberSubnetID ?? members.find(({ subnetID }) => subnetID)?.subnetID;
+}
 
 /** The subnets that `choosePlacement` needs. An IPv6 one is searched for, so no ID tells whether a cached list lacks it. */
 export function subnetsToPlace(draft: DesiredBalancer): string[] | "fresh" {
-  const subnetID = draft.vip.subnetID ?? firstMemberSubnetID(draft);
+  const subnetID = vipSubnetOf(draft);
   if (draft.service.families.includes("IPv6")) return "fresh";
   return subnetID ? [subnetID] : [];
 }
@@ -201,7 +211,7 @@ export function choosePlacement(draft: DesiredBalancer, subnets: ReadonlyMap<str
     );
   // Given only a network, Octavia takes an IPv4 subnet.
   const ofNetwork = family === "IPv6" ? onNetwork(vip.networkID, family)?.id : undefined;
-  const subnetID = vip.subnetID ?? (vip.networkID ? ofNetwork : firstMemberSubnetID(draft));
+  const subnetID = vipSubnetOf(draft) ?? ofNetwork;
   if (!subnetID && !vip.networkID) {
     throw invalidService(
       service,

@@ -77,7 +77,8 @@ function membersOf(input: FamilyInput, backends: OpenStackBackends) {
   const clues = new Set(doubtful.flatMap(cluesOf));
   let isFrozen = false;
   for (const [address, member] of input.observed) {
-    const name = member.name ?? "";
+    // One that was added by itself has the Go controller's longer name.
+    const name = member.name?.replace(/^member_(.+)_[^_]+_\d+$/, "$1") ?? "";
     const isKept = clues.has(address) || clues.has(name);
     if (members.has(address) || familyOf(address) !== input.family || !(isKept || backends.freeze)) continue;
     isFrozen ||= !isKept;

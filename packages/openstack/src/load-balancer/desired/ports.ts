@@ -8,9 +8,11 @@ import {
   type ServicePort,
   unsupportedService,
 } from "@mooring/core/driver";
+import { keyOf } from "../annotations.ts";
+import { portName } from "../marks.ts";
 import { desiredPersistence } from "./affinity.ts";
 import { type Features, whyLacking } from "./features.ts";
-import type { Offer } from "./service.ts";
+import type { Offer, ParsedService } from "./service.ts";
 
 export interface ListenerFields {
   readonly connection_limit: number;
@@ -91,11 +93,14 @@ export function desiredPort(port: ServicePort, index: number, offer: Offer, allo
 export const canProbeKubeProxy = (protocol: ServicePort["protocol"], features: Features) =>
   !features.ovn && (protocol === "TCP" || features.httpMonitorOnUDP);
 
+/** Under `Local`, a Node without a pod drops its traffic, so only a monitor keeps the Service whole. */
+export const wantsMonitors = ({ annotations, config, service }: ParsedService) =>
+  annotations["enable-health-monitor"] ?? (config.createMonitor || service.healthCheckNodePort !== undefined);
+
 function desiredMonitor({ protocol }: ServicePort, offer: Offer): MonitorFields | undefined {
   const { annotations, config, service, features } = offer;
+  if (!wantsMonitors(offer) || (features.ovn && protocol === "SCTP")) return undefined;
   const isLocal = service.healthCheckNodePort !== undefined;
-  // Under `Local`, a Node without a pod drops its traffic, so only a monitor keeps the Service whole.
-  if (!(annotations["enable-health-monitor"] ?? (config.createMonitor || isLocal))) return undefined;
   const seconds = (ms: number) => Math.max(1, Math.floor(ms / 1000));
   const timing = {
     delay: annotations["health-monitor-delay"] ?? seconds(config.monitorDelayMs),
@@ -106,6 +111,32 @@ function desiredMonitor({ protocol }: ServicePort, offer: Offer): MonitorFields 
   if (isLocal && canProbeKubeProxy(protocol, features))
     return { type: "HTTP", ...timing, http_method: "GET", url_path: "/healthz", expected_codes: "200" };
   return { type: protocol === "UDP" ? "UDP-CONNECT" : protocol, ...timing };
+}
+
+/** Says that a port has no monitor that could take a Node out, and what that costs. `reason` continues "because". */
+export function unmonitored({ service }: ParsedService, port: ServicePort, reason: string): Notice {
+  if (service.healthCheckNodePort === undefined)
+    return ignoredSetting(
+      service,
+      `gets no health monitor on ${portName(port)}, because ${reason}`,
+      MONITORS_OFF,
+    );
+  return ignoredSetting(
+    service,
+    `has externalTrafficPolicy: Local, but ${portName(port)} can lose the flows that reach a Node without a pod, because ${reason}`,
+    `Use the policy Cluster, or run a pod on every Node that ${keyOf("node-selector")} selects. ${MONITORS_OFF}`,
+  );
+}
+
+const MONITORS_OFF = `To do without monitors and this warning, set ${keyOf("enable-health-monitor")} to "false".`;
+
+export function monitorWarnings(offer: Offer, ports: readonly DesiredPort[]): Notice[] {
+  return ports.flatMap((port) => {
+    if (!port.monitor) return unmonitored(offer, port, `the OVN provider cannot probe ${port.protocol}`);
+    // kube-proxy drops what it has no pod for, and the probe of a UDP port fails only if it is rejected.
+    const isBlind = port.monitor.type === "UDP-CONNECT" && offer.service.healthCheckNodePort !== undefined;
+    return isBlind ? unmonitored(offer, port, "its monitor takes such a Node's silence for health") : [];
+  });
 }
 
 /** The ranges to enforce, or none if everyone may connect. Throws rather than leave a balancer open. */

@@ -1,7 +1,11 @@
-import { invalidService, parseCIDR, quote } from "@mooring/core/driver";
+import { invalidService, parseCIDR, type Query, quote } from "@mooring/core/driver";
 import type { WireFloatingIP, WireSubnet } from "../../api/neutron.ts";
-import { type DesiredBalancer, hasDesiredAddress, needsFloatingIP } from "../desired/balancer.ts";
-import type { ParsedService } from "../desired/service.ts";
+import {
+  type DesiredBalancer,
+  hasDesiredAddress,
+  needsFloatingIP,
+  vipSubnetOf,
+} from "../desired/balancer.ts";
 import type { Candidate } from "../ownership/candidate.ts";
 import type { Reader } from "./cloud.ts";
 
@@ -9,10 +13,8 @@ import type { Reader } from "./cloud.ts";
 export interface ObservedFloatingIPs {
   /** All of the project's. */
   readonly existing: readonly WireFloatingIP[];
-  /** Where a new one would come from. Unset if none is needed, or the cloud has no external network. */
-  readonly source?:
-    | { readonly networkID: string; readonly subnetIDs: readonly (string | undefined)[] }
-    | undefined;
+  /** Where a new one would come from, to be tried in turn. Empty if the cloud has no external network. */
+  readonly sources?: readonly { readonly networkID: string; readonly subnetID: string | undefined }[];
 }
 
 export const listFloatingIPs = ({ neutron, signal }: Reader) =>
@@ -35,36 +37,77 @@ export async function observeFloatingIPs(
   // The address that `loadBalancerIP` has replaced is released only afterwards, so it can be left.
   if (candidate && hasDesiredAddress(candidate.floatingIPs, desired))
     return service.loadBalancerIP ? { existing: await listFloatingIPs(reader) } : undefined;
-  const [existing, source] = await Promise.all([listFloatingIPs(reader), findSource(reader, desired)]);
-  return { existing, source };
+  const [existing, sources] = await Promise.all([
+    listFloatingIPs(reader),
+    findSources(reader, desired, candidate),
+  ]);
+  return { existing, sources };
 }
 
-async function findSource(reader: Reader, { floating, service }: ParsedService) {
-  const networkID = floating.networkID ?? (await firstExternalNetwork(reader));
-  if (!networkID) return undefined;
-  if (floating.subnetID || floating.subnetFilters.length === 0)
-    return { networkID, subnetIDs: [floating.subnetID] };
-  const subnets = await reader.neutron.subnets.list({ network_id: networkID }, reader.signal);
+async function findSources(reader: Reader, desired: DesiredBalancer, candidate: Candidate | undefined) {
+  const { floating, service } = desired;
+  const networkIDs = floating.networkID
+    ? [floating.networkID]
+    : await findNetworks(reader, desired, candidate);
+  if (networkIDs.length === 0 || floating.subnetID || floating.subnetFilters.length === 0)
+    return networkIDs.map((networkID) => ({ networkID, subnetID: floating.subnetID }));
+  const subnets = await reader.neutron.subnets.list({ network_id: networkIDs }, reader.signal);
   const matching = subnets.filter(
     (subnet) => isIPv4(subnet) && floating.subnetFilters.every((matches) => matches(subnet)),
   );
-  if (matching.length > 0) return { networkID, subnetIDs: matching.map(({ id }) => id) };
+  if (matching.length > 0)
+    return matching.map(({ id, network_id }) => ({ networkID: network_id, subnetID: id }));
   throw invalidService(
     service,
-    `has a floating-subnet or floating-subnet-tags that no subnet of the network ${networkID} matches`,
+    `has a floating-subnet or floating-subnet-tags that no subnet of the network ${networkIDs.join(" or ")} matches`,
     `This project sees: ${subnets.map(({ name }) => quote(name)).join(", ") || "none of its subnets, so use floating-subnet-id"}.`,
   );
 }
 
 const isIPv4 = ({ cidr }: WireSubnet) => parseCIDR(cidr)?.family === "IPv4";
 
-/** A subnet that the project may not read is taken to be IPv4. */
-async function firstExternalNetwork({ neutron, signal }: Reader): Promise<string | undefined> {
+/** The external networks that the balancer's routers lead to. If those are hidden, Neutron refuses all the others. */
+async function findNetworks(reader: Reader, desired: DesiredBalancer, candidate: Candidate | undefined) {
+  const external = await listExternalNetworks(reader);
+  if (external.length < 2) return external;
+  const gateways = await listGateways(reader, await placeOf(reader, desired, candidate));
+  const connected = external.filter((id) => gateways.includes(id));
+  return connected.length > 0 ? connected : external;
+}
+
+/** Those with IPv4. A subnet that the project may not read is taken to have it. */
+async function listExternalNetworks({ neutron, signal }: Reader): Promise<string[]> {
   const networks = await neutron.networks.list({ "router:external": "true" }, signal);
-  if (networks.length === 0) return undefined;
+  if (networks.length === 0) return [];
   const subnets = await neutron.subnets.list({ network_id: networks.map(({ id }) => id) }, signal);
   const ipv6 = new Set(subnets.filter((subnet) => !isIPv4(subnet)).map(({ id }) => id));
-  return networks.find((network) => network.subnets.some((id) => !ipv6.has(id)))?.id;
+  return networks.filter((network) => network.subnets.some((id) => !ipv6.has(id))).map(({ id }) => id);
+}
+
+/** A filter for the ports in the balancer's subnet, or in its network while nothing more is known. */
+async function placeOf(
+  { neutron, signal }: Reader,
+  desired: DesiredBalancer,
+  candidate: Candidate | undefined,
+) {
+  const { portID, networkID } = desired.vip;
+  const port = !candidate && portID ? await neutron.ports.get(portID, signal) : undefined;
+  if (port) return { network_id: port.network_id };
+  const subnetID = candidate?.balancer.vip_subnet_id ?? vipSubnetOf(desired);
+  return subnetID ? { fixed_ips: `subnet_id=${subnetID}` } : { network_id: networkID };
+}
+
+const ROUTER_INTERFACES = [
+  "network:router_interface",
+  "network:router_interface_distributed",
+  "network:ha_router_replicated_interface",
+];
+
+async function listGateways({ neutron, signal }: Reader, place: Query) {
+  const interfaces = await neutron.ports.list({ ...place, device_owner: ROUTER_INTERFACES }, signal);
+  const id = interfaces.flatMap(({ device_id }) => device_id || []);
+  const routers = id.length > 0 ? await neutron.routers.list({ id }, signal) : [];
+  return routers.map(({ external_gateway_info }) => external_gateway_info?.network_id);
 }
 
 /** Gives back `portID` if that port has a floating IP, and has outlived its balancer. */

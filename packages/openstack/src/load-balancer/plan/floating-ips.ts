@@ -106,23 +106,25 @@ function chooseExisting(
 }
 
 function planAllocation({ request, desired, floatingIPs }: NetworkInput, binding: object): OpenStackPlan {
-  const [service, source] = [desired.service, floatingIPs?.source];
-  if (!source) {
+  const [service, sources = []] = [desired.service, floatingIPs?.sources];
+  if (sources.length === 0) {
     const message = `Service ${service.key} gets no floating IP, because the cloud shows no external network.`;
     const hint = "Set floating-network-id, or make the Service internal.";
     return { steps: [], warnings: [{ code: "no-floating-network", message, hint }] };
   }
   const fields = {
-    floating_network_id: source.networkID,
     floating_ip_address: service.loadBalancerIP,
     description: descriptions.floatingIP(request),
     ...binding,
   };
   const name = service.loadBalancerIP ?? `for ${service.key}`;
+  const networks = [...new Set(sources.map(({ networkID }) => networkID))];
   const step: OpenStackStep = {
     kind: "neutron",
-    writes: source.subnetIDs.map((subnet_id) => writes.create({ ...fields, subnet_id })),
-    change: change("create", "floating-ip", name, `from network ${source.networkID}`),
+    writes: sources.map(({ networkID, subnetID }) =>
+      writes.create({ ...fields, floating_network_id: networkID, subnet_id: subnetID }),
+    ),
+    change: change("create", "floating-ip", name, `from network ${networks.join(" or ")}`),
   };
   return { steps: [step], later: [] };
 }

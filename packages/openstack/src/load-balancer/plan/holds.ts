@@ -7,7 +7,7 @@ import type { ObservedBalancer } from "../observe/listeners.ts";
 import { type Candidate, isTakeover, knownAddressesOf } from "../ownership/candidate.ts";
 import { poolOf } from "./pools.ts";
 import { observedPort, PORT_SETTINGS, type PortSetting } from "./port-settings.ts";
-import { changesToRules } from "./security-groups.ts";
+import { changesToRules } from "./rules.ts";
 import type { NetworkInput } from "./step.ts";
 
 // Each function here takes what the Service asks for, and gives it back with what is held as the balancer has it.

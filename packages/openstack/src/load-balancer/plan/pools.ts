@@ -7,10 +7,11 @@ import {
   type WireMember,
   type WirePool,
 } from "../../api/octavia.ts";
+import type { DesiredBalancer } from "../desired/balancer.ts";
 import { membersFor } from "../desired/families.ts";
-import type { DesiredPort } from "../desired/ports.ts";
-import { childName, portIndexOf, portName } from "../marks.ts";
-import type { ObservedListeners, ObservedPool } from "../observe/listeners.ts";
+import { type DesiredPort, unmonitored } from "../desired/ports.ts";
+import { childName, portIndexOf, portName, portNameOf } from "../marks.ts";
+import type { ObservedBalancer, ObservedListeners, ObservedPool } from "../observe/listeners.ts";
 import type { Candidate } from "../ownership/candidate.ts";
 import { planPoolSettings } from "./ovn.ts";
 import { planPoolMembers } from "./repairs.ts";
@@ -24,6 +25,8 @@ import {
   type PortInput,
   planFieldUpdate,
   planWrite,
+  type Refusals,
+  subjectOf,
   type TwoPhasePlan,
 } from "./step.ts";
 
@@ -137,6 +140,28 @@ export function planStrayPools(
 
 export const monitorBody = ({ monitor, index }: DesiredPort, { request }: PlanInput) =>
   monitor && { name: childName("monitor", index, request), ...monitor };
+
+/** A port goes without the monitor that its provider has said it does not implement, unless it would lose one. */
+export function withoutRefusedMonitors(
+  desired: DesiredBalancer,
+  observed: ObservedBalancer,
+  refusals: Refusals,
+): DesiredBalancer {
+  const refused = desired.ports.filter((port) => {
+    const refusal = refusals.get(subjectOf({ observed, port }));
+    const listener = observed.own.find((other) => portNameOf(other) === portName(port));
+    return (
+      refusal?.resource === "monitor" && refusal.error.status === 501 && !poolOf(observed, listener)?.monitor
+    );
+  });
+  const warnings = refused.map((port) =>
+    unmonitored(desired, port, `its provider has no ${port.monitor?.type} monitors`),
+  );
+  const ports = desired.ports.map((port) =>
+    refused.includes(port) ? { ...port, monitor: undefined, monitorPort: undefined } : port,
+  );
+  return { ...desired, ports, warnings: [...desired.warnings, ...warnings] };
+}
 
 function planMonitor(input: PortInput, { id: pool_id, monitor }: ObservedPool): TwoPhasePlan {
   const { observed, port } = input;

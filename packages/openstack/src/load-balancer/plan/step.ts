@@ -75,6 +75,8 @@ type Action =
       readonly port: WirePort;
       readonly groupID: string;
       readonly attach: boolean;
+      /** It is the last of a run for one group, so all of their ports are read back after it. */
+      readonly endsRun: boolean;
     }
   /** Sends nothing, and ends the call with the first of these. */
   | { readonly kind: "report"; readonly refused: readonly Refusal[] };
@@ -194,6 +196,8 @@ export function withFields(plan: OpenStackPlan, fields: Consequences & Omit<Step
 export interface Refusal {
   /** Names what was attempted, such as the members of one pool. */
   readonly subject: string;
+  /** The kind of resource that the refused step was for. */
+  readonly resource?: string;
   readonly error: CloudError;
   /** The trial that had to go before the rollback that it records. */
   readonly trial?: Trial;

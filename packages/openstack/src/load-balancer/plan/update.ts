@@ -15,12 +15,8 @@ import { planRollback } from "./exchange.ts";
 import type { ServedPort } from "./members.ts";
 import { planMonitorRemoval, poolOf } from "./pools.ts";
 import { endedInError, planPoolMembers, planPoolRewrite, withErrorsNamed } from "./repairs.ts";
-import {
-  isOpenToEveryone,
-  planAttachments,
-  planDetachments,
-  planRulesForBackends,
-} from "./security-groups.ts";
+import { isOpenToEveryone, planRulesForBackends } from "./rules.ts";
+import { planAttachments, planDetachments } from "./security-groups.ts";
 import {
   attempted,
   combine,
