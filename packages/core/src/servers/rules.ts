@@ -11,6 +11,8 @@ export function checkHostname(name: string): string | undefined {
 /** A `checkLabel` for a cloud whose labels have the syntax of Kubernetes'. */
 export function checkKubernetesLabel(key: string, value: string): string | undefined {
   const rule = "at most 63 letters, digits, '-', '_' or '.', starting and ending with a letter or digit";
-  if (!isLabelKey(key)) return `Use a key of ${rule}. A domain in lower case and a slash may come before it.`;
+  const domain = key.includes("/") ? key.slice(0, key.indexOf("/")) : undefined;
+  if (!isLabelKey(key) || (domain !== undefined && checkHostname(domain)))
+    return `Use a key of ${rule}. A domain in lower case and a slash may come before it.`;
   return value === "" || LABEL_VALUE.test(value) ? undefined : `Use a value of ${rule}, or an empty one.`;
 }

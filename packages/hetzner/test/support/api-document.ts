@@ -68,7 +68,11 @@ export function requestProblems(method: string, url: URL, body: unknown): string
     const schema = operation.parameters?.find((each) => each.in === "query" && each.name === name)?.schema;
     if (!schema) return [`unknown parameter ${name}`];
     const { items: single = schema } = schema;
-    return problemsWith(single.type === "integer" ? Number(text) : text, single, name);
+    return problemsWith(
+      ["integer", "boolean"].includes(single.type) ? parse(text)?.value : text,
+      single,
+      name,
+    );
   });
   const schema = schemaOf(operation.requestBody);
   if (!schema) return body === undefined ? inQuery : [...inQuery, "takes no body"];
