@@ -80,5 +80,8 @@ it.each([
   const missing = cloud.api.request({ service, path: `${path}/{id}`, params: { id: UNUSED_ID } });
   await expect(missing).rejects.toMatchObject({ code: "not-found" });
   const wrong = cloud.api.request({ service, path: "/no-such-path" });
-  await expect(wrong).rejects.toMatchObject({ status: 404, hint: expect.stringMatching(/^Check the path/) });
+  await expect(wrong).rejects.toMatchObject({
+    code: "bad-response",
+    hint: expect.stringMatching(/^Check the path/),
+  });
 });

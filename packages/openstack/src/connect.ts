@@ -4,6 +4,7 @@ import {
   type ConnectOptions,
   isCloudError,
   type Notice,
+  type Servers,
 } from "@mooring/core";
 import {
   type CloudDriver,
@@ -27,6 +28,8 @@ import { createBalancerDriver } from "./load-balancer/driver.ts";
 import { identifyMachine, ownOptions } from "./metadata/read.ts";
 import type { OpenStackMetadataOptions } from "./metadata/types.ts";
 import { createRouteDriver } from "./routes/driver.ts";
+import { createServerDriver } from "./servers/driver.ts";
+import type { OpenStackServerSpec } from "./servers/spec.ts";
 
 /** What `connectOpenStack` takes. */
 export interface OpenStackOptions extends ConnectOptions, OpenStackSources {
@@ -36,6 +39,7 @@ export interface OpenStackOptions extends ConnectOptions, OpenStackSources {
 
 /** What `connectOpenStack` gives. */
 export interface OpenStackProvider extends CloudProvider {
+  readonly servers: Servers<OpenStackServerSpec>;
   /** For any call that the provider has no method for. */
   readonly api: OpenStackApi;
 }
@@ -62,6 +66,7 @@ export async function connectOpenStack(options: OpenStackOptions = {}): Promise<
       name: NAME,
       extend: (outdated) => ({ api: createOpenStackApi(session, outdated) }),
       instances: createInstanceDriver(session, config, connection.clock),
+      servers: createServerDriver(session, config, connection),
       async currentZone(signal) {
         const { zone } = await identifyMachine({ ...metadata, signal }, config.metadata);
         return { zone, region: toLabelValue(session.region) };
@@ -70,7 +75,7 @@ export async function connectOpenStack(options: OpenStackOptions = {}): Promise<
     };
   }
 
-  return connectProvider(options, {
+  const provider = await connectProvider(options, {
     warnings,
     timeoutMs: config.requestTimeoutMs,
     tls: {
@@ -79,6 +84,8 @@ export async function connectOpenStack(options: OpenStackOptions = {}): Promise<
     },
     open,
   });
+  // Core checks a spec's further fields with the driver's own schema.
+  return provider as OpenStackProvider;
 }
 
 /** A password that a `#` cut short is refused like any wrong one, and there may be no logger to say why. */

@@ -7,3 +7,4 @@ export type { OpenStackAnnotations } from "./load-balancer/annotations.ts";
 export { readOpenStackMetadata } from "./metadata/read.ts";
 export type { OpenStackMetadata, OpenStackMetadataOptions } from "./metadata/types.ts";
 export { type OpenStackID, type OpenStackProviderID, openstackID } from "./provider-id.ts";
+export type { OpenStackServerSpec } from "./servers/spec.ts";

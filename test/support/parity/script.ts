@@ -6,7 +6,7 @@ import { probeNeutron } from "./neutron.ts";
 import { probeNova } from "./nova.ts";
 import { probeOctavia } from "./octavia.ts";
 import { probeOVN, probeOVNAddresses } from "./ovn.ts";
-import { createProbe, type Probe, type Target, UNKNOWN_ID } from "./probe.ts";
+import { createProbe, type Probe, type Target } from "./probe.ts";
 import { probeRoutes } from "./routes.ts";
 import { probeTrunks } from "./trunks.ts";
 
@@ -52,7 +52,7 @@ export async function runOnFake(section: Section): Promise<Probe> {
     const target = {
       account: await openFakeAccount(fake, "other"),
       strangerEnv: fake.env,
-      imageID: UNKNOWN_ID,
+      imageID: [...fake.state.images.keys()][0],
       metadata: async (id) => ({ url: await fake.metadataURL(id) }),
       passTime: () => fake.advance(1000),
     };

@@ -56,8 +56,11 @@ async function send<T>(service: ApiService, template: string, request: Omit<ApiR
     // A caller may write IDs into the path, so metrics leave it out.
     return await service.request({ ...request, operation: `${method} ${template}`, metric: `api ${method}` });
   } catch (error) {
-    if (!isCloudError(error, "bad-response") || error.status !== 404) throw error;
-    const hint = `Check the path. It starts below the API's version, as in "/servers". ${error.hint}`;
+    if (!isCloudError(error) || error.status !== 404) throw error;
+    const hint =
+      error.code === "not-found"
+        ? "Check the IDs in the path, and that the credentials are for their project."
+        : `Check the path. It starts below the API's version, as in "/servers". ${error.hint}`;
     throw new CloudError(error.message, { ...error, hint });
   }
 }

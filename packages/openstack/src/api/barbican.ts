@@ -26,7 +26,9 @@ export type BarbicanApi = ReturnType<typeof barbicanApi>;
 
 const barbicanErrorBody = z.object({ title: z.string(), description: z.string() });
 
-export const barbicanFault = orBadToken((body) => {
+export const barbicanFault = orBadToken((body, status) => {
   const error = barbicanErrorBody.safeParse(body).data;
+  // A wrong path has no description, and must not pass for a deleted secret.
+  if (status === 404 && !error?.description) return undefined;
   return error && { cloudCode: error.title, message: error.description };
 });

@@ -50,7 +50,8 @@ export function createOpenStackApi(
           if (method !== "GET" && ABOUT_SERVERS.get(service)?.test(path)) changed();
         }
       },
-      firstPage,
+      // Keystone cuts some lists at a limit and then ignores the marker. Without one it gives all that it can.
+      firstPage: (query) => forwards(service === "identity" ? { ...query, limit: undefined } : query),
       nextPage: (page) => nextPage(service, page),
     };
   });
@@ -75,7 +76,7 @@ function notInCatalog(service: string, types: readonly string[]): never {
   );
 }
 
-function firstPage(query: Query): Query {
+function forwards(query: Query): Query {
   if (query.page_reverse === undefined) return query;
   throw new CloudError("api.list reads pages forwards, so its query cannot have page_reverse.", {
     code: "invalid-argument",

@@ -23,7 +23,13 @@ const portSchema = z.object({
   trunk_details: z.object({ sub_ports: z.array(z.object({ port_id: id })) }).nullish(),
 });
 
-const networkSchema = z.object({ id, name: z.string(), subnets: z.array(id) });
+const networkSchema = z.object({
+  id,
+  name: z.string(),
+  subnets: z.array(id),
+  project_id: text,
+  "router:external": z.boolean().nullish(),
+});
 
 const subnetSchema = z.object({
   id,

@@ -53,6 +53,7 @@ export async function openSession(
     region,
     /** The types of service that the region has. */
     types,
+    has: (type: string) => find(type) !== undefined,
     clientFor,
     nova: novaApi(client("compute", compute.versioned), microversion),
     neutron: network && neutronApi(network, { projectID, isAdmin }),

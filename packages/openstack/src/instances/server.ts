@@ -1,4 +1,4 @@
-import type { InstanceState } from "@mooring/core";
+import type { InstanceDetails, InstanceState } from "@mooring/core";
 import { type Server, toLabelValue } from "@mooring/core/driver";
 import type { WirePort } from "../api/neutron.ts";
 import type { WireServer } from "../api/nova.ts";
@@ -7,6 +7,7 @@ import { openstackID } from "../provider-id.ts";
 import { addressesOfPort, nodeAddresses, type Subport } from "./addresses.ts";
 
 export interface OpenStackServer extends Server {
+  readonly wire: WireServer;
   /** Its own ports in the order of its cards, then its trunks' subports. */
   readonly ports: readonly WirePort[];
 }
@@ -58,12 +59,28 @@ export function toServer(
       zone: toLabelValue(wire["OS-EXT-AZ:availability_zone"] ?? undefined),
       region: toLabelValue(region),
       labels: {},
+      details: detailsOf(wire),
     },
+    wire,
     systemUUID: wire.id,
     hostnames: [sanitise(name, /[ _.]/g), sanitise(name, /[ _]/g), wire.metadata?.hostname ?? ""].filter(
       Boolean,
     ),
     ports: [...ports, ...subports.map(({ port }) => port)],
+  };
+}
+
+/** Nova's list does not show a server's group, and shows its size only from microversion 2.47. */
+function detailsOf({ metadata, tags, created, flavor, image, hostId }: WireServer): InstanceDetails {
+  return {
+    labels: metadata ?? {},
+    tags: tags ?? [],
+    ...(created && { createdAt: created }),
+    ...(flavor?.vcpus && { cpus: flavor.vcpus }),
+    ...(flavor?.ram && { memoryMiB: flavor.ram }),
+    // The flavor says nothing of the size of a boot volume.
+    ...(image && flavor?.disk && { diskGiB: flavor.disk }),
+    ...(hostId && { hostID: hostId }),
   };
 }
 

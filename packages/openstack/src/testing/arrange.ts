@@ -1,7 +1,8 @@
 import { CloudError } from "@mooring/core";
 import { canonicalIP, cidrContains, quote } from "@mooring/core/driver";
 import { Refusal } from "@mooring/core/testing";
-import { type Cloud, hexID, type Scope, type Server, where } from "./cloud.ts";
+import { type Cloud, hexID, type Scope, where } from "./cloud.ts";
+import { addImage } from "./glance.ts";
 import { allocateFloatingIP } from "./neutron/floating-ips.ts";
 import { createNetwork, createSubnet, networks, subnetsOf } from "./neutron/networks.ts";
 import { createPort, removePort } from "./neutron/ports.ts";
@@ -10,7 +11,16 @@ import { messageOf } from "./neutron/resource.ts";
 import { addInterface, routers } from "./neutron/routers.ts";
 import { defaultGroup } from "./neutron/security-groups.ts";
 import { createTrunk } from "./neutron/trunks.ts";
-import { boundTo, createServer, DEFAULT_FLAVOR, flavorNamed, portsOf, removeServer } from "./nova/servers.ts";
+import type { FakeNovaServer } from "./nova/records.ts";
+import {
+  boundTo,
+  createServer,
+  DEFAULT_FLAVOR,
+  DEFAULT_IMAGE,
+  flavorNamed,
+  portsOf,
+  removeServer,
+} from "./nova/servers.ts";
 import type {
   AddedNetwork,
   AddedServer,
@@ -88,6 +98,7 @@ export function seed(cloud: Cloud) {
   const scope = scopeNamed(cloud);
   for (const { name } of cloud.identities.users) defaultGroup(scopeNamed(cloud, name));
   flavorNamed(cloud, DEFAULT_FLAVOR);
+  addImage(cloud, DEFAULT_IMAGE);
   const external = addNetwork(cloud, {
     name: "public",
     external: true,
@@ -143,7 +154,7 @@ function addTrunk(scope: Scope, parent: FakePort, subports: readonly PortSpec[])
   createTrunk(scope, { port_id: parent.id, sub_ports }).status = parent.status;
 }
 
-const addPorts = (cloud: Cloud, server: Server, specs: readonly PortSpec[]) =>
+const addPorts = (cloud: Cloud, server: FakeNovaServer, specs: readonly PortSpec[]) =>
   specs.map((spec) => addPort({ cloud, projectID: server.projectID }, spec, boundTo(server)));
 
 export function addServer(cloud: Cloud, spec: ServerSpec): AddedServer {
@@ -171,11 +182,12 @@ export function addServer(cloud: Cloud, spec: ServerSpec): AddedServer {
 
 export function updateServer(
   cloud: Cloud,
-  server: Server,
+  server: FakeNovaServer,
   { flavor, ports, ...changes }: ServerChanges,
 ): void {
   const given = Object.entries(changes).filter(([, value]) => value !== undefined);
   Object.assign(server, Object.fromEntries(given), flavor && { flavor: flavorNamed(cloud, flavor) });
+  cloud.zones.add(server.zone);
   if (!ports) return;
   for (const { id } of portsOf(cloud, server)) removePort(cloud, id);
   addPorts(cloud, server, ports);

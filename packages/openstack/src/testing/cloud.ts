@@ -4,8 +4,9 @@ import { createFakeClock, type FakeClock, type FakeReply, type FakeRequest } fro
 import { z } from "zod";
 import { PortRaces } from "./neutron/port-races.ts";
 import type { FakePort } from "./neutron/records.ts";
+import type { FakeFlavor, FakeNovaServer } from "./nova/records.ts";
 import { Northbound } from "./octavia/ovn/northbound.ts";
-import type { FakeOpenStackState, PartAction, QuotaResource } from "./types.ts";
+import type { FakeOpenStackState, NovaBuildFailure, PartAction, QuotaResource } from "./types.ts";
 
 const DEFAULT_EXTENSIONS = [
   "allowed-address-pairs",
@@ -30,8 +31,8 @@ export const optionsSchema = z.strictObject({
   pageMax: z.int().positive().default(1000),
   region: z.string().default("RegionOne"),
   services: z
-    .array(z.enum(["compute", "network", "load-balancer", "key-manager", "image"]))
-    .default(["compute", "network", "load-balancer", "image"]),
+    .array(z.enum(["compute", "network", "load-balancer", "key-manager", "image", "block-storage"]))
+    .default(["compute", "network", "load-balancer", "image", "block-storage"]),
   catalogVersions: z.literal([true, false, "project"]).optional(),
   maxMicroversion: version.default("2.93"),
   neutronExtensions: z.array(z.string()).default(DEFAULT_EXTENSIONS),
@@ -39,6 +40,8 @@ export const optionsSchema = z.strictObject({
   maxRoutes: z.int().nonnegative().default(30),
   tokenLifetimeMs: z.number().positive().default(3_600_000),
   pendingMs: z.number().nonnegative().or(z.literal(Infinity)).default(0),
+  buildMs: z.number().nonnegative().or(z.literal(Infinity)).optional(),
+  listLagMs: z.number().nonnegative().default(0),
   octaviaVersion: version.default("2.30"),
   octaviaVersionList: z.boolean().default(true),
   octaviaFilters: z.boolean().default(true),
@@ -61,7 +64,11 @@ class PendingWork {
 
   /** Finishes it after that many turns, each as long as `pendingMs`. */
   add(finish: () => void, turns = 1): void {
-    const dueAt = this.#clock.now() + (turns && turns * this.#durationMs);
+    this.after(turns && turns * this.#durationMs, finish);
+  }
+
+  after(ms: number, finish: () => void): void {
+    const dueAt = this.#clock.now() + ms;
     this.#jobs.splice(this.#jobs.findLastIndex((job) => job.dueAt <= dueAt) + 1, 0, { dueAt, finish });
   }
 
@@ -121,33 +128,6 @@ class Identities {
   }
 }
 
-export interface Flavor {
-  readonly id: string;
-  readonly name: string;
-  readonly vcpus: number;
-  readonly ram: number;
-  readonly disk: number;
-}
-
-/** Its addresses are not here: they are those of its ports. */
-export interface Server {
-  readonly id: string;
-  readonly projectID: string;
-  readonly imageID: string;
-  readonly created: string;
-  /** Nova derives it from the first name, and keeps it through a renaming. */
-  readonly hostname: string;
-  name: string;
-  status: string;
-  task: string | null;
-  zone: string;
-  flavor: Flavor;
-  metadata: Readonly<Record<string, string>>;
-  accessIPv4: string;
-  accessIPv6: string;
-  cellDown: boolean;
-}
-
 /** A secret or a container in Barbican. */
 export interface Secret {
   readonly name: string;
@@ -180,12 +160,20 @@ export class Cloud {
   readonly options: Options;
   readonly pending: PendingWork;
   readonly identities = new Identities();
-  readonly servers = new Map<string, Server>();
-  readonly flavors = new Map<string, Flavor>();
+  readonly servers = new Map<string, FakeNovaServer>();
+  readonly flavors = new Map<string, FakeFlavor>();
+  /** Two, and any other that a test has put a server into. */
+  readonly zones = new Set(["az-a", "az-b"]);
+  readonly buildFailures: NovaBuildFailure[] = [];
   /** By `secrets/<id>` or `containers/<id>`. */
   readonly secrets = new Map<string, Secret>();
   readonly quotas = new Map<QuotaResource, number>();
   readonly state: FakeOpenStackState & { readonly ports: PortTable } = {
+    servers: this.servers,
+    images: new Map(),
+    keyPairs: new Map(),
+    serverGroups: new Map(),
+    volumes: new Map(),
     networks: new Map(),
     subnets: new Map(),
     ports: new PortTable(),

@@ -6,9 +6,10 @@ import {
   type FakeServer,
   startFakeServer,
 } from "@mooring/core/testing";
-import type { Server } from "./cloud.ts";
 import { type Cloud, ok, WRONG_PATH, where } from "./cloud.ts";
 import type { FakePort } from "./neutron/records.ts";
+import { findKeyPair } from "./nova/catalog.ts";
+import type { FakeNovaServer } from "./nova/records.ts";
 import { portsOf } from "./nova/servers.ts";
 
 const VERSIONS = [
@@ -24,13 +25,21 @@ const VERSIONS = [
   "latest",
 ];
 
-type MetadataCall = FakeRequest & { readonly cloud: Cloud; readonly server: Server };
+type MetadataCall = FakeRequest & { readonly cloud: Cloud; readonly server: FakeNovaServer };
 
-const hostnameOf = ({ hostname }: Server) => `${hostname}.novalocal`;
+const hostnameOf = ({ hostname }: FakeNovaServer) => `${hostname}.novalocal`;
 const linkID = (port: FakePort) => `tap${port.id.slice(0, 11)}`;
 
-const metaData = ({ server }: MetadataCall) => ({
+function keysOf({ cloud, server: { projectID, key_name } }: MetadataCall) {
+  const pair = key_name === null ? undefined : findKeyPair({ cloud, projectID }, key_name);
+  if (!pair) return undefined;
+  const { name, public_key: data } = pair;
+  return { public_keys: { [name]: data }, keys: [{ name, type: "ssh", data }] };
+}
+
+const metaData = (call: MetadataCall, { server } = call) => ({
   uuid: server.id,
+  ...keysOf(call),
   ...(Object.keys(server.metadata).length > 0 && { meta: server.metadata }),
   hostname: hostnameOf(server),
   name: server.name,
@@ -72,6 +81,8 @@ const route = createRouter<MetadataCall>({
   "GET /openstack": () => ok(VERSIONS.join("\n")),
   "GET /openstack/:version": document(() => "meta_data.json\nnetwork_data.json"),
   "GET /openstack/:version/meta_data.json": document(metaData),
+  "GET /openstack/:version/user_data": ({ server }) =>
+    server.user_data ? ok(Buffer.from(server.user_data, "base64").toString()) : WRONG_PATH,
   // Nova serves this one as plain text.
   "GET /openstack/:version/network_data.json": document((call) => JSON.stringify(networkData(call))),
   "GET /:version/meta-data/instance-type": ({ server }) => ok(server.flavor.name),

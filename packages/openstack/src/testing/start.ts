@@ -20,9 +20,11 @@ import {
 } from "./arrange.ts";
 import { addSecret } from "./barbican.ts";
 import { Cloud, DOMAIN, optionsSchema, type User, WRONG_PATH, where } from "./cloud.ts";
+import { addImage } from "./glance.ts";
 import { answerKeystone, authenticate, keystoneErrorBody } from "./keystone.ts";
 import { startMetadataService } from "./metadata.ts";
-import { removeServer } from "./nova/servers.ts";
+import { addKeyPair, addServerGroup } from "./nova/catalog.ts";
+import { flavorNamed, removeServer } from "./nova/servers.ts";
 import { SERVICES } from "./services.ts";
 import type { FakeOpenStack, FakeOpenStackEnv, FakeOpenStackOptions } from "./types.ts";
 
@@ -73,11 +75,23 @@ export async function startFakeOpenStack(options: FakeOpenStackOptions = {}): Pr
       explained("change the server", () => updateServer(cloud, serverOf(id), changes)),
     removeServer: (id) => removeServer(cloud, serverOf(id)),
     setState(id, state) {
-      Object.assign(serverOf(id), { status: statusOf(state), task: null });
+      const status = statusOf(state);
+      Object.assign(
+        serverOf(id),
+        { status, task: null },
+        !["BUILD", "ERROR"].includes(status) && { launched: true },
+      );
     },
     setCellDown(id, down = true) {
       serverOf(id).cellDown = down;
     },
+    failNextBuild: (failure = {}) => void cloud.buildFailures.push(failure),
+    addFlavor: ({ name, ...sizes }) => Object.assign(flavorNamed(cloud, name), sizes),
+    addImage: (image) => addImage(cloud, image),
+    addKeyPair: (name) =>
+      void addKeyPair({ cloud, projectID: ids.project }, name, `ssh-ed25519 ${btoa(randomUUID())}`),
+    addServerGroup: ({ name, policy = "anti-affinity" }) =>
+      addServerGroup({ cloud, projectID: ids.project }, { name, policy }),
     removeFlavor(wanted) {
       const [flavor] = where(cloud.flavors, ({ id, name }) => wanted === id || wanted === name);
       cloud.flavors.delete(existing(flavor, "flavor", wanted, "Name one that a server was added with.").id);

@@ -1,4 +1,4 @@
-import type { FakeClockOptions, FakeServer } from "@mooring/core/testing";
+import type { BuildFailure, FakeClockOptions, FakeServer } from "@mooring/core/testing";
 import type {
   FakeFloatingIP,
   FakeNetwork,
@@ -8,6 +8,7 @@ import type {
   FakeSubnet,
   FakeTrunk,
 } from "./neutron/records.ts";
+import type { FakeImage, FakeKeyPair, FakeNovaServer, FakeServerGroup, FakeVolume } from "./nova/records.ts";
 import type {
   FakeHealthMonitor,
   FakeListener,
@@ -46,6 +47,7 @@ export interface ServerChanges {
   /** A name. The flavor is added if the cloud lacks it. Default `m1.small`. */
   readonly flavor?: string;
   readonly metadata?: Readonly<Record<string, string>>;
+  readonly tags?: readonly string[];
   readonly accessIPv4?: string;
   readonly accessIPv6?: string;
   /** All of its ports. Default: one on the network `private`. */
@@ -102,10 +104,15 @@ export interface AddedNetwork {
 }
 
 /** A type of service in the catalog. Keystone is always there. */
-export type FakeServiceType = "compute" | "network" | "load-balancer" | "key-manager" | "image";
+export type FakeServiceType =
+  "compute" | "network" | "load-balancer" | "key-manager" | "image" | "block-storage";
 
-/** What a quota can limit, in Neutron's and Octavia's words. */
+/** What a quota can limit, in its service's own word. */
 export type QuotaResource =
+  | "instances"
+  | "cores"
+  | "ram"
+  | "volumes"
   | "network"
   | "subnet"
   | "port"
@@ -119,6 +126,12 @@ export type QuotaResource =
   | "pool"
   | "member"
   | "healthmonitor";
+
+/** How the next server is to fail. */
+export interface NovaBuildFailure extends BuildFailure {
+  /** Nova gives up waiting for the boot volume, and leaves it behind. Cinder finishes it a minute later. */
+  readonly abandonsVolume?: boolean;
+}
 
 /** What a write does to a part of a balancer. */
 export type PartAction = "create" | "update" | "delete";
@@ -148,6 +161,10 @@ export interface FakeOpenStackOptions extends FakeClockOptions {
   readonly tokenLifetimeMs?: number;
   /** How long a write, or each of the OVN provider's steps, stays pending. With the default of 0, the next request sees it finished. */
   readonly pendingMs?: number;
+  /** How long a new server takes to build. Default: `pendingMs`. */
+  readonly buildMs?: number;
+  /** How long a new server is missing from Nova's lists. Default 0. */
+  readonly listLagMs?: number;
   /** Octavia's newest. Default `"2.30"`. */
   readonly octaviaVersion?: string;
   /** With `false`, the list of Octavia's versions is 404, as behind a proxy that passes on only `/v2`. */
@@ -162,6 +179,11 @@ export interface FakeOpenStackOptions extends FakeClockOptions {
 
 /** Every project's records by ID, in the APIs' own shapes. The next request sees any change made to them. */
 export interface FakeOpenStackState {
+  readonly servers: Map<string, FakeNovaServer>;
+  readonly images: Map<string, FakeImage>;
+  readonly keyPairs: Map<string, FakeKeyPair>;
+  readonly serverGroups: Map<string, FakeServerGroup>;
+  readonly volumes: Map<string, FakeVolume>;
   readonly networks: Map<string, FakeNetwork>;
   readonly subnets: Map<string, FakeSubnet>;
   readonly ports: Map<string, FakePort>;
@@ -211,6 +233,16 @@ export interface FakeOpenStack extends FakeServer {
   removeServer(id: string): void;
   /** Cuts Nova off from the server's cell, or with `false` ends that. */
   setCellDown(id: string, down?: boolean): void;
+  /** The next server is accepted, and its build then fails. */
+  failNextBuild(failure?: NovaBuildFailure): void;
+  /** `ram` is in MiB and `disk` in GiB. Each size defaults to that of `m1.small`. */
+  addFlavor(flavor: { name: string; vcpus?: number; ram?: number; disk?: number }): { readonly id: string };
+  /** Adds a public image, and gives its live record. */
+  addImage(image: Pick<FakeImage, "name"> & Partial<FakeImage>): FakeImage;
+  /** Adds a key pair of `demo`. */
+  addKeyPair(name: string): void;
+  /** Adds a server group of `demo`. `policy` defaults to `anti-affinity`. */
+  addServerGroup(group: { name: string; policy?: string }): { readonly id: string };
   /** Deletes a flavor, by name or ID, from under the servers that have it. */
   removeFlavor(flavor: string): void;
   /** Ends every token issued so far. */

@@ -78,8 +78,8 @@ test("a staged fault comes in the words of the service that it hits", async () =
 
 test("an endpoint that the fake lacks says so", async () => {
   const { nova } = await setUp();
-  expect(await nova("GET /os-keypairs")).toMatchObject({
+  expect(await nova("GET /os-hypervisors")).toMatchObject({
     status: 501,
-    body: expect.stringContaining("does not implement GET /os-keypairs"),
+    body: expect.stringContaining("does not implement GET /os-hypervisors"),
   });
 });

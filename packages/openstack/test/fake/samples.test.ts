@@ -3,7 +3,7 @@ import { z } from "zod";
 import { readSpec, skipWithoutSpecs } from "../../../../test/support/specs.ts";
 import { tokenReply } from "../../src/api/keystone.ts";
 import { NEUTRON } from "../../src/api/neutron.ts";
-import { FLAVORS, SERVERS } from "../../src/api/nova.ts";
+import { FLAVOR_DETAILS, SERVERS } from "../../src/api/nova.ts";
 import { createdReply, membersOf, OCTAVIA, statusReply } from "../../src/api/octavia.ts";
 
 const inVersions = (versions, ...names) =>
@@ -14,7 +14,7 @@ const RECORDS = [
   [SERVERS, inVersions(["", "v2.47/", "v2.69/", "v2.100/"], "server-get-resp", "servers-details-resp")],
   [SERVERS, ["nova/servers/v2.90/server-get-resp"]],
   [
-    FLAVORS,
+    FLAVOR_DETAILS,
     [
       "nova/flavors/flavor-get-resp",
       "nova/flavors/flavors-detail-resp",

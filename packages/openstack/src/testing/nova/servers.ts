@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { groupBy } from "@mooring/core/driver";
 import { Refusal } from "@mooring/core/testing";
-import { type Call, type Cloud, type Flavor, type Scope, type Server, store, where } from "../cloud.ts";
+import { type Call, type Cloud, type Scope, store, where } from "../cloud.ts";
 import { removePort } from "../neutron/ports.ts";
 import type { FakeFloatingIP, FakePort } from "../neutron/records.ts";
 import { minorOf } from "../requests.ts";
+import type { FakeFlavor, FakeNovaServer } from "./records.ts";
 
 const FAULT_NAMES: Readonly<Record<number, string>> = {
   400: "badRequest",
@@ -45,21 +46,12 @@ export function negotiate({ cloud, headers }: Call): number {
   );
 }
 
-export const IMAGE = {
-  id: "00000000-0000-4000-8000-000000000001",
-  name: "dummy",
-  status: "active",
-  visibility: "public",
-  disk_format: "raw",
-  container_format: "bare",
-  tags: [],
-};
-
+export const DEFAULT_IMAGE = { id: "00000000-0000-4000-8000-000000000001", name: "dummy" };
 const DEFAULT_ZONE = "az-a";
 export const DEFAULT_FLAVOR = "m1.small";
 
 /** Adds the flavor if the cloud lacks it. */
-export function flavorNamed({ flavors }: Cloud, name: string): Flavor {
+export function flavorNamed({ flavors }: Cloud, name: string): FakeFlavor {
   const [known] = where(flavors, (flavor) => flavor.name === name);
   const id = name === DEFAULT_FLAVOR ? "1" : randomUUID();
   return known ?? store(flavors, { id, name, vcpus: 1, ram: 512, disk: 1 });
@@ -73,42 +65,67 @@ const hostnameOf = (name: string) =>
     .replace(/[^a-z0-9-]/g, "")
     .replace(/^-+|-+$/g, "");
 
+type Given = { readonly [Field in keyof FakeNovaServer]?: Readonly<FakeNovaServer[Field]> | undefined };
+
 export function createServer(
   { cloud, projectID }: Scope,
-  fields: Partial<Server> & Pick<Server, "name" | "flavor">,
-): Server {
+  fields: Given & Pick<FakeNovaServer, "name" | "flavor">,
+): FakeNovaServer {
+  const { name, flavor, status = "ACTIVE", zone = DEFAULT_ZONE } = fields;
+  cloud.zones.add(zone);
   return store(cloud.servers, {
     id: fields.id ?? randomUUID(),
     projectID,
-    imageID: fields.imageID ?? IMAGE.id,
+    imageID: fields.imageID ?? DEFAULT_IMAGE.id,
     created: cloud.timestamp(),
-    hostname: hostnameOf(fields.name),
-    name: fields.name,
-    status: fields.status ?? "ACTIVE",
+    hostname: fields.hostname ?? hostnameOf(name),
+    name,
+    description: fields.description === undefined ? name : fields.description,
+    status,
     task: null,
-    zone: fields.zone ?? DEFAULT_ZONE,
-    flavor: fields.flavor,
+    launched: status !== "BUILD",
+    fault: undefined,
+    zone,
+    flavor,
     metadata: fields.metadata ?? {},
+    tags: [...(fields.tags ?? [])],
+    key_name: fields.key_name ?? null,
+    user_data: fields.user_data ?? null,
+    config_drive: fields.config_drive ?? false,
+    group: fields.group,
+    volumes: [],
     accessIPv4: fields.accessIPv4 ?? "",
     accessIPv6: fields.accessIPv6 ?? "",
+    reboots: 0,
+    listedAt: fields.listedAt ?? Number.NEGATIVE_INFINITY,
     cellDown: false,
   });
 }
 
-export const boundTo = ({ id, zone }: Server) => ({ device_id: id, device_owner: `compute:${zone}` });
+export const userOf = ({ identities }: Cloud, projectID: string) =>
+  identities.users.find(({ project }) => project.id === projectID)?.id;
 
-export const portsOf = ({ state }: Cloud, { id }: Server) =>
+export const boundTo = ({ id, zone }: FakeNovaServer) => ({ device_id: id, device_owner: `compute:${zone}` });
+
+export const portsOf = ({ state }: Cloud, { id }: FakeNovaServer) =>
   where(state.ports, (port) => port.device_id === id);
 
-export function removeServer(cloud: Cloud, server: Server): void {
+export function removeServer(cloud: Cloud, server: FakeNovaServer): void {
   for (const { id } of portsOf(cloud, server)) removePort(cloud, id);
+  for (const { id, delete_on_termination } of server.volumes) {
+    const volume = cloud.state.volumes.get(id);
+    // Cinder refuses to delete a volume in any other state, and Nova goes on regardless.
+    if (volume?.status !== "in-use") continue;
+    if (delete_on_termination) cloud.state.volumes.delete(id);
+    else volume.status = "available";
+  }
   cloud.servers.delete(server.id);
 }
 
 export const cellIsDown = () =>
   novaError(500, "Unexpected API Error. <class 'nova.exception.NovaException'>");
 
-export function findServer({ cloud, projectID }: Scope, id: string): Server {
+export function findServer({ cloud, projectID }: Scope, id: string): FakeNovaServer {
   const server = cloud.servers.get(id);
   if (server?.projectID !== projectID) throw novaError(404, `Instance ${id} could not be found.`);
   return server;
@@ -127,7 +144,7 @@ const STATES: Readonly<Record<string, readonly [string, number]>> = {
   SOFT_DELETED: ["soft-delete", 4],
 };
 
-export const statesOf = ({ status }: Server) => STATES[status] ?? [status.toLowerCase(), 1];
+export const statesOf = ({ status }: FakeNovaServer) => STATES[status] ?? [status.toLowerCase(), 1];
 
 const bookmark = (cloud: Cloud, path: string) => ({ rel: "bookmark", href: `${cloud.url}/compute/${path}` });
 
@@ -136,13 +153,13 @@ export const linksTo = (cloud: Cloud, path: string) => [
   bookmark(cloud, path),
 ];
 
-function showFlavor({ cloud, minor }: NovaCall, { flavor: { id, name, ...sizes } }: Server) {
+function showFlavor({ cloud, minor }: NovaCall, { flavor: { id, name, ...sizes } }: FakeNovaServer) {
   if (minor < 47) return { id, links: [bookmark(cloud, `flavors/${id}`)] };
   return { ...sizes, ephemeral: 0, swap: 0, original_name: name, extra_specs: {} };
 }
 
 /** All that Nova lists of a server whose cell does not answer. */
-const showUnreachable = (cloud: Cloud, { id, created, projectID }: Server) => ({
+const showUnreachable = (cloud: Cloud, { id, created, projectID }: FakeNovaServer) => ({
   id,
   status: "UNKNOWN",
   tenant_id: projectID,
@@ -151,17 +168,17 @@ const showUnreachable = (cloud: Cloud, { id, created, projectID }: Server) => ({
 });
 
 /** What Nova knows of a server without asking its cell. */
-export const showOutline = (call: NovaCall, server: Server) => ({
+export const showOutline = (call: NovaCall, server: FakeNovaServer) => ({
   ...showUnreachable(call.cloud, server),
-  user_id: call.cloud.identities.users.find(({ project }) => project.id === server.projectID)?.id,
-  image: { id: server.imageID, links: [bookmark(call.cloud, `images/${server.imageID}`)] },
+  user_id: userOf(call.cloud, server.projectID),
+  image: server.imageID && { id: server.imageID, links: [bookmark(call.cloud, `images/${server.imageID}`)] },
   flavor: showFlavor(call, server),
   "OS-EXT-AZ:availability_zone": "UNKNOWN",
   "OS-EXT-STS:power_state": 0,
 });
 
 /** Reads the ports once for all of the servers. */
-export function showServers(call: NovaCall, servers: readonly Server[]): object[] {
+export function showServers(call: NovaCall, servers: readonly FakeNovaServer[]): object[] {
   const { state } = call.cloud;
   const ids = new Set(servers.map(({ id }) => id));
   const ports = groupBy(
@@ -180,14 +197,14 @@ type FloatingIPsByPort = ReadonlyMap<string | null, readonly FakeFloatingIP[]>;
 
 function showServer(
   call: NovaCall,
-  server: Server,
+  server: FakeNovaServer,
   ports: readonly FakePort[],
   floatingIPs: FloatingIPsByPort,
 ) {
   const { cloud, minor } = call;
   const { name, status, metadata, accessIPv4, accessIPv6, created } = server;
   const [vmState, powerState] = statesOf(server);
-  const hasHost = status !== "SHELVED_OFFLOADED";
+  const hasHost = status !== "SHELVED_OFFLOADED" && server.fault === undefined;
   const groups = ports.flatMap((port) =>
     port.security_groups.flatMap((id) => cloud.state.securityGroups.get(id) ?? []),
   );
@@ -203,19 +220,23 @@ function showServer(
     addresses: status === "BUILD" ? {} : showAddresses(cloud, ports, floatingIPs),
     ...(["ACTIVE", "BUILD"].includes(status) && { progress: 0 }),
     ...(groups.length > 0 && { security_groups: groups.map((group) => ({ name: group.name })) }),
-    config_drive: "",
-    key_name: null,
+    ...(status === "ERROR" &&
+      server.fault !== undefined && { fault: { code: 500, created: `${created}Z`, message: server.fault } }),
+    config_drive: server.config_drive ? "True" : "",
+    key_name: server.key_name,
     "OS-DCF:diskConfig": "MANUAL",
     "OS-EXT-AZ:availability_zone": hasHost ? server.zone : "",
-    "OS-SRV-USG:launched_at": status === "BUILD" ? null : `${created}.000000`,
+    "OS-SRV-USG:launched_at": server.launched ? `${created}.000000` : null,
     "OS-SRV-USG:terminated_at": null,
     "OS-EXT-STS:task_state": server.task,
     "OS-EXT-STS:vm_state": vmState,
     "OS-EXT-STS:power_state": powerState,
-    "os-extended-volumes:volumes_attached": [],
+    "os-extended-volumes:volumes_attached": server.volumes.map((volume) =>
+      minor >= 3 ? volume : { id: volume.id },
+    ),
     ...(minor >= 9 && { locked: false }),
-    ...(minor >= 19 && { description: name }),
-    ...(minor >= 26 && { tags: [] }),
+    ...(minor >= 19 && { description: server.description }),
+    ...(minor >= 26 && { tags: server.tags }),
     ...(minor >= 63 && { trusted_image_certificates: null }),
     ...(minor >= 73 && { locked_reason: null }),
     ...(minor >= 90 && { "OS-EXT-SRV-ATTR:hostname": server.hostname }),
