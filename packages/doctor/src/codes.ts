@@ -54,6 +54,7 @@ export const CODES = {
   "route-limit": "The network holds 80% or more of the routes that it can",
   "route-blocked": "A Node's route cannot be made",
   "route-missing": "A Node's pod range is not routed",
+  "pod-traffic-blocked": "The cloud's firewall drops traffic between the pods of different Nodes",
   "route-blackhole": "Nothing holds a route's next hop",
   "resource-named": "A cloud resource is marked for an earlier Service, and a present one names it",
   "resource-orphaned": "A cloud resource has this cluster's mark, and no Service has or names it",

@@ -5,6 +5,7 @@ import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { connectOpenStack, openstack } from "@mooring/openstack";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { scratchFile } from "../../../test/support/scratch.ts";
 import {
   clouds,
   clusterOf,
@@ -209,6 +210,19 @@ describe.each([
       [],
     );
   });
+});
+
+it("finds security groups that drop pod traffic, and gives the rule to add", async () => {
+  const fake = await closing(startFakeOpenStack());
+  const nodes = [1, 2].map((i) =>
+    node(`n${i}`, fake.addServer({ name: `n${i}` }).providerID, { podCIDRs: [`10.244.${i}.0/24`] }),
+  );
+  const cloudConfig = scratchFile("cloud.conf", `[Route]\nrouter-id=${fake.ids.router}\n`);
+  const cloud = { definition: openstack, env: fake.env, cloudConfig };
+  const { findings } = await visit(openstack, fake.env, nodes, { cloud, clusterCIDRs: ["10.244.0.0/16"] });
+  expect(findings.filter(({ code }) => code === "pod-traffic-blocked")).toMatchObject([
+    { severity: "warning", fix: expect.stringContaining("--remote-ip 10.244.0.0/16") },
+  ]);
 });
 
 describe("routes on Hetzner", () => {

@@ -113,8 +113,10 @@ async function openOptionalParts(
   async function openRoutes(routerID: string) {
     const extensions = await neutron?.extensions(signal);
     const atomic = extensions?.has("extraroute-atomic") === true;
+    // No API names Neutron's backend to a tenant, but only the one with agents has this extension, and OVN lacks it.
+    const hasAgents = extensions?.has("dvr") === true;
     if (neutron && editor && (atomic || extensions?.has("extraroute")))
-      return createRouteDriver(neutron, editor, { routerID, atomic });
+      return createRouteDriver(neutron, editor, { routerID, atomic, hasAgents });
     return switchOff("routes", neutron ? "extraroute extension" : "Neutron", "remove router-id from [Route]");
   }
 

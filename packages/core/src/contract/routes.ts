@@ -19,6 +19,8 @@ export interface RoutesOptions extends NodeListOptions {
   readonly allowEmpty?: boolean | undefined;
   /** A Node may be waiting for its route, so `sync` may spend requests that are otherwise left to others. */
   readonly urgent?: boolean | undefined;
+  /** Has `plan` also read the cloud's firewall, and warn if that drops pod traffic. The doctor asks for this. */
+  readonly checkTraffic?: boolean | undefined;
 }
 
 /** What `sync` did, and how it left each Node. */

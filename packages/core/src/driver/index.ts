@@ -32,6 +32,7 @@ export { checkHostname, checkKubernetesLabel } from "../servers/rules.ts";
 
 export type {
   MarkStore,
+  PodRoute,
   RouteDriver,
   RouteEntry,
   RouteTable,

@@ -12,6 +12,7 @@ const schema = z
       )
       .default(true),
     urgent: z.boolean().default(false),
+    checkTraffic: z.boolean().default(false),
     immutableNodes: z.boolean().default(false),
     allowEmpty: z.boolean().default(false),
     allowUnmarked: z.boolean().default(false),

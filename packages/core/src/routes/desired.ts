@@ -9,7 +9,10 @@ import type { RouteEntry, RouteTable } from "./driver.ts";
 import { invalidPodCIDR, noNextHop, podRangesOverlap } from "./notices.ts";
 
 /** What planning reads from a table. None of it asks the cloud. */
-export type TableView<S extends Server> = Omit<RouteTable<S>, "unused" | "vacated" | "add" | "remove">;
+export type TableView<S extends Server> = Omit<
+  RouteTable<S>,
+  "unused" | "vacated" | "checkTraffic" | "add" | "remove"
+>;
 
 /** The two halves of a route, in a form that can be compared. */
 export interface ParsedRoute {

@@ -1,9 +1,20 @@
+import type { Notice } from "../contract/plan.ts";
 import type { Server } from "../instances/driver.ts";
-import type { IPFamily } from "../net/ip.ts";
+import type { IPFamily, IPRange } from "../net/ip.ts";
 
 /** A route as the cloud spells it. */
 export interface RouteEntry {
   readonly destinationCIDR: string;
+  readonly nextHop: string;
+}
+
+/** The way to one pod range of one Node. */
+export interface PodRoute<S extends Server = Server> {
+  readonly node: string;
+  readonly server: S;
+  readonly range: IPRange;
+  /** The one of `clusterCIDRs` that holds it. */
+  readonly clusterRange: IPRange | undefined;
   readonly nextHop: string;
 }
 
@@ -46,6 +57,8 @@ export interface RouteTable<S extends Server = Server> {
     serverIDByNextHop: ReadonlyMap<string, string>,
     signal: AbortSignal | undefined,
   ): Promise<readonly string[]>;
+  /** Warns of what else would stop the traffic of these routes, such as a firewall. Only a `plan` with `checkTraffic` asks. */
+  checkTraffic?(routes: readonly PodRoute<S>[], signal: AbortSignal | undefined): Promise<readonly Notice[]>;
   add(routes: readonly RouteEntry[], signal: AbortSignal | undefined): Promise<void>;
   remove(routes: readonly RouteEntry[], signal: AbortSignal | undefined): Promise<void>;
 }

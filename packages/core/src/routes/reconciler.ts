@@ -1,13 +1,13 @@
-import type { RoutesResult } from "../contract/routes.ts";
+import type { RoutesOptions, RoutesResult } from "../contract/routes.ts";
 import { skippedBy } from "../errors/cloud-error.ts";
 import type { Server } from "../instances/driver.ts";
 import type { Resolver } from "../instances/resolver.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
-import { parseCIDR } from "../net/ip.ts";
+import { parseCIDR, rangeContains } from "../net/ip.ts";
 import type { ProviderSettings } from "../provider/settings.ts";
 import { applyRoutes, type RouteOutcome } from "./apply.ts";
 import { desiredRoutes, keyOf, type ParsedRoute, type PodRange, parseRoutes } from "./desired.ts";
-import type { RouteDriver, RouteTable } from "./driver.ts";
+import type { PodRoute, RouteDriver, RouteTable } from "./driver.ts";
 import type { DesiredMarks } from "./marks.ts";
 import { noRoomForRoute, tableTooSmall } from "./notices.ts";
 import { type Owners, RouteOwnership } from "./ownership.ts";
@@ -58,7 +58,10 @@ export class RouteReconciler<S extends Server> {
     return { table, index: await this.#resolver.index({ maxAgeMs: 0, signal }) };
   }
 
-  async plan(nodes: readonly NodeFacts[], allowEmpty: boolean, signal: Signal): Promise<RoutesResult> {
+  async plan(
+    nodes: readonly NodeFacts[],
+    { allowEmpty = false, checkTraffic, signal }: RoutesOptions,
+  ): Promise<RoutesResult> {
     const run = await this.#prepare(nodes, { allowEmpty }, signal);
     const { table, plan } = run;
     const removals = stagesOf(plan).flatMap(({ remove }) => remove);
@@ -69,6 +72,8 @@ export class RouteReconciler<S extends Server> {
     else if (table.likelyLimit && plan.excess.length > 0) {
       warnings.push(tableTooSmall(plan.excess.length, table.likelyLimit));
     }
+    if (checkTraffic && table.checkTraffic)
+      warnings.push(...(await table.checkTraffic(podRoutesOf(run), signal)));
     const changes = this.#changesOnlyMarks(run)
       ? [marksChanged()]
       : stagesOf(plan).flatMap(({ remove, add }) =>
@@ -181,6 +186,16 @@ export class RouteReconciler<S extends Server> {
       nodes,
     };
   }
+}
+
+function podRoutesOf<S extends Server>({ input }: Run<S>): PodRoute<S>[] {
+  return input.desired.routes.map(({ node, server, range, hop }) => ({
+    node: node.name,
+    server,
+    range,
+    clusterRange: input.clusterCIDRs.find((cluster) => rangeContains(cluster, range)),
+    nextHop: hop,
+  }));
 }
 
 function marksAfter<S extends Server>(

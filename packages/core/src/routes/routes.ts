@@ -59,7 +59,7 @@ export function createRoutes<S extends Server>(
 
     async plan(nodes, options) {
       const call = readCallOptions(options);
-      return reconciler.plan(readNodes(nodes, call), call.allowEmpty, call.signal);
+      return reconciler.plan(readNodes(nodes, call), call);
     },
 
     async sync(nodes, options) {

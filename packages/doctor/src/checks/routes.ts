@@ -91,8 +91,11 @@ function* checkPlan({ plan }: Table): Generator<Diagnostic> {
     yield { ...missing(`Node/${node}`, message), fix: hint, variant: code, causedBy: ["full-route-table"] };
   }
   for (const { code, message, hint } of plan.warnings) {
-    if (code !== "pod-cidr-outside-network") continue;
-    yield { ...missing("Routes", message), severity: "warning", fix: hint, variant: code };
+    if (code === "pod-cidr-outside-network")
+      yield { ...missing("Routes", message), severity: "warning", fix: hint, variant: code };
+    // A warning, since rules for some ports only may be just what is meant.
+    if (code === "pod-traffic-blocked")
+      yield { code, severity: "warning", object: "Routes", message, fix: hint, variant: hint };
   }
   for (const { action, resource, name, summary } of plan.changes) {
     if (action !== "create") continue;

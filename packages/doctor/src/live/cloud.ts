@@ -141,7 +141,7 @@ async function readCloud(
   async function readRoutes(table: NonNullable<typeof routes>) {
     return {
       all: await table.list({ signal }),
-      plan: await table.plan(objects, { signal }),
+      plan: await table.plan(objects, { signal, checkTraffic: true }),
       limit: table.limit,
     };
   }

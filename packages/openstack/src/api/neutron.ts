@@ -68,6 +68,7 @@ const ruleSchema = z.object({
   port_range_max: z.int().nullish(),
   remote_ip_prefix: text,
   remote_group_id: text,
+  remote_address_group_id: text,
 });
 
 const groupSchema = z.object({
@@ -95,6 +96,12 @@ export const NEUTRON = {
   routers: { path: "/routers", many: "routers", one: "router", schema: routerSchema },
   floatingIPs: { path: "/floatingips", many: "floatingips", one: "floatingip", schema: floatingIPSchema },
   groups: { path: "/security-groups", many: "security_groups", one: "security_group", schema: groupSchema },
+  addressGroups: {
+    path: "/address-groups",
+    many: "address_groups",
+    one: "address_group",
+    schema: z.object({ id, addresses: z.array(z.string()) }),
+  },
   rules: {
     path: "/security-group-rules",
     many: "security_group_rules",
@@ -168,6 +175,7 @@ export function neutronApi(
     routers: reader(client, NEUTRON.routers),
     floatingIPs: reader(client, NEUTRON.floatingIPs),
     groups: reader(client, NEUTRON.groups),
+    addressGroups: reader(client, NEUTRON.addressGroups),
     send: (write: Write, signal: Signal) => send(client, write, signal),
     /** For a write that something more urgent is waiting behind. */
     sendOnce: (write: Write, signal: Signal) => send(client, { ...write, ...ONCE }, signal),

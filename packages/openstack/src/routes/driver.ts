@@ -21,6 +21,7 @@ import { addressesOfPort } from "../instances/addresses.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import { addressPairs } from "./address-pairs.ts";
 import { routerTags } from "./marks.ts";
+import { checkPodTraffic } from "./pod-traffic.ts";
 
 /** Neutron's `max_routes`, unless its operator has changed it. No API tells. */
 const DEFAULT_MAX_ROUTES = 30;
@@ -34,7 +35,7 @@ const keyOf = ({ destinationCIDR, nextHop }: RouteEntry) => `${destinationCIDR} 
 export function createRouteDriver(
   neutron: NeutronApi,
   editor: PortEditor,
-  { routerID, atomic }: { routerID: string; atomic: boolean },
+  { routerID, atomic, hasAgents }: { routerID: string; atomic: boolean; hasAgents: boolean },
 ): RouteDriver<OpenStackServer> {
   async function readRouter(signal: Signal): Promise<WireRouter> {
     const router = await neutron.routers.get(routerID, signal);
@@ -125,6 +126,7 @@ export function createRouteDriver(
           ),
         unused: (hops, _, stop) => unused(hops, networkIDs, stop),
         vacated: (serverIDs, stop) => vacated(serverIDs, networkIDs, stop),
+        checkTraffic: (routes, stop) => checkPodTraffic(neutron, routes, hasAgents, stop),
         add: (added, stop) => change("add", added, stop),
         remove: (removed, stop) => change("remove", removed, stop),
       };
