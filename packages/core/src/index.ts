@@ -16,6 +16,7 @@ export type {
 export type { NodeLike, OwnerLike, ServiceLike } from "./contract/kubernetes.ts";
 export type {
   BalancerOptions,
+  BalancerOwner,
   BalancerResult,
   LoadBalancer,
   LoadBalancerStatus,
@@ -64,6 +65,7 @@ export {
   instanceMetadata,
   instanceShutdown,
 } from "./instances/go-style.ts";
+export { type BalancerSpec, balancerFor } from "./kubernetes/balancer-for.ts";
 export type { MachineLike } from "./machines/machine.ts";
 export type { MachineMatch } from "./machines/match-machine.ts";
 export { matchMachine } from "./machines/match-machine.ts";

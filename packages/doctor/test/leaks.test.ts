@@ -1,3 +1,4 @@
+import { balancerFor } from "@mooring/core";
 import { buildService } from "@mooring/core/testing";
 import { examine } from "@mooring/doctor";
 import { hetzner } from "@mooring/hetzner";
@@ -77,6 +78,16 @@ describe.each([
     const { visit, id, ip } = await setUp(definition, start);
     const annotations = { revision: id.slice(0, 8), "dns/target": `${ip}0,1${ip}` };
     expect(deletions(await visit([buildService({ name: "new", annotations })]))[0]).toContain(id);
+  });
+
+  it("is not confused with that of another kind, which is not checked unless that kind was read", async () => {
+    const { visit, balancers, worker, id } = await setUp(definition, start);
+    const gateway = { apiVersion: "a.example/v1", kind: "Gateway", metadata: { namespace: "default", name: "web", uid: "g" } };
+    await (await balancers()).ensure(balancerFor(gateway, { ports: [{ port: 80, nodePort: 30080 }] }), [worker]);
+    const report = await visit([]);
+    expect(deletions(report).filter((line) => /balancer/.test(line))).toEqual([expect.stringContaining(id)]);
+    expect(JSON.stringify(report.findings)).not.toMatch(/gateway/i);
+    expect(JSON.stringify(report.notChecked)).toContain("Gateway");
   });
 
   it("is missed once it has been deleted under a Service that still has its address", async () => {

@@ -29,15 +29,27 @@ export interface BalancerResult extends Plan {
   annotations: Record<string, string | null>;
 }
 
+/** The object that a balancer was made for. What its mark was too short to hold is left out. */
+export interface BalancerOwner {
+  /** The API group, which is `""` for a Service. */
+  group?: string;
+  kind: string;
+  namespace?: string;
+  name?: string;
+  uid: string;
+}
+
 /** Something in the cloud that carries this cluster's mark. */
 export interface MarkedResource {
   /** Its kind, such as `load-balancer` or `floating-ip`. */
   resource: string;
   id: string;
   name: string;
-  /** The Services that it is marked for. A shared balancer has several. */
+  /** Whom it is marked for, each with its kind. `createProvider` fills this in where a driver does not. */
+  owners?: BalancerOwner[];
+  /** The owners' UIDs. A shared balancer has several. Not every owner is a Service, so check `owners`. */
   serviceUIDs: string[];
-  /** The same Services as `namespace/name`, as far as the marks say. A restore keeps these and changes the UIDs. */
+  /** Their `namespace/name`, after `Kind/` unless it is a Service, as far as the marks say. A restore keeps these. */
   serviceKeys?: string[];
   /** The public or published addresses that would be lost with it. */
   addresses?: string[];
@@ -45,7 +57,7 @@ export interface MarkedResource {
   deleteCommand: string[];
 }
 
-/** A cloud's balancers, one for each Service. */
+/** A cloud's balancers, one for each Service, or for each object that is given to `balancerFor`. */
 export interface LoadBalancer {
   /** The status of the Service's balancer, or `undefined` if it has none. */
   get(service: ServiceLike, options?: CallOptions): Promise<LoadBalancerStatus | undefined>;

@@ -70,13 +70,13 @@ export type { Backend, BackendSource, Backends, KeptNode } from "../load-balance
 export { backendIDs, likeObserved } from "../load-balancer/backends.ts";
 export type { BalancerDriver, BalancerJob, EnsureRequest, Stage } from "../load-balancer/driver.ts";
 export { type Difference, type Holds, judgeHolds } from "../load-balancer/holds.ts";
+export { describeMark, type Mark, markedFor } from "../load-balancer/owners.ts";
 export {
   type Claimant,
   describeBalancer,
   isNamesake,
   isOwned,
   judgeOwnership,
-  type Mark,
   markOf,
   mayTake,
   namesakeBalancer,

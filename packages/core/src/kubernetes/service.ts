@@ -3,13 +3,19 @@ import { CloudError } from "../errors/cloud-error.ts";
 import { validate } from "../errors/validate.ts";
 import { canonicalIP, familyOf, type IPFamily, type IPRange, parseCIDR } from "../net/ip.ts";
 import { quote } from "../text/format.ts";
+import { BALANCER_KIND, readOwnerIdentity } from "./balancer-for.ts";
 import { LABEL_VALUE } from "./labels.ts";
 
 /** Which Service this is. That is all it takes to find and delete its balancer, however broken its spec. */
 export interface ServiceIdentity {
+  /** Both fit a label. For an owner of another kind they hold that kind, and are unlike any Service's. */
   readonly namespace: string;
   readonly name: string;
-  /** `namespace/name`. */
+  /** As in a mark, and absent for a Service. */
+  readonly kind?: string | undefined;
+  /** The object that was given to `balancerFor`, under its own names. */
+  readonly owner?: { group: string; kind: string; namespace?: string; name: string } | undefined;
+  /** `namespace/name`, after `Kind/` unless it is a Service. */
   readonly key: string;
   readonly uid: string;
   readonly annotations: Readonly<Record<string, string>>;
@@ -92,10 +98,20 @@ const specSchema = z.object({
 
 /** Reads only what names a Service, and its annotations, so it works for one whose spec is invalid. */
 export function readServiceIdentity(service: unknown): ServiceIdentity {
+  const input = Object(service);
+  if (input.kind === BALANCER_KIND && input.ownerType) {
+    const named = readOwnerIdentity(input);
+    const metadata = { ...input.metadata, namespace: named.namespace, name: named.name };
+    return { ...identityOf({ ...input, kind: undefined, metadata }, named.key), ...named };
+  }
+  return identityOf(service, "Service");
+}
+
+function identityOf(service: unknown, subject: string): ServiceIdentity {
   const { metadata, spec, status } = validate(identitySchema, service, {
-    subject: "Service",
+    subject,
     code: "invalid-service",
-    hint: "Pass the Service as the API server returns it. Its name and UID are what mark its balancer.",
+    hint: "Pass the Service as the API server returns it, or what balancerFor gives for another kind. Its name and UID are what mark its balancer.",
   });
   const namespace = metadata.namespace ?? "default";
   return {
@@ -141,7 +157,7 @@ function factsOf(identity: ServiceIdentity, spec: Partial<Spec>, onProblem: OnPr
   const [family = "IPv4", ...otherFamilies] = spec.ipFamilies ?? [];
   return {
     ...identity,
-    ports: readPorts(spec.ports ?? [], onProblem),
+    ports: readPorts(identity, spec.ports ?? [], onProblem),
     families: [family, ...otherFamilies],
     sourceRanges: readSourceRanges(identity, spec.loadBalancerSourceRanges ?? [], onProblem),
     clientAffinity: spec.sessionAffinity === "ClientIP",
@@ -149,7 +165,7 @@ function factsOf(identity: ServiceIdentity, spec: Partial<Spec>, onProblem: OnPr
   };
 }
 
-function readPorts(listed: Spec["ports"], onProblem: OnProblem): ServicePort[] {
+function readPorts({ owner }: ServiceIdentity, listed: Spec["ports"], onProblem: OnProblem): ServicePort[] {
   const ports = new Map<string, ServicePort>();
   for (const { port, nodePort, ...rest } of listed) {
     const protocol = rest.protocol ?? "TCP";
@@ -157,8 +173,7 @@ function readPorts(listed: Spec["ports"], onProblem: OnProblem): ServicePort[] {
     if (ports.has(name)) onProblem(`lists port ${name} twice`, "List each port once.");
     else if (nodePort) ports.set(name, { protocol, port, nodePort });
     else {
-      const hint =
-        "The balancer sends traffic to node ports. Set nodePort, or allocateLoadBalancerNodePorts: true.";
+      const hint = `The balancer sends traffic to node ports. Set nodePort${owner ? "" : ", or allocateLoadBalancerNodePorts: true"}.`;
       onProblem(`has no nodePort for port ${name}`, hint);
     }
   }

@@ -14,6 +14,7 @@ import { readCallOptions } from "../provider/call-options.ts";
 import { noClusterID, type ProviderSettings } from "../provider/settings.ts";
 import { NodeBackends } from "./backends.ts";
 import type { BalancerDriver, BalancerJob, Stage } from "./driver.ts";
+import { speakingOfOwners, withOwners } from "./owners.ts";
 import type { Claimant } from "./ownership.ts";
 
 type Operation = "ensure" | "update" | "delete";
@@ -68,7 +69,7 @@ export function createLoadBalancer<S extends Server>(
       return run(operation, service, job, checked);
     };
 
-  return {
+  return speakingOfOwners({
     async get(service, options) {
       const { signal } = readCallOptions(options);
       return driver.get(claimantOf(readServiceIdentity(service)), signal);
@@ -99,10 +100,10 @@ export function createLoadBalancer<S extends Server>(
       async listMarked(options) {
         const { signal } = readCallOptions(options);
         if (clusterID === undefined) throw noClusterID("Marked resources cannot be listed");
-        return (await driver.listMarked?.(clusterID, signal)) ?? [];
+        return withOwners((await driver.listMarked?.(clusterID, signal)) ?? []);
       },
     }),
-  };
+  });
 }
 
 function tooBusyToPlan({ key }: ServiceIdentity): CloudError {

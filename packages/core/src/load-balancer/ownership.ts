@@ -3,6 +3,7 @@ import { CloudError } from "../errors/cloud-error.ts";
 import type { ServiceIdentity } from "../kubernetes/service.ts";
 import { canonicalIP } from "../net/ip.ts";
 import { listSome, quote } from "../text/format.ts";
+import { describeMark, type Mark } from "./owners.ts";
 
 /** The Service of one cluster on whose behalf a call is made. */
 export interface Claimant {
@@ -16,14 +17,6 @@ export interface Claimant {
   readonly restoredFrom?: string | undefined;
   /** The operator allows the changes that a takeover holds back. */
   readonly appliesHeld?: boolean | undefined;
-}
-
-/** What Mooring records on a cloud resource. */
-export interface Mark {
-  readonly clusterID: string;
-  readonly namespace: string;
-  readonly name: string;
-  readonly uid: string;
 }
 
 /** What a balancer says about whose it is. */
@@ -52,11 +45,11 @@ export type Ownership =
   | "other";
 
 /** The mark to record on a Service's resources. */
-export function markOf({ clusterID = "", service: { namespace, name, uid } }: Claimant): Mark {
-  return { clusterID, namespace, name, uid };
+export function markOf({ clusterID = "", service: { kind, namespace, name, uid } }: Claimant): Mark {
+  return { clusterID, ...(kind && { kind }), namespace, name, uid };
 }
 
-/** Whether a mark is of a Service with this one's namespace and name, in any cluster and with any UID. */
+/** Whether a mark is of a Service with this one's namespace and name, in any cluster and with any UID. Kinds never mix. */
 export function isNamesake({ namespace, name }: Mark, { service }: Claimant): boolean {
   return namespace === service.namespace && name === service.name;
 }
@@ -171,9 +164,7 @@ export function notOwned(
     );
   }
   if (ownership === "other") {
-    const owners = listSome(
-      marks.map((mark) => `Service ${mark.namespace}/${mark.name} of the cluster ${mark.clusterID}`),
-    );
+    const owners = listSome(marks.map(describeMark));
     return refuse(
       `is marked for ${owners || "another Service or cluster"}, so Service ${service.key} cannot have it`,
       "Correct the annotation that names it.",

@@ -41,9 +41,11 @@ export const settingsSchema = z.object({
     .array(z.enum(["providerID", "systemUUID", "name", "hostname", "address"]))
     .default(["systemUUID", "name", "hostname"]),
   trustScope: z.boolean().default(false),
-  adopt: z.array(z.string().regex(/^[^/\s]+\/[^/\s]+$/, "expected namespace/name")).default([]),
+  adopt: z.array(z.string().regex(/^[^/\s]+(\/[^/\s]+){1,2}$/, "expected namespace/name")).default([]),
   restoredFrom: clusterIDSchema.optional(),
-  applyHeld: z.array(z.string().regex(/^(\*|[^/\s]+\/[^/\s]+)$/, "expected namespace/name or *")).default([]),
+  applyHeld: z
+    .array(z.string().regex(/^(\*|[^/\s]+(\/[^/\s]+){1,2})$/, "expected namespace/name or *"))
+    .default([]),
   waitTimeoutMs: z.number().positive().default(600_000),
   logger: loggerOption,
   clock: clockOption,

@@ -34,6 +34,11 @@ export async function findUnowned(
     signal,
   }: { cluster: ClusterReader; snapshot: Snapshot; signal: AbortSignal | undefined },
 ): Promise<Marked | undefined> {
+  const unchecked = new Set(resources.flatMap(otherKindsOf));
+  if (unchecked.size > 0) {
+    const kinds = [...unchecked].sort().join(" or ");
+    snapshot.skip(SUBJECTS.leaks, `The balancers that belong to a ${kinds} were not checked.`);
+  }
   if (unownedAmong(resources, [...snapshot.services.values()]).length === 0) return undefined;
   const fresh = new Snapshot();
   const collector = new ClusterCollector(cluster, "cluster", fresh, signal);
@@ -59,7 +64,12 @@ export function balancedUIDs(resources: readonly MarkedResource[]): Set<string> 
   );
 }
 
+const otherKindsOf = ({ owners = [] }: MarkedResource) =>
+  owners.flatMap(({ group, kind }) => (group === "" && kind === "Service" ? [] : kind));
+
 function unownedAmong(resources: readonly MarkedResource[], services: readonly Service[]): MarkedResource[] {
   const owners = new Set(services.filter(({ isBalancerType }) => isBalancerType).map(({ uid }) => uid));
-  return resources.filter(({ serviceUIDs }) => !serviceUIDs.some((uid) => owners.has(uid)));
+  return resources.filter(
+    (item) => otherKindsOf(item).length === 0 && !item.serviceUIDs.some((uid) => owners.has(uid)),
+  );
 }

@@ -27,25 +27,48 @@ const MARK_LABELS = {
   uid: "mooring.uid",
 } as const;
 
-export const defaultName = ({ uid }: ServiceIdentity) => `a${uid.replaceAll("-", "")}`.slice(0, 32);
+/**
+ * For an owner that is no Service, these hold its kind and the cluster's ID, and `mooring.cluster` is `ANOTHER_KIND`.
+ * Release 0.1.0 knows only Services, and so takes the balancer for another cluster's and not for an orphan.
+ */
+const OWNER_LABELS = { kind: "mooring.kind", clusterID: "mooring.owner-cluster" } as const;
+const ANOTHER_KIND = "of-another-kind";
+
+export const defaultName = ({ uid, owner }: ServiceIdentity) =>
+  owner ? `${owner.kind.toLowerCase()}-${uid}` : `a${uid.replaceAll("-", "")}`.slice(0, 32);
 
 export const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 8);
 
 export function markLabels(claimant: Claimant): Labels {
   const mark = markOf(claimant);
   const ours = Object.entries(MARK_LABELS).map(([field, label]) => [label, mark[field as keyof Mark]]);
-  return { [GO_LABEL]: mark.uid, ...Object.fromEntries(ours) };
+  const ofOwner = mark.kind && {
+    [MARK_LABELS.clusterID]: ANOTHER_KIND,
+    [OWNER_LABELS.clusterID]: mark.clusterID,
+    [OWNER_LABELS.kind]: mark.kind,
+  };
+  return { [GO_LABEL]: mark.uid, ...Object.fromEntries(ours), ...ofOwner };
 }
 
 export function readMark(labels: Labels): Mark | undefined {
-  const read = (field: keyof Mark) => labels[MARK_LABELS[field]] ?? "";
+  const read = (field: keyof typeof MARK_LABELS) => labels[MARK_LABELS[field]] ?? "";
   if (!read("clusterID")) return undefined;
-  return { clusterID: read("clusterID"), namespace: read("namespace"), name: read("name"), uid: read("uid") };
+  const mark = {
+    clusterID: read("clusterID"),
+    namespace: read("namespace"),
+    name: read("name"),
+    uid: read("uid"),
+  };
+  const [kind, clusterID] = [labels[OWNER_LABELS.kind], labels[OWNER_LABELS.clusterID]];
+  return mark.clusterID === ANOTHER_KIND && kind && clusterID ? { ...mark, kind, clusterID } : mark;
 }
 
 /** Queries for what is marked. */
 export const marked = {
-  forCluster: (clusterID: string) => ({ label_selector: `${MARK_LABELS.clusterID}=${clusterID}` }),
+  /** It also finds what other clusters have for owners that are no Service. */
+  forCluster: (clusterID: string) => ({
+    label_selector: `${MARK_LABELS.clusterID} in (${clusterID},${ANOTHER_KIND})`,
+  }),
   forService: ({ service }: Claimant) => ({ label_selector: `${GO_LABEL}=${service.uid}` }),
   /** For a Service of this name, whatever its cluster and UID. */
   forNamesakes: ({ service }: Claimant) => ({

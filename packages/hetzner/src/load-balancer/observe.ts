@@ -1,5 +1,13 @@
 import { type Clock, CloudError, type MarkedResource, type Skipped } from "@mooring/core";
-import { allEnded, type Claimant, type Pending, quote, readAhead, SharedRead } from "@mooring/core/driver";
+import {
+  allEnded,
+  type Claimant,
+  markedFor,
+  type Pending,
+  quote,
+  readAhead,
+  SharedRead,
+} from "@mooring/core/driver";
 import type {
   BalancersApi,
   WireBalancer,
@@ -203,23 +211,22 @@ export async function listMarked(api: BalancersApi, clusterID: string, signal: S
     api.balancers.list(marked.forCluster(clusterID), signal),
     api.certificates.list(marked.forCluster(clusterID), signal),
   ]);
+  const isOurs = ({ labels }: WireBalancer | WireCertificate) => readMark(labels)?.clusterID === clusterID;
   return [
-    ...balancers.map((balancer) => ({
+    ...balancers.filter(isOurs).map((balancer) => ({
       ...asMarked("load-balancer", balancer),
       addresses: identifyingAddresses(balancer),
     })),
-    ...certificates.map((certificate) => asMarked("certificate", certificate)),
+    ...certificates.filter(isOurs).map((certificate) => asMarked("certificate", certificate)),
   ];
 }
 
 function asMarked(resource: string, { id, name, labels }: WireBalancer | WireCertificate): MarkedResource {
-  const mark = readMark(labels);
   return {
     resource,
     id: String(id),
     name,
-    serviceUIDs: [mark?.uid ?? ""],
-    serviceKeys: mark?.name ? [`${mark.namespace}/${mark.name}`] : [],
+    ...markedFor([readMark(labels) ?? []].flat()),
     deleteCommand: ["hcloud", resource, "delete", String(id)],
   };
 }

@@ -2,6 +2,7 @@ import { CloudError, type Notice } from "@mooring/core";
 import {
   type Claimant,
   describeBalancer,
+  describeMark,
   ignoredSetting,
   isNamesake,
   isOwned,
@@ -73,6 +74,8 @@ export const isPredecessor = (balancer: WireBalancer, claimant: Claimant) =>
 function ownershipOf(labels: Labels, addresses: readonly string[], claimant: Claimant): Ownership {
   const mark = readMark(labels);
   const evidence = { hasGoMark: GO_LABEL in labels, hasServiceUID: hasServiceUID(labels, claimant) };
+  // The Go controller serves only Services, so no other kind may adopt what it made.
+  if (claimant.service.owner && !mark && evidence.hasGoMark && !evidence.hasServiceUID) return "other";
   return judgeOwnership({ ...evidence, marks: mark ? [mark] : [], addresses }, claimant);
 }
 
@@ -158,7 +161,7 @@ export function chooseToUpdate(candidates: readonly Candidate[], claimant: Claim
 
 export function refusalOf({ balancer, ownership }: Candidate, claimant: Claimant): CloudError {
   const mark = readMark(balancer.labels);
-  if (mark || balancer.id !== annotatedIDOf(claimant))
+  if (mark || ownership === "other" || balancer.id !== annotatedIDOf(claimant))
     return notOwned(`The ${describeBalancer(balancer)}`, ownership, claimant, mark && [mark]);
   const { key } = claimant.service;
   const message = `Service ${key} names the ${describeBalancer(balancer)} in ${ID_ANNOTATION}, but nothing proves that it is that Service's.`;
@@ -172,7 +175,7 @@ function notTaken(balancer: WireBalancer, claimant: Claimant): Notice {
     return namesakeBalancer(describeBalancer(balancer), mark, claimant);
   const problem = `names the ${describeBalancer(balancer)} in ${ID_ANNOTATION}, but is served by another`;
   const reason = mark
-    ? `That one is marked for Service ${mark.namespace}/${mark.name} of the cluster ${mark.clusterID}.`
+    ? `That one is marked for ${describeMark(mark)}.`
     : "A Service takes over another balancer only while it has none.";
   return ignoredSetting(claimant.service, problem, `${reason} Leave the annotation out of the manifest.`);
 }

@@ -28,6 +28,12 @@ export function cut(text: string, bytes = MAX_BYTES): string {
 export const goName = ({ clusterName, service }: Claimant) =>
   cut(`${GO_PREFIX}${clusterName}_${service.namespace}_${service.name}`);
 
+/** For an owner of another kind: the Go name that it had if it once posed as a Service. */
+export function posedGoName({ service, ...claimant }: Claimant): string | undefined {
+  const { owner } = service;
+  return owner && goName({ ...claimant, service: { ...service, namespace: "default", ...owner } });
+}
+
 /** The cluster's name in a Go name or tag, if that is of a Service with this namespace and name. */
 export function clusterNameIn(text: string, { namespace, name }: ServiceIdentity): string | undefined {
   const ending = `_${namespace}_${name}`;
@@ -50,8 +56,11 @@ export function portIndexOf({ name }: WirePool, goTags: readonly string[]): numb
   return prefix && goTags.some((tag) => name === cut(prefix + tag)) ? Number(index) : undefined;
 }
 
-export const groupName = ({ uid, namespace, name }: ServiceIdentity) =>
-  cut(`lb-sg-${uid}-${namespace}-${name}`);
+/** The UID keeps kinds apart, so an owner that once posed as a Service keeps its group. */
+export function groupName({ uid, owner, ...service }: ServiceIdentity): string {
+  const { namespace = "default", name } = owner ?? service;
+  return cut(`lb-sg-${uid}-${namespace}-${name}`);
+}
 
 type Port = Pick<ServicePort, "port" | "protocol">;
 
@@ -68,9 +77,18 @@ export const portNameOf = (listener: WireListener) => portName(portOf(listener))
 
 // The marks on a balancer
 
+/** Any kind but Service follows the cluster's ID. Release 0.1.0 then sees another cluster's mark, and no orphan. */
+const scopeOf = ({ clusterID = "", service: { kind } }: Claimant) =>
+  kind ? `${clusterID}/${kind}` : clusterID;
+
+function readScope(scope: string): Pick<Mark, "clusterID" | "kind"> {
+  const [clusterID = "", kind] = scope.split("/");
+  return { clusterID, ...(kind && { kind }) };
+}
+
 export function markTag(claimant: Claimant): string {
-  const { clusterID, namespace, name, uid } = markOf(claimant);
-  return `mooring:${clusterID}:${namespace}:${name}:${uid}`;
+  const { namespace, name, uid } = markOf(claimant);
+  return `mooring:${scopeOf(claimant)}:${namespace}:${name}:${uid}`;
 }
 
 type Marked = Pick<WireBalancer, "tags" | "description">;
@@ -80,9 +98,9 @@ const wordsOf = ({ tags, description }: Marked) => [...(tags ?? []), ...(descrip
 
 export function readMarks(balancer: Marked): Mark[] {
   return wordsOf(balancer).flatMap((word) => {
-    const [, clusterID, namespace = "", name = "", uid = ""] =
+    const [, scope, namespace = "", name = "", uid = ""] =
       /^mooring:([^:]+):([^:]+):([^:]+):([^:]+)$/.exec(word) ?? [];
-    return clusterID ? [{ clusterID, namespace, name, uid }] : [];
+    return scope ? [{ ...readScope(scope), namespace, name, uid }] : [];
   });
 }
 
@@ -94,13 +112,13 @@ export function withMark(description: string, mark: string): string {
 // The descriptions of floating IPs and security groups
 
 /** Short enough to leave room for the words by which the Go controller knows a floating IP. */
-export const shortMark = ({ clusterID, service }: Claimant) => `mooring:${clusterID}:${service.uid}`;
+export const shortMark = (claimant: Claimant) => `mooring:${scopeOf(claimant)}:${claimant.service.uid}`;
 
 export function readShortMark(
   description: string | null | undefined,
-): Pick<Mark, "clusterID" | "uid"> | undefined {
-  const [, clusterID, uid = ""] = /(?:^| )mooring:([^:\s]+):([^:\s]+)$/.exec(description ?? "") ?? [];
-  return clusterID ? { clusterID, uid } : undefined;
+): Pick<Mark, "clusterID" | "kind" | "uid"> | undefined {
+  const [, scope, uid = ""] = /(?:^| )mooring:([^:\s]+):([^:\s]+)$/.exec(description ?? "") ?? [];
+  return scope ? { ...readScope(scope), uid } : undefined;
 }
 
 export function hasOurShortMark(

@@ -1,6 +1,7 @@
 import type { Clock } from "../../async/clock.ts";
 import type { LoadBalancerStatus } from "../../contract/load-balancer.ts";
 import type { BalancerDriver, BalancerJob } from "../../load-balancer/driver.ts";
+import { markedFor } from "../../load-balancer/owners.ts";
 import {
   type Claimant,
   isOwned,
@@ -43,6 +44,19 @@ export class Balancers {
 
     return {
       nodeSelectorOf: () => undefined,
+      listMarked: (clusterID, signal) =>
+        send("GET", "/balancers", signal, () =>
+          this.#state.balancers
+            .filter(({ mark }) => mark.clusterID === clusterID)
+            .map(({ id, ip, mark }) => ({
+              resource: "load-balancer",
+              id,
+              name: `${mark.namespace}/${mark.name}`,
+              ...markedFor([mark]),
+              addresses: [ip],
+              deleteCommand: ["fake", "load-balancer", "delete", id],
+            })),
+        ),
       get: async (claimant, signal) => statusOf(await find(claimant, signal)),
       ensure: (request): BalancerJob<BalancerStep> => ({
         apply: applyFor(request),

@@ -2,7 +2,7 @@ import type { InstanceState } from "../../contract/instances.ts";
 import type { CloudProvider, ProviderOptions } from "../../contract/provider.ts";
 import type { PowerAction, Servers, ServerType } from "../../contract/servers.ts";
 import type { ServicePort } from "../../kubernetes/service.ts";
-import type { Mark } from "../../load-balancer/ownership.ts";
+import type { Mark } from "../../load-balancer/owners.ts";
 import type { FakeClock } from "../clock.ts";
 import type { BuildFailure, Fault } from "../faults.ts";
 import type { LoggedRequest } from "../server.ts";

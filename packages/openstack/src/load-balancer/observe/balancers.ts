@@ -3,8 +3,14 @@ import { isNamesake } from "@mooring/core/driver";
 import { isBeingDeleted, type WireBalancer } from "../../api/octavia.ts";
 import { readLeniently } from "../annotations.ts";
 import { featuresOf } from "../desired/features.ts";
-import { clusterNameIn, goName, legacyName, markTag, readMarks } from "../marks.ts";
-import { type Candidate, goesWithService, judgeBalancer, ownListeners } from "../ownership/candidate.ts";
+import { clusterNameIn, goName, legacyName, markTag, posedGoName, readMarks } from "../marks.ts";
+import {
+  type Candidate,
+  goesWithService,
+  hasPosed,
+  judgeBalancer,
+  ownListeners,
+} from "../ownership/candidate.ts";
 import { rankBalancers } from "../ownership/choice.ts";
 import { byID, type Reader } from "./cloud.ts";
 
@@ -61,7 +67,11 @@ async function searchBalancers(reader: Reader, strictness: Strictness): Promise<
   );
   const names = marked.length > 0 ? [] : [goName(claimant), legacyName(service)];
   const named = await Promise.all(names.map((name) => search({ name })));
-  const found = [...marked, ...fetched.flat(), ...named.flat()];
+  const posedName = marked.length === 0 && posedGoName(claimant);
+  const posed = posedName
+    ? (await search({ name: posedName })).filter((item) => hasPosed(item, claimant))
+    : [];
+  const found = [...marked, ...fetched.flat(), ...named.flat(), ...posed];
   if (found.length > 0 || annotatedID || service.publishedIPs.length === 0) return found;
   // The Service has an address from somewhere. Only this finds a balancer that it shares, or one of another cluster name.
   const all = await reader.allBalancers(0);

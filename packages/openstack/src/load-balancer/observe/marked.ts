@@ -1,7 +1,6 @@
 import type { MarkedResource } from "@mooring/core";
-import { groupBy, type Mark } from "@mooring/core/driver";
+import { groupBy, type Mark, markedFor } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
-import type { WireBalancer } from "../../api/octavia.ts";
 import { readMarks, readShortMark, serviceKeyIn } from "../marks.ts";
 import { addressesOf } from "../ownership/candidate.ts";
 import type { Apis } from "./cloud.ts";
@@ -28,21 +27,19 @@ export async function listMarked({ octavia, neutron }: Apis, clusterID: string, 
   ): MarkedResource[] {
     const ours = marks.flatMap((mark) => (mark?.clusterID === clusterID ? mark : []));
     if (ours.length === 0 || ours.length < marks.length) return [];
-    const serviceUIDs = [...new Set(ours.map(({ uid }) => uid))];
-    const serviceKeys = [...new Set(ours.flatMap(({ key }) => key ?? []))];
     const deleteCommand = ["openstack", ...DELETE_COMMANDS[resource], id];
-    return [{ resource, id, name, serviceUIDs, serviceKeys, addresses, deleteCommand }];
+    return [{ resource, id, name, ...markedFor(ours), addresses, deleteCommand }];
   }
 
   const alive = balancers.filter(({ provisioning_status }) => !provisioning_status.includes("DELETE"));
   const floatingByPort = groupBy(floatingIPs, ({ port_id }) => (port_id ? [port_id] : []));
   // The address of a shared balancer keeps the first Service's mark, and serves the others too.
-  const ownersByPort = new Map(alive.map((balancer) => [balancer.vip_port_id, ownersOf(balancer)]));
+  const ownersByPort = new Map(alive.map((balancer) => [balancer.vip_port_id, readMarks(balancer)]));
   return [
     ...alive.flatMap((balancer) => {
       const { id, name, vip_port_id } = balancer;
       const addresses = addressesOf({ balancer, floatingIPs: floatingByPort.get(vip_port_id ?? "") ?? [] });
-      return marked("load-balancer", { id, name: name ?? "", addresses }, ownersOf(balancer));
+      return marked("load-balancer", { id, name: name ?? "", addresses }, readMarks(balancer));
     }),
     ...floatingIPs.flatMap(({ id, floating_ip_address: address, description, port_id }) =>
       marked("floating-ip", { id, name: address, addresses: [address] }, [
@@ -56,14 +53,10 @@ export async function listMarked({ octavia, neutron }: Apis, clusterID: string, 
   ];
 }
 
-interface Owner extends Pick<Mark, "clusterID" | "uid"> {
-  readonly key: string | undefined;
-}
-
-const ownersOf = (balancer: WireBalancer): Owner[] =>
-  readMarks(balancer).map((mark) => ({ ...mark, key: `${mark.namespace}/${mark.name}` }));
+type Owner = Pick<Mark, "clusterID" | "uid"> & Partial<Mark>;
 
 function ownerIn(description: string | null | undefined): Owner | undefined {
   const mark = readShortMark(description);
-  return mark && { ...mark, key: serviceKeyIn(description) };
+  const [namespace, name] = mark?.kind ? [] : (serviceKeyIn(description)?.split("/") ?? []);
+  return mark && { ...mark, ...(namespace && name && { namespace, name }) };
 }

@@ -22,6 +22,7 @@ import {
   legacyName,
   type MembersRecord,
   portNameOf,
+  posedGoName,
   readMarks,
   readMembersRecord,
   readNotes,
@@ -142,13 +143,26 @@ export function judgeBalancer(
 }
 
 /** The tags and the name that Go would have given this Service in a cluster of another name. */
-function formerNamesOf({ name, tags }: WireBalancer, claimant: Claimant): string[] {
+function formerNamesOf(balancer: WireBalancer, claimant: Claimant): string[] {
+  const { name, tags } = balancer;
   const today = goName(claimant);
+  const posed = hasPosed(balancer, claimant) && posedGoName(claimant);
   const names = [...new Set([...(tags ?? []), name ?? ""])].filter(
-    (text) => text !== today && clusterNameIn(text, claimant.service) !== undefined,
+    (text) => text === posed || (text !== today && clusterNameIn(text, claimant.service) !== undefined),
   );
   // A tag that stands beside today's is another cluster's Service, and not our former one.
   return tags?.includes(today) ? names.filter((text) => !tags.includes(text)) : names;
+}
+
+/** Whether an owner of another kind has this balancer from when it posed as a Service, and not a real Service. */
+export function hasPosed(balancer: WireBalancer, { service: { owner, uid } }: Claimant): boolean {
+  const marks = readMarks(balancer);
+  const isRealService = (mark: Mark) =>
+    mark.uid !== uid && mark.name === owner?.name && mark.namespace === (owner.namespace ?? "default");
+  const isOwn = marks.some(
+    (mark) => mark.uid === uid && (!mark.kind || readNotes(balancer, "joined", uid).length === 0),
+  );
+  return owner !== undefined && isOwn && !marks.some(isRealService);
 }
 
 export const annotatedIDOf = ({ annotations }: ServiceIdentity) =>
@@ -233,6 +247,7 @@ export function isLeftByRestore(floatingIP: WireFloatingIP, claimant: Claimant):
     !port_id &&
     claimant.restoredFrom !== undefined &&
     readShortMark(description)?.clusterID === claimant.restoredFrom &&
+    readShortMark(description)?.kind === claimant.service.kind &&
     !hasOurShortMark(description, claimant) &&
     serviceKeyIn(description) === claimant.service.key &&
     (known.length === 0 || known.includes(floating_ip_address))

@@ -11,6 +11,7 @@ import {
   markTag,
   membersTag,
   note,
+  posedGoName,
   withMark,
 } from "../marks.ts";
 import type { ObservedGroups } from "../observe/security-groups.ts";
@@ -63,7 +64,8 @@ function notesOf({ request, desired, observed }: EnsureInput): string[] {
   const { balancer, isOwner, isRestored } = observed;
   const { service } = request;
   const name = balancer.name ?? "";
-  const isNamedAlike = name === goName(request) || clusterNameIn(name, service) !== undefined;
+  const isNamedAlike =
+    [goName(request), posedGoName(request)].includes(name) || clusterNameIn(name, service) !== undefined;
   return [
     ...desired.heldEntries.map((entry) => note("held", service.uid, entry)),
     ...(isNamedAlike && !isOwner ? [note("joined", service.uid)] : []),
