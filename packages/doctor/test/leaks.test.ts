@@ -82,8 +82,14 @@ describe.each([
 
   it("is not confused with that of another kind, which is not checked unless that kind was read", async () => {
     const { visit, balancers, worker, id } = await setUp(definition, start);
-    const gateway = { apiVersion: "a.example/v1", kind: "Gateway", metadata: { namespace: "default", name: "web", uid: "g" } };
-    await (await balancers()).ensure(balancerFor(gateway, { ports: [{ port: 80, nodePort: 30080 }] }), [worker]);
+    const gateway = {
+      apiVersion: "a.example/v1",
+      kind: "Gateway",
+      metadata: { namespace: "default", name: "web", uid: "g" },
+    };
+    await (await balancers()).ensure(balancerFor(gateway, { ports: [{ port: 80, nodePort: 30080 }] }), [
+      worker,
+    ]);
     const report = await visit([]);
     expect(deletions(report).filter((line) => /balancer/.test(line))).toEqual([expect.stringContaining(id)]);
     expect(JSON.stringify(report.findings)).not.toMatch(/gateway/i);
