@@ -4,6 +4,7 @@ import type { OwnerLike, ServiceLike } from "../contract/kubernetes.ts";
 import type { BalancerOwner } from "../contract/load-balancer.ts";
 import { validate } from "../errors/validate.ts";
 import { LABEL_VALUE } from "./labels.ts";
+import { type Owner, readOwner } from "./owner.ts";
 
 /** What an object other than a Service asks of its balancer. */
 export interface BalancerSpec {
@@ -24,22 +25,18 @@ export interface BalancerSpec {
 /** The `kind` of what `balancerFor` gives. A release that cannot tell it from a Service refuses it. */
 export const BALANCER_KIND = "Balancer";
 
-const ownerSchema = z.object({
-  apiVersion: z.string().regex(/^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9-]+$/, "expected a version or group/version"),
+const markableSchema = z.object({
   kind: z.string().regex(/^[A-Za-z]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?$/, "expected a kind such as Gateway"),
-  metadata: z.object({
-    namespace: z.string().regex(LABEL_VALUE, "expected a namespace").or(z.literal("")).nullish(),
-    name: z.string().regex(/^[^/\s]+$/, "expected a name without slashes or spaces"),
-    uid: z.string().regex(LABEL_VALUE, "expected a UID").max(40),
-  }),
+  namespace: z.string().regex(LABEL_VALUE, "expected a namespace").optional(),
+  name: z.string().regex(/^[^/\s]+$/, "expected a name without slashes or spaces"),
+  uid: z.string().regex(LABEL_VALUE, "expected a UID").max(40),
 });
 
-function readOwner(input: unknown) {
-  return validate(ownerSchema, input, {
-    subject: "owner of a balancer",
-    code: "invalid-argument",
-    hint: "Pass the object as the API server returns it, with apiVersion, kind, and the name and uid in its metadata.",
-  });
+function readMarkableOwner(input: unknown): Owner {
+  const owner = readOwner(input);
+  const hint = "Pass the object as the API server returns it.";
+  validate(markableSchema, owner, { subject: "owner of a balancer", code: "invalid-argument", hint });
+  return owner;
 }
 
 /**
@@ -50,15 +47,16 @@ function readOwner(input: unknown) {
  * await cloud.loadBalancer.ensure(balancerFor(gateway, { ports: [{ port: 443, nodePort: 30443 }] }), nodes);
  */
 export function balancerFor(owner: OwnerLike, spec: BalancerSpec = { ports: [] }): ServiceLike {
-  const { apiVersion, kind, metadata } = readOwner(owner);
+  const { group, kind, ...metadata } = readMarkableOwner(owner);
   const { ports, annotations, sourceRanges, status } = validate(specKeys, spec, {
     subject: `balancer of the ${kind} ${metadata.name}`,
     code: "invalid-argument",
     hint: "Pass { ports }, and optionally annotations, sourceRanges and status.",
   }) as BalancerSpec;
-  const isService = apiVersion === "v1" && kind === "Service";
   return {
-    ...(isService ? { kind } : { kind: BALANCER_KIND, ownerType: { apiVersion, kind } }),
+    ...(isService({ group, kind })
+      ? { kind }
+      : { kind: BALANCER_KIND, ownerType: { apiVersion: owner.apiVersion, kind } }),
     metadata: { ...metadata, annotations },
     spec: { ports, loadBalancerSourceRanges: sourceRanges },
     status: { loadBalancer: status },
@@ -102,16 +100,17 @@ function markedName(marked: { kind: string; namespace: string }, name: string): 
 
 /** Names the owner in what `balancerFor` gave, as a Service's identity does. */
 export function readOwnerIdentity({ ownerType, metadata }: { ownerType?: unknown; metadata?: unknown }) {
-  const { apiVersion, kind, metadata: real } = readOwner({ ...Object(ownerType), metadata });
-  const group = apiVersion.includes("/") ? apiVersion.slice(0, apiVersion.indexOf("/")) : "";
-  const owner = { group, kind, ...(real.namespace && { namespace: real.namespace }), name: real.name };
-  const marked = { kind: markedKind(kind, group), namespace: owner.namespace ?? CLUSTER_WIDE };
-  return { ...marked, name: markedName(marked, real.name), key: keyOf(owner), uid: real.uid, owner };
+  const { uid, ...owner } = readMarkableOwner({ ...Object(ownerType), metadata });
+  const marked = { kind: markedKind(owner.kind, owner.group), namespace: owner.namespace ?? CLUSTER_WIDE };
+  return { ...marked, name: markedName(marked, owner.name), key: keyOf(owner), uid, owner };
 }
 
+export const isService = ({ group, kind }: Pick<BalancerOwner, "group" | "kind">) =>
+  group === "" && kind === "Service";
+
 /** As `adopt` and `applyHeld` take it: `default/web` for a Service, and `Gateway/default/web` for any other kind. */
-export function keyOf({ group, kind, namespace, name }: Omit<BalancerOwner, "uid">): string {
-  return [group === "" && kind === "Service" ? undefined : kind, namespace, name].filter(Boolean).join("/");
+export function keyOf(owner: Omit<BalancerOwner, "uid">): string {
+  return [!isService(owner) && owner.kind, owner.namespace, owner.name].filter(Boolean).join("/");
 }
 
 /** Whom a mark stands for, as far as it says. A mark may lack the name, and a driver may not store the kind. */

@@ -33,6 +33,6 @@ export function readOwner(input: unknown): Owner {
 }
 
 /** `Pool default/workers`. */
-export function describeOwner({ kind, namespace, name }: Owner): string {
+export function describeOwner({ kind, namespace, name }: Pick<Owner, "kind" | "namespace" | "name">): string {
   return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
 }

@@ -5,6 +5,7 @@ import { canonicalIP, familyOf, type IPFamily, type IPRange, parseCIDR } from ".
 import { quote } from "../text/format.ts";
 import { BALANCER_KIND, readOwnerIdentity } from "./balancer-for.ts";
 import { LABEL_VALUE } from "./labels.ts";
+import type { Owner } from "./owner.ts";
 
 /** Which Service this is. That is all it takes to find and delete its balancer, however broken its spec. */
 export interface ServiceIdentity {
@@ -14,7 +15,7 @@ export interface ServiceIdentity {
   /** As in a mark, and absent for a Service. */
   readonly kind?: string | undefined;
   /** The object that was given to `balancerFor`, under its own names. */
-  readonly owner?: { group: string; kind: string; namespace?: string; name: string } | undefined;
+  readonly owner?: Omit<Owner, "uid"> | undefined;
   /** `namespace/name`, after `Kind/` unless it is a Service. */
   readonly key: string;
   readonly uid: string;

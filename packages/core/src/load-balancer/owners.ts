@@ -1,7 +1,8 @@
 import type { BalancerOwner, LoadBalancer, MarkedResource } from "../contract/load-balancer.ts";
 import type { Notice, Plan } from "../contract/plan.ts";
 import { CloudError, isCloudError } from "../errors/cloud-error.ts";
-import { BALANCER_KIND, keyOf, ownerOfMark } from "../kubernetes/balancer-for.ts";
+import { BALANCER_KIND, isService, keyOf, ownerOfMark } from "../kubernetes/balancer-for.ts";
+import { describeOwner } from "../kubernetes/owner.ts";
 import { readServiceIdentity, type ServiceIdentity } from "../kubernetes/service.ts";
 
 /** What Mooring records on a cloud resource. */
@@ -14,16 +15,9 @@ export interface Mark {
   readonly uid: string;
 }
 
-const isService = ({ group, kind }: Omit<BalancerOwner, "uid">) => group === "" && kind === "Service";
-
-/** Such as `Service default/web` or `GatewayClass public`. */
-function describeOwner({ kind, namespace, name }: Omit<BalancerOwner, "uid">): string {
-  return [kind, [namespace, name ?? "…"].filter(Boolean).join("/")].join(" ");
-}
-
 /** Such as `Service default/web of the cluster 4711`. */
 export function describeMark(mark: Mark): string {
-  return `${describeOwner(ownerOfMark(mark))} of the cluster ${mark.clusterID}`;
+  return `${describeOwner({ name: mark.name, ...ownerOfMark(mark) })} of the cluster ${mark.clusterID}`;
 }
 
 /** The fields of a `MarkedResource` that say whose it is. */
