@@ -125,6 +125,19 @@ describe("a change on OVN", () => {
     ]);
   });
 
+  it.each(["ensure", "update"])(
+    "is not held up for long by a pool whose report was lost: %s",
+    async (call) => {
+      const w = await serving({ service: web({ ports: [80] }) });
+      for (const kind of ["listeners", "pools"]) w.all(kind)[0].provisioning_status = "PENDING_UPDATE";
+      const startedAt = w.fake.clock.now();
+      const { warnings } = await w.balancers[call](web({ ports: [80] }), w.nodes);
+      expect([warnings, w.sent()]).toEqual([[], ["PUT listeners 200", "POST pools/members 201"]]);
+      expect(w.fake.clock.now() - startedAt).toBeLessThan(60_000);
+      w.expectSettled();
+    },
+  );
+
   it("is given up if its part stays pending, and the part is repaired", async () => {
     const w = await serving();
     const [stuck] = w.all("members");

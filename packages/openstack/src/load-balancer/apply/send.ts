@@ -6,7 +6,7 @@ import { isPending, type OctaviaApi, octaviaWrites, type Target, targetOf } from
 import type { Write } from "../../api/resources.ts";
 import { GO_PREFIX } from "../marks.ts";
 import type { Apis } from "../observe/cloud.ts";
-import { awaiting, type Outcome } from "../observe/settling.ts";
+import { awaiting, isForgotten, type Outcome } from "../observe/settling.ts";
 import { endedInError, failureKey, TRIES_PER_PART } from "../plan/repairs.ts";
 import type { OpenStackStep } from "../plan/step.ts";
 import { createGroupEditor } from "./groups.ts";
@@ -81,12 +81,13 @@ export function createApplier(apis: Apis, { refusals, failures, parts }: Memory,
   }
 
   /** The next survey repairs a part that has failed. If the same change fails again, that counts as a refusal. */
-  function judge(step: OpenStackStep, uid: string, target: Target, { failed, stalled }: Outcome): void {
+  function judge(step: StepOf<"octavia">, uid: string, target: Target, { failed, stalled }: Outcome): void {
     parts.stalled.delete(target.id ?? "");
     for (const { id } of stalled) parts.stalled.add(id);
     const unfinished = [...failed, ...stalled];
     for (const part of unfinished) parts.record(uid, failureKey(part, target.poolID));
-    if (unfinished.length === 0 || target.resource === "member" || step.isTentative) return;
+    const hasFailed = unfinished.some((part) => !isForgotten(step.balancer, part));
+    if (!hasFailed || target.resource === "member" || step.isTentative) return;
     const { action, resource, name } = step.change;
     if (parts.record(uid, `${action} ${resource} ${name}`) < TRIES_PER_PART) return;
     const error = endedInError(`the ${resource} ${name}`);

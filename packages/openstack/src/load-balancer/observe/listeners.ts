@@ -17,7 +17,7 @@ import type { OpenStackBackends } from "../desired/members.ts";
 import { type MembersRecord, portIndexOf, portName, portNameOf, readTrial, type Trial } from "../marks.ts";
 import { type Candidate, goesWithService, mayHold, ownListeners } from "../ownership/candidate.ts";
 import { byID, type Reader } from "./cloud.ts";
-import { failingUnadded, settlesAsOne, unsettledParts } from "./settling.ts";
+import { failingUnadded, isForgotten, settlesAsOne, unsettledParts } from "./settling.ts";
 
 /** A balancer with its listeners and pools, which is all that taking it apart needs. */
 export interface ObservedListeners<Pool = WirePool> extends Candidate {
@@ -102,7 +102,10 @@ export async function observeForDelete(
       monitor: failingStalled(id && provisioning_status ? [{ id, provisioning_status }] : [], isStalled)[0],
     };
   });
-  const unsettled = unsettledParts(failingStalled(observed.listeners, isStalled), await Promise.all(pools));
+  const unsettled = unsettledParts(
+    failingStalled(observed.listeners, isStalled).filter((listener) => !isForgotten(balancer, listener)),
+    await Promise.all(pools),
+  );
   return { ...observed, unsettled };
 }
 
@@ -129,7 +132,17 @@ export async function observeBalancer(
   { ports, features, backendsOnly, inFull, backends, isStalled = () => false }: Query,
 ): Promise<ObservedBalancer> {
   const { pools, strayPools, ...listed } = await observeListeners(reader, candidate);
-  const listeners = failingStalled(listed.listeners, isStalled);
+  // A forgotten listener has not failed, and neither has its pool. Writing the listener again ends both.
+  const forgotten = new Set(
+    [
+      ...listed.listeners,
+      ...[...pools.values()].filter((pool) => isStalled(pool.id) && !strayPools.includes(pool)),
+    ]
+      .filter((part) => isForgotten(candidate.balancer, part))
+      .map(({ id }) => id),
+  );
+  const hasFailed = (id: string) => isStalled(id) && !forgotten.has(id);
+  const listeners = failingStalled(listed.listeners, hasFailed);
   const ofService = ownListeners(listeners, candidate, features.tags ? ports.map(portName) : "any");
   const own = ofService.filter((listener) => !readTrial(listener));
   const trials = ofService.flatMap((listener) => readTrial(listener) ?? []);
@@ -146,7 +159,7 @@ export async function observeBalancer(
     readMonitors(reader, backendsOnly ? [] : ownPools),
   ]);
   const isUnprobed = features.ovn && ![...pools.values()].some(({ healthmonitor_id }) => healthmonitor_id);
-  const filled = failingStalled([...pools.values()], isStalled).map((pool) => ({
+  const filled = failingStalled([...pools.values()], hasFailed).map((pool) => ({
     ...pool,
     members: failingStalled(failingUnadded(members.get(pool.id) ?? [], isUnprobed), isStalled),
     monitor: failingStalled(monitors, isStalled).find(({ id }) => id === pool.healthmonitor_id),
@@ -160,7 +173,7 @@ export async function observeBalancer(
     interrupted: trials.filter(({ standsFor }) => !own.map(portNameOf).includes(standsFor)),
     members: [...members.values()].flat(),
     record,
-    unsettled: unsettledParts(listeners, filled),
+    unsettled: unsettledParts(listeners, filled).filter(({ id }) => !forgotten.has(id ?? "")),
   };
 }
 

@@ -19,6 +19,8 @@ import { inError } from "../ownership/choice.ts";
 
 /** An ACTIVE balancer whose parts make no progress for this long has dropped their change. */
 const STALL_MS = 120_000;
+/** The same, for parts that can only be forgotten. */
+const FORGOTTEN_MS = 5_000;
 
 /** Whether the balancer is pending for as long as any of its parts is. */
 export const settlesAsOne = ({ provider }: Pick<WireBalancer, "provider">) =>
@@ -74,7 +76,8 @@ export function awaiting(octavia: OctaviaApi, clock: Clock, watch: Watch): Pendi
     // What is being deleted can show ACTIVE again before it goes.
     const left = goes ? [tree] : parts.filter((part) => isPending(part) || (part.goes && !isBroken(part)));
     if (progress?.left !== left.length) progress = { left: left.length, at: clock.now() };
-    if (left.length > 0 && clock.now() - progress.at < STALL_MS) return false;
+    const isOver = left.every((part) => isForgotten(balancer, part) && !ofParts.some(({ poolID }) => poolID));
+    if (left.length > 0 && clock.now() - progress.at < (isOver ? FORGOTTEN_MS : STALL_MS)) return false;
     const outcome = { failed: parts.filter(isBroken), stalled: left };
     isAsPlanned = outcome.failed.length + left.length === 0;
     onEnd?.(outcome);
@@ -117,10 +120,14 @@ async function read(octavia: OctaviaApi, { resource, id, poolID }: Target, signa
 }
 
 /**
- * OVN leaves a listener pending for good after some changes to its pool or monitor. That says nothing about work under
- * way, since a change to the listener itself keeps the balancer pending.
+ * For a listener, a pool or a monitor of an ACTIVE balancer. OVN finishes an update of these in one piece, but can
+ * leave them pending for good: it does not report on the listener after an update of its monitor, and its report on a
+ * pool is lost if that comes before Octavia has stored the request.
  */
-export const isForgotten = ({ provisioning_status }: Provisioned) => provisioning_status === "PENDING_UPDATE";
+export const isForgotten = (
+  { provider }: Pick<WireBalancer, "provider">,
+  { provisioning_status }: Provisioned,
+) => provider === "ovn" && provisioning_status === "PENDING_UPDATE";
 
 /** OVN shows a member that it has failed to add as ACTIVE and down, which nothing else explains if `isUnprobed`. */
 export function failingUnadded<Member extends Part>(
@@ -144,10 +151,7 @@ export function unsettledParts(listeners: readonly Provisioned[], pools: readonl
   const pending = (resource: Target["resource"], parts: readonly Provisioned[]) =>
     parts.filter(isPending).map(({ id }) => ({ resource, id }));
   return [
-    ...pending(
-      "listener",
-      listeners.filter((listener) => !isForgotten(listener)),
-    ),
+    ...pending("listener", listeners),
     ...pending("pool", pools),
     ...pending(
       "monitor",

@@ -4,6 +4,7 @@ import { isBroken, octaviaWrites, targetOf, type WireMonitor, type WirePool } fr
 import type { Write } from "../../api/resources.ts";
 import { portName, portNameOf } from "../marks.ts";
 import type { ObservedListeners } from "../observe/listeners.ts";
+import { planPoolRelease } from "./repairs.ts";
 import {
   change,
   changedFields,
@@ -101,6 +102,7 @@ export function withSafePoolRemoval(
   const isSound = !isBroken(pool) && !(pool.monitor && isBroken(pool.monitor));
   const emptying = change("update", "members", nameOf(pool), `remove all from the pool ${pool.id}`);
   const preparation = [
+    ...[...monitored, pool].flatMap((each) => planPoolRelease(observed, each).steps),
     ...[...monitored, ...(isSound ? [pool] : [])].flatMap(monitorRemoval),
     ...sticky.map((other) =>
       step(

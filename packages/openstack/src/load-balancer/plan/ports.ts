@@ -29,7 +29,7 @@ import {
   standbyPools,
   whyPoolUnfit,
 } from "./pools.ts";
-import { planListenerRewrite, planPoolRewrite } from "./repairs.ts";
+import { planListenerRewrite, planPoolRelease, planPoolRewrite } from "./repairs.ts";
 import {
   attempted,
   combine,
@@ -106,6 +106,7 @@ function planRewrites(input: PortInput): OpenStackPlan {
   const { desired, port, listener, pool, trial } = input;
   if (!listener || !pool || trial) return NOTHING;
   return inTurn(
+    planPoolRelease(input.observed, pool),
     planListenerRewrite(input, listener),
     desired.features.ovn && isServing(input) && planPoolRewrite(input, pool, portName(port)),
   );

@@ -6,11 +6,12 @@ import {
   octaviaWrites,
   type WireListener,
   type WireMember,
+  type WirePool,
 } from "../../api/octavia.ts";
 import type { Write } from "../../api/resources.ts";
 import type { DesiredMember } from "../desired/members.ts";
 import { portName, portNameOf } from "../marks.ts";
-import type { ObservedBalancer, ObservedPool } from "../observe/listeners.ts";
+import type { ObservedBalancer, ObservedListeners, ObservedPool } from "../observe/listeners.ts";
 import { isForgotten, type Part } from "../observe/settling.ts";
 import { type MemberOptions, type MemberPort, planMembers } from "./members.ts";
 import {
@@ -71,10 +72,25 @@ export function withErrorsNamed(observed: ObservedBalancer, plan: OpenStackPlan)
 
 export function planListenerRewrite(input: RepairInput, listener: WireListener): OpenStackPlan {
   const { id, default_pool_id } = listener;
-  const isStale = isForgotten(listener) && input.observed.balancer.provider === "ovn";
-  if (!default_pool_id || !(isStale || (isBroken(listener) && isOperating(listener)))) return NOTHING;
+  const isUnfinished =
+    isForgotten(input.observed.balancer, listener) || (isBroken(listener) && isOperating(listener));
+  if (!default_pool_id || !isUnfinished) return NOTHING;
   const write = octaviaWrites.listener.update(id, { default_pool_id });
   return planRewrite(input, id, write, "listener", portNameOf(listener));
+}
+
+/** A forgotten pool takes no change to its members or monitor. OVN reports on it when a listener is pointed at it. */
+export function planPoolRelease(observed: ObservedListeners, pool: WirePool): OpenStackPlan {
+  const listener = observed.listeners.find(({ default_pool_id }) => default_pool_id === pool.id);
+  if (!listener || !isForgotten(observed.balancer, pool)) return NOTHING;
+  const write = octaviaWrites.listener.update(listener.id, { default_pool_id: pool.id });
+  return inTurn(
+    planWrite(
+      observed,
+      write,
+      change("update", "listener", portNameOf(listener), "its pool is still pending"),
+    ),
+  );
 }
 
 /** A pool in ERROR takes no change to its members. */

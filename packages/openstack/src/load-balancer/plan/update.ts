@@ -10,11 +10,18 @@ import { type DesiredMember, withMembers } from "../desired/members.ts";
 import { canProbeKubeProxy } from "../desired/ports.ts";
 import { portName, portOf } from "../marks.ts";
 import type { Subnets } from "../observe/cloud.ts";
+import { isForgotten } from "../observe/settling.ts";
 import { annotationsOf, observedReach, servedStatusOf } from "../status.ts";
 import { planRollback } from "./exchange.ts";
 import type { ServedPort } from "./members.ts";
 import { planMonitorRemoval, poolOf } from "./pools.ts";
-import { endedInError, planPoolMembers, planPoolRewrite, withErrorsNamed } from "./repairs.ts";
+import {
+  endedInError,
+  planPoolMembers,
+  planPoolRelease,
+  planPoolRewrite,
+  withErrorsNamed,
+} from "./repairs.ts";
 import { isOpenToEveryone, planRulesForBackends } from "./rules.ts";
 import { planAttachments, planDetachments } from "./security-groups.ts";
 import {
@@ -77,8 +84,8 @@ function planBackends(input: UpdateInput, desired: ReturnType<typeof desiredMemb
   const options = { serialAPICalls: config.serialAPICalls, refusals, skipsRefused: true };
   const pools = combine(
     ...ports.map((port) =>
-      isBroken(port.pool)
-        ? planBrokenPool(input, port)
+      isBroken(port.pool) || isForgotten(input.observed.balancer, port.pool)
+        ? planLockedPool(input, port)
         : planPoolMembers(input, port.pool, membersFor(desired, port), port, options),
     ),
     ...ports.map((port) => planDeadProbe(input, port)),
@@ -94,9 +101,12 @@ function planBackends(input: UpdateInput, desired: ReturnType<typeof desiredMemb
   );
 }
 
-/** Only `ensure` replaces a pool. */
-function planBrokenPool(input: UpdateInput, port: ServedPort): OpenStackPlan {
-  const rewrite = planPoolRewrite(input, port.pool, portName(port));
+/** For a pool that takes no change to its members. Only `ensure` replaces it. */
+function planLockedPool(input: UpdateInput, port: ServedPort): OpenStackPlan {
+  const rewrite = combine(
+    planPoolRelease(input.observed, port.pool),
+    planPoolRewrite(input, port.pool, portName(port)),
+  );
   if (rewrite.steps.length > 0) return rewrite;
   return combine({ skipped: [skippedBy(endedInError(`the pool of ${portName(port)}`), undefined)] });
 }
