@@ -47,7 +47,11 @@ async function ask(target) {
     const answer = await (target.protocol === "UDP" ? askOverUDP : askOverTCP)(target, signal);
     print({ at, tookMs: Date.now() - at, ...JSON.parse(answer) });
   } catch (error) {
-    print({ at, error: error.name === "AbortError" ? "no answer" : (error.code ?? error.message) });
+    print({
+      at,
+      to: target.address,
+      error: error.name === "AbortError" ? "no answer" : (error.code ?? error.message),
+    });
   }
 }
 

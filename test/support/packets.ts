@@ -27,6 +27,7 @@ export interface Outcome {
   tookMs?: number;
   name?: string;
   peer?: string;
+  to?: string;
   error?: string;
 }
 
