@@ -6,7 +6,7 @@ import type { OpenStackConfig } from "../config/types.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import { createCatalogs } from "./catalogs.ts";
 import { type CreateRequest, prepareCreate } from "./create.ts";
-import { factsOf } from "./facts.ts";
+import { factsOf, withFault } from "./facts.ts";
 import { type Extras, extrasSchema, RULES } from "./spec.ts";
 import { taskOn, taskPoller } from "./tasks.ts";
 import { BootVolumes } from "./volumes.ts";
@@ -49,7 +49,7 @@ export function createServerDriver(
         diskGiB: disk,
       }));
     },
-    factsOf: ({ wire }) => factsOf(wire),
+    factsOf: async ({ wire }, signal) => factsOf(await withFault(wire, nova, clock, signal)),
     deleteCommand: ({ wire }) => ["openstack", "server", "delete", wire.id],
     prepare: (desired, signal) => prepareCreate(desired, catalogs, session, signal),
     async create(request, signal) {
@@ -61,7 +61,8 @@ export function createServerDriver(
       if (Object.keys(set).length > 0) await nova.setMetadata(wire.id, set, signal);
     },
     async delete({ wire }, signal) {
-      await volumes?.mark(wire, signal);
+      // A server that boots from a volume shows no image.
+      if (!wire.image) await volumes?.mark(await withFault(wire, nova, clock, signal), signal);
       await nova.deleteServer(wire.id, signal);
       return taskOn(wire.id, "delete");
     },

@@ -1,15 +1,26 @@
-import { CloudError, type CloudErrorCode } from "@mooring/core";
+import { type Clock, CloudError, type CloudErrorCode } from "@mooring/core";
 import type { ServerFacts, ServerPhase } from "@mooring/core/driver";
-import type { WireServer } from "../api/nova.ts";
+import type { Signal } from "../api/keystone.ts";
+import type { NovaApi, WireServer } from "../api/nova.ts";
 import { MADE_FROM } from "./spec.ts";
 
-export function phaseOf(wire: WireServer): ServerPhase {
+function phaseOf(wire: WireServer): ServerPhase {
   const task = wire["OS-EXT-STS:task_state"];
   if (wire.status === "SOFT_DELETED" || wire.status === "DELETED") return "deleted";
   if (task === "deleting" || task === "soft-deleting") return "deleting";
   if (wire.status === "BUILD") return "building";
   // Only Nova's own word that it was never launched counts. A missing field says nothing.
   return wire.status === "ERROR" && wire["OS-SRV-USG:launched_at"] === null ? "failed" : "built";
+}
+
+/** Nova saves the state before the fault. */
+const FAULT_LAG_MS = 1_000;
+
+/** The server, with the fault if its build has failed. A list has the faults of only one of Nova's cells. */
+export async function withFault(wire: WireServer, nova: NovaApi, clock: Clock, signal: Signal) {
+  if (phaseOf(wire) !== "failed" || wire.fault) return wire;
+  const read = async () => (await nova.getServer(wire.id, signal))?.fault;
+  return { ...wire, fault: (await read()) ?? (await clock.sleep(FAULT_LAG_MS, signal).then(read)) };
 }
 
 export function factsOf(wire: WireServer): ServerFacts {

@@ -43,8 +43,7 @@ export class BootVolumes {
 
   async mark(server: WireServer, signal: Signal): Promise<void> {
     const mark = Object.entries(server.metadata ?? {}).filter(([key]) => key.startsWith(MARK_PREFIX));
-    // A server that boots from a volume shows no image.
-    if (mark.length === 0 || server.image) return;
+    if (mark.length === 0) return;
     const attached = server["os-extended-volumes:volumes_attached"] ?? [];
     const ids = new Set([
       ...attached.flatMap(({ id, delete_on_termination }) => (delete_on_termination ? id : [])),

@@ -177,6 +177,10 @@ export const showOutline = (call: NovaCall, server: FakeNovaServer) => ({
   "OS-EXT-STS:power_state": 0,
 });
 
+/** Only the reply about one server has this. A real list has it for the servers of just one cell. */
+export const showFault = ({ status, fault: message, created }: FakeNovaServer) =>
+  status === "ERROR" && message !== undefined && { fault: { code: 500, created: `${created}Z`, message } };
+
 /** Reads the ports once for all of the servers. */
 export function showServers(call: NovaCall, servers: readonly FakeNovaServer[]): object[] {
   const { state } = call.cloud;
@@ -220,8 +224,6 @@ function showServer(
     addresses: status === "BUILD" ? {} : showAddresses(cloud, ports, floatingIPs),
     ...(["ACTIVE", "BUILD"].includes(status) && { progress: 0 }),
     ...(groups.length > 0 && { security_groups: groups.map((group) => ({ name: group.name })) }),
-    ...(status === "ERROR" &&
-      server.fault !== undefined && { fault: { code: 500, created: `${created}Z`, message: server.fault } }),
     config_drive: server.config_drive ? "True" : "",
     key_name: server.key_name,
     "OS-DCF:diskConfig": "MANUAL",

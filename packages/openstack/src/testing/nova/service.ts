@@ -15,6 +15,7 @@ import {
   novaError,
   novaErrorBody,
   portsOf,
+  showFault,
   showOutline,
   showServers,
 } from "./servers.ts";
@@ -93,7 +94,11 @@ const route = createRouter<NovaCall>({
     if (server.cellDown && call.minor < 69) throw cellIsDown();
     const shown = server.cellDown ? showOutline(call, server) : showServers(call, [server])[0];
     return ok({
-      server: { ...shown, ...(call.minor >= 71 && { server_groups: server.group ? [server.group] : [] }) },
+      server: {
+        ...shown,
+        ...showFault(server),
+        ...(call.minor >= 71 && { server_groups: server.group ? [server.group] : [] }),
+      },
     });
   },
   "GET /servers/:id/os-interface": (call, id) =>
