@@ -6,6 +6,7 @@ import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { connectOpenStack } from "@mooring/openstack";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { inProcess } from "../test/support/in-process.ts";
+import { CLOUDS, startProject } from "../test/support/server-clouds.ts";
 import { podRange, table } from "./report.ts";
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
@@ -125,6 +126,24 @@ async function once(kind, size, work) {
   return cost((cloud) => work(cloud, nodes)).finally(fake.close);
 }
 
+/** A pool of 50 servers whose builds take a minute. */
+async function serverRows(name: keyof typeof CLOUDS) {
+  const { fake, clock, connect, specOf } = await startProject(CLOUDS[name]);
+  async function ensureAll() {
+    const { servers } = await connect();
+    fake.requests.length = 0;
+    const specs = Array.from({ length: 50 }, (_, i) => specOf({ name: `worker-${i}` }));
+    await clock.finish(Promise.all(specs.map((spec) => servers.ensure(spec))));
+    return count(fake);
+  }
+  const rows = [
+    [`${name}: make 50 servers together, in a minute`, "n/a", "75", await ensureAll()],
+    [`${name}: ensure 50 servers, nothing changed`, "n/a", "one list", await ensureAll()],
+  ];
+  await fake.close();
+  return rows;
+}
+
 export async function benchRequests(): Promise<string> {
   const lookUp = (cloud, nodes) => cloud.instances.lookupAll(nodes);
   return table(
@@ -153,6 +172,8 @@ export async function benchRequests(): Promise<string> {
         "100",
         await idleHour("openstack", 1_000, 0),
       ],
+      ...(await serverRows("Hetzner")),
+      ...(await serverRows("OpenStack")),
     ],
   );
 }

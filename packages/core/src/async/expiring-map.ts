@@ -12,6 +12,10 @@ export class ExpiringMap<V> {
     this.#lifeMs = lifeMs;
   }
 
+  get size(): number {
+    return this.#live().size;
+  }
+
   get(key: string): V | undefined {
     return this.#live().get(key)?.value;
   }

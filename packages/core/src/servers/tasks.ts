@@ -4,14 +4,14 @@ import { SharedRead } from "../async/shared-read.ts";
 import type { CloudError } from "../errors/cloud-error.ts";
 import type { Accepted, ServerDriver } from "./driver.ts";
 
-/** How old another call's poll may be and still serve this one. */
-const MAX_AGE_MS = 10_000;
+/** Each waiting call has its own rhythm. So that many do not add up, each further one puts the polls this far apart. */
+const GAP_MS = { each: 250, most: 12_000 };
 
 /** The cloud's work on one accepted write. */
 export interface Work {
   readonly hasEnded: boolean;
   readonly failure: CloudError | undefined;
-  /** Says whether it has ended, from a poll that it has not seen yet. */
+  /** Says whether it has ended, from a recent poll. */
   check(signal: AbortSignal | undefined): Promise<boolean>;
 }
 
@@ -41,16 +41,18 @@ export class Tasks {
     }, clock);
   }
 
+  get #gapMs(): number {
+    return Math.min(GAP_MS.most, GAP_MS.each * (this.#watches.size - 1));
+  }
+
   /** `onEnd` runs when any call's poll shows that the tasks have ended. Work without tasks ends at its first check. */
   watch({ tasks }: Accepted, onEnd: () => void): Work {
     const key = String(this.#watched++);
-    let seen = this.#polls.rounds;
     const work = {
       hasEnded: tasks?.length === 0,
       failure: undefined as CloudError | undefined,
       check: async (signal: AbortSignal | undefined) => {
-        if (this.#watches.get(key)) await this.#polls.get(MAX_AGE_MS, signal, seen);
-        seen = this.#polls.rounds;
+        if (this.#watches.get(key)) await this.#polls.get(this.#gapMs, signal);
         work.hasEnded = !this.#watches.get(key);
         return work.hasEnded;
       },
