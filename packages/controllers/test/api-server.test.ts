@@ -79,3 +79,27 @@ it("explains a dead server, and repeats nothing that a credential plugin printed
   expect(failure.code).toBe("invalid-config");
   expect(failure.message).not.toContain("secret");
 });
+
+it.each([
+  ["a missing group", { "/apis": { kind: "APIGroupList", groups: [] } }, "unsupported"],
+  ["a missing kind", { "/apis/policy/v1": { kind: "APIResourceList", resources: [] } }, "unsupported"],
+  [
+    "a proxy's, if the kind is served",
+    {
+      "/apis/policy/v1": {
+        kind: "APIResourceList",
+        resources: [{ name: "poddisruptionbudgets", namespaced: true }],
+      },
+    },
+    "bad-response",
+  ],
+  ["a proxy's, if discovery gets one too", {}, "bad-response"],
+])("takes a 404 in plain text for %s", async (_, replies, code) => {
+  const url = await serve(({ url: path }, response) =>
+    replies[path]
+      ? response.end(JSON.stringify(replies[path]))
+      : response.writeHead(404).end("404 page not found"),
+  );
+  const reading = clientOf(kubeConfigFor(url)).get(kinds.PodDisruptionBudget, { namespace: "a", name: "b" });
+  expect(await failureOf(reading)).toMatchObject({ code });
+});

@@ -29,6 +29,10 @@ const watchEvent = z.object({
   object: versioned,
 });
 const watchError = z.object({ type: z.literal("ERROR"), object: z.unknown() });
+const resourceList = z.object({
+  kind: z.literal("APIResourceList"),
+  resources: z.array(z.object({ name: z.string(), namespaced: z.boolean() })),
+});
 const groupList = z.object({
   kind: z.literal("APIGroupList"),
   groups: z.array(z.object({ versions: z.array(z.object({ groupVersion: z.string() })) })),
@@ -50,13 +54,22 @@ export function apiServer(connection: Connection): Cluster {
     return checked(call, schema, reply);
   }
 
-  /** An unknown API group gets a 404 in plain text, which a proxy might send too. The list of groups tells which. */
+  /** A custom kind that is missing gets a 404 in plain text, which a proxy might send too. Discovery tells which. */
   async function isUnserved(kind: KindDefinition, error: unknown, signal: AbortSignal | undefined) {
     if (!isCloudError(error, "bad-response") || !groupOf(kind)) return false;
-    const call = { label: "Kubernetes: list API groups", method: "GET", path: "/apis" };
-    const { data } = groupList.safeParse(await connection.request(call, signal).catch(() => undefined));
-    const served = data?.groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion));
-    return served?.includes(kind.apiVersion) === false;
+    const discover = (path: string) =>
+      connection
+        .request({ label: "Kubernetes: discovery", method: "GET", path }, signal)
+        .catch(() => undefined);
+    const resources = resourceList.safeParse(await discover(`/apis/${kind.apiVersion}`)).data?.resources;
+    if (resources)
+      return !resources.some(
+        ({ name, namespaced }) => name === kind.plural && namespaced === kind.namespaced,
+      );
+    const groups = groupList.safeParse(await discover("/apis")).data?.groups;
+    return groups?.every(({ versions }) =>
+      versions.every(({ groupVersion }) => groupVersion !== kind.apiVersion),
+    );
   }
 
   return {
