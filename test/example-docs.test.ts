@@ -7,3 +7,12 @@ it("docs/adding-a-cloud.md shows the example cloud's balancer driver as it is", 
   const driver = readFromRoot("examples/third-cloud/balancers.ts");
   await expectGenerated("adding-a-cloud.md", { balancer: `\`\`\`ts\n${driver}\`\`\`` });
 });
+
+// The files import each other, so their blocks are named, which exempts them from being compiled alone.
+it("docs/writing-a-controller.md shows the Drain example as it is", async () => {
+  const blocks = ["drains.ts", "main.ts", "suite.ts"].map((file) => [
+    file,
+    `\`\`\`ts ${file}\n// ${file}\n${readFromRoot(`examples/drain/${file}`)}\`\`\``,
+  ]);
+  await expectGenerated("writing-a-controller.md", Object.fromEntries(blocks));
+});

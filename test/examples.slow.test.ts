@@ -39,6 +39,7 @@ it("the config-drive example prints a kubelet's flags", async () => {
 it.each([
   ["third-cloud/conformance.ts", 30],
   ["integration-test/suite.ts", 2],
+  ["drain/suite.ts", 1],
 ])("passes examples/%s under node:test", async (file, tests) => {
   const command = ["--import", "tsx", "--test-reporter=tap", `examples/${file}`];
   const { code, stdout } = await run(process.execPath, command);
