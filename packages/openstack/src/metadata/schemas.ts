@@ -9,6 +9,10 @@ const listOf = <T>(item: z.ZodType<T>) =>
     .nullish()
     .transform((items) => items?.filter((value) => value !== null) ?? []);
 const text = maybe(z.string());
+/** A drive for bare metal is written by its operator, who may put a number in quotes. */
+const wholeNumber = maybe(
+  z.union([z.int(), z.string().regex(/^\d+$/).transform(Number)], "expected a whole number"),
+);
 const textOrEmpty = z.preprocess((value) => value ?? "", z.string());
 const pairs = maybe(z.record(z.string(), z.string().nullable())).transform((wire = {}) =>
   Object.fromEntries(Object.entries(wire).flatMap(([key, value]) => (value === null ? [] : [[key, value]]))),
@@ -25,7 +29,7 @@ export const identitySchema = z.object({
 /** The rest of it. `admin_pass` and `random_seed` are secrets, and are left out. */
 export const detailsSchema = z.object({
   project_id: text,
-  launch_index: maybe(z.int()),
+  launch_index: wholeNumber,
   meta: pairs,
   public_keys: pairs,
   devices: listOf(
@@ -36,7 +40,7 @@ export const detailsSchema = z.object({
       serial: text,
       path: text,
       mac: text,
-      vlan: maybe(z.int()),
+      vlan: wholeNumber,
       tags: listOf(z.string()),
     }),
   ),
@@ -47,9 +51,9 @@ const link = z
     id: textOrEmpty,
     type: textOrEmpty,
     ethernet_mac_address: text,
-    mtu: maybe(z.number()),
+    mtu: wholeNumber,
     vif_id: text,
-    vlan_id: maybe(z.int()),
+    vlan_id: wholeNumber,
     vlan_link: text,
     vlan_mac_address: text,
     bond_mode: text,

@@ -49,10 +49,10 @@ it("loses no document to a null in any place", async () => {
   for (const documents of cases) expect((await read(documents)).warnings).toEqual([]);
 });
 
-it("keeps what stands beside a null", async () => {
+it("keeps what stands beside a null, and reads a number in quotes", async () => {
   const { meta, network } = await read({
     "meta_data.json": { meta: { a: null, b: "" } },
-    "network_data.json": { links: [null, { id: "l1", type: null, mtu: 1450 }] },
+    "network_data.json": { links: [null, { id: "l1", type: null, mtu: "1450" }] },
   });
   expect([meta, network]).toEqual([
     { b: "" },
