@@ -1,7 +1,7 @@
 import { examine } from "@mooring/doctor";
 import { connectOpenStack, openstack } from "@mooring/openstack";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { LAB, openLabAccount } from "../support/lab.ts";
+import { LAB, openLabAccount, RUNS_SLOW_TESTS } from "../support/lab.ts";
 import { nodeOf } from "../support/objects.ts";
 import { answerTo, ask, plug, runIn, serve } from "../support/packets.ts";
 import { scratchFile } from "../support/scratch.ts";
@@ -87,7 +87,7 @@ describe.skipIf(LAB === "zed")("two servers with two cards each", () => {
     expect(await fixes()).toEqual([]);
   });
 
-  it("get no warning for a rule whose address group holds the pod range", async () => {
+  it.runIf(RUNS_SLOW_TESTS)("get no warning for a rule whose address group holds the pod range", async () => {
     const nodes = servers.map((server, i) => nodeOf(server, { podCIDR: `10.245.${i}.0/24` }));
     const isBlocked = async () =>
       (await cloud.routes.plan(nodes, { checkTraffic: true })).warnings.some(
