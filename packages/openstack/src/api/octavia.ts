@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { type ApiClient, type Query, unlessNotFound, urlPath } from "@mooring/core/driver";
 import { z } from "zod";
 import { orBadToken, type Signal } from "./keystone.ts";
@@ -187,10 +188,10 @@ const RESOURCES: Record<string, Target["resource"]> = {
 export const createdReply = z.record(z.string(), z.object({ id }));
 
 /** Only the `reply` has the ID of what a write has made. */
-export function targetOf({ method, path }: Write, reply?: unknown): Target {
+export function targetOf({ method, path, body }: Write, reply?: unknown): Target {
   const [collection = "", firstID, members, memberID] = path.split("/").slice(2).map(decodeURIComponent);
   const createdID = Object.values(createdReply.safeParse(reply).data ?? {})[0]?.id;
-  const isDeleted = method === "DELETE";
+  const isDeleted = method === "DELETE" || isDeepStrictEqual(body, { members: [] });
   return members
     ? { resource: "member", id: memberID ?? createdID, poolID: firstID, isDeleted }
     : { resource: RESOURCES[collection] ?? "balancer", id: firstID ?? createdID, isDeleted };

@@ -102,15 +102,17 @@ describe("a change on OVN", () => {
     expect([w.all("loadBalancers"), w.sent().filter((line) => !/ 20\d$/.test(line))]).toEqual([[], []]);
   });
 
-  it("is made again if a member is down although nothing probes it", async () => {
-    const w = await serving({ createMonitor: false });
-    const [unadded] = w.all("members");
-    unadded.operating_status = "ERROR";
-    const result = await w.balancers.update(web(), w.nodes.slice(0, 2));
-    expect([changesOf(result), codesOf(result.warnings)]).toEqual([
-      ["delete", "create"].map((action) => `${action} member ${unadded.address} of 80/TCP`),
-      ["part-in-error"],
-    ]);
+  it("is made again if its new member is down although nothing probes it, and no other member is", async () => {
+    const w = await serving({ service: web({ ports: [80] }), createMonitor: false });
+    const update = (options) => w.balancers.update(web({ ports: [80] }), w.nodes, options);
+    await update({ wait: false });
+    w.fake.advance(STEP_MS);
+    await w.balancers.get(web());
+    for (const member of w.all("members")) member.operating_status = "ERROR";
+    const added = w.all("members").at(-1);
+    expect(changesOf(await update())).toEqual(
+      ["create", "delete", "create"].map((action) => `${action} member ${added.address} of 80/TCP`),
+    );
   });
 
   it("is tried again if a listener still has its pool", async () => {

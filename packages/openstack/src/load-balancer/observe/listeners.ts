@@ -17,7 +17,7 @@ import type { OpenStackBackends } from "../desired/members.ts";
 import { type MembersRecord, portIndexOf, portName, portNameOf, readTrial, type Trial } from "../marks.ts";
 import { type Candidate, goesWithService, mayHold, ownListeners } from "../ownership/candidate.ts";
 import { byID, type Reader } from "./cloud.ts";
-import { failingUnadded, isForgotten, settlesAsOne, unsettledParts } from "./settling.ts";
+import { isForgotten, settlesAsOne, unsettledParts } from "./settling.ts";
 
 /** A balancer with its listeners and pools, which is all that taking it apart needs. */
 export interface ObservedListeners<Pool = WirePool> extends Candidate {
@@ -67,7 +67,7 @@ export interface ObservedBalancer extends ObservedListeners<ObservedPool>, Settl
   readonly record: MembersRecord | undefined;
 }
 
-export async function observeListeners({ octavia, signal }: Reader, candidate: Candidate) {
+async function observeListeners({ octavia, signal }: Reader, candidate: Candidate) {
   const { id } = candidate.balancer;
   const [listeners, pools] = await Promise.all([
     octavia.listeners.of(id, signal),
@@ -158,10 +158,14 @@ export async function observeBalancer(
     readMembers(reader, { ...candidate, record: needsSubnets ? undefined : record }, ownPools),
     readMonitors(reader, backendsOnly ? [] : ownPools),
   ]);
-  const isUnprobed = features.ovn && ![...pools.values()].some(({ healthmonitor_id }) => healthmonitor_id);
+  // A monitor can go between the two reads.
+  const wasRead = ({ id }: WirePool) => !backendsOnly && ownPools.some((pool) => pool.id === id);
+  const hasLostMonitor = (pool: WirePool) =>
+    wasRead(pool) && !monitors.some(({ id }) => id === pool.healthmonitor_id);
   const filled = failingStalled([...pools.values()], hasFailed).map((pool) => ({
     ...pool,
-    members: failingStalled(failingUnadded(members.get(pool.id) ?? [], isUnprobed), isStalled),
+    ...(hasLostMonitor(pool) && { healthmonitor_id: null }),
+    members: failingStalled(members.get(pool.id) ?? [], isStalled),
     monitor: failingStalled(monitors, isStalled).find(({ id }) => id === pool.healthmonitor_id),
   }));
   return {

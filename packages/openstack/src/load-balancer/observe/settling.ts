@@ -66,9 +66,8 @@ export function awaiting(octavia: OctaviaApi, clock: Clock, watch: Watch): Pendi
     const reading = ofParts.map(async (target) => {
       const parts =
         partsIn(tree, target) ?? (settlesAsOne(balancer) ? [] : await read(octavia, target, signal));
-      return failingUnadded(parts, isUnprobed && target.resource === "member" && !target.isDeleted).map(
-        (part) => ({ ...part, goes: target.isDeleted }),
-      );
+      const isAdded = isOwnWrite && isUnprobed && target.resource === "member" && !target.isDeleted;
+      return parts.map((part) => ({ ...(isAdded ? failingIfDown(part) : part), goes: target.isDeleted }));
     });
     const parts = (await Promise.all(reading))
       .flat()
@@ -129,17 +128,14 @@ export const isForgotten = (
   { provisioning_status }: Provisioned,
 ) => provider === "ovn" && provisioning_status === "PENDING_UPDATE";
 
-/** OVN shows a member that it has failed to add as ACTIVE and down, which nothing else explains if `isUnprobed`. */
-export function failingUnadded<Member extends Part>(
-  members: readonly Member[],
-  isUnprobed: boolean,
-): Member[] {
-  return members.map((member) =>
-    isUnprobed && member.operating_status === "ERROR" && !isPending(member)
-      ? { ...member, provisioning_status: "ERROR" }
-      : member,
-  );
-}
+/**
+ * OVN shows a member that it has failed to add as ACTIVE and down. That says so only of a member that was just added
+ * where nothing probes it: a monitor that has been deleted can leave one that serves in the same state.
+ */
+export const failingIfDown = <Member extends Part>(member: Member): Member =>
+  member.operating_status === "ERROR" && !isPending(member)
+    ? { ...member, provisioning_status: "ERROR" }
+    : member;
 
 interface PoolState extends Provisioned {
   readonly members?: readonly Provisioned[] | null | undefined;

@@ -12,7 +12,7 @@ import type { Write } from "../../api/resources.ts";
 import type { DesiredMember } from "../desired/members.ts";
 import { portName, portNameOf } from "../marks.ts";
 import type { ObservedBalancer, ObservedListeners, ObservedPool } from "../observe/listeners.ts";
-import { isForgotten, type Part } from "../observe/settling.ts";
+import { failingIfDown, isForgotten, type Part } from "../observe/settling.ts";
 import { type MemberOptions, type MemberPort, planMembers } from "./members.ts";
 import {
   change,
@@ -118,7 +118,7 @@ function planRewrite(
 /** `planMembers`, which also sees to the members that are in ERROR, or that must go before they can be made again. */
 export function planPoolMembers(
   { observed, partFailures }: RepairInput,
-  pool: ObservedPool,
+  listed: ObservedPool,
   desired: readonly DesiredMember[],
   port: MemberPort,
   options: MemberOptions,
@@ -126,7 +126,11 @@ export function planPoolMembers(
   const desiredOf = ({ address }: WireMember) =>
     desired.find((member) => member.address === canonicalIP(address));
   const stays = (member: WireMember) => desiredOf(member) && member.protocol_port === port.nodePort;
-  const failuresOf = (member: WireMember) => partFailures.get(failureKey(member, pool.id)) ?? 0;
+  const failuresOf = (member: WireMember) => partFailures.get(failureKey(member, listed.id)) ?? 0;
+  const members = listed.members.map((member) =>
+    failuresOf(member) > 0 && !listed.healthmonitor_id ? failingIfDown(member) : member,
+  );
+  const pool = { ...listed, members };
   const hasSound = pool.members.some((member) => stays(member) && !isBroken(member));
   const staying = new Set(pool.members.filter(stays).map(desiredOf));
   // When OVN deletes a member, it drops its address from all monitored pools until a member is made for it again.
