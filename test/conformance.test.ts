@@ -12,7 +12,10 @@ describeProvider(
   { describe, it },
   { name: "Hetzner over its fake", start: hetznerHarness, servers: { type: "cx23", image: "debian-13" } },
 );
-describeProvider({ describe, it }, { name: "OpenStack over its fake", start: openStackHarness });
+describeProvider(
+  { describe, it },
+  { name: "OpenStack over its fake", start: openStackHarness, servers: { type: "m1.small", image: "dummy" } },
+);
 
 /** The titles of the checks that the in-memory provider fails once `spoil` has changed it. */
 async function failedChecks(spoil, without = []) {

@@ -5,6 +5,7 @@ import { checkKubelet } from "./checks/kubelet.ts";
 import { checkLeaks } from "./checks/leaks.ts";
 import { checkMachines } from "./checks/machines.ts";
 import { checkInitialisation, checkProviderIDs } from "./checks/nodes.ts";
+import { checkOrphanedServers } from "./checks/orphans.ts";
 import { checkRoutes } from "./checks/routes.ts";
 import { checkServers } from "./checks/servers.ts";
 import { checkServices } from "./checks/services.ts";
@@ -24,6 +25,7 @@ const CHECKS = [
   checkServices,
   checkRoutes,
   checkLeaks,
+  checkOrphanedServers,
   checkKubelet,
 ];
 

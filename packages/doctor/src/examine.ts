@@ -37,7 +37,7 @@ export async function examine(options: ExamineOptions): Promise<Report> {
     });
   }
   const snapshot = new Snapshot();
-  const run = { ...checked, snapshot, cluster, onProgress, signal };
+  const run = { ...checked, snapshot, cluster, management, onProgress, signal };
   signal?.throwIfAborted();
 
   const workload = cluster && new ClusterCollector(cluster, "cluster", snapshot, signal);

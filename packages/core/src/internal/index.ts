@@ -56,6 +56,7 @@ export {
   readNode,
   UNINITIALIZED_TAINT,
 } from "../kubernetes/node.ts";
+export { describeOwner } from "../kubernetes/owner.ts";
 export { addressesSchema, providerIDSchema, readMachine } from "../machines/machine.ts";
 export { linkMachine } from "../machines/match-machine.ts";
 export { isSameServer, NodeIndex, serverPartOf } from "../machines/node-index.ts";

@@ -1,7 +1,8 @@
 import type { MarkedResource } from "@mooring/core";
 import { canonicalIP, familyOf, groupBy, quote } from "@mooring/core/driver";
+import { describeOwner } from "@mooring/core/internal";
 import type { CheckContext } from "../context.ts";
-import type { Marked } from "../live/marked.ts";
+import { type Marked, type MarkScope, otherOwnersOf } from "../live/marked.ts";
 import type { Service } from "../objects/service.ts";
 import type { Diagnostic } from "../report.ts";
 
@@ -99,9 +100,14 @@ function restoreStep({ clusterID, isOwnID }: Marked): string {
 
 function unnamed(item: MarkedResource, marked: Marked) {
   const doubt = reasonToKeep(item, marked);
+  const [other] = otherOwnersOf(item);
+  const uids = item.serviceUIDs.join(" or ");
+  const missing = other
+    ? `its owner, ${describeOwner({ name: "of unknown name", ...other })} with the UID ${other.uid}, is gone`
+    : `no Service of type LoadBalancer has the UID ${uids}`;
   return {
     code: "resource-orphaned",
-    message: `The ${describe(item)} has this cluster's mark, but no Service of type LoadBalancer has the UID ${item.serviceUIDs.join(" or ")}.`,
+    message: `The ${describe(item)} has this cluster's mark, but ${missing}.`,
     fix:
       doubt ??
       "No Service names it. If none is still to be restored from a backup, and nothing else uses it, delete it.",
@@ -109,16 +115,30 @@ function unnamed(item: MarkedResource, marked: Marked) {
   } satisfies Partial<Diagnostic>;
 }
 
+/** Why an owner of this kind that is missing may yet come back, or be elsewhere. */
+export function reasonToWait(
+  kind: string,
+  isReplaced: boolean,
+  { isOwnID, isRestoring }: MarkScope,
+): string | undefined {
+  if (isReplaced)
+    return `Another ${kind} may have taken its owner's place, as after a restore from a backup. Find out whether that one needs it.`;
+  if (isRestoring)
+    return `Its ${kind} may not have been restored yet. Once all are, take restoredFrom off the controller and check again.`;
+  if (!isOwnID)
+    return `The ID in its mark is not that of the cluster that was read, so its ${kind} may be in another, or not restored yet. Look there first.`;
+  return undefined;
+}
+
 function reasonToKeep(item: MarkedResource, marked: Marked): string | undefined {
-  const { isOwnID, isRestoring, services, served } = marked;
+  const { services, served } = marked;
   const balancer = balancerOf(item, marked);
   // keep-floatingip leaves an address with its mark, just as a leak does.
   if (!balancer && addressesOf(item).length > 0)
     return "It may have been kept on purpose. A Service gets it by naming it in spec.loadBalancerIP. Once released, an address cannot be had again.";
-  if (isRestoring)
-    return "Its Service may not have been restored yet. Once all are, take restoredFrom off the controller and check again.";
-  if (!isOwnID)
-    return "The ID in its mark is not that of the cluster that was read, so its Service may be in another, or not restored yet. Look there first.";
+  const [other] = otherOwnersOf(item);
+  const doubt = reasonToWait(other?.kind ?? "Service", marked.replaced.has(item), marked);
+  if (doubt || other) return doubt;
   if (!balancer || balancer.serviceKeys?.length) return undefined;
   const waiting = services.find(
     (service) => service.wantsBalancer && !service.loadBalancerClass && !served.has(service),

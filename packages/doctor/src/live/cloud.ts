@@ -12,7 +12,15 @@ import {
 import { allEnded, type IPRange, Limiter } from "@mooring/core/driver";
 import { clusterNameIn, clusterRanges, controllerFlag, type Snapshot, SUBJECTS } from "../snapshot.ts";
 import type { ClusterReader } from "./cluster.ts";
-import { balancedUIDs, findUnowned, type Marked, type MarkScope } from "./marked.ts";
+import {
+  balancedUIDs,
+  findOrphanedServers,
+  findUnowned,
+  type Marked,
+  type MarkScope,
+  type OrphanedServer,
+} from "./marked.ts";
+import { Owners } from "./owners.ts";
 
 /** A cloud to sign in to. The cluster's ID, name and ranges, and what it may take over, default to what it shows. */
 export interface CloudAccess
@@ -75,10 +83,12 @@ export interface ObservedCloud {
     | { readonly all: Route[]; readonly plan: Plan; readonly limit: number | undefined }
     | undefined;
   readonly marked: Marked | undefined;
+  readonly orphanedServers: readonly OrphanedServer[];
 }
 
 interface ObserveOptions {
   readonly cluster: ClusterReader | undefined;
+  readonly management: ClusterReader | undefined;
   readonly clusterCIDRs: readonly IPRange[];
   readonly signal: AbortSignal | undefined;
   readonly onProgress: (step: string) => void;
@@ -100,9 +110,9 @@ async function readCloud(
   provider: CloudProvider,
   snapshot: Snapshot,
   scope: MarkScope | undefined,
-  { cluster, signal, onProgress }: ObserveOptions,
+  { cluster, management, signal, onProgress }: ObserveOptions,
 ): Promise<ObservedCloud> {
-  const { instances, loadBalancer, routes } = provider;
+  const { instances, loadBalancer, routes, servers } = provider;
   const nodes = [...snapshot.nodes.values()];
   const objects = nodes.map(({ object }) => object);
 
@@ -156,8 +166,19 @@ async function readCloud(
   }
 
   const resources = await readMarked();
+  const made =
+    servers && scope && cluster && (await attempt(SUBJECTS.leaks, () => servers.listMarked({ signal })));
+  const owners = new Owners(
+    [cluster, management].filter((each) => each !== undefined),
+    snapshot,
+    signal,
+  );
+  const orphanedServers = made && scope ? await findOrphanedServers(made, scope, owners) : [];
   const marked =
-    resources && scope && cluster && (await findUnowned(resources, scope, { cluster, snapshot, signal }));
+    resources &&
+    scope &&
+    cluster &&
+    (await findUnowned(resources, scope, { cluster, owners, snapshot, signal }));
   const lookups = await attempt(SUBJECTS.servers, () => instances.lookupAll(objects, { signal }));
   if (nodes.length === 0) snapshot.skip(SUBJECTS.servers, "There are no Nodes to compare them with.");
   if (!routes) snapshot.skip(SUBJECTS.routes, "The cloud's settings name no router or network for them.");
@@ -168,6 +189,7 @@ async function readCloud(
     balancerPlans: plans ?? new Map(),
     routes: routes && (await attempt(SUBJECTS.routes, () => readRoutes(routes))),
     marked,
+    orphanedServers,
   };
 }
 

@@ -56,7 +56,13 @@ export class ClusterCollector {
   }
 
   /** Reads every page of a list, and says whether that worked. */
-  async list(subject: string, kind: string, path: string, fieldSelector = ""): Promise<boolean> {
+  async list(
+    subject: string,
+    kind: string,
+    path: string,
+    fieldSelector = "",
+    take = (object: unknown) => this.take(object),
+  ): Promise<boolean> {
     let token = "";
     do {
       const query = new URLSearchParams({ limit: String(PAGE_SIZE), fieldSelector, continue: token });
@@ -65,7 +71,7 @@ export class ClusterCollector {
         this.#snapshot.skip(subject, `The ${this.#label} has no list at ${path}.`);
         return false;
       }
-      for (const item of page.items ?? []) this.take({ apiVersion: page.apiVersion, ...item, kind });
+      for (const item of page.items ?? []) take({ apiVersion: page.apiVersion, ...item, kind });
       token = page.metadata?.continue ?? "";
     } while (token);
     return true;

@@ -1,7 +1,8 @@
-import type { MarkedResource } from "@mooring/core";
+import type { MarkedResource, MarkedServer } from "@mooring/core";
 import type { Service } from "../objects/service.ts";
 import { Snapshot, SUBJECTS } from "../snapshot.ts";
 import { ClusterCollector, type ClusterReader } from "./cluster.ts";
+import type { Fate, Owners } from "./owners.ts";
 
 /** Whose marks are looked for. */
 export interface MarkScope {
@@ -14,11 +15,32 @@ export interface MarkScope {
 
 /** The marked resources, set against every Service of the live cluster. */
 export interface Marked extends MarkScope {
-  /** Those that are marked for no Service of type LoadBalancer. */
+  /** Those that are marked for no Service of type LoadBalancer, and for no other object that may exist. */
   readonly unowned: readonly MarkedResource[];
+  /** Those of them whose owner of another kind has a successor of its name. */
+  readonly replaced: ReadonlySet<MarkedResource>;
   readonly services: readonly Service[];
   /** The Services that have a balancer with their own mark. */
   readonly served: ReadonlySet<Service>;
+}
+
+/** A marked server whose owner is known to be gone. */
+export interface OrphanedServer extends MarkedServer {
+  readonly fate: Fate;
+  readonly scope: MarkScope;
+}
+
+const isGone = (fate: Fate) => fate === "gone" || fate === "replaced";
+
+export async function findOrphanedServers(
+  servers: readonly MarkedServer[],
+  scope: MarkScope,
+  owners: Owners,
+): Promise<OrphanedServer[]> {
+  const judged = await Promise.all(
+    servers.map(async (server) => ({ ...server, scope, fate: await owners.fateOf(server.owner) })),
+  );
+  return judged.filter(({ fate }) => isGone(fate));
 }
 
 /**
@@ -32,14 +54,18 @@ export async function findUnowned(
     cluster,
     snapshot,
     signal,
-  }: { cluster: ClusterReader; snapshot: Snapshot; signal: AbortSignal | undefined },
+    owners,
+  }: { cluster: ClusterReader; owners: Owners; snapshot: Snapshot; signal: AbortSignal | undefined },
 ): Promise<Marked | undefined> {
-  const unchecked = new Set(resources.flatMap(otherKindsOf));
-  if (unchecked.size > 0) {
-    const kinds = [...unchecked].sort().join(" or ");
-    snapshot.skip(SUBJECTS.leaks, `The balancers that belong to a ${kinds} were not checked.`);
-  }
-  if (unownedAmong(resources, [...snapshot.services.values()]).length === 0) return undefined;
+  const judged = await Promise.all(
+    resources.map(async (item) => ({
+      item,
+      fates: await Promise.all(otherOwnersOf(item).map((owner) => owners.fateOf(owner))),
+    })),
+  );
+  const suspects = judged.flatMap(({ item, fates }) => (fates.every(isGone) ? item : []));
+  const replaced = new Set(judged.flatMap(({ item, fates }) => (fates.includes("replaced") ? item : [])));
+  if (unownedAmong(suspects, [...snapshot.services.values()]).length === 0) return undefined;
   const fresh = new Snapshot();
   const collector = new ClusterCollector(cluster, "cluster", fresh, signal);
   if (
@@ -54,7 +80,7 @@ export async function findUnowned(
   const served = new Set(
     services.filter(({ uid, isBalancerType }) => isBalancerType && uid && balanced.has(uid)),
   );
-  return { ...scope, unowned: unownedAmong(resources, services), services, served };
+  return { ...scope, unowned: unownedAmong(suspects, services), replaced, services, served };
 }
 
 /** The UIDs of the Services for which a balancer is marked. */
@@ -64,12 +90,11 @@ export function balancedUIDs(resources: readonly MarkedResource[]): Set<string> 
   );
 }
 
-const otherKindsOf = ({ owners = [] }: MarkedResource) =>
-  owners.flatMap(({ group, kind }) => (group === "" && kind === "Service" ? [] : kind));
+/** Its owners that are not Services. */
+export const otherOwnersOf = ({ owners = [] }: MarkedResource) =>
+  owners.filter(({ group, kind }) => group !== "" || kind !== "Service");
 
 function unownedAmong(resources: readonly MarkedResource[], services: readonly Service[]): MarkedResource[] {
   const owners = new Set(services.filter(({ isBalancerType }) => isBalancerType).map(({ uid }) => uid));
-  return resources.filter(
-    (item) => otherKindsOf(item).length === 0 && !item.serviceUIDs.some((uid) => owners.has(uid)),
-  );
+  return resources.filter(({ serviceUIDs }) => !serviceUIDs.some((uid) => owners.has(uid)));
 }
