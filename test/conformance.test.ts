@@ -1,6 +1,6 @@
 import { describeProvider } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
-import { hetznerHarness, memoryHarness, openStackHarness } from "./conformance/harnesses.ts";
+import { combinedHarness, hetznerHarness, memoryHarness, openStackHarness } from "./conformance/harnesses.ts";
 
 const MEMORY_SERVER = { type: "small", image: "debian-13" };
 
@@ -15,6 +15,22 @@ describeProvider(
 describeProvider(
   { describe, it },
   { name: "OpenStack over its fake", start: openStackHarness, servers: { type: "m1.small", image: "dummy" } },
+);
+describeProvider(
+  { describe, it },
+  {
+    name: "a combination of two clouds",
+    start: () => combinedHarness(memoryHarness, hetznerHarness),
+    servers: { type: "cx23", image: "debian-13" },
+  },
+);
+describeProvider(
+  { describe, it },
+  {
+    name: "a combination of two projects",
+    start: () => combinedHarness(memoryHarness, memoryHarness),
+    servers: { type: "cx23", image: "debian-13" },
+  },
 );
 
 /** The titles of the checks that the in-memory provider fails once `spoil` has changed it. */

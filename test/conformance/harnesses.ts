@@ -1,3 +1,4 @@
+import { combineProviders } from "@mooring/core";
 import { createFakeProvider } from "@mooring/core/testing";
 import { connectHetzner } from "@mooring/hetzner";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
@@ -52,6 +53,28 @@ export async function openStackHarness() {
     addServer: ({ name }) => account.addServer(name),
     connect: (options) => connectOpenStack({ ...options, config, env: {}, clock: fake.clock }),
     secrets: [fake.env.OS_PASSWORD],
+  };
+}
+
+/** The checks work in the first member. The others have no servers, and are down whenever it is. */
+export async function combinedHarness(startMain, startOther) {
+  const [main, other] = [await startMain(), await startOther()];
+  return {
+    ...main,
+    connect: async (options) =>
+      combineProviders({
+        main: await main.connect(options),
+        // With no Node it has no witness, and would keep every deleted server of its cloud in doubt.
+        other: await other.connect({ ...options, trustScope: true }),
+      }),
+    failNext(fault) {
+      for (const each of fault.times === Number.POSITIVE_INFINITY ? [main, other] : [main])
+        each.failNext(fault);
+    },
+    clearFaults() {
+      for (const each of [main, other]) each.clearFaults();
+    },
+    close: () => Promise.all([main.close(), other.close()]),
   };
 }
 

@@ -1,4 +1,11 @@
 export type { Clock } from "./async/clock.ts";
+export {
+  type CombinedProvider,
+  combineProviders,
+  connectProviders,
+  type MemberOptions,
+} from "./combined/combine.ts";
+export type { CombinedServerSpec } from "./combined/servers.ts";
 export type { ApiCall, ApiListCall, CloudApi } from "./contract/api.ts";
 export type {
   Instance,

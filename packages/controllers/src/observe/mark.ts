@@ -1,10 +1,8 @@
 import { createHash } from "node:crypto";
 import type { Instances } from "@mooring/core";
+import { SERVER_SEEN } from "@mooring/core/internal";
 import { z } from "zod";
 import type { Node } from "../cluster/objects.ts";
-
-/** Set by us: the Node's server was found in this scope. Being on the Node, it outlasts a restart. */
-const SERVER_SEEN = "mooring.server-seen";
 
 const markSchema = z.object({
   providerID: z.string(),

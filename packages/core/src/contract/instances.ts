@@ -26,6 +26,8 @@ export interface Instance {
   region?: string;
   /** Further labels for the Node. The server's own labels are in `details.labels`. */
   labels: Record<string, string>;
+  /** In a combination of providers: the name of the member that has it. */
+  provider?: string;
   /** More of what the cloud's list says of the server. It costs no request. */
   details?: InstanceDetails;
 }

@@ -53,6 +53,8 @@ export interface MarkedResource {
   serviceKeys?: string[];
   /** The public or published addresses that would be lost with it. */
   addresses?: string[];
+  /** In a combination of providers: the name of the member that has it. */
+  provider?: string;
   /** The words of a command that deletes it with the cloud's own tool. */
   deleteCommand: string[];
 }

@@ -25,8 +25,8 @@ export interface RoutesOptions extends NodeListOptions {
 
 /** What `sync` did, and how it left each Node. */
 export interface RoutesResult extends Plan {
-  /** In the order given. `skipped` says why a Node failed. */
-  nodes: { name: string; state: "routed" | "failed" | "no-cidr" | "foreign" }[];
+  /** In the order given. `skipped` says why a Node failed. Only a combination says `unknown`, while a member is down. */
+  nodes: { name: string; state: "routed" | "failed" | "no-cidr" | "foreign" | "unknown" }[];
 }
 
 /** The routes that carry pod traffic to its Nodes. */

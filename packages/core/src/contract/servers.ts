@@ -14,6 +14,8 @@ export interface ServerType {
   zones?: string[];
   /** Before tax, in the account's currency, and in the zone where it costs least. */
   hourlyPrice?: number;
+  /** In a combination of providers: the name of the member that offers it. */
+  provider?: string;
 }
 
 /** One server that should exist. Each cloud extends this with optional fields of its own. */

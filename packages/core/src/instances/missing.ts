@@ -79,7 +79,7 @@ export class Absences {
 
 type NotFound = Exclude<Lookup, { kind: "found" }>;
 
-const TRANSIENT_CODES = new Set(["no-match", "no-witness", "cloud-part-down"]);
+const TRANSIENT_CODES = new Set(["no-match", "no-witness", "cloud-part-down", "provider-down"]);
 
 export function whyNotFound(lookup: NotFound): Notice {
   if (lookup.kind !== "gone") return noticeOf(lookup);

@@ -1,6 +1,8 @@
 // Shared by Mooring's own packages, which pin this one's exact version. Nothing here is a promise to users.
 export { onAbort, withSignals } from "../async/abort.ts";
 export { LONGEST_TIMER_MS, systemClock } from "../async/clock.ts";
+export { PROVIDER_KEY } from "../combined/member.ts";
+export { memberNamedBy } from "../combined/target.ts";
 export { parseGoBoolean, parseGoDuration } from "../config/go-values.ts";
 export { readText } from "../config/text-file.ts";
 export { parseYamlDocuments } from "../config/yaml.ts";
@@ -55,6 +57,7 @@ export {
   isExcludedFromBalancers,
   PROVIDED_IP,
   readNode,
+  SERVER_SEEN,
   UNINITIALIZED_TAINT,
 } from "../kubernetes/node.ts";
 export { describeOwner } from "../kubernetes/owner.ts";

@@ -26,6 +26,8 @@ export interface NodeFacts {
 }
 
 export const PROVIDED_IP = "alpha.kubernetes.io/provided-node-ip";
+/** Set by the controllers: the Node's server was found in this scope. Being on the Node, it outlasts a restart. */
+export const SERVER_SEEN = "mooring.server-seen";
 const EXCLUDE_LABEL = "node.kubernetes.io/exclude-from-external-load-balancers";
 export const UNINITIALIZED_TAINT = "node.cloudprovider.kubernetes.io/uninitialized";
 export const AUTOSCALER_TAINT = "ToBeDeletedByClusterAutoscaler";

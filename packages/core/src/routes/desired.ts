@@ -8,6 +8,9 @@ import { RangeIndex } from "../net/range-index.ts";
 import type { RouteEntry, RouteTable } from "./driver.ts";
 import { invalidPodCIDR, noNextHop, podRangesOverlap } from "./notices.ts";
 
+/** The providerID scheme with which a combination shows a member the Nodes of its other members. */
+export const OTHER_MEMBER = "other-member";
+
 /** What planning reads from a table. None of it asks the cloud. */
 export type TableView<S extends Server> = Omit<
   RouteTable<S>,

@@ -2,7 +2,7 @@ import type { Resolution, Server } from "../instances/driver.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
 import { canonicalIP, type IPRange, rangeContains } from "../net/ip.ts";
 import { RangeIndex } from "../net/range-index.ts";
-import { type Desired, keyOf, type ObservedRoute, type TableView } from "./desired.ts";
+import { type Desired, keyOf, type ObservedRoute, OTHER_MEMBER, type TableView } from "./desired.ts";
 import type { RouteEntry } from "./driver.ts";
 import type { Owners } from "./ownership.ts";
 
@@ -107,6 +107,13 @@ export function judgeUnwanted<S extends Server>(input: PlanInput<S>, confirmed: 
     return { reason: marked ?? inUse };
   }
 
+  /** Whether a route of ours is left from an earlier Node, whose range has gone to a Node of another member. */
+  function isOutdated({ hop }: ObservedRoute, { providerID, ips }: NodeFacts): boolean {
+    if (!providerID?.startsWith(`${OTHER_MEMBER}://`) || ips.length === 0 || ips.includes(hop)) return false;
+    if (!allServers.has(hop)) unconfirmed.unused.add(hop);
+    return nodeServers.has(hop) || confirmed.unused.has(hop);
+  }
+
   function removalOf(route: ObservedRoute): Removal<S> | undefined {
     const { range, hop, entry } = route;
     if ((onlyDestination ?? range.cidr) !== range.cidr) return undefined;
@@ -114,7 +121,7 @@ export function judgeUnwanted<S extends Server>(input: PlanInput<S>, confirmed: 
     // Ours were each made for one range. Any other may serve every range that it overlaps.
     const overlapping = heldRanges
       .overlapping(range)
-      .filter((held) => !isOurs || held.range.cidr === range.cidr);
+      .filter((held) => !isOurs || (held.range.cidr === range.cidr && !isOutdated(route, held.node)));
     if (overlapping.some(({ givesWay }) => !givesWay)) return undefined;
     const goneNode = overlapping[0]?.node;
     const { when, reason }: Verdict = isEmpty
