@@ -24,6 +24,17 @@ describe.each(Object.keys(CLOUDS))("on %s", { timeout: 300_000 }, (cloud) => {
     }
   });
 
+  it.each(["mishaps", "replacements", "bad-edits", "restore"])(
+    "every rule holds in a combination, in the story %s",
+    async (story) => {
+      for (let seed = 1; seed <= Math.ceil(SEEDS[story] / 4); seed++) {
+        const run = { cloud, seed, story, combined: true };
+        const { violations } = await simulate(run);
+        if (violations.length > 0) expect.fail(describeFailure({ ...run, violations }));
+      }
+    },
+  );
+
   it("a seed replays exactly", async () => {
     async function traceOf(seed) {
       const lines = [];

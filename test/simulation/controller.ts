@@ -65,7 +65,10 @@ export class ControllerProcess {
     const record = (fields, message) => this.#record(fields, message);
     const logger = { debug: (_, message) => this.log.push(message), info: record, warn: record };
     const options = { ...this.options, clock, logger, signal };
-    const provider = await cloud.connect({ ...options, dispatcher: network.dispatcher(signal) });
+    const provider = await (this.world.partners ?? cloud).connect({
+      ...options,
+      dispatcher: network.dispatcher(signal),
+    });
     const kubernetes = cluster.connect({ killed: signal });
     // With one worker, balancer calls are made with `wait: false`.
     const serviceConcurrency = random.pick([1, 8]);

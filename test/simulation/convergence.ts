@@ -57,6 +57,7 @@ function unfinishedWork(world): string[] {
   );
   const serving = nodes.filter(({ machine, isIdentified }) => machine.isAlive && isIdentified);
   return [
+    ...(world.partners?.unfinishedWork() ?? []),
     ...nodes.flatMap(nodeProblems),
     ...routeProblems(view, world.machines, nodes, serving),
     ...world.services.flatMap((service) => serviceProblems(service, view, nodes, serving, world)),

@@ -31,6 +31,7 @@ const {
   seed,
   seeds,
   story,
+  combined,
   jobs,
   flows,
   trace,
@@ -40,6 +41,12 @@ const {
   .addOption(new Option("--seed <n>", "one seed").argParser(wholeNumber).conflicts("seeds"))
   .option("--seeds <range>", "a count or a range such as 501-1000 (default: 2000, or 1 for flows)", range)
   .addOption(new Option("--story <name>", "default: each seed's own").choices(Object.keys(STORIES)))
+  .addOption(
+    new Option("--combined", "make the cloud one of three members of a combination").conflicts([
+      "flows",
+      "flow",
+    ]),
+  )
   .option("--jobs <n>", "how many processes share the runs", positiveNumber, availableParallelism())
   .addOption(new Option("--trace", "print every happening, request and log line").conflicts("jobs"))
   .option("--flows", "cut every flow off at every request, in place of a random story")
@@ -56,7 +63,7 @@ function* tasks() {
       if (flows) for (const flow of Object.keys(FLOWS)) yield { cloud, seed, flow };
       else if (cutting.flow) yield { cloud, seed, ...cutting };
       else if (!story || storiesOf(cloud).includes(story))
-        yield { cloud, seed, story: story ?? storyOf({ cloud, seed }) };
+        yield { cloud, seed, story: story ?? storyOf({ cloud, seed }), ...(combined && { combined }) };
     }
   }
 }

@@ -183,8 +183,8 @@ function covers(allowed, actual) {
 
 /** The first violation of a run, and the command that replays it. */
 export function describeFailure({ violations: [{ rule, detail }], ...options }) {
-  const flags = Object.entries(options).map(
-    ([name, value]) => `--${name} ${/ /.test(value) ? `"${value}"` : value}`,
+  const flags = Object.entries(options).map(([name, value]) =>
+    value === true ? `--${name}` : `--${name} ${/ /.test(value) ? `"${value}"` : value}`,
   );
   return `Broken: "${RULES[rule]}": ${detail}\n  npx tsx test/simulation/main.ts ${flags.join(" ")} --trace`;
 }

@@ -5,6 +5,7 @@ import { openOpenStack } from "./clouds/openstack.ts";
 import { converge } from "./convergence.ts";
 import { stopFaults } from "./happenings.ts";
 import { addNeighbours } from "./neighbours.ts";
+import { Partners } from "./partners.ts";
 import { createRandom, makeRepeatable } from "./random.ts";
 import { STORIES, storyOf } from "./stories.ts";
 import { World } from "./world.ts";
@@ -12,17 +13,24 @@ import { World } from "./world.ts";
 export const CLOUDS = { hetzner: openHetzner, openstack: openOpenStack };
 
 /** Builds the world of one seed, plays `script` in it, lets it converge, and gives the rules that were broken. */
-export async function play({ cloud: name, seed, ...options }, script: (world: World) => Promise<void>) {
+export async function play(
+  { cloud: name, seed, combined = false, roams = true, ...options },
+  script: (world: World) => Promise<void>,
+) {
   const clock = createManualClock();
   const random = createRandom(seed);
   const restore = makeRepeatable(seed, clock.now);
   const cloud = await CLOUDS[name](random);
+  const world = new World({ clock, random, cloud, ...options });
   try {
-    const world = new World({ clock, random, cloud, ...options });
+    if (combined) world.partners = new Partners(world, name);
+    await world.partners?.open(CLOUDS);
     await clock.finish(addNeighbours(world));
     world.monitor.observe();
     world.controller.start();
+    world.partners?.start({ roams });
     await script(world);
+    world.partners?.stopFaults();
     stopFaults(world);
     world.note("faults stop");
     await converge(world);
@@ -31,7 +39,7 @@ export async function play({ cloud: name, seed, ...options }, script: (world: Wo
     return { violations: world.monitor.violations, closest: world.deadlines.closest };
   } finally {
     restore();
-    await cloud.fake.close();
+    await Promise.all([cloud.fake.close(), world.partners?.close()]);
   }
 }
 
@@ -43,5 +51,6 @@ function checkSecrets({ controller, cluster, network, monitor }: World) {
 
 /** One random story: the seed's own, unless another is named. */
 export function simulate({ story, ...options }) {
-  return play(options, STORIES[story ?? storyOf(options)].play);
+  const name = story ?? storyOf(options);
+  return play({ ...options, roams: !["adoption", "restore"].includes(name) }, STORIES[name].play);
 }

@@ -58,6 +58,8 @@ export class World {
   readonly sabotage;
   /** Adds a line to the trace, if one is kept. */
   readonly note;
+  /** The other members, if the cloud is one of a combination. */
+  partners;
   #nodesMade = 0;
   #requestsSeen = 0;
 
