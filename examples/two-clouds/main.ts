@@ -1,17 +1,10 @@
-// One process for a cluster with Nodes on OpenStack and on Hetzner.
+// One set of controllers for a cluster with Nodes on OpenStack and on Hetzner.
 // It reads KUBECONFIG, the OS_* variables and HCLOUD_TOKEN.
-import { KubeConfig } from "@kubernetes/client-node";
-import { clusterIDOf, createControllers, runAsLeader } from "mooring/controllers";
-import { connectHetzner } from "mooring/hetzner";
-import { connectOpenStack } from "mooring/openstack";
-
-const kubernetes = new KubeConfig();
-kubernetes.loadFromDefault();
-const clusterID = await clusterIDOf(kubernetes);
-const clouds = await Promise.all([connectOpenStack({ clusterID }), connectHetzner({ clusterID })]);
-
-const stop = new AbortController();
-for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stop.abort());
+// A Service gets its balancer from OpenStack, unless it has the annotation mooring.provider: hetzner.
+import { clusterIDOf, createControllers, loadKubeConfig, runAsLeader } from "mooring/controllers";
+import { connectProviders } from "mooring/core";
+import { hetzner } from "mooring/hetzner";
+import { openstack } from "mooring/openstack";
 
 const logger = {
   debug() {},
@@ -19,24 +12,25 @@ const logger = {
   warn: (_: object, message: string) => console.warn(message),
 };
 
-const managers = clouds.map((cloud) =>
-  createControllers({
-    cloud,
-    kubernetes,
-    logger,
-    // Each kubelet says where it runs, with --node-labels=example.com/cloud=openstack or =hcloud.
-    nodeSelector: `example.com/cloud=${cloud.name}`,
-    // A Service without a class gets its balancer from OpenStack.
-    loadBalancerClass: cloud.name === "hcloud" ? "example.com/hcloud" : undefined,
-    // One cloud's routes cannot reach the other's pods, so the network plugin has to tunnel.
-    controllers: ["node", "lifecycle", "service"],
-  }),
+const kubernetes = await loadKubeConfig();
+// This is combineProviders, for members that are not connected yet. If one cloud is down, the other is served meanwhile.
+const cloud = await connectProviders(
+  { openstack: { definition: openstack }, hetzner: { definition: hetzner } },
+  { clusterID: await clusterIDOf(kubernetes), logger },
 );
 
+const stop = new AbortController();
+for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stop.abort());
+
+// One cloud's routes cannot reach the other's pods, so the network plugin has to tunnel.
+const controllers = createControllers({
+  cloud,
+  kubernetes,
+  logger,
+  controllers: ["node", "lifecycle", "service"],
+});
 try {
-  await runAsLeader({ kubernetes, logger, signal: stop.signal }, async (leading) => {
-    await Promise.all(managers.map((manager) => manager.run(leading)));
-  });
+  await runAsLeader({ kubernetes, logger, signal: stop.signal }, controllers.run);
 } finally {
-  await Promise.all(clouds.map((cloud) => cloud.close()));
+  await cloud.close();
 }

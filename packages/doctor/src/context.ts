@@ -2,6 +2,7 @@ import { type CloudDefinition, CloudError } from "@mooring/core";
 import { type IPRange, parseCIDR, quote } from "@mooring/core/driver";
 import { minorOf } from "./kubelet/releases.ts";
 import type { ObservedCloud } from "./live/cloud.ts";
+import type { CloudOfService } from "./live/members.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** What the checks need to know besides the objects. */
@@ -24,6 +25,8 @@ export interface CheckContext {
   readonly cloud: CloudDefinition | undefined;
   /** The settings of that cloud, if they are known. */
   readonly cloudConfig: unknown;
+  /** In a combination, which has no one cloud. */
+  readonly cloudOf?: CloudOfService | undefined;
   readonly observed: ObservedCloud | undefined;
   /** The minor release that was asked for. */
   readonly release: number | undefined;

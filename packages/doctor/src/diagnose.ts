@@ -56,7 +56,7 @@ type Known = "snapshot" | "clouds" | "release" | "clusterCIDRs" | "machineCluste
 
 export function reportOn(known: Pick<CheckContext, Known> & Partial<CheckContext>): Report {
   const { snapshot, clouds, observed } = known;
-  const cloud = known.cloud ?? inferCloud(snapshot, clouds);
+  const cloud = known.cloudOf ? undefined : (known.cloud ?? inferCloud(snapshot, clouds));
   const context: CheckContext = {
     kubectl: ["kubectl"],
     managementKubectl: ["kubectl"],
@@ -84,7 +84,7 @@ export function reportOn(known: Pick<CheckContext, Known> & Partial<CheckContext
   };
 }
 
-function noteWhatIsMissing({ snapshot, observed, cloud }: CheckContext): void {
+function noteWhatIsMissing({ snapshot, observed, cloud, cloudOf }: CheckContext): void {
   const { nodes, machines, services, events, complete } = snapshot;
   const kinds = [
     ["Node", nodes, SUBJECTS.nodes],
@@ -101,7 +101,7 @@ function noteWhatIsMissing({ snapshot, observed, cloud }: CheckContext): void {
       "The doctor has no check for them.",
     );
   }
-  if (!cloud && services.size > 0) {
+  if (!cloud && !cloudOf && services.size > 0) {
     snapshot.skip("Ports and node selectors of Services", "The input does not point at one cloud.");
   }
   for (const subject of observed

@@ -1,22 +1,15 @@
 import { loadKubeConfig } from "@mooring/controllers";
-import { CloudError, type Environment } from "@mooring/core";
+import type { Environment } from "@mooring/core";
 import { Connection } from "@mooring/core/internal";
 import { type ClusterReader, examine, type Report } from "@mooring/doctor";
-import {
-  addCloudFlags,
-  type CloudFlags,
-  clouds,
-  EXIT,
-  type ExitCode,
-  outputOption,
-  type Subcommand,
-} from "../command.ts";
+import { clouds, EXIT, type ExitCode, outputOption, type Subcommand } from "../command.ts";
+import { addMemberFlags, type MemberFlags, membersOf } from "../members.ts";
 import { addProviderFlags, type ProviderFlags, providerOptionsOf } from "../provider-flags.ts";
 import { rewordAll } from "../reword.ts";
 import { printJSON } from "../terminal.ts";
 import { formatReport, startProgress, wantsColour } from "./doctor-output.ts";
 
-interface Flags extends CloudFlags, ProviderFlags {
+interface Flags extends MemberFlags, ProviderFlags {
   readonly filename?: string[];
   readonly kubeconfig?: string;
   readonly context?: string;
@@ -47,7 +40,7 @@ export const doctor: Subcommand = {
       .option("--cluster-cidr <ranges>", "the controller's --cluster-cidr, if its Pod does not show it")
       .option("--cluster-name <name>", "the controller's --cluster-name, if its Pod does not show it")
       .option("--cluster-id <id>", "the ID in the marks, if it is not the UID of kube-system");
-    addProviderFlags(addCloudFlags(command, { required: false })).addOption(outputOption());
+    addProviderFlags(addMemberFlags(command, { required: false })).addOption(outputOption());
   },
   async run(command, terminal) {
     const flags = command.opts<Flags>();
@@ -78,16 +71,10 @@ export const doctor: Subcommand = {
 };
 
 function cloudOf(flags: Flags, env: NodeJS.ProcessEnv) {
-  const { cloudProvider, cloudConfig, clusterName, clusterId: clusterID } = flags;
-  if (cloudProvider) {
-    const definition = clouds.get(cloudProvider);
-    return { ...providerOptionsOf(flags), definition, cloudConfig, env, clusterName, clusterID };
-  }
-  if (cloudConfig === undefined) return undefined;
-  throw new CloudError("--cloud-config needs --cloud-provider.", {
-    code: "invalid-argument",
-    hint: "Add --cloud-provider to sign in with it. To check the file without the network, give it with -f.",
-  });
+  const members = membersOf(flags, env);
+  const shared = { ...providerOptionsOf(flags), clusterName: flags.clusterName, clusterID: flags.clusterId };
+  const [only, second] = Object.values(members);
+  return only && { ...shared, ...(second ? { members } : only) };
 }
 
 function exitCodeOf({ findings }: Report): ExitCode {

@@ -6,7 +6,7 @@ import type { Diagnostic } from "../report.ts";
 import { setProviderID } from "./nodes.ts";
 
 const ELSEWHERE = ["no-witness", "other-project", "other-region"];
-const UNCLEAR = ["ambiguous-match", "conflicting-evidence", "server-claimed"];
+const UNCLEAR = ["unknown-provider", "ambiguous-match", "conflicting-evidence", "server-claimed"];
 /** The check of providerIDs reports these. */
 const ABOUT_THE_ID = ["invalid-provider-id", "distribution-id"];
 
@@ -22,7 +22,7 @@ export function* checkServers(context: CheckContext): Generator<Diagnostic> {
     yield {
       code: "cloud-wrong-scope",
       severity: "error",
-      object: `Cloud/${cloud?.name}`,
+      object: `Cloud/${cloud?.name ?? "all"}`,
       message: `These credentials show none of the servers of ${count(elsewhere.length, "Node")}. ${first.message}`,
       fix: "Use credentials for the project and region of the Nodes. Never give these to a Go controller, which would delete every Node that is not Ready.",
       explains: ["wrong-scope"],

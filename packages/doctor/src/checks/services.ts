@@ -104,10 +104,12 @@ function stuck(
 
 /** What is wrong with a Service itself, by the same parser that would make its balancer. */
 function* checkSettings(context: CheckContext, service: Service): Generator<Diagnostic> {
-  const { cloud, clouds, cloudConfig } = context;
-  const verdicts = cloud
-    ? [cloud.validateService(service.object, cloudConfig)]
-    : clouds.map((each) => validateAnnotations(each, service));
+  const { cloud, clouds, cloudConfig, problem } = { ...context, ...context.cloudOf?.(service) };
+  const verdicts = problem
+    ? [{ errors: [problem], warnings: [] }]
+    : cloud
+      ? [cloud.validateService(service.object, cloudConfig)]
+      : clouds.map((each) => validateAnnotations(each, service));
   const about = ({ message, hint }: Notice) => ({
     object: `Service/${service.key}`,
     message,
@@ -138,15 +140,17 @@ function validateAnnotations(cloud: CloudDefinition, { object }: Service) {
 }
 
 /** Makes the check that some Node can be a Service's backend. Nodes are read only until one is found. */
-function backendCheck({ snapshot, cloud, cloudConfig }: CheckContext): (service: Service) => Diagnostic[] {
+function backendCheck(context: CheckContext): (service: Service) => Diagnostic[] {
+  const { snapshot } = context;
   const nodes = [...snapshot.nodes.values()];
   const facts = new Map<Node, NodeFacts>();
   const factsOf = (node: Node) =>
     facts.get(node) ?? (facts.set(node, readNode(node.object)).get(node) as NodeFacts);
 
-  function selectorOf({ object }: Service) {
+  function selectorOf(service: Service) {
+    const { cloud, cloudConfig } = { ...context, ...context.cloudOf?.(service) };
     try {
-      return cloud?.nodeSelectorOf?.(object, cloudConfig);
+      return cloud?.nodeSelectorOf?.(service.object, cloudConfig);
     } catch (error) {
       // An invalid Service has a finding of its own.
       if (isCloudError(error)) return undefined;

@@ -2,10 +2,13 @@ import {
   type CloudDefinition,
   type CloudError,
   type CloudProvider,
+  type ConfigNotice,
   type ConfigSources,
   type ConnectOptions,
   isCloudError,
   type Lookup,
+  type MemberOptions,
+  type Notice,
   type Plan,
   type Route,
 } from "@mooring/core";
@@ -20,54 +23,66 @@ import {
   type MarkScope,
   type OrphanedServer,
 } from "./marked.ts";
+import { type CloudOfService, connectMembers } from "./members.ts";
 import { Owners } from "./owners.ts";
 
 /** A cloud to sign in to. The cluster's ID, name and ranges, and what it may take over, default to what it shows. */
-export interface CloudAccess
-  extends Omit<ConnectOptions, "logger" | "onWarning" | "signal" | "clusterCIDRs">,
-    ConfigSources {
-  readonly definition: CloudDefinition;
-}
+export type CloudAccess = Omit<ConnectOptions, "logger" | "onWarning" | "signal" | "clusterCIDRs"> &
+  ConfigSources &
+  (
+    | { readonly definition: CloudDefinition; readonly members?: undefined }
+    /** Several, as `connectProviders` takes them. */
+    | { readonly definition?: undefined; readonly members: Readonly<Record<string, MemberOptions>> }
+  );
 
 /** Signs in, reads, and signs out. The provider's warnings become findings. */
 export async function observeCloud(
-  { definition, ...options }: CloudAccess,
+  { definition, members, ...options }: CloudAccess,
   snapshot: Snapshot,
   run: ObserveOptions,
-): Promise<{ observed?: ObservedCloud; cloudConfig?: unknown }> {
-  run.onProgress(`Signing in to ${definition.name}`);
+): Promise<{ observed?: ObservedCloud; cloudConfig?: unknown; cloudOf?: CloudOfService }> {
+  const name = definition?.name ?? Object.keys(members ?? {}).join("+");
+  run.onProgress(`Signing in to ${name}`);
   const ownID = controllerFlag(snapshot, "cluster-id") ?? snapshot.clusterID;
   const clusterID = options.clusterID ?? ownID;
   const restoredFrom = options.restoredFrom ?? controllerFlag(snapshot, "restored-from");
   const scope = { isOwnID: clusterID === (ownID ?? clusterID), isRestoring: restoredFrom !== undefined };
   const listedIn = (flag: string) => controllerFlag(snapshot, flag)?.split(",").filter(Boolean);
-  try {
+  const shared = {
+    ...options,
+    clusterID,
+    restoredFrom,
+    adopt: options.adopt ?? listedIn("adopt"),
+    applyHeld: options.applyHeld ?? listedIn("apply-held"),
+    clusterName: options.clusterName ?? clusterNameIn(snapshot),
+    clusterCIDRs: clusterRanges(run.clusterCIDRs, snapshot).map(({ cidr }) => cidr),
+    signal: run.signal,
+  };
+  const warn = (warning: ConfigNotice, source = options.cloudConfig ?? `Cloud/${name}`) =>
+    snapshot.warnOfSetting(warning, source);
+  async function connect() {
+    if (!definition) {
+      const onWarning = (outage: ConfigNotice) => noteCloudFailure(snapshot, name, outage);
+      return connectMembers(members ?? {}, { ...shared, onWarning }, warn);
+    }
     const { config } = await definition.loadConfig({ cloudConfig: options.cloudConfig, env: options.env });
-    const provider = await definition.connect({
-      ...options,
-      clusterID,
-      restoredFrom,
-      adopt: options.adopt ?? listedIn("adopt"),
-      applyHeld: options.applyHeld ?? listedIn("apply-held"),
-      clusterName: options.clusterName ?? clusterNameIn(snapshot),
-      clusterCIDRs: clusterRanges(run.clusterCIDRs, snapshot).map(({ cidr }) => cidr),
-      onWarning: (warning) =>
-        snapshot.warnOfSetting(warning, options.cloudConfig ?? `Cloud/${definition.name}`),
-      signal: run.signal,
-    });
+    return { provider: await definition.connect({ ...shared, onWarning: warn }), cloudConfig: config };
+  }
+  try {
+    const { provider, ...settings } = await connect();
     const observed = await readCloud(
       provider,
       snapshot,
       clusterID === undefined ? undefined : { ...scope, clusterID },
       run,
     ).finally(() => provider.close());
-    return { observed, cloudConfig: config };
+    return { observed, ...settings };
   } catch (error) {
     if (!isCloudError(error)) throw error;
     const { servers, balancers, routes, leaks } = SUBJECTS;
     for (const subject of [servers, balancers, routes, leaks])
       snapshot.skip(subject, "Signing in to the cloud failed.");
-    noteCloudFailure(snapshot, definition.name, error);
+    noteCloudFailure(snapshot, name, error);
     return {};
   }
 }
@@ -193,7 +208,7 @@ async function readCloud(
   };
 }
 
-function noteCloudFailure(snapshot: Snapshot, cloud: string, error: CloudError): void {
+function noteCloudFailure(snapshot: Snapshot, cloud: string, error: Notice): void {
   const { code, message, hint: fix } = error;
   const isSettings = code === "invalid-config" || code === "not-found";
   const finding = isSettings ? "cloud-config-invalid" : "cloud-unreachable";

@@ -1,8 +1,8 @@
 import type { ControllerOptions, KubeConfigLike } from "@mooring/controllers";
-import type { CloudProvider, ConfigSources, ConnectOptions } from "@mooring/core";
+import { type CloudProvider, type ConnectOptions, connectProviders, type Environment } from "@mooring/core";
 import { invalidConfig } from "@mooring/core/driver";
 import type { Command } from "commander";
-import { addCloudFlags, type CloudFlags, clouds } from "../../command.ts";
+import { addMemberFlags, type MemberFlags, membersOf } from "../../members.ts";
 import { addProviderFlags, type ProviderFlags, providerOptionsOf } from "../../provider-flags.ts";
 import {
   chosenControllers,
@@ -17,8 +17,7 @@ import { addIgnoredFlags, goProgramArgument } from "./go-arguments.ts";
 import { addPortFlags, type PortFlags } from "./port/flags.ts";
 
 /** Durations are in milliseconds. A flag that is not given leaves the default to the packages. */
-export interface RunFlags extends CloudFlags, ProviderFlags, PortFlags {
-  readonly cloudProvider: string;
+export interface RunFlags extends MemberFlags, ProviderFlags, PortFlags {
   readonly kubeconfig?: string;
   readonly master?: string;
   readonly clusterName?: string;
@@ -47,7 +46,7 @@ export interface RunFlags extends CloudFlags, ProviderFlags, PortFlags {
 
 /** `plan` takes them all too, so that it can be given the very arguments that `run` will get. */
 export function addRunFlags(command: Command): void {
-  addCloudFlags(command, { required: true })
+  addMemberFlags(command, { required: true })
     .addArgument(goProgramArgument())
     .option("--kubeconfig <file>", "default: KUBECONFIG, the pod's service account, then ~/.kube/config")
     .option("--master <url>", "the API server, in place of the kubeconfig's")
@@ -120,10 +119,8 @@ export function addRunFlags(command: Command): void {
   addIgnoredFlags(command);
 }
 
-export function connectOptionsOf(flags: RunFlags): ConnectOptions & ConfigSources {
-  const { cloudConfig, clusterName, clusterCidr: clusterCIDRs } = flags;
-  // Charts write `--cloud-config=` when they have no file.
-  return { ...providerOptionsOf(flags), cloudConfig: cloudConfig || undefined, clusterName, clusterCIDRs };
+export function connectOptionsOf(flags: RunFlags): ConnectOptions {
+  return { ...providerOptionsOf(flags), clusterName: flags.clusterName, clusterCIDRs: flags.clusterCidr };
 }
 
 export function controllerOptionsOf(flags: RunFlags): Omit<ControllerOptions, "cloud" | "kubernetes"> {
@@ -165,12 +162,17 @@ export function electionOptionsOf(flags: RunFlags) {
 export async function connectCloud(
   flags: RunFlags,
   kubernetes: KubeConfigLike,
-  options: ConnectOptions,
+  options: ConnectOptions & { readonly env: Environment },
 ): Promise<CloudProvider> {
+  const members = membersOf(flags, options.env);
   // Loaded late, so that the other commands do not pay for it.
   const { clusterIDOf } = await import("@mooring/controllers");
   const clusterID = flags.clusterId || (await clusterIDOf(kubernetes, options));
   const given = connectOptionsOf(flags);
   const http = { ...given.http, ...options.http };
-  return clouds.connect(flags.cloudProvider, { ...given, ...options, http, clusterID });
+  const shared = { ...given, ...options, http, clusterID };
+  const [only, second] = Object.values(members);
+  if (!only || second) return connectProviders(members, shared);
+  const { definition, ...sources } = only;
+  return definition.connect({ ...shared, ...sources });
 }
