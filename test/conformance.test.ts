@@ -21,7 +21,7 @@ describeProvider(
   {
     name: "a combination of two clouds",
     start: () => combinedHarness(memoryHarness, hetznerHarness),
-    servers: { type: "cx23", image: "debian-13" },
+    servers: MEMORY_SERVER,
   },
 );
 describeProvider(
@@ -29,7 +29,7 @@ describeProvider(
   {
     name: "a combination of two projects",
     start: () => combinedHarness(memoryHarness, memoryHarness),
-    servers: { type: "cx23", image: "debian-13" },
+    servers: MEMORY_SERVER,
   },
 );
 
