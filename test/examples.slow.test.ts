@@ -37,7 +37,7 @@ it("the config-drive example prints a kubelet's flags", async () => {
 });
 
 it.each([
-  ["third-cloud/conformance.ts", 30],
+  ["third-cloud/conformance.ts", 39],
   ["integration-test/suite.ts", 2],
   ["drain/suite.ts", 1],
 ])("passes examples/%s under node:test", async (file, tests) => {

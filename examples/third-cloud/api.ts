@@ -2,7 +2,20 @@ import { ApiClient, type ApiRequest, type Connection } from "mooring/core/driver
 import { z } from "zod";
 
 // Puddle is a made-up cloud. These are the fields that we read from its replies.
-export const machine = z.object({ id: z.string(), name: z.string(), ip: z.string(), on: z.boolean() });
+export const machine = z.object({
+  id: z.string(),
+  name: z.string(),
+  ip: z.string(),
+  status: z.enum(["building", "on", "off"]),
+  labels: z.record(z.string(), z.string()),
+});
+export const size = z.object({
+  id: z.string(),
+  name: z.string(),
+  cpus: z.number(),
+  memoryMiB: z.number(),
+  diskGiB: z.number(),
+});
 export const route = z.object({ destinationCIDR: z.string(), nextHop: z.string() });
 export const balancer = z.object({
   id: z.string(),
@@ -17,7 +30,7 @@ export const balancer = z.object({
 const failure = z.object({ error: z.string() });
 
 type Signal = AbortSignal | undefined;
-type Write = Pick<ApiRequest<unknown>, "method" | "path" | "body">;
+type Write = Pick<ApiRequest<unknown>, "method" | "path" | "body" | "redact">;
 export type Api = ReturnType<typeof createApi>;
 
 /** `ApiClient` adds deadlines, retries and errors with hints, and keeps the token out of them. */
@@ -36,6 +49,14 @@ export function createApi(connection: Connection, url: string, token: string) {
   return {
     read: <T>(path: string, schema: z.ZodType<T>, signal: Signal) =>
       client.request({ operation: `read ${path}`, path, schema, signal }),
+    create: (write: Write, signal: Signal) =>
+      client.request({
+        operation: `write ${write.path}`,
+        method: "POST",
+        ...write,
+        schema: z.object({ id: z.string() }),
+        signal,
+      }),
     write: async (write: Write, signal: Signal) =>
       void (await client.request({
         operation: `write ${write.path}`,

@@ -22,4 +22,4 @@ async function start(): Promise<ProviderHarness<string>> {
   };
 }
 
-describeProvider({ describe, it }, { name: "Puddle", start });
+describeProvider({ describe, it }, { name: "Puddle", start, servers: { type: "drop", image: "debian" } });

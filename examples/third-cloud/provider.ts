@@ -10,6 +10,7 @@ import {
 import type { z } from "zod";
 import { type Api, balancer, createApi, machine, route } from "./api.ts";
 import { type BalancerApi, createBalancerDriver } from "./balancers.ts";
+import { createServerDriver } from "./servers.ts";
 
 export function connectPuddle(
   options: ConnectOptions & { url: string; token: string },
@@ -19,15 +20,20 @@ export function connectPuddle(
     async open(connection) {
       const api = createApi(connection, options.url, options.token);
       const parts = { instances: instanceDriver(api), routes: routeDriver(api) };
-      return { name: "puddle", ...parts, loadBalancer: createBalancerDriver(balancerApi(api)) };
+      const servers = createServerDriver(api, connection.clock);
+      return { name: "puddle", ...parts, servers, loadBalancer: createBalancerDriver(balancerApi(api)) };
     },
   });
 }
 
-function toServer({ id, name, ip, on }: z.infer<typeof machine>): Server {
-  const power = { state: on ? "running" : "stopped", cloudState: on ? "on" : "off" } as const;
+const STATES = { building: "transitioning", on: "running", off: "stopped" } as const;
+
+function toServer({ id, name, ip, status, labels }: z.infer<typeof machine>): Server {
+  const power = { state: STATES[status], cloudState: status };
   const addresses = [{ type: "InternalIP" as const, address: ip }];
-  return { instance: { providerID: `puddle://${id}`, id, name, ...power, addresses, labels: {} } };
+  // `labels` are for the Node, and `details.labels` are the machine's own.
+  const details = { labels, tags: [] };
+  return { instance: { providerID: `puddle://${id}`, id, name, ...power, addresses, labels: {}, details } };
 }
 
 function instanceDriver(api: Api): InstanceDriver {

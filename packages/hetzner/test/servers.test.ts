@@ -213,6 +213,8 @@ describe("a server that has run", () => {
     await cloud.servers.power(instance, "stop");
     fake.failNextAction({ code: "resource_unavailable" });
     await expect(cloud.servers.power(instance, "start")).rejects.toMatchObject({ code: "no-capacity" });
+    fake.failNext({ method: "POST", status: 412 });
+    await expect(cloud.servers.power(instance, "start")).rejects.toMatchObject({ code: "no-capacity" });
     expect(await (await connect()).servers.ensure(specOf())).toMatchObject({
       changes: [],
       instance: { state: "stopped" },

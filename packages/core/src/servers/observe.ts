@@ -216,10 +216,7 @@ export class Observer<S extends Server> {
     const write = this.#writes.get(id);
     if (!write || phase === "deleting") return undefined;
     const { kind, work, sentAt } = write;
-    if (kind === "create") {
-      if (work.failure) return { phase: "failed", fault: work.failure };
-      return work.hasEnded ? undefined : { phase: "building" };
-    }
+    if (kind === "create") return work.failure && { phase: "failed", fault: work.failure };
     const showsBy = sentAt + this.#driver.rules.listLagMs + DELETION_SHOWS_MS;
     if (!work.failure && this.#clock.now() < showsBy) return { phase: "deleting" };
     this.#writes.delete(id);

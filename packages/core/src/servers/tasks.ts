@@ -31,7 +31,7 @@ export class Tasks {
     this.#canPoll = driver.poll !== undefined;
     this.#watches = new ExpiringMap(clock, waitTimeoutMs);
     this.#polls = new SharedRead(async (signal) => {
-      const watches = this.#watches.values();
+      const watches = this.#watches.values().filter(({ tasks }) => tasks.length > 0);
       const states = await driver.poll?.([...new Set(watches.flatMap(({ tasks }) => tasks))], signal);
       for (const { tasks, end } of watches) {
         const own = tasks.map((task) => states?.get(task));
@@ -45,24 +45,33 @@ export class Tasks {
     return Math.min(GAP_MS.most, GAP_MS.each * (this.#watches.size - 1));
   }
 
-  /** `onEnd` runs when any call's poll shows that the tasks have ended. Work without tasks ends at its first check. */
+  /**
+   * `onEnd` runs when any call's poll shows that the tasks have ended. Work without tasks ends at its first check, and
+   * all work once `waitTimeoutMs` has passed, so that the server itself is looked at again.
+   */
   watch({ tasks }: Accepted, onEnd: () => void): Work {
     const key = String(this.#watched++);
-    const work = {
-      hasEnded: tasks?.length === 0,
-      failure: undefined as CloudError | undefined,
-      check: async (signal: AbortSignal | undefined) => {
-        if (this.#watches.get(key)) await this.#polls.get(this.#gapMs, signal);
-        work.hasEnded = !this.#watches.get(key);
-        return work.hasEnded;
+    const watches = this.#watches;
+    const polled = (this.#canPoll && tasks) || [];
+    let failure: CloudError | undefined;
+    function end(error?: CloudError): void {
+      watches.delete(key);
+      failure = error;
+      onEnd();
+    }
+    if (tasks?.length !== 0) watches.set(key, { tasks: polled, end });
+    return {
+      get hasEnded() {
+        return !watches.get(key);
+      },
+      get failure() {
+        return failure;
+      },
+      check: async (signal) => {
+        if (polled.length === 0) watches.delete(key);
+        if (watches.get(key)) await this.#polls.get(this.#gapMs, signal);
+        return !watches.get(key);
       },
     };
-    const end = (failure?: CloudError) => {
-      this.#watches.delete(key);
-      Object.assign(work, { hasEnded: true, failure });
-      onEnd();
-    };
-    if (this.#canPoll && tasks?.length) this.#watches.set(key, { tasks, end });
-    return work;
   }
 }

@@ -250,6 +250,14 @@ it("reports each change once to a caller that does not wait", async () => {
   expect(results.at(-1).instance.state).toBe("running");
 });
 
+it("ends for a caller that comes back later than waitTimeoutMs each time", async () => {
+  const cloud = awkwardCloud();
+  const { servers } = cloud.connect({ waitTimeoutMs: 10_000 });
+  await servers.ensure(specOf(), { wait: false });
+  cloud.clock.advance(30_000);
+  expect((await servers.ensure(specOf(), { wait: false })).done).toBe(true);
+});
+
 describe("power", () => {
   async function running() {
     const cloud = awkwardCloud();
@@ -257,6 +265,13 @@ describe("power", () => {
     cloud.writes.length = 0;
     return { cloud, power: (...args) => cloud.servers.power(instance, ...args) };
   }
+
+  it("waits for a build that nobody else waits for", async () => {
+    const cloud = awkwardCloud();
+    await cloud.servers.ensure(specOf(), { wait: false });
+    await cloud.servers.power({ providerID: "awkward://1" }, "stop");
+    expect(cloud.clock.now() - cloud.records[0].madeAt).toBe(8_000);
+  });
 
   it("sends one reboot over calls that do not wait, and another for the next", async () => {
     const { cloud, power } = await running();

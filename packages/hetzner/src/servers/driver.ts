@@ -29,9 +29,7 @@ export function createServerDriver(
     },
     deleteCommand: ({ id }) => ["hcloud", "server", "delete", String(id)],
     async create(request, signal) {
-      const { server, action, next_actions } = await api.create(request, signal).catch((error: unknown) => {
-        throw isCloudError(error) ? withCapacity(error) : error;
-      });
+      const { server, action, next_actions } = await api.create(request, signal).catch(rethrow);
       return { id: String(server.id), ...accepted(action, ...(next_actions ?? [])) };
     },
     async relabel(server, { set, remove }, signal) {
@@ -46,10 +44,14 @@ export function createServerDriver(
       return action ? accepted(action) : { tasks: [] };
     },
     power: async (server, action, signal) =>
-      accepted(await api.act(cloudID(server), COMMANDS[action], signal)),
+      accepted(await api.act(cloudID(server), COMMANDS[action], signal).catch(rethrow)),
     cutPower: async (server, signal) => accepted(await api.act(cloudID(server), "poweroff", signal)),
     poll: (tasks, signal) => poll(api, tasks, signal),
   };
+}
+
+function rethrow(error: unknown): never {
+  throw isCloudError(error) ? withCapacity(error) : error;
 }
 
 function cloudID({ kind, id, instance }: HetznerServer): number {

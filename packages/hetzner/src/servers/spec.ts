@@ -4,7 +4,7 @@ import { z } from "zod";
 
 /** A server on Hetzner Cloud. `zone` is a location such as `fsn1`, or the zone label of its Nodes such as `fsn1-dc14`. */
 export interface HetznerServerSpec extends ServerSpec {
-  /** Names or IDs. They filter the public interface from the server's first boot. */
+  /** Names or IDs. They are applied to its public interface as it is created. */
   readonly firewalls?: readonly string[] | undefined;
   /** A name or an ID. */
   readonly placementGroup?: string | undefined;
