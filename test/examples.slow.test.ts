@@ -1,14 +1,19 @@
 import { expect, it } from "vitest";
 import { run, runTypeScript } from "./support/processes.ts";
 
-it("runs the custom controller on both fakes when given nothing", async () => {
+it("runs the demo on both fakes", async () => {
   // Credentials in the environment must not draw the demo to a real cloud.
   const env = { OS_AUTH_URL: "http://127.0.0.1:1", HCLOUD_TOKEN: "unused", KUBECONFIG: "/nonexistent" };
-  const { code, stdout, stderr } = await runTypeScript("examples/custom-controller/main.ts", [], env);
+  const { code, stdout, stderr } = await runTypeScript("examples/demo/main.ts", [], env);
   expect([code, stderr]).toEqual([0, ""]);
-  for (const shown of ["systemUUID", "create floating-ip", "create route 10.244.1.0/24", "hcloud://4711"])
-    expect(stdout).toContain(shown);
-  expect(stdout.match(/with 0 writes/g)).toHaveLength(2);
+  for (const shown of [
+    /After 60 min: 3 servers, .* cloud writes: 0/g,
+    /default-web-0: .* was rebooted/g,
+    /3 servers, Nodes .* default-web-2 \(cordoned\)/g,
+    /2 servers, Nodes \[default-web-0, default-web-1\]/g,
+    /deleted.\n.* 0 servers, Nodes \[\]/g,
+  ])
+    expect(stdout.match(shown), `${shown} in ${stdout}`).toHaveLength(2);
 });
 
 it("runs the providerID example", async () => {
@@ -39,6 +44,9 @@ it("the config-drive example prints a kubelet's flags", async () => {
 it.each([
   ["third-cloud/conformance.ts", 39],
   ["integration-test/suite.ts", 2],
+  ["node-pool/suite.ts", 6],
+  ["remediation/suite.ts", 3],
+  ["floating-ip/suite.ts", 2],
   ["drain/suite.ts", 1],
 ])("passes examples/%s under node:test", async (file, tests) => {
   const command = ["--import", "tsx", "--test-reporter=tap", `examples/${file}`];

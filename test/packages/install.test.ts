@@ -45,10 +45,13 @@ async function project(name: string, manager: string, dependencies: object, pnpm
 /** Runs the main job and the command, loads every subpath both ways, and type-checks `sources` against the install. */
 async function expectUsable(folder: string, prefix: string, sources: { file: string; code: string }[]) {
   const localised = (code: string) => code.replaceAll('"mooring/', `"${prefix}/`);
-  cpSync(join(ROOT, "examples/custom-controller"), join(folder, "job"), { recursive: true });
-  for (const file of readdirSync(join(folder, "job")).map((name) => join(folder, "job", name)))
-    writeFileSync(file, localised(readFileSync(file, "utf8")));
-  expect(await succeed(folder, tool("tsx"), "job/main.ts")).toContain("with 0 writes");
+  for (const example of ["demo", "node-pool", "remediation"]) {
+    const copy = join(folder, example);
+    cpSync(join(ROOT, "examples", example), copy, { recursive: true });
+    for (const file of readdirSync(copy).map((name) => join(copy, name)))
+      writeFileSync(file, localised(readFileSync(file, "utf8")));
+  }
+  expect((await succeed(folder, tool("tsx"), "demo/main.ts")).match(/was rebooted/g)).toHaveLength(2);
   expect(await succeed(folder, join(folder, "node_modules/.bin/mooring"), "--help")).toContain("doctor");
 
   const specifiers = SUBPATHS.map((subpath) => `${prefix}/${subpath}`);
@@ -91,9 +94,9 @@ async function expectUsable(folder: string, prefix: string, sources: { file: str
   }
 }
 
-/** What the example imports besides Mooring. */
+/** What the manual's programs import besides Mooring. */
 const OWN = {
-  "cli-table3": manifest.dependencies["cli-table3"],
+  zod: manifest.dependencies.zod,
   "@kubernetes/client-node": manifest.dependencies["@kubernetes/client-node"],
 };
 

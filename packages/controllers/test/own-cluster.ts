@@ -61,6 +61,7 @@ export async function startOwnCluster(ownPort = 26_500) {
       port: ownPort,
       admin: clientOf(adminConfig),
       kubectl,
+      adminKubeconfig: adminFile,
       kubeconfig: kubeconfigFor(),
       kubeconfigFor,
       token: readFileSync(join(folder, "token"), "utf8").trim(),

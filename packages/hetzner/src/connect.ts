@@ -35,6 +35,7 @@ export interface HetznerOptions extends ConnectOptions, HetznerSources {
 
 /** What `connectHetzner` gives. */
 export interface HetznerProvider extends CloudProvider {
+  readonly name: typeof NAME;
   readonly servers: Servers<HetznerServerSpec>;
   /** For any call that the provider has no method for. */
   readonly api: HetznerApi;

@@ -39,6 +39,7 @@ export interface OpenStackOptions extends ConnectOptions, OpenStackSources {
 
 /** What `connectOpenStack` gives. */
 export interface OpenStackProvider extends CloudProvider {
+  readonly name: typeof NAME;
   readonly servers: Servers<OpenStackServerSpec>;
   /** For any call that the provider has no method for. */
   readonly api: OpenStackApi;
