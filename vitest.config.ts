@@ -48,8 +48,8 @@ export default defineConfig({
           name: "lab",
           include: ["test/lab/*.test.ts", "packages/*/test/*.lab.ts"],
           exclude: [RESTARTS_THE_LAB],
-          // The files share one router and one cluster.
-          fileParallelism: false,
+          // The files mostly wait for the labs, and each has a project of its own.
+          maxWorkers: 3,
           testTimeout: 300_000,
           hookTimeout: 300_000,
         },
