@@ -326,7 +326,7 @@ describe("Services and routes", () => {
 
     const plan = (...more) =>
       runCli(["plan", `--kubeconfig=${lab.kubeconfig}`, ...QUICK, ...args, ...more], { env });
-    const before = await Promise.all(["nodes", "services", "events"].map(all));
+    const before = await Promise.all([kinds.Node, kinds.Service, kinds.Event].map(all));
     const { code, stdout } = await plan();
     expect(code).toBe(0);
     for (const line of [
@@ -337,7 +337,7 @@ describe("Services and routes", () => {
     ]) {
       expect(stdout).toContain(line);
     }
-    expect(await Promise.all(["nodes", "services", "events"].map(all))).toEqual(before);
+    expect(await Promise.all([kinds.Node, kinds.Service, kinds.Event].map(all))).toEqual(before);
     expect(fake.requests.filter(({ method }) => method !== "GET")).toEqual([]);
 
     startRun(args, env);
