@@ -1,6 +1,6 @@
 import { type Kind, type Scope, store } from "../cloud.ts";
 import type { PartAction } from "../types.ts";
-import type { FakeLoadBalancer, FakeOctaviaRecord } from "./records.ts";
+import type { FakeLoadBalancer, FakeOctaviaRecord, FakePool } from "./records.ts";
 
 /** What a write asks of the provider for one record. */
 export interface Change<Item = FakeOctaviaRecord> {
@@ -20,8 +20,8 @@ export class Job {
   readonly balancer: FakeLoadBalancer;
   /** The records that it has made pending. */
   readonly locked = new Set<FakeOctaviaRecord>();
-  /** Whether it gives the whole list of a pool's members. */
-  isBatch = false;
+  /** The pool whose whole list of members it gives, if it is a batch. */
+  batchOf?: FakePool;
   readonly #changes: { readonly kind: string; readonly change: Change }[] = [];
   readonly #undoSteps: (() => void)[] = [];
 

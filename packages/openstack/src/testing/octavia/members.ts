@@ -102,7 +102,7 @@ function removeMembers(job: Job, pool: FakePool, doomed: Iterable<FakeMember>): 
 
 /** Members are matched by address and port, and keep their IDs. */
 function setMembers(job: Job, pool: FakePool, desired: readonly MemberFields[], keepsOthers: boolean): void {
-  job.isBatch = true;
+  job.batchOf = pool;
   refuseDuplicates(desired);
   const unmatched = new Map(membersOf(job.scope, pool).map((member) => [keyOf(member), member]));
   const missing = desired.filter((fields) => !unmatched.has(keyOf(fields)));

@@ -56,15 +56,19 @@ function startAmphoraWorker(job: Job): void {
   });
 }
 
+/** A write meets at most one of the failures that a test has staged: the first that fits it. */
 function stagePartFailure(job: Job): void {
   const { partFailures } = job.scope.cloud;
-  const [next] = partFailures;
-  const kind = [LISTENER, POOL, MEMBER, MONITOR].find(({ one }) => one === next?.kind);
-  const doomed = kind
-    ? job.changesTo<FakeOctaviaRecord>(kind).filter(({ action }) => action === next?.action)
-    : [];
-  for (const change of doomed) change.fails = true;
-  if (doomed.length > 0) partFailures.shift();
+  for (const [index, staged] of partFailures.entries()) {
+    const doomed = [LISTENER, POOL, MEMBER, MONITOR]
+      .filter(({ one }) => one === staged.kind)
+      .flatMap((kind) => job.changesTo<FakeOctaviaRecord>(kind))
+      .filter(({ action }) => action === staged.action);
+    if (doomed.length === 0) continue;
+    for (const change of doomed) change.fails = true;
+    partFailures.splice(index, 1);
+    return;
+  }
 }
 
 /** Refused, by the API or by the provider, a write leaves nothing in Octavia. Accepted, it is pending for a while. */

@@ -1,7 +1,16 @@
 import { cidrContains, familyOf } from "@mooring/core/driver";
 import type { Change, Job } from "../job.ts";
 import type { FakeLoadBalancer, FakeMember } from "../records.ts";
-import { addressesOf, BALANCER, MEMBER, MONITOR, POOL, resolve, unsupported } from "../resource.ts";
+import {
+  addressesOf,
+  BALANCER,
+  MEMBER,
+  MONITOR,
+  octaviaError,
+  POOL,
+  resolve,
+  unsupported,
+} from "../resource.ts";
 
 const PROTOCOLS: readonly unknown[] = ["TCP", "UDP", "SCTP"];
 const MONITOR_TYPES = ["UDP-CONNECT", "TCP"];
@@ -45,12 +54,17 @@ function checkMembers(job: Job): void {
   // In a fully populated create, every member without a subnet gets the VIP's, wherever its address lies.
   if (job.changesTo(BALANCER).length > 0) return;
   const changes = job.changesTo(MEMBER);
+  if (job.batchOf && !job.scope.cloud.northbound.has(job.batchOf))
+    throw octaviaError(
+      500,
+      "Provider 'ovn' reports error: 'NoneType' object has no attribute 'external_ids'",
+    );
   // An address is there in a create and in a batch, but not in the update of one member.
   for (const { item, fields } of changes.filter(({ fields }) => fields.address)) {
     checkFamily(job.balancer, item);
     checkSubnet(job, item, fields.subnet_id);
   }
-  const leaving = job.isBatch
+  const leaving = job.batchOf
     ? []
     : changes.filter(({ action }) => action === "delete").map(({ item }) => item);
   for (const { action, item } of job.changesTo(POOL))
@@ -73,7 +87,7 @@ function checkMonitors(job: Job): void {
   }
 }
 
-/** What the provider refuses at once, with 501. */
+/** What the provider refuses at once. */
 export function checkOVNTakes(job: Job): void {
   for (const { fields } of job.changes) {
     const objection = objectionTo(fields);

@@ -81,7 +81,8 @@ class Worker {
     for (const pool of pools)
       for (const member of this.#membersOf(pool)) {
         // A failure that a test has staged lasts until that member is written to.
-        if (member.provisioning_status !== "ERROR") this.#set([member], "ACTIVE");
+        if (member.provisioning_status === "ERROR") continue;
+        this.#set([member], "ACTIVE");
         member.operating_status = this.#healthOf(pool, member);
       }
   }
@@ -148,7 +149,8 @@ class Worker {
     if (action === "create") this.#reportAll(pool, { withMembers: true });
     // After an update, the listeners are forgotten here too.
     else this.#report(pool, ...(action === "update" ? [] : this.#listenersOf(pool)));
-    for (const member of this.#membersOf(pool)) member.operating_status = this.#healthOf(pool, member);
+    const sound = this.#membersOf(pool).filter(({ provisioning_status }) => provisioning_status !== "ERROR");
+    for (const member of sound) member.operating_status = this.#healthOf(pool, member);
   }
 
   #removal(pool: FakePool, member: FakeMember): Change<FakeMember> {
@@ -167,7 +169,7 @@ class Worker {
     const work = changes.flatMap((change) => {
       const pool = poolOf.get(change.item.id);
       if (!pool) return [];
-      return (this.#job.isBatch ? this.#compared(pool, change) : [change]).map((each) => ({ pool, each }));
+      return (this.#job.batchOf ? this.#compared(pool, change) : [change]).map((each) => ({ pool, each }));
     });
     return ["create", "update", "delete"].flatMap((action) =>
       work
@@ -200,7 +202,8 @@ class Worker {
       northbound.subnets.set(member, String(fields.subnet_id ?? this.#balancer.vip_subnet_id));
     }
     this.#carryOut(change);
-    member.operating_status = this.#healthOf(pool, member);
+    if (!change.fails) member.operating_status = this.#healthOf(pool, member);
+    else if (action === "create") member.operating_status = "ERROR";
     this.#reportAll(pool, { withMembers: action === "create" });
   }
 }
