@@ -58,6 +58,7 @@ const poolSchema = z.object({
   admin_state_up: z.boolean().nullish(),
   loadbalancers: ids,
   protocol: z.string(),
+  operating_status: text,
   lb_algorithm: z.string(),
   session_persistence: z.object({ type: z.string(), persistence_timeout: number }).nullish(),
   members: ids.readonly().nullish(),

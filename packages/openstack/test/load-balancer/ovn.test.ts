@@ -297,3 +297,18 @@ it("refuses port-id on OVN before any write", async () => {
   );
   expect(writes()).toEqual([]);
 });
+
+it("update does not pass off a pool that OVN has failed to make as sound", async () => {
+  const { fake, balancers, connect, nodes, all, expectSettled } = await serving({
+    service: web({ ports: [80] }),
+  });
+  for (const action of ["create", "delete", "delete"] as const) fake.failNextPart("pool", action);
+  await balancers.ensure(web(), nodes).catch(() => {});
+  expect(all("pools").map(({ provisioning_status }) => provisioning_status)).toEqual(["ACTIVE", "ERROR"]);
+
+  const { loadBalancer: restarted } = await connect();
+  expect((await restarted.update(web(), nodes)).skipped).toMatchObject([{ code: "action-failed" }]);
+  await restarted.ensure(web(), nodes);
+  expect(all("pools").map(({ members }) => members.length)).toEqual([3, 3]);
+  expectSettled();
+});

@@ -95,7 +95,10 @@ export function planPoolRelease(observed: ObservedListeners, pool: WirePool): Op
 
 /** A pool in ERROR takes no change to its members. */
 export function planPoolRewrite(input: RepairInput, pool: ObservedPool, name: string): OpenStackPlan {
-  if (!isBroken(pool)) return NOTHING;
+  // OVN reports a pool that it has failed to make as ACTIVE after any update, and it still takes no members.
+  const mayBeUnmade =
+    input.observed.balancer.provider === "ovn" && !isOperating(pool) && pool.members.length === 0;
+  if (!isBroken(pool) || mayBeUnmade) return NOTHING;
   const write = octaviaWrites.pool.update(pool.id, { admin_state_up: pool.admin_state_up ?? true });
   return planRewrite(input, pool.id, write, "pool", name);
 }
