@@ -146,7 +146,7 @@ function serviceProblems(service, view, nodes, serving, world) {
       ports.map(({ port }) => port),
       spec.ports,
     ) && "has the wrong ports",
-    !ports.every(({ sourceRanges }) => same(sourceRanges, spec.sourceRanges)) &&
+    !ports.every(({ isClosed, sourceRanges }) => !isClosed && same(sourceRanges, spec.sourceRanges)) &&
       "has the wrong source ranges",
     !ports.every(hasRightBackends) && "has the wrong backends",
     !ingress.some(({ ip }) => ip === address) && "is not in its Service's status",

@@ -11,6 +11,7 @@ export const FLOWS = {
   "create a Service": { change: (world) => world.createService("web", { ports: [80, 443] }) },
   "create an internal Service": { change: (world) => world.createService("web", { internal: true }) },
   "change the ports": changing({ ports: [80, 81] }, { ports: [80, 443], tuned: true }),
+  "exchange a port": changing({ ports: [80, 81] }, { ports: [80, 443], local: true }),
   "turn on the PROXY protocol": changing({}, { proxied: true }),
   "go internal, with a new port": changing({}, { internal: true, ports: [80, 443] }),
   "go public, without a port": changing(

@@ -48,7 +48,8 @@ export function randomSpec({ random, cloud }) {
     local: random.chance(0.4),
     pinned: random.chance(0.4),
   };
-  return Object.fromEntries(Object.entries(all).filter(() => random.chance(0.4)));
+  const isChosen = ([setting]) => random.chance(0.4) && !cloud.lacks?.includes(setting);
+  return Object.fromEntries(Object.entries(all).filter(isChosen));
 }
 
 function changeService(service, world) {

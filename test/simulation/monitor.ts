@@ -116,7 +116,8 @@ export class Monitor {
         ({ backend }) => !now?.backends.includes(backend) && backends.includes(backend),
       );
       if (!lost || cloud.movesBackends(versions)) continue;
-      if (now && now.pool === pool)
+      const isBeingClosed = cloud.emptiesPoolsFirst && (!isAlwaysWanted || this.#mayClose(port, versions));
+      if (now && now.pool === pool && !isBeingClosed)
         this.fail("living", `${lost.name} is no longer a backend of ${name}:${port}`);
       else if (isAlwaysWanted && !before.isBroken && !this.#mayClose(port, versions))
         this.fail("serving", `${name}:${port} was taken down, though no accepted change needs that`);
@@ -133,10 +134,19 @@ export class Monitor {
     const { name, versions } = servicesByUID.get(balancer.uid);
     if (balancer.users > cloud.mostUsers)
       this.fail("exposure", `${name} is one of ${balancer.users} Services on one balancer`);
-    for (const { port, sourceRanges } of balancer.ports.filter(({ port }) => port !== HAND_MADE_PORT)) {
+    const open = balancer.ports.filter(({ port, isClosed }) => port !== HAND_MADE_PORT && !isClosed);
+    // Where each range is a rule of its own, the new ones come before the old ones go. Each is then judged alone.
+    const openings = open.flatMap(({ port, sourceRanges }) =>
+      cloud.hasRulePerRange && sourceRanges.length > 1
+        ? sourceRanges.map((range) => ({ port, sourceRanges: [range] }))
+        : [{ port, sourceRanges }],
+    );
+    for (const { port, sourceRanges } of openings) {
       const allows = (ports, isPublic, ranges) =>
         ports.includes(port) && (isPublic || !balancer.isPublic) && covers(ranges, sourceRanges);
-      const wasSo = before?.ports.some((old) => allows([old.port], before.isPublic, old.sourceRanges));
+      const wasSo = before?.ports.some(
+        (old) => !old.isClosed && allows([old.port], before.isPublic, old.sourceRanges),
+      );
       if (
         wasSo ||
         versions.some((spec) => spec.wanted && allows(spec.ports, !spec.internal, spec.sourceRanges))

@@ -20,7 +20,7 @@ export async function play(
   const clock = createManualClock();
   const random = createRandom(seed);
   const restore = makeRepeatable(seed, clock.now);
-  const cloud = await CLOUDS[name](random);
+  const cloud = await CLOUDS[name](random, seed);
   const world = new World({ clock, random, cloud, ...options });
   try {
     if (combined) world.partners = new Partners(world, name);

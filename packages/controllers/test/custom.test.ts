@@ -29,15 +29,6 @@ describe("a controller is woken", () => {
     expect([calls, pool().status, pool("b").status]).toEqual([["a", "b"], { nodes: 0 }, { nodes: 1 }]);
   });
 
-  it("in any namespace by a bare name from an object that has none", async () => {
-    const { cluster, clock, start } = createPools();
-    cluster.create(poolOf("b", { namespace: "other" }));
-    const { calls } = await start({ watches: [byLabel] });
-    cluster.join({ name: "n" }, { labels: { pool: "b" } });
-    await clock.advance();
-    expect(calls).toEqual(["a", "b", "b"]);
-  });
-
   it("by what it owns", async () => {
     const { cluster, clock, start } = createPools();
     await start({
@@ -144,15 +135,6 @@ describe("a failure", () => {
       },
     ]);
   });
-
-  it.each([5_000, { requeueAfter: 5_000 }, { requeueAfterMs: "5s" }, { requeueAfterMs: Number.NaN }])(
-    "is made of the result %o",
-    async (result) => {
-      const { start, warnings } = createPools();
-      await start({ reconcile: () => result });
-      expect(warnings).toMatchObject([{ hint: expect.stringContaining("Return { requeueAfterMs }") }]);
-    },
-  );
 
   it("goes to the console with its stack if there is no logger", async () => {
     const warn = vi.spyOn(console, "warn").mockImplementation(() => {});

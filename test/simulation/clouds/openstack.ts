@@ -6,6 +6,11 @@ import { viewOf } from "./openstack-view.ts";
 const PREFIX = "loadbalancer.openstack.org/";
 const WITHOUT_ATOMIC_ROUTES = ["allowed-address-pairs", "extraroute", "revision-if-match", "security-group"];
 
+/** The OVN provider takes a step for each part that a write touches. A write of this many counts as one change. */
+const OVN_STEPS = 8;
+/** The settings of a Service that OVN cannot have. */
+const NOT_ON_OVN = ["proxied", "http", "tuned"];
+
 const INTERNAL = "service.beta.kubernetes.io/openstack-internal-load-balancer";
 const SWITCHES = { internal: INTERNAL, proxied: "proxy-protocol", http: "x-forwarded-for" };
 
@@ -21,13 +26,14 @@ function errorBody(code, message, { path }) {
 }
 
 /** OpenStack, in the words that the simulation uses for any cloud. */
-export async function openOpenStack(random) {
-  const workMs = random.pick([0, 2_000, 7_000]);
+export async function openOpenStack(random, seed = 1) {
+  const isOVN = seed % 3 === 0;
+  const workMs = random.pick(isOVN ? [2_000, 7_000, 16_000] : [0, 2_000, 7_000]);
   const enforcesSourceRanges = random.chance(0.9);
   const fake = await startFakeOpenStack({
-    pendingMs: workMs,
+    pendingMs: isOVN ? workMs / OVN_STEPS : workMs,
     services: ["compute", "network", "load-balancer", "key-manager"],
-    octaviaVersion: enforcesSourceRanges ? undefined : "2.11",
+    octaviaVersion: enforcesSourceRanges || isOVN ? undefined : "2.11",
     neutronExtensions: random.pick([undefined, undefined, WITHOUT_ATOMIC_ROUTES]),
     tokenLifetimeMs: random.pick([400_000, 3_600_000]),
   });
@@ -39,7 +45,8 @@ export async function openOpenStack(random) {
       subnetID: ids.subnet,
       floatingNetworkID: ids.externalNetwork,
       createMonitor: random.chance(0.5),
-      manageSecurityGroups: random.chance(0.5),
+      manageSecurityGroups: isOVN ? enforcesSourceRanges : random.chance(0.5),
+      ...(isOVN && { provider: "ovn" }),
       cascadeDelete: random.chance(0.8),
       serialAPICalls: random.chance(0.15),
     },
@@ -60,7 +67,21 @@ export async function openOpenStack(random) {
   /** The Service of each balancer that has no mark, by the balancer's ID. */
   const unmarked = new Map();
   const cellsDown = new Set();
+  const lacks = isOVN ? NOT_ON_OVN : [];
   let failuresStaged = 0;
+  const ovnTroubles = {
+    "a part fails": () =>
+      fake.failNextPart(
+        random.pick(["listener", "pool", "member", "healthmonitor"]),
+        random.pick(["create", "update", "delete"]),
+      ),
+    "a port's groups are overwritten": () => fake.raceNextPortUpdate([]),
+    "a report is lost"() {
+      const pool = random.pick([...fake.state.pools.values()].slice(1));
+      const listeners = pool?.listeners.map(({ id }) => fake.state.listeners.get(id)) ?? [];
+      for (const part of pool ? [pool, ...listeners] : []) part.provisioning_status = "PENDING_UPDATE";
+    },
+  };
 
   return {
     fake,
@@ -95,22 +116,27 @@ export async function openOpenStack(random) {
       };
     },
     mistakes: Object.keys(mistakes),
-    refuses: ({ mistake, sourceRanges }) =>
-      mistake !== undefined || (sourceRanges.length > 0 && !enforcesSourceRanges),
+    lacks,
+    refuses: (spec) =>
+      spec.mistake !== undefined ||
+      (spec.sourceRanges.length > 0 && !enforcesSourceRanges) ||
+      lacks.some((setting) => spec[setting]),
     exhaustQuotas() {
       fake.setQuota("listener", fake.state.listeners.size);
       fake.setQuota("pool", fake.state.pools.size);
     },
     enforcesSourceRanges,
     // A listener's protocol is fixed, and a port can have only one listener.
-    rebuildsPorts: (versions) => new Set(versions.map(isHTTP)).size > 1,
+    rebuildsPorts: (versions) => !isOVN && new Set(versions.map(isHTTP)).size > 1,
+    hasRulePerRange: isOVN,
+    emptiesPoolsFirst: isOVN,
     movesBackends: () => false,
     annotationsFor: (spec) =>
       prefixed(PREFIX, {
         [SWITCHES.internal]: String(spec.internal),
         [SWITCHES.proxied]: String(spec.proxied),
         [SWITCHES.http]: String(isHTTP(spec)),
-        "lb-method": spec.tuned ? "LEAST_CONNECTIONS" : "ROUND_ROBIN",
+        "lb-method": spec.tuned ? "LEAST_CONNECTIONS" : isOVN ? "SOURCE_IP_PORT" : "ROUND_ROBIN",
         ...(spec.misspelled && { [SWITCHES[spec.misspelled]]: "True" }),
         ...(spec.shares && { "load-balancer-id": spec.shares }),
         ...mistakes[spec.mistake],
@@ -120,7 +146,7 @@ export async function openOpenStack(random) {
       return reserved.get(name);
     },
 
-    view: () => viewOf(fake.state, router(), unmarked),
+    view: () => viewOf(fake.state, router(), unmarked, isOVN && enforcesSourceRanges),
 
     troubles: {
       "a balancer fails"() {
@@ -128,6 +154,7 @@ export async function openOpenStack(random) {
         fake.failNextBalancer();
       },
       "tokens are revoked": () => fake.revokeTokens(),
+      ...(isOVN && ovnTroubles),
       "a cell goes down"({ id }) {
         cellsDown.add(id);
         fake.setCellDown(id);
@@ -145,10 +172,11 @@ export async function openOpenStack(random) {
     addPort: ({ id }, port) =>
       send("POST", "/listeners", { listener: { loadbalancer_id: id, protocol: "TCP", protocol_port: port } }),
     lowerBudget() {},
-    misspellable: Object.keys(SWITCHES),
+    misspellable: Object.keys(SWITCHES).filter((setting) => !lacks.includes(setting)),
     editAtConsole({ ports: [{ record }] }) {
       const [listener, pool] = record;
-      if (random.chance(0.5)) listener.timeout_client_data = 600_000;
+      if (isOVN) pool.session_persistence = { type: "SOURCE_IP" };
+      else if (random.chance(0.5)) listener.timeout_client_data = 600_000;
       else pool.lb_algorithm = "SOURCE_IP";
     },
     /** Leaves what the Go controller would have made. */

@@ -9,7 +9,6 @@ import {
   type ObjectName,
   objectPath,
   refusal,
-  rootPath,
   unreadable,
 } from "@mooring/core/internal";
 import { z } from "zod";
@@ -62,7 +61,7 @@ export function apiServer(connection: Connection): Cluster {
       connection
         .request({ label: "Kubernetes: discovery", method: "GET", path }, signal)
         .catch(() => undefined);
-    const resources = resourceList.safeParse(await discover(rootPath(kind))).data?.resources;
+    const resources = resourceList.safeParse(await discover(`/apis/${kind.apiVersion}`)).data?.resources;
     if (resources)
       return !resources.some(
         ({ name, namespaced }) => name === kind.plural && namespaced === kind.namespaced,

@@ -38,9 +38,6 @@ export type Write<T> = (current: T) => Patch | undefined;
 export const keyOf = ({ metadata: { namespace, name } }: Identified) =>
   namespace ? `${namespace}/${name}` : name;
 
-/** The order in which the API server lists objects. */
-export const byKey = (a: Identified, b: Identified) => (keyOf(a) < keyOf(b) ? -1 : 1);
-
 export const uidOf = (object: Identified) => object.metadata.uid ?? keyOf(object);
 
 /** Versions of one kind are decimal numbers of any length. */

@@ -8,7 +8,7 @@ import {
   type Stored,
 } from "@mooring/core/internal";
 import type { Cache } from "../cluster/cache.ts";
-import { byKey, type Identified, isNewer, keyOf } from "../cluster/objects.ts";
+import { type Identified, isNewer, keyOf } from "../cluster/objects.ts";
 import { type Filter, matcherOf, selectionOf } from "../cluster/selectors.ts";
 
 /** All that one controller watches. A kind can have several caches, each with its own selection. */
@@ -42,8 +42,9 @@ export class Caches {
     for (const object of this.#covering(kind, selection.namespace).flatMap((cache) => cache.all())) {
       objects.set(keyOf(object), newerOf(objects.get(keyOf(object)), object) ?? object);
     }
-    // Sorted, so that a reconcile does not depend on the order in which they came.
-    return [...objects.values()].filter(matcherOf(selection)).sort(byKey) as Stored<T>[];
+    // In the order of their keys, so that a reconcile does not depend on the order in which they came.
+    const sorted = [...objects].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, object]) => object);
+    return sorted.filter(matcherOf(selection)) as Stored<T>[];
   }
 
   learn(kind: Kind, asked: Identified, answer: KubeObject | undefined): void {

@@ -1,6 +1,6 @@
-import { inspect } from "node:util";
 import { CloudError } from "@mooring/core";
-import { groupOf, type KubeObject, truncate } from "@mooring/core/internal";
+import { quote } from "@mooring/core/driver";
+import { groupOf, type KubeObject } from "@mooring/core/internal";
 import type { Cache } from "../cluster/cache.ts";
 import { Events, logFailure, noticeOfFailure } from "../cluster/events.ts";
 import { type Subscription, subscribe } from "../cluster/informer.ts";
@@ -117,23 +117,12 @@ class Run {
   /** A failure here must not reach the watch, which other controllers may share. */
   #keysFor(object: KubeObject, keysOf: NonNullable<Watch<unknown>["keysOf"]>): string[] {
     const { name, logger, for: kind } = this.#settings;
-    const namespace = object.metadata.namespace ?? this.#settings.namespace;
-    const resolve = (key: Key) => {
-      const metadata = nameOf(kind, key, namespace ?? "default");
-      // A Node's label can hold a name but no namespace, and a needless reconcile does no harm.
-      const isAnywhere = key === metadata.name && kind.namespaced && namespace === undefined;
-      return isAnywhere
-        ? this.#own.cache
-            .all()
-            .filter((own) => own.metadata.name === key)
-            .map(keyOf)
-        : [keyOf({ metadata })];
-    };
+    const namespace = object.metadata.namespace ?? this.#settings.namespace ?? "default";
     try {
-      const keys = keysOf(object, readerOf(this.#caches, namespace ?? "default"));
+      const keys = keysOf(object, readerOf(this.#caches, namespace));
       if (!Array.isArray(keys))
         throw misreturned("keysOf", keys, 'Return a list such as ["default/web"], and not a promise.');
-      return keys.flatMap((key) => (key ? resolve(key) : []));
+      return keys.flatMap((key) => (key ? keyOf({ metadata: nameOf(kind, key, namespace) }) : []));
     } catch (error) {
       logFailure(
         logger,
@@ -203,17 +192,14 @@ class Run {
 
 function delayOf(handler: string, result: ReconcileResult): number | undefined {
   const { requeueAfterMs: delayMs } = result ?? {};
-  if (typeof delayMs === "number" && !Number.isNaN(delayMs)) return delayMs;
-  // Left unnoticed, a slip such as `requeueAfter` would end the work on the object, or remove its finalizer.
-  const isSlip =
-    typeof result === "number" || Object.keys(result ?? {}).some((key) => /^requeue(?!AfterMs$)/i.test(key));
-  if (delayMs === undefined && !isSlip) return undefined;
-  throw misreturned(handler, result, "Return { requeueAfterMs } with a number of milliseconds, or nothing.");
+  if (delayMs === undefined || (typeof delayMs === "number" && !Number.isNaN(delayMs))) return delayMs;
+  throw misreturned(
+    `${handler}'s requeueAfterMs`,
+    delayMs,
+    "Give a number of milliseconds, or leave it out.",
+  );
 }
 
 function misreturned(what: string, value: unknown, hint: string): CloudError {
-  return new CloudError(
-    `${what} gave ${truncate(inspect(value, { depth: 0, breakLength: Infinity }), 120)}.`,
-    { code: "invalid-argument", hint },
-  );
+  return new CloudError(`${what} gave ${quote(String(value))}.`, { code: "invalid-argument", hint });
 }

@@ -3,10 +3,9 @@ import { clockOption, type Kind, type KubeObject, kinds, type Stored } from "@mo
 import { z } from "zod";
 import type { WatchEvent } from "../cluster/cluster.ts";
 import { asJSON, splitPatch } from "../cluster/merge-patch.ts";
-import { byKey } from "../cluster/objects.ts";
 import { type Key, nameOf, selectionOf } from "../cluster/selectors.ts";
 import { checkKind } from "../custom/caches.ts";
-import { connect } from "./connection.ts";
+import { byKey, connect } from "./connection.ts";
 import { Evictions } from "./eviction.ts";
 import { Faults } from "./faults.ts";
 import { Kubelets } from "./kubelets.ts";

@@ -3,7 +3,7 @@ import { type KubeObject, type ObjectName, type Page, withSignals } from "@moori
 import { PAGE_SIZE } from "../cluster/api-server.ts";
 import type { Cluster, Scope } from "../cluster/cluster.ts";
 import { asJSON } from "../cluster/merge-patch.ts";
-import { byKey, keyOf } from "../cluster/objects.ts";
+import { keyOf } from "../cluster/objects.ts";
 import type { Evictions } from "./eviction.ts";
 import { apiError, checkFields } from "./rules.ts";
 import type { Store } from "./store.ts";
@@ -17,6 +17,8 @@ interface Server {
   /** Logs a request, and lets the test's faults have their way with it. */
   handle(request: ClusterRequest, perform: () => unknown): unknown;
 }
+
+export const byKey = (a: KubeObject, b: KubeObject) => (keyOf(a) < keyOf(b) ? -1 : 1);
 
 /** One client's way into a fake cluster. */
 export function connect(

@@ -48,7 +48,6 @@ export {
   objectPath,
   type Page,
   pagesOf,
-  rootPath,
   type Selection,
 } from "../kubernetes/client/paths.ts";
 export { LABEL_VALUE, parseLabelSelector, REGION_LABELS } from "../kubernetes/labels.ts";

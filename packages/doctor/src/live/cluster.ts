@@ -1,12 +1,4 @@
 import { isCloudError } from "@mooring/core";
-import {
-  collectionPath,
-  type Kind,
-  kinds,
-  objectPath,
-  pagesOf,
-  type Selection,
-} from "@mooring/core/internal";
 import { z } from "zod";
 import { collect } from "../objects/collect.ts";
 import { at } from "../objects/fields.ts";
@@ -31,6 +23,7 @@ export interface ClusterReply {
 
 const PAGE_SIZE = 500;
 const pageSchema = z.object({
+  apiVersion: z.string().optional(),
   items: z.array(z.looseObject({})).nullable(),
   metadata: z.object({ continue: z.string().nullish() }).nullish(),
 });
@@ -65,22 +58,22 @@ export class ClusterCollector {
   /** Reads every page of a list, and says whether that worked. */
   async list(
     subject: string,
-    kind: Kind,
-    selection: Selection = {},
+    kind: string,
+    path: string,
+    fieldSelector = "",
     take = (object: unknown) => this.take(object),
   ): Promise<boolean> {
-    const read = async (from: string | undefined) => {
-      const path = collectionPath(kind, selection, { limit: PAGE_SIZE, continue: from });
-      return pageSchema.safeParse(await this.get(subject, path)).data;
-    };
-    for await (const page of pagesOf(read)) {
+    let token = "";
+    do {
+      const query = new URLSearchParams({ limit: String(PAGE_SIZE), fieldSelector, continue: token });
+      const page = pageSchema.safeParse(await this.get(subject, `${path}?${query}`)).data;
       if (!page) {
-        const path = collectionPath(kind, { namespace: selection.namespace });
         this.#snapshot.skip(subject, `The ${this.#label} has no list at ${path}.`);
         return false;
       }
-      for (const item of page.items ?? []) take({ apiVersion: kind.apiVersion, ...item, kind: kind.kind });
-    }
+      for (const item of page.items ?? []) take({ apiVersion: page.apiVersion, ...item, kind });
+      token = page.metadata?.continue ?? "";
+    } while (token);
     return true;
   }
 
@@ -126,7 +119,7 @@ export class ClusterCollector {
 }
 
 const MACHINE_APIS = ["cluster.x-k8s.io", "machine.openshift.io"];
-const SYSTEM = "kube-system";
+const SYSTEM = "/api/v1/namespaces/kube-system";
 
 /** Reads all that the checks use from the cluster of the Nodes, the Machines aside. */
 export async function readWorkload(
@@ -134,23 +127,23 @@ export async function readWorkload(
   snapshot: Snapshot,
   onProgress: (step: string) => void,
 ) {
-  async function readAll(subject: string, kind: Kind, selection?: Selection) {
-    onProgress(`Reading ${kind.kind}s`);
-    if (await collector.list(subject, kind, selection)) snapshot.complete.add(kind.kind);
+  async function readAll(subject: string, kind: string, path: string, selector?: string) {
+    onProgress(`Reading ${kind}s`);
+    if (await collector.list(subject, kind, path, selector)) snapshot.complete.add(kind);
   }
-  await readAll(SUBJECTS.leases, kinds.Lease, { fieldSelector: "metadata.namespace!=kube-node-lease" });
-  await readAll(SUBJECTS.nodes, kinds.Node);
-  await readAll(SUBJECTS.services, kinds.Service);
-  await readAll(SUBJECTS.events, kinds.Event, { fieldSelector: "involvedObject.kind=Service" });
-  await readAll(SUBJECTS.pods, kinds.Pod, { namespace: SYSTEM });
+  const otherThanNodes = "metadata.namespace!=kube-node-lease";
+  await readAll(SUBJECTS.leases, "Lease", "/apis/coordination.k8s.io/v1/leases", otherThanNodes);
+  await readAll(SUBJECTS.nodes, "Node", "/api/v1/nodes");
+  await readAll(SUBJECTS.services, "Service", "/api/v1/services");
+  await readAll(SUBJECTS.events, "Event", "/api/v1/events", "involvedObject.kind=Service");
+  await readAll(SUBJECTS.pods, "Pod", `${SYSTEM}/pods`);
   // Listing every Pod of a large cluster is slow, so it is left for when the usual place has no controller.
   if (snapshot.complete.has("Pod") && ![...snapshot.pods.values()].some((pod) => pod.isController)) {
     snapshot.complete.delete("Pod");
-    await readAll(SUBJECTS.pods, kinds.Pod, { fieldSelector: `metadata.namespace!=${SYSTEM}` });
+    await readAll(SUBJECTS.pods, "Pod", "/api/v1/pods", "metadata.namespace!=kube-system");
   }
-  collector.take(await collector.get(SUBJECTS.leaks, objectPath(kinds.Namespace, { name: SYSTEM })));
-  const kubeletConfig = objectPath(kinds.ConfigMap, { namespace: SYSTEM, name: "kubelet-config" });
-  collector.take(await collector.get(SUBJECTS.kubelet, kubeletConfig));
+  collector.take(await collector.get(SUBJECTS.leaks, SYSTEM));
+  collector.take(await collector.get(SUBJECTS.kubelet, `${SYSTEM}/configmaps/kubelet-config`));
   snapshot.readAt = collector.startedAt;
 }
 
@@ -165,13 +158,7 @@ export async function readMachines(collector: ClusterCollector, snapshot: Snapsh
     if (typeof version !== "string") continue;
     // OpenShift prefers v1, which has no Machines.
     const served = group === "machine.openshift.io" ? "v1beta1" : encodeURIComponent(version);
-    const machines = {
-      apiVersion: `${group}/${served}`,
-      kind: "Machine",
-      plural: "machines",
-      namespaced: true,
-    };
-    if (await collector.list(SUBJECTS.machines, machines)) {
+    if (await collector.list(SUBJECTS.machines, "Machine", `/apis/${group}/${served}/machines`)) {
       snapshot.complete.add("Machine");
     }
   }

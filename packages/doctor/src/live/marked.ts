@@ -1,5 +1,4 @@
 import type { MarkedResource, MarkedServer } from "@mooring/core";
-import { kinds } from "@mooring/core/internal";
 import type { Service } from "../objects/service.ts";
 import { Snapshot, SUBJECTS } from "../snapshot.ts";
 import { ClusterCollector, type ClusterReader } from "./cluster.ts";
@@ -69,7 +68,10 @@ export async function findUnowned(
   if (unownedAmong(suspects, [...snapshot.services.values()]).length === 0) return undefined;
   const fresh = new Snapshot();
   const collector = new ClusterCollector(cluster, "cluster", fresh, signal);
-  if (!(await collector.list(SUBJECTS.leaks, kinds.Service)) || fresh.diagnostics.length > 0) {
+  if (
+    !(await collector.list(SUBJECTS.leaks, "Service", "/api/v1/services")) ||
+    fresh.diagnostics.length > 0
+  ) {
     snapshot.skip(SUBJECTS.leaks, "Not every Service could be read.");
     return undefined;
   }

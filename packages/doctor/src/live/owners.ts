@@ -1,5 +1,4 @@
 import type { BalancerOwner } from "@mooring/core";
-import { rootPath } from "@mooring/core/internal";
 import { z } from "zod";
 import { at } from "../objects/fields.ts";
 import { Snapshot } from "../snapshot.ts";
@@ -67,8 +66,8 @@ export class Owners {
     for (const cluster of this.#clusters) {
       const notes = new Snapshot();
       const collector = new ClusterCollector(cluster, "cluster", notes, this.#signal);
-      const served = await discover(collector, subject, group, kind);
-      if (served) isServed = await collector.list(subject, served, {}, take);
+      const path = await discover(collector, subject, group, kind);
+      if (path) isServed = await collector.list(subject, kind, path, "", take);
       const [failure] = notes.notChecked;
       if (failure) return skip(failure.reason);
     }
@@ -78,19 +77,17 @@ export class Owners {
   }
 }
 
-/** Where a kind is served. Not every version of a group has every kind, and any that has it shows all objects. */
+/** The path that lists a kind. Not every version of a group has every kind, and any that has it shows all objects. */
 async function discover(collector: ClusterCollector, subject: string, group: string, kind: string) {
-  async function versionsOfGroup() {
+  async function rootsOfGroup() {
     const { versions = [] } =
       groupSchema.safeParse(await collector.get(subject, `/apis/${group}`)).data ?? {};
-    return versions.map(({ version }) => `${group}/${encodeURIComponent(version)}`);
+    return versions.map(({ version }) => `/apis/${group}/${encodeURIComponent(version)}`);
   }
-  for (const apiVersion of group === "" ? ["v1"] : await versionsOfGroup()) {
-    const root = rootPath({ apiVersion });
+  for (const root of group === "" ? ["/api/v1"] : await rootsOfGroup()) {
     const { resources = [] } = resourcesSchema.safeParse(await collector.get(subject, root)).data ?? {};
     const plural = resources.find((each) => each.kind === kind && !each.name.includes("/"))?.name;
-    // All namespaces are listed, so it does not matter whether the kind has any.
-    if (plural) return { apiVersion, kind, plural: encodeURIComponent(plural), namespaced: false };
+    if (plural) return `${root}/${encodeURIComponent(plural)}`;
   }
   return undefined;
 }

@@ -21,10 +21,6 @@ export interface Page<T> {
   readonly metadata: { readonly resourceVersion: string; readonly continue?: string | undefined };
 }
 
-/** Where an API version lists its kinds. */
-export const rootPath = (of: Pick<KindDefinition, "apiVersion">) =>
-  `/${groupOf(of) ? "apis" : "api"}/${of.apiVersion}`;
-
 export function objectPath(kind: KindDefinition, { namespace, name }: ObjectName): string {
   return `${collectionPath(kind, { namespace })}/${segment(name)}`;
 }
@@ -38,23 +34,19 @@ export function collectionPath(
   const given = Object.entries({ ...parameters, labelSelector, fieldSelector }).filter(([, value]) => value);
   const query = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]));
   const within = kind.namespaced && namespace !== undefined ? `/namespaces/${segment(namespace)}` : "";
-  const path = `${rootPath(kind)}${within}/${kind.plural}`;
+  const path = `/${groupOf(kind) ? "apis" : "api"}/${kind.apiVersion}${within}/${kind.plural}`;
   return given.length > 0 ? `${path}?${query}` : path;
 }
 
-interface Continued {
-  readonly metadata?: { readonly continue?: string | null | undefined } | null | undefined;
-}
-
 /** Follows a list to its last page. `read` is given the `continue` of the page before. */
-export async function* pagesOf<P extends Continued | undefined>(
-  read: (from: string | undefined) => Promise<P>,
-): AsyncIterable<P> {
+export async function* pagesOf<
+  P extends { readonly metadata?: { readonly continue?: string | null } | null },
+>(read: (from: string | undefined) => Promise<P>): AsyncIterable<P> {
   let from: string | undefined;
   do {
     const page = await read(from);
     yield page;
-    from = page?.metadata?.continue || undefined;
+    from = page.metadata?.continue || undefined;
   } while (from);
 }
 
