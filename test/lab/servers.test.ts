@@ -1,6 +1,8 @@
+import { describeProvider } from "@mooring/core/testing";
 import { connectOpenStack } from "@mooring/openstack";
-import { afterAll, beforeAll, expect, it } from "vitest";
-import { openLabAccount, signInAsAdmin } from "../support/lab.ts";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { faultyDispatcher } from "../conformance/faulty-dispatcher.ts";
+import { openLabAccount, RUNS_SLOW_TESTS, signInAsAdmin } from "../support/lab.ts";
 
 const ownerNamed = (name: string) => ({
   apiVersion: "example.com/v1",
@@ -155,3 +157,25 @@ it("tells a quota from a lack of capacity", async () => {
   await expect(cloud.servers.ensure(specOf("over"))).rejects.toMatchObject({ code: "quota-exceeded" });
   await setLimit(-1);
 });
+
+function harness() {
+  const { dispatcher, ...wire } = faultyDispatcher();
+  const config = account.config();
+  return {
+    ...wire,
+    connect: (options) =>
+      connectOpenStack({ ...options, config, env: {}, dispatcher, http: { maxAttempts: 1 } }),
+    addServer: ({ name }) => account.addServer(name),
+    close: dispatcher.close,
+  };
+}
+
+const SUITE = "OpenStack on the lab";
+describeProvider(
+  {
+    describe: (part, body) => [SUITE, "servers"].includes(part) && describe(part, body),
+    // Nearly every check builds a server, so CI runs only the one that a fake can vouch for least.
+    it: (title, check) => it.skipIf(!RUNS_SLOW_TESTS && !title.startsWith("makes no second"))(title, check),
+  },
+  { name: SUITE, start: harness, servers: { type: "m1.small", image: "dummy" } },
+);

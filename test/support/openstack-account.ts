@@ -112,7 +112,8 @@ export async function openAccount(
 
   async function removeServer(id: string) {
     serverIDs.delete(id);
-    await call("compute", "DELETE", `/servers/${id}`);
+    // A test may have deleted it through a provider.
+    await send("compute", "DELETE", `/servers/${id}`);
     await until(
       `the deletion of server ${id}`,
       async () => (await send("compute", "GET", `/servers/${id}`)).status === 404,
