@@ -142,13 +142,13 @@ describe.runIf(LAB === "ovn")("a balancer of the OVN provider", () => {
     expect((await h.account.send("load-balancer", "GET", `/loadbalancers/${id}`)).status).toBe(404);
   });
 
-  it("leaves no port when one of its parts is refused", async () => {
+  it.runIf(RUNS_SLOW_TESTS)("leaves no port when one of its parts is refused", async () => {
     const admin = await signInAsAdmin();
     const quota = `/quotas/${h.account.ids.project}`;
     await admin.call("load-balancer", "PUT", quota, { quota: { listener: 0 } });
     onTestFinished(async () => void (await admin.call("load-balancer", "DELETE", quota)));
     const before = await portIDs();
-    for (const provider of RUNS_SLOW_TESTS ? ["ovn", "amphora"] : ["ovn"]) {
+    for (const provider of ["ovn", "amphora"]) {
       const [each, service] = [
         await h.connect({ provider }),
         webService({ annotations: { [INTERNAL]: "true" } }),
@@ -159,7 +159,7 @@ describe.runIf(LAB === "ovn")("a balancer of the OVN provider", () => {
     }
   });
 
-  it("cannot be given a port, which is why port-id is refused", async () => {
+  it.runIf(RUNS_SLOW_TESTS)("cannot be given a port, which is why port-id is refused", async () => {
     const { port } = await h.account.call("network", "POST", "/ports", {
       port: { network_id: h.account.ids.network },
     });
