@@ -25,6 +25,20 @@ const FLOWS = {
     },
     left: [],
   },
+  "two processes that made the same server": {
+    async arrange(one, project, other) {
+      const providers = [one, other];
+      // Both read the list before either writes.
+      await Promise.all(providers.map(({ instances }) => instances.list()));
+      const spec = project.specOf({ labels: LABELS });
+      for (const { servers } of providers) await servers.ensure(spec, { wait: false });
+      await project.clock.sleep(60_000);
+    },
+    // Its names are unique, so there is no twin to remove.
+    isIdleOn: "Hetzner",
+    run: ensure,
+    left: [RUNNING],
+  },
   "changing labels": {
     arrange: ({ servers }, { specOf }) => servers.ensure(specOf({ labels: { b: "1", c: "3" } })),
     run: ensure,
@@ -57,12 +71,16 @@ async function runWithCut(cloud, flow, cut, { when, restarts }): Promise<boolean
   const bystander = fake.addServer({ name: "bystander" });
   const partsBefore = project.parts();
   const ours = () => servers().filter(({ name }) => name !== bystander.name);
-  const made = await clock.finish(Promise.resolve(flow.arrange?.(await project.connect(), project)));
+  const [one, other] = [await project.connect(), await project.connect()];
+  const made = await clock.finish(Promise.resolve(flow.arrange?.(one, project, other)));
 
-  let [untilCut, wasCut, hadTwins] = [Number.POSITIVE_INFINITY, false, false];
+  const surplus = () => ours().length - new Set(ours().map(({ name }) => name)).size;
+  const surplusBefore = surplus();
+
+  let [untilCut, wasCut, hasDoubled] = [Number.POSITIVE_INFINITY, false, false];
   function watching(_request, answer) {
     const reply = answer();
-    hadTwins ||= new Set(ours().map(({ name }) => name)).size < ours().length;
+    hasDoubled ||= surplus() > surplusBefore;
     return reply;
   }
   function cutting(request, answer) {
@@ -97,22 +115,22 @@ async function runWithCut(cloud, flow, cut, { when, restarts }): Promise<boolean
     {
       servers: ours().map((server) => ({ ...server, labels: own(server.labels) })),
       parts: project.parts() - partsBefore,
-      hadTwins,
+      hasDoubled,
       hasBystander: fake.state.servers.has(bystander.id),
     },
     `cut at request ${cut}`,
-  ).toEqual({ servers: left, parts: left.length * cloud.partsEach, hadTwins: false, hasBystander: true });
+  ).toEqual({ servers: left, parts: left.length * cloud.partsEach, hasDoubled: false, hasBystander: true });
   return true;
 }
 
 const CUTS = ["before", "after"].flatMap((when) => [false, true].map((restarts) => ({ when, restarts })));
 
-describe.each(Object.entries(CLOUDS))("on %s", (_, cloud) => {
+describe.each(Object.entries(CLOUDS))("on %s", (name, cloud) => {
   describe.each(Object.entries(FLOWS))("%s doubles and leaks nothing", (_, flow) => {
     it.each(CUTS)("cut off $when each request takes effect, with a restart: $restarts", async (how) => {
       let cuts = 0;
       while (await runWithCut(cloud, flow, cuts, how)) cuts++;
-      expect(cuts).toBeGreaterThanOrEqual(2);
+      expect(cuts).toBeGreaterThanOrEqual(flow.isIdleOn === name ? 1 : 2);
     });
   });
 });
