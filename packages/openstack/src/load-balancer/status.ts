@@ -9,8 +9,8 @@ import type { Reach } from "./desired/families.ts";
 import type { Features } from "./desired/features.ts";
 import { portOf } from "./marks.ts";
 import type { ObservedBalancer } from "./observe/listeners.ts";
+import { sourcesOf } from "./observe/security-groups.ts";
 import { addressesOf, type Candidate } from "./ownership/candidate.ts";
-import { sourcesOf } from "./plan/rules.ts";
 
 /** The Service's listeners, and their balancer's pools. */
 interface Served {

@@ -1,7 +1,8 @@
-import { canonicalIP, compareText, type Mark } from "@mooring/core/driver";
-import { hasGroup, isIngress, type WireGroup, type WirePort } from "../../api/neutron.ts";
+import { canonicalIP, compareText, type Mark, parseCIDR } from "@mooring/core/driver";
+import { hasGroup, isIngress, type WireGroup, type WirePort, type WireRule } from "../../api/neutron.ts";
 import type { DesiredBalancer } from "../desired/balancer.ts";
 import type { OpenStackBackends } from "../desired/members.ts";
+import { EVERYONE } from "../desired/ports.ts";
 import { goGroupText, groupName, hasOurShortMark, readNotes, readShortMark } from "../marks.ts";
 import type { Candidate } from "../ownership/candidate.ts";
 import type { Reader } from "./cloud.ts";
@@ -116,4 +117,16 @@ async function listGroupsOf(reader: Reader, marks: readonly Mark[]): Promise<Wir
     }),
   );
   return found.flat();
+}
+
+export const sourceOf = ({ remote_group_id, remote_ip_prefix, ethertype }: Omit<WireRule, "id">) =>
+  remote_group_id ??
+  parseCIDR(remote_ip_prefix ?? "")?.cidr ??
+  EVERYONE[ethertype === "IPv6" ? "IPv6" : "IPv4"];
+
+/** The ranges from which the group lets traffic reach one port. */
+export function sourcesOf(group: WireGroup, port: number): string[] {
+  return group.security_group_rules
+    .filter((rule) => isIngress(rule) && rule.port_range_min === port && !rule.remote_group_id)
+    .map(sourceOf);
 }

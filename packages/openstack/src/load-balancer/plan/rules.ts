@@ -6,6 +6,7 @@ import { admits, type FamilySettings, memberFamiliesOf } from "../desired/famili
 import type { DesiredMember } from "../desired/members.ts";
 import { EVERYONE, isEveryone } from "../desired/ports.ts";
 import type { Subnets } from "../observe/cloud.ts";
+import { sourceOf, sourcesOf } from "../observe/security-groups.ts";
 import type { ServedPort } from "./members.ts";
 import {
   change,
@@ -176,19 +177,7 @@ const ingressRule = (protocol: string, port: number, cidr: string): Rule => ({
   remote_ip_prefix: cidr,
 });
 
-const sourceOf = ({ remote_group_id, remote_ip_prefix, ethertype }: Rule) =>
-  remote_group_id ??
-  parseCIDR(remote_ip_prefix ?? "")?.cidr ??
-  EVERYONE[ethertype === "IPv6" ? "IPv6" : "IPv4"];
-
 const ruleKey = (rule: Rule) =>
   `${rule.direction} ${rule.protocol ?? "any"} ${rule.port_range_min ?? ""}-${rule.port_range_max ?? ""} ${sourceOf(rule)}`;
-
-/** The ranges from which the group lets traffic reach one port. */
-export function sourcesOf(group: WireGroup, port: number): string[] {
-  return group.security_group_rules
-    .filter((rule) => isIngress(rule) && rule.port_range_min === port && !rule.remote_group_id)
-    .map(sourceOf);
-}
 
 export const isOpenToEveryone = (group: WireGroup, port: number) => sourcesOf(group, port).some(isEveryone);
