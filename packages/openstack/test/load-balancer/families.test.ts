@@ -33,7 +33,7 @@ async function setUpDual(provider: string) {
     expect([updated.status, await balancers.get(service)]).toEqual([result.status, result.status]);
     return { ...result, families: result.status.ingress.map(({ ip }) => (ip.includes(":") ? 6 : 4)) };
   }
-  return { balancers, four, both, all, membersOn, sourcesOf, publish };
+  return { fake, balancers, four, both, all, membersOn, sourcesOf, publish };
 }
 
 describe("a dual-stack Service", () => {
@@ -81,6 +81,17 @@ describe("a dual-stack Service", () => {
       });
     },
   );
+
+  it("gives a new port the member of a Node that has lost its IPv6 address, with its subnet", async () => {
+    const { fake, balancers, both, all, membersOn } = await setUpDual("ovn");
+    const service = webService({ spec: DUAL });
+    await balancers.ensure(service, [both]);
+    const { id } = all("servers").find(({ name }) => name === "both");
+    fake.updateServer(id, { ports: [{ network: "dual", addresses: ["10.9.0.6"] }] });
+    fake.advance(600_000);
+    await balancers.ensure(webService({ uid: service.metadata.uid, ports: [80, 443], spec: DUAL }), [both]);
+    expect(membersOn(30443)).toEqual(["10.9.0.6 in 0", "fd00:9::6 in 1"]);
+  });
 
   it("loses its second family's members, rules and address when it becomes single-stack", async () => {
     const { both, membersOn, sourcesOf, publish } = await setUpDual("ovn");

@@ -129,13 +129,30 @@ const fixedIPsOf = ({ ports }: OpenStackServer) => ports.flatMap(({ fixed_ips })
 const subnetHolding = (server: OpenStackServer, address: string) =>
   fixedIPsOf(server).find(({ ip_address }) => canonicalIP(ip_address) === address)?.subnet_id;
 
+type SubnetSettings = Pick<MemberSettings, "features" | "ports" | "memberSubnetID">;
+
+/** OVN looks for the port to probe in the member's subnet, and cannot probe a member whose port is not there. */
+const needsOwnSubnet = ({ features, ports }: SubnetSettings) =>
+  features.ovn && ports.some(({ monitor }) => monitor);
+
+/** Whether the subnets that members have must be read: to keep a member without a port, or to find a wrong one. */
+export function needsMemberSubnets(
+  settings: SubnetSettings,
+  families: readonly IPFamily[],
+  backends: OpenStackBackends,
+): boolean {
+  const { features, memberSubnetID } = settings;
+  const lacks = (family: IPFamily) =>
+    backends.found.some(({ server }) => !fixedIPsOf(server).some((ip) => familyOf(ip.ip_address) === family));
+  if (backends.freeze || backends.kept.length > 0 || (features.ovn && families.some(lacks))) return true;
+  return needsOwnSubnet(settings) && subnetIDsOf(backends).some((id) => id !== (memberSubnetID ?? id));
+}
+
 function subnetFor(address: string, server: OpenStackServer, input: FamilyInput): string | undefined {
-  const { family, families, features, ports, memberSubnetID, observed } = input;
+  const { family, families, features, memberSubnetID, observed } = input;
   const own = subnetHolding(server, address);
-  // OVN looks for the port to probe in the member's subnet, and sends nothing to a member whose port is not there.
-  const needsOwn = features.ovn && ports.some(({ monitor }) => monitor);
   // Another subnet takes a new pool, which a member that works is not worth.
-  if (memberSubnetID && observed.get(address)?.subnet_id === memberSubnetID && !needsOwn)
+  if (memberSubnetID && observed.get(address)?.subnet_id === memberSubnetID && !needsOwnSubnet(input))
     return memberSubnetID;
   const inSubnet = fixedIPsOf(server).find(({ subnet_id }) => subnet_id === memberSubnetID);
   const subnetFamily = inSubnet ? familyOf(inSubnet.ip_address) : families[0];

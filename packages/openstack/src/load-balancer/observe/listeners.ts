@@ -11,9 +11,9 @@ import {
   type WireMonitor,
   type WirePool,
 } from "../../api/octavia.ts";
-import { type DesiredBalancer, membersRecordOf } from "../desired/balancer.ts";
+import { type DesiredBalancer, familiesOf, membersRecordOf } from "../desired/balancer.ts";
 import type { Features } from "../desired/features.ts";
-import type { OpenStackBackends } from "../desired/members.ts";
+import { needsMemberSubnets, type OpenStackBackends } from "../desired/members.ts";
 import { type MembersRecord, portIndexOf, portName, portNameOf, readTrial, type Trial } from "../marks.ts";
 import { type Candidate, goesWithService, mayHold, ownListeners } from "../ownership/candidate.ts";
 import { byID, type Reader } from "./cloud.ts";
@@ -152,8 +152,9 @@ export async function observeBalancer(
     ...strayPools.filter((pool) => !backendsOnly && portIndexOf(pool, candidate.goTags) !== undefined),
   ];
   const record = inFull ? undefined : candidate.record;
-  // Only its member tells the subnet of a Node in doubt.
-  const needsSubnets = Boolean(backends?.freeze ?? backends?.kept.length);
+  const families = familiesOf(candidate.balancer, { families: ["IPv4"] });
+  const needsSubnets =
+    backends && needsMemberSubnets({ ports, features, memberSubnetID: record?.subnetID }, families, backends);
   const [members, monitors] = await Promise.all([
     readMembers(reader, { ...candidate, record: needsSubnets ? undefined : record }, ownPools),
     readMonitors(reader, backendsOnly ? [] : ownPools),
