@@ -9,9 +9,6 @@ import { run } from "./processes.ts";
 
 const GUEST = fileURLToPath(new URL("guest.mjs", import.meta.url));
 
-/** The addresses of `outside`, to try source ranges with. The first is its default. */
-export const OUTSIDE = ["203.0.113.1", "198.51.100.1", "198.51.100.129"];
-
 export interface Target {
   address: string;
   port: number;
