@@ -233,11 +233,11 @@ export function listReply<Item extends FakeOctaviaRecord>(
     unknownMarker: (marker) => octaviaError(400, `Supplied pagination marker '${marker}' is not valid.`),
   });
   // Octavia's links drop the filters.
-  const kept = new URLSearchParams({ limit: String(limit) });
+  const kept = new URLSearchParams({ limit: limit === Infinity ? "None" : String(limit) });
   const [first, last] = [page[0], page.at(-1)];
   const links = [
     ...(first && query.has("marker") ? [pageLink("previous", url, kept, first.id)] : []),
-    ...(last && page.length === limit ? [pageLink("next", url, kept, last.id)] : []),
+    ...(last && (page.length === limit || limit === Infinity) ? [pageLink("next", url, kept, last.id)] : []),
   ];
   const many = `${view.kind.one}s`;
   return ok({ [many]: page.map((item) => present(call, view, item)), [`${many}_links`]: links });
@@ -246,7 +246,8 @@ export function listReply<Item extends FakeOctaviaRecord>(
 function limitOf({ cloud, query }: Call): number {
   const asked = query.get("limit") ?? String(cloud.options.pageMax);
   if (!/^\d+$/.test(asked)) throw octaviaError(400, `Supplied pagination limit '${asked}' is not valid.`);
-  return Math.min(Number(asked) || Infinity, cloud.options.pageMax);
+  // A limit of 0 lifts even the cloud's own.
+  return Math.min(Number(asked), cloud.options.pageMax) || Infinity;
 }
 
 export function resourceEndpoints<Item extends FakeOctaviaRecord>(resource: Resource<Item>): Endpoints<Call> {
