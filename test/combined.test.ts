@@ -1,3 +1,5 @@
+import { createControllers, kinds } from "@mooring/controllers";
+import { createFakeCluster } from "@mooring/controllers/testing";
 import { balancerFor, CloudError, combineProviders, connectProviders } from "@mooring/core";
 import { buildNode, buildService, createFakeProvider, createManualClock } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
@@ -444,6 +446,27 @@ describe("the servers of a combination", () => {
       (await remove()).changes.length,
       await west.instances.list(),
     ]).toEqual([1, 0, []]);
+  });
+});
+
+describe("the controllers on a combination", () => {
+  it("delete a Node whose server went during a restart, though another member has no witness", async () => {
+    const { clock, east, servers, restart, join } = setUp();
+    const cluster = createFakeCluster({ clock });
+    const doomed = join("east", "doomed");
+    for (const server of [servers.east, doomed]) cluster.join(server);
+    async function runFor(ms) {
+      const stop = new AbortController();
+      const running = createControllers({ cloud: restart(), kubernetes: cluster, clock }).run(stop.signal);
+      await clock.advance(ms);
+      stop.abort();
+      await clock.finish(running);
+    }
+    await runFor(60_000);
+    east.removeServer(doomed.id);
+    cluster.setReady("doomed", false);
+    await runFor(600_000);
+    expect(cluster.list(kinds.Node).map(({ metadata }) => metadata.name)).toEqual(["e"]);
   });
 });
 

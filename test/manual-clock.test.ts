@@ -103,7 +103,7 @@ describe.each(Object.keys(CLOUDS))("a manual clock, with the fake %s over HTTP",
     onTestFinished(() => cloud.close().then(fake.close));
     const startedAt = clock.now();
     const server = fake.addServer({ name: "a" });
-    const lookup = () => cloud.instances.lookup(buildNode(server), { fresh: true });
+    const lookup = () => cloud.instances.lookup(buildNode(server), { maxAgeMs: 0 });
     return { clock, fake, cloud, server, lookup, elapsed: () => clock.now() - startedAt };
   }
 

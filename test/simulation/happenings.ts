@@ -20,7 +20,11 @@ const balancers = (world) => world.cloud.view().balancers.filter(({ uid }) => wo
 /** Machines that are gone, and whose name no later server has. */
 const irreplaced = ({ machines }) =>
   machines.filter(
-    (machine) => !machine.isAlive && machines.findLast(({ name }) => name === machine.name) === machine,
+    (machine) =>
+      !machine.isAlive &&
+      machines.findLast(({ name }) => name === machine.name) === machine &&
+      // A successor that was renamed leaves its Node behind under this name.
+      !machines.some((other) => other !== machine && other.nodes.some(({ name }) => name === machine.name)),
   );
 const freeNames = ({ cluster }) =>
   SERVICE_NAMES.filter((name) => !cluster.get(kinds.Service, `default/${name}`));
