@@ -1,65 +1,55 @@
-import type { Endpoints, FakeClock, FakeReply, FakeRequest } from "@mooring/core/testing";
-import { ApiError, invalidInput, mustFind } from "./errors.ts";
-import { listReply, ok } from "./requests.ts";
+import type { Endpoints, FakeClock, FakeRequest } from "@mooring/core/testing";
+import { ApiError, invalidInput, mustFind, removedEndpoint } from "./errors.ts";
+import type { FakeAction, Resource } from "./records.ts";
+import { ok } from "./requests.ts";
 import type { ActionFailure, FakeHetznerOptions } from "./types.ts";
-
-interface Resource {
-  readonly id: number;
-  readonly type: "load_balancer" | "network" | "certificate" | "floating_ip" | "server";
-}
-
-export interface Action {
-  readonly id: number;
-  readonly command: string;
-  readonly resources: readonly Resource[];
-  readonly started: string;
-  status: "running" | "success" | "error";
-  progress: number;
-  finished: string | null;
-  error: { code: string; message: string } | null;
-}
 
 /** Given the time at which its action ended, if it has one. */
 export type Effect = (endedAt?: number) => void;
 
-interface Work {
+export interface Work {
   readonly command: string;
   readonly resource: Resource;
+  /** Further resources that are busy while it runs. */
+  readonly locked?: readonly Resource[];
+  /** Further resources that it only names. */
+  readonly related?: readonly Resource[];
   /**
    * Throws if the change is not allowed, and otherwise returns it, not yet made. It is asked when the request
    * arrives and again when the action is due, since the state may have moved on in between.
    */
   prepare(): Effect;
-  readonly onFailure?: (error: Action["error"]) => void;
+  readonly onFailure?: (error: FakeAction["error"]) => void;
   /** In place of `actionMs`. */
   readonly durationMs?: number | undefined;
 }
 
 interface Running {
-  readonly action: Action;
+  readonly action: FakeAction;
   readonly work: Work;
   readonly dueAt: number;
-  readonly stagedError: Action["error"];
+  readonly stagedError: FakeAction["error"];
 }
 
-const DEFAULT_BUSY = {
-  load_balancer: "locked",
-  network: "conflict",
-  certificate: "locked",
-  floating_ip: "locked",
-  server: "locked",
-} as const;
+/** The document says that these answer `conflict` during an action. The others answer `locked`. */
+const CONFLICTING = new Set(["network", "firewall", "primary_ip"]);
 
-/** A project's actions. There are no timers: whoever is about to look at the state calls `settle` first. */
-export class Actions {
-  readonly byID = new Map<number, Action>();
+/** Runs a project's actions. There are no timers: whoever is about to look at the state calls `settle` first. */
+export class ActionRunner {
+  readonly #actions: Map<number, FakeAction>;
   readonly #clock: FakeClock;
   readonly #nextID: () => number;
   readonly #options: FakeHetznerOptions;
   readonly #failures: ActionFailure[] = [];
   #running: Running[] = [];
 
-  constructor(clock: FakeClock, nextID: () => number, options: FakeHetznerOptions) {
+  constructor(
+    actions: Map<number, FakeAction>,
+    clock: FakeClock,
+    nextID: () => number,
+    options: FakeHetznerOptions,
+  ) {
+    this.#actions = actions;
     this.#clock = clock;
     this.#nextID = nextID;
     this.#options = options;
@@ -69,25 +59,31 @@ export class Actions {
     this.#failures.push(failure);
   }
 
-  refuseIfBusy(resource: Resource): void {
-    const busy = this.#options.busy ?? DEFAULT_BUSY[resource.type];
-    if (busy === "queue" || !this.#lastOn(resource)) return;
-    throw new ApiError(busy, `an action is already running on ${resource.type} ${resource.id}`);
+  isBusy(resource: Resource): boolean {
+    return this.#lastOn(resource) !== undefined;
   }
 
-  start(work: Work): Action {
-    this.refuseIfBusy(work.resource);
+  refuseIfBusy(...resources: Resource[]): void {
+    const resource = resources.find((each) => this.isBusy(each));
+    if (!resource) return;
+    const busy = this.#options.busy ?? (CONFLICTING.has(resource.type) ? "conflict" : "locked");
+    if (busy !== "queue")
+      throw new ApiError(busy, `an action is already running on ${resource.type} ${resource.id}`);
+  }
+
+  start(work: Work): FakeAction {
+    this.refuseIfBusy(...lockedBy(work));
     work.prepare();
     return this.enqueue(work);
   }
 
-  /** Starts an action once those that run on its resource have ended. */
-  enqueue(work: Work): Action {
+  /** Starts an action once those that run on its resources have ended. */
+  enqueue(work: Work): FakeAction {
     const now = this.#clock.now();
     const action = newAction(this.#nextID(), work, now);
-    const dueAt =
-      (this.#lastOn(work.resource)?.dueAt ?? now) + (work.durationMs ?? this.#options.actionMs ?? 0);
-    this.byID.set(action.id, action);
+    const startsAt = Math.max(...lockedBy(work).map((resource) => this.#lastOn(resource)?.dueAt ?? now));
+    const dueAt = startsAt + (work.durationMs ?? this.#options.actionMs ?? 0);
+    this.#actions.set(action.id, action);
     this.#running.push({ action, work, dueAt, stagedError: this.#takeFailure(work.command) });
     return action;
   }
@@ -101,10 +97,12 @@ export class Actions {
   }
 
   #lastOn({ id, type }: Resource): Running | undefined {
-    return this.#running.findLast(({ work }) => work.resource.id === id && work.resource.type === type);
+    return this.#running.findLast(({ work }) =>
+      lockedBy(work).some((each) => each.id === id && each.type === type),
+    );
   }
 
-  #takeFailure(command: string): Action["error"] {
+  #takeFailure(command: string): FakeAction["error"] {
     const index = this.#failures.findIndex((failure) => (failure.command ?? command) === command);
     if (index < 0) return null;
     const [failure] = this.#failures.splice(index, 1);
@@ -112,12 +110,14 @@ export class Actions {
   }
 }
 
-function newAction(id: number, { command, resource }: Work, now: number): Action {
+const lockedBy = ({ resource, locked = [] }: Work) => [resource, ...locked];
+
+function newAction(id: number, work: Work, now: number): FakeAction {
   const started = timestamp(now);
   return {
     id,
-    command,
-    resources: [resource],
+    command: work.command,
+    resources: [...lockedBy(work), ...(work.related ?? [])],
     started,
     status: "running",
     progress: 0,
@@ -134,7 +134,7 @@ function finish({ action, work, dueAt, stagedError }: Running): void {
   if (action.error) work.onFailure?.(action.error);
 }
 
-function attempt(work: Work, endedAt: number): Action["error"] {
+function attempt(work: Work, endedAt: number): FakeAction["error"] {
   try {
     const apply = work.prepare();
     apply(endedAt);
@@ -151,28 +151,13 @@ export const timestamp = (ms: number) => new Date(ms).toISOString().replace(/\.\
 const announcement =
   "https://docs.hetzner.cloud/changelog#2025-01-30-listing-arbitrary-actions-in-the-actions-list-endpoint-is-removed";
 
-/** The actions of all servers, or of one. */
-export function serverActionsReply({ byID }: Actions, query: URLSearchParams, serverID?: number): FakeReply {
-  const allows = (field: string, value: unknown) =>
-    !query.has(field) || query.getAll(field).includes(String(value));
-  const isOnServer = ({ type, id }: Resource) => type === "server" && id === (serverID ?? id);
-  const actions = [...byID.values()].filter(
-    ({ id, status, resources }) => resources.some(isOnServer) && allows("id", id) && allows("status", status),
-  );
-  return listReply("actions", query, actions);
-}
-
-export const actionEndpoints: Endpoints<FakeRequest & { project: { actions: Actions } }> = {
+export const actionEndpoints: Endpoints<FakeRequest & { project: { actions: Map<number, FakeAction> } }> = {
   "GET /v1/actions": ({ project, query }) => {
     const ids = [...new Set(query.getAll("id"))];
-    if (ids.length === 0) {
-      throw new ApiError("deprecated_api_endpoint", "API functionality was removed", {
-        details: { announcement },
-      });
-    }
+    if (ids.length === 0) throw removedEndpoint(announcement);
     if (!ids.every((id) => /^[1-9]\d*$/.test(id))) throw invalidInput("id", "must be a positive integer");
-    return ok({ actions: ids.flatMap((id) => project.actions.byID.get(Number(id)) ?? []) });
+    return ok({ actions: ids.flatMap((id) => project.actions.get(Number(id)) ?? []) });
   },
 
-  "GET /v1/actions/:id": ({ project }, id) => ok({ action: mustFind(project.actions.byID, id, "action") }),
+  "GET /v1/actions/:id": ({ project }, id) => ok({ action: mustFind(project.actions, id, "action") }),
 };

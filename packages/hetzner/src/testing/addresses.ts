@@ -1,4 +1,5 @@
 import { addressAt, type IPRange, parseCIDR } from "@mooring/core/driver";
+import { limitExceeded } from "./errors.ts";
 import type { FakeAttachment, FakeNetwork } from "./records.ts";
 
 /** The gateway of every server's public interface, which no network may use. */
@@ -28,9 +29,10 @@ export function isHostAddress(network: FakeNetwork, subnet: string, address: str
 /** The addresses that members of the subnet may have, lowest first. */
 export function* hostAddresses(network: FakeNetwork, subnet: string): Generator<string, undefined> {
   const range = rangeOf(subnet);
+  const gateway = gatewayOf(network.ip_range);
   for (let offset = 1; offset < range.last - range.first; offset++) {
     const address = addressAt(range, offset);
-    if (!isReserved(network, address)) yield address;
+    if (address !== gateway && address !== PUBLIC_GATEWAY) yield address;
   }
 }
 
@@ -50,15 +52,52 @@ export function addressesHeld(network: number, members: Iterable<Member>): strin
   });
 }
 
-// Public addresses come from the benchmarking and documentation ranges, which lead nowhere.
-export const serverAddresses = (serial: number) => ({
-  ipv4: addressAt(rangeOf("198.18.0.0/16"), serial),
-  ipv6: `2001:db8:1:${serial.toString(16)}::/64`,
-});
+/** Public addresses of one sort. Those that were given back are used again first. */
+class AddressPool {
+  readonly #addressOf: (serial: number) => string;
+  readonly #size: number;
+  readonly #taken = new Set<string>();
+  readonly #freed: string[] = [];
+  #serial = 0;
 
-export const balancerAddresses = (serial: number) => ({
-  ipv4: addressAt(rangeOf("198.19.0.0/17"), serial),
-  ipv6: `2001:db8:2:${serial.toString(16)}::1`,
+  constructor(size: number, addressOf: (serial: number) => string) {
+    this.#size = size;
+    this.#addressOf = addressOf;
+  }
+
+  take(): string {
+    const freed = this.#freed.shift();
+    return freed ? this.#note(freed) : this.takeUnused();
+  }
+
+  takeUnused(): string {
+    if (this.#serial >= this.#size) throw limitExceeded("public_addresses");
+    return this.#note(this.#addressOf(++this.#serial));
+  }
+
+  release(address: string | null): void {
+    if (address && this.#taken.delete(address)) this.#freed.push(address);
+  }
+
+  #note(address: string): string {
+    this.#taken.add(address);
+    return address;
+  }
+}
+
+function poolsOf(ipv4: string, ipv6: (group: string) => string) {
+  const range = rangeOf(ipv4);
+  return {
+    ipv4: new AddressPool(Number(range.last - range.first) - 1, (serial) => addressAt(range, serial)),
+    ipv6: new AddressPool(0xffff, (serial) => ipv6(serial.toString(16))),
+  };
+}
+
+// Public addresses come from the benchmarking and documentation ranges, which lead nowhere.
+export const createPools = () => ({
+  primary: poolsOf("198.18.0.0/16", (group) => `2001:db8:1:${group}::/64`),
+  balancer: poolsOf("198.19.0.0/17", (group) => `2001:db8:2:${group}::1`),
+  floating: poolsOf("203.0.113.0/24", (group) => `2001:db8:4:${group}::/64`),
 });
 
 export const reverseName = (ipv4: string) =>

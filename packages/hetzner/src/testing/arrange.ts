@@ -1,10 +1,12 @@
 import { rangeContains } from "@mooring/core/driver";
-import { timestamp } from "./actions.ts";
-import { addressesHeld, gatewayOf, hostAddresses, rangeOf, serverAddresses } from "./addresses.ts";
+import { addressesHeld, gatewayOf, hostAddresses, rangeOf } from "./addresses.ts";
 import { HOME_ZONE, locationNamed } from "./catalog.ts";
 import type { Project } from "./cloud.ts";
-import { floatingIPsOf } from "./floating-ips.ts";
+import { newRecord, store } from "./kit.ts";
+import { givePrimaryIP, IP_TYPES, primaryIPsOf } from "./public-ips.ts";
 import type { ServerAttachment, ServerRecord } from "./records.ts";
+import { bareServer } from "./servers/create.ts";
+import { releaseServer } from "./servers/endpoints.ts";
 import type {
   AddedNetwork,
   AddedServer,
@@ -18,7 +20,7 @@ import type {
 export class Arranger {
   readonly #project: Project;
   /** By network. Allocation only moves forward, so that adding a server never walks the others. */
-  readonly #pools = new Map<number, { unused: Iterator<string, undefined>; claimed: Set<string> }>();
+  readonly #unused = new Map<number, Iterator<string, undefined>>();
   #network: AddedNetwork | undefined;
 
   constructor(project: Project) {
@@ -35,13 +37,8 @@ export class Arranger {
     if (!rangeContains(rangeOf(ipRange), rangeOf(subnet))) {
       throw new RangeError(`The subnet ${subnet} is not inside ${ipRange}`);
     }
-    const { cloud, networks } = this.#project;
-    const id = cloud.nextID();
-    networks.set(id, {
-      id,
-      name,
-      created: timestamp(cloud.clock.now()),
-      labels: {},
+    const { id } = store(this.#project.networks, {
+      ...newRecord(this.#project, { name }),
       ip_range: ipRange,
       subnets: [{ type: "cloud", ip_range: subnet, network_zone: HOME_ZONE, gateway: gatewayOf(ipRange) }],
       routes: [],
@@ -53,28 +50,23 @@ export class Arranger {
 
   addServer(spec: ServerSpec): AddedServer {
     const { cloud, servers } = this.#project;
-    const { name, id = this.#unusedID(), privateIP } = spec;
-    if (servers.has(id)) throw new Error(`The fake already has a server with ID ${id}`);
-    const defaults = serverAddresses(cloud.nextServerNumber());
-    const ipv4 = spec.ipv4 === null ? undefined : (spec.ipv4 ?? defaults.ipv4);
-    const ipv6 = spec.ipv6 === null ? undefined : (spec.ipv6 ?? defaults.ipv6);
+    const { name, privateIP } = spec;
+    if (servers.has(spec.id ?? 0)) throw new Error(`The fake already has a server with ID ${spec.id}`);
+    const bare = bareServer(this.#project, spec, spec.id);
     const seeded = privateIP === null ? [] : [this.#attach(this.network.id, privateIP, spec.aliasIPs)];
     const further = (spec.networks ?? []).map((network) => this.#attach(network.id, network.ip));
-    servers.set(id, {
-      id,
-      name,
-      created: timestamp(cloud.clock.now()),
-      labels: { ...spec.labels },
+    const server = store(servers, {
+      ...bare,
       status: statusOf(spec.state ?? "running"),
       type: spec.type ?? "cx23",
       location: locationNamed(spec.location ?? "fsn1"),
-      ipv4,
-      ipv6,
       private_net: [...seeded, ...further],
-      protection: { delete: false },
-      firewalls: [],
-      powerActions: [],
     });
+    for (const type of IP_TYPES) {
+      const unused = cloud.pools.primary[type].takeUnused();
+      if (spec[type] !== null) givePrimaryIP(this.#project, server, type, spec[type] ?? unused);
+    }
+    const { id, ipv4, ipv6 } = server;
     return { id, name, providerID: `hcloud://${id}`, address: seeded[0]?.ip, ipv4, ipv6 };
   }
 
@@ -86,29 +78,22 @@ export class Arranger {
     const server = this.#server(id);
     server.name = name ?? server.name;
     server.type = type ?? server.type;
-    if (location !== undefined) server.location = locationNamed(location);
+    if (location !== undefined) {
+      for (const each of [server, ...primaryIPsOf(this.#project, server)])
+        each.location = locationNamed(location);
+    }
     if (privateIP !== undefined) this.#readdress(server, privateIP);
   }
 
   removeServer(id: number): void {
-    this.#project.servers.delete(this.#server(id).id);
-    for (const address of floatingIPsOf(this.#project, id)) address.server = null;
-    for (const balancer of this.#project.loadBalancers.values()) {
-      balancer.targets = balancer.targets.filter(
-        (target) => target.type !== "server" || target.server.id !== id,
-      );
-    }
+    releaseServer(this.#server(id), this.#project);
+    this.#project.servers.delete(id);
   }
 
   #server(id: number): ServerRecord {
     const server = this.#project.servers.get(id);
     if (!server) throw new Error(`The fake has no server with ID ${id}`);
     return server;
-  }
-
-  #unusedID(): number {
-    const id = this.#project.cloud.nextID();
-    return this.#project.servers.has(id) ? this.#unusedID() : id;
   }
 
   #readdress(server: ServerRecord, ip: string | null): void {
@@ -118,30 +103,29 @@ export class Arranger {
   }
 
   #attach(network: number, ip: string | undefined, aliases: readonly string[] = []): ServerAttachment {
-    const { claimed } = this.#pool(network);
-    for (const address of ip ? [ip, ...aliases] : aliases) claimed.add(address);
-    return { network, ip: ip ?? this.#allocate(network), alias_ips: [...aliases] };
+    for (const address of ip ? [ip, ...aliases] : aliases)
+      this.#project.claimedAddresses.add(`${network}/${address}`);
+    const unused = this.#unusedIn(network);
+    return { network, ip: ip ?? this.#allocate(network, unused), alias_ips: [...aliases] };
   }
 
-  #allocate(network: number): string {
-    const { unused, claimed } = this.#pool(network);
-    const ofBalancers = addressesHeld(network, this.#project.loadBalancers.values());
+  #allocate(network: number, unused: Iterator<string, undefined>): string {
+    const { claimedAddresses, loadBalancers } = this.#project;
+    const ofBalancers = addressesHeld(network, loadBalancers.values());
     for (let next = unused.next(); !next.done; next = unused.next()) {
-      if (!claimed.has(next.value) && !ofBalancers.includes(next.value)) return next.value;
+      if (!claimedAddresses.has(`${network}/${next.value}`) && !ofBalancers.includes(next.value))
+        return next.value;
     }
     throw new Error(`Network ${network} has no unused address left; pass one`);
   }
 
-  #pool(id: number) {
+  #unusedIn(id: number) {
     const network = this.#project.networks.get(id);
     const subnet = network?.subnets[0];
     if (!subnet) throw new Error(`The fake has no network with ID ${id} and a subnet`);
-    const pool = this.#pools.get(id) ?? {
-      unused: hostAddresses(network, subnet.ip_range),
-      claimed: new Set<string>(),
-    };
-    this.#pools.set(id, pool);
-    return pool;
+    const unused = this.#unused.get(id) ?? hostAddresses(network, subnet.ip_range);
+    this.#unused.set(id, unused);
+    return unused;
   }
 }
 

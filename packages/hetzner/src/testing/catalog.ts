@@ -1,7 +1,10 @@
-import type { Endpoints, FakeReply } from "@mooring/core/testing";
-import { mustFind } from "./errors.ts";
+import { refuse } from "./errors.ts";
 import type { FakeImage, FakeLoadBalancerType, FakeLocation, FakeServerType } from "./records.ts";
-import { listReply, ok } from "./requests.ts";
+
+/** 20 TiB a month. */
+export const INCLUDED_TRAFFIC = 20 * 2 ** 40;
+
+const EUROPE = ["fsn1", "nbg1", "hel1"];
 
 export const HOME_ZONE = "eu-central";
 
@@ -28,6 +31,11 @@ export function findEntry<T extends { id: number; name: string | null }>(
   return structuredClone(entries.find(({ id, name }) => name === idOrName || String(id) === idOrName));
 }
 
+export function mustFindLocation(idOrName: string | undefined, field = "location"): FakeLocation {
+  if (idOrName === undefined) refuse(field, "is required");
+  return findEntry(LOCATIONS, idOrName) ?? refuse(field, "does not exist");
+}
+
 /** Any name is a location, so that a test can play one that Hetzner opens later. */
 export function locationNamed(name: string): FakeLocation {
   return LOCATIONS.find((known) => known.name === name) ?? location(99, name, HOME_ZONE, "DE", name, [0, 0]);
@@ -41,6 +49,12 @@ const DATACENTER_NUMBERS = new Map([
 
 /** Gone from the Cloud API, but the metadata service still gives it. */
 export const datacenterOf = ({ name }: FakeLocation) => `${name}-dc${DATACENTER_NUMBERS.get(name) ?? 1}`;
+
+/** The name of the location, for older clients that ask for a data centre. */
+export function locationOfDatacenter(idOrName: string): string {
+  const place = LOCATIONS.find((each) => [String(each.id), datacenterOf(each)].includes(idOrName));
+  return place?.name ?? refuse("datacenter", "does not exist");
+}
 
 function location(
   id: number,
@@ -68,11 +82,26 @@ function balancerType(
     max_connections: limits.connections,
     deprecated: null,
     deprecation: null,
-    prices: [],
+    prices: LOCATIONS.map((place) => priceAt(place.name, id * 0.009)),
   };
 }
 
-export const EUROPE = ["fsn1", "nbg1", "hel1"];
+export function money(net: number) {
+  return { net: net.toFixed(4), gross: (net * 1.19).toFixed(4) };
+}
+
+/** A month costs 26 days, and the other continents half as much again. */
+export function priceAt(location: string, hourlyInEurope: number) {
+  const hourly = EUROPE.includes(location) ? hourlyInEurope : hourlyInEurope * 1.5;
+  return {
+    location,
+    price_hourly: money(hourly),
+    price_monthly: money(hourly * 26 * 24),
+    included_traffic: INCLUDED_TRAFFIC,
+    price_per_tb_traffic: money(1),
+  };
+}
+
 const EVERYWHERE = LOCATIONS.map(({ name }) => name);
 const SYSTEMS = ["debian-12", "debian-13", "ubuntu-22.04", "ubuntu-24.04"];
 
@@ -106,26 +135,37 @@ export function seedServerTypes(): Map<number, FakeServerType> {
 }
 
 export function seedImages(): Map<number, FakeImage> {
-  const images = SYSTEMS.flatMap((name) =>
-    (["x86", "arm"] as const).map((architecture) => ({
-      type: "system" as const,
+  const offers = SYSTEMS.flatMap((name) =>
+    (["x86", "arm"] as const).map((architecture) => ({ name, architecture })),
+  );
+  const images = offers.map(({ name, architecture }, i): FakeImage => {
+    const [os_flavor = "unknown", os_version = null] = name.split("-");
+    return {
+      id: 101 + i,
       name,
       description: name,
       architecture,
+      os_flavor,
+      os_version,
+      type: "system",
+      status: "available",
+      created: "2025-01-01T00:00:00Z",
+      labels: {},
       disk_size: 5,
-    })),
-  );
-  return new Map(images.map((image, i) => [101 + i, { ...image, id: 101 + i }]));
+      image_size: null,
+      created_from: null,
+      bound_to: null,
+      rapid_deploy: true,
+      protection: { delete: false },
+      deprecated: null,
+      deleted: null,
+    };
+  });
+  return new Map(images.map((image) => [image.id, image]));
 }
 
-export const catalogEndpoints: Endpoints = {
-  "GET /v1/locations": ({ query }) => listReply("locations", query, LOCATIONS),
-  "GET /v1/locations/:id": (_, id) => entryReply("location", LOCATIONS, id),
-  "GET /v1/load_balancer_types": ({ query }) => listReply("load_balancer_types", query, BALANCER_TYPES),
-  "GET /v1/load_balancer_types/:id": (_, id) => entryReply("load_balancer_type", BALANCER_TYPES, id),
-};
-
-function entryReply(kind: string, entries: readonly { id: number }[], id: string): FakeReply {
-  const byID = new Map(entries.map((entry) => [entry.id, entry]));
-  return ok({ [kind]: mustFind(byID, id, kind) });
-}
+export const ISOS = [
+  { id: 201, name: "debian-13-amd64-netinst.iso", architecture: "x86" },
+  { id: 202, name: "debian-13-arm64-netinst.iso", architecture: "arm" },
+  { id: 203, name: "virtio-win.iso", architecture: null },
+].map((iso) => ({ ...iso, description: iso.name, type: "public", deprecation: null }));

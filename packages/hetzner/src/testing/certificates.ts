@@ -1,105 +1,77 @@
 import { createHash, X509Certificate } from "node:crypto";
-import type { Endpoints, FakeReply } from "@mooring/core/testing";
 import { z } from "zod";
-import { type Action, timestamp } from "./actions.ts";
-import type { Project, ProjectRequest } from "./cloud.ts";
-import { ApiError, invalidInput, limitExceeded, mustFind, refuseIfNameTaken } from "./errors.ts";
-import type { FakeCertificate, FakeLoadBalancer, FakeService } from "./records.ts";
-import { labelsField, listReply, nameField, ok, parseBody, updateBody } from "./requests.ts";
+import { timestamp } from "./actions.ts";
+import type { Project } from "./cloud.ts";
+import { ApiError, invalidInput, limitExceeded, refuseIfNameTaken } from "./errors.ts";
+import { type Kind, newRecord, nothing, store } from "./kit.ts";
+import type { FakeAction, FakeCertificate, FakeLoadBalancer, FakeService } from "./records.ts";
+import { namedBody, parseBody, renaming } from "./requests.ts";
 
-const common = { name: nameField, labels: labelsField.default({}) };
-
-const createBody = z.union([
-  z.object({ ...common, type: z.literal("managed"), domain_names: z.array(z.string()).min(1) }),
-  z.object({
-    ...common,
-    type: z.literal("uploaded").default("uploaded"),
+const createBody = z.discriminatedUnion("type", [
+  namedBody.extend({ type: z.literal("managed"), domain_names: z.array(z.string()).min(1) }),
+  namedBody.extend({
+    type: z.literal("uploaded").optional(),
     certificate: z.string(),
     private_key: z.string(),
   }),
 ]);
 
-export const certificateEndpoints: Endpoints<ProjectRequest> = {
-  "GET /v1/certificates": ({ project, query }) => {
-    const types = query.getAll("type");
-    const all = [...project.certificates.values()];
-    const matches = all.filter(({ type }) => types.length === 0 || types.includes(type));
-    return listReply("certificates", query, matches, (each) => showCertificate(project, each));
+export const certificates: Kind<FakeCertificate> = {
+  type: "certificate",
+  records: (project) => project.certificates,
+  show: showCertificate,
+  filters: ["type"],
+  create(body, project) {
+    const desired = parseBody(createBody, body);
+    const { name, labels } = desired;
+    refuseIfNameTaken(project.certificates, name);
+    if (desired.type === "managed") {
+      const record = storeCertificate(project, desired);
+      return { record, action: startIssuance(project, record, "create_certificate") };
+    }
+    const fields = { name, labels, type: "uploaded", domain_names: domainsIn(desired.certificate) } as const;
+    return { record: storeCertificate(project, fields, desired.certificate), action: null };
   },
-  "GET /v1/certificates/:id": ({ project }, id) => certificateReply(project, findCertificate(project, id)),
-  "POST /v1/certificates": createCertificate,
-  "PUT /v1/certificates/:id": updateCertificate,
-  "DELETE /v1/certificates/:id": deleteCertificate,
-  "POST /v1/certificates/:id/actions/retry": retryIssuance,
+  update: renaming,
+  lockedFor: [],
+  remove(certificate, project) {
+    if (usersOf(project, certificate).length > 0)
+      throw new ApiError("service_error", "certificate still in use");
+    return nothing;
+  },
+  actions: {
+    retry({ project, find }) {
+      const { status } = find();
+      if (status?.issuance !== "failed" && status?.renewal !== "failed") {
+        throw new ApiError("unsupported_error", "only a failed issuance or renewal can be retried");
+      }
+      return { action: startIssuance(project, find(), "issue_certificate") };
+    },
+  },
 };
-
-function createCertificate({ project, body }: ProjectRequest): FakeReply {
-  const desired = parseBody(createBody, body);
-  const { name, type, labels } = desired;
-  refuseIfNameTaken(project.certificates, name);
-  const domain_names = desired.type === "managed" ? desired.domain_names : domainsIn(desired.certificate);
-  const certificate = storeCertificate(project, { name, type, labels, domain_names });
-  const action = type === "managed" ? startIssuance(project, certificate, "create_certificate") : null;
-  return { status: 201, body: { certificate: showCertificate(project, certificate), action } };
-}
-
-function updateCertificate({ project, body }: ProjectRequest, id: string): FakeReply {
-  const certificate = findCertificate(project, id);
-  const { name = certificate.name, labels = certificate.labels } = parseBody(updateBody, body);
-  if (name !== certificate.name) refuseIfNameTaken(project.certificates, name);
-  Object.assign(certificate, { name, labels });
-  return certificateReply(project, certificate);
-}
-
-function deleteCertificate({ project }: ProjectRequest, id: string): FakeReply {
-  const certificate = findCertificate(project, id);
-  if (usersOf(project, certificate).length > 0)
-    throw new ApiError("service_error", "certificate still in use");
-  project.certificates.delete(certificate.id);
-  return { status: 204 };
-}
-
-function retryIssuance({ project }: ProjectRequest, id: string): FakeReply {
-  const certificate = findCertificate(project, id);
-  if (certificate.status?.issuance !== "failed" && certificate.status?.renewal !== "failed") {
-    throw new ApiError("service_error", "only a failed issuance or renewal can be retried");
-  }
-  return { status: 201, body: { action: startIssuance(project, certificate, "issue_certificate") } };
-}
-
-const certificateReply = (project: Project, certificate: FakeCertificate) =>
-  ok({ certificate: showCertificate(project, certificate) });
 
 const LIFETIME_MS = 90 * 86_400_000;
 
-const findCertificate = (project: Project, id: number | string) =>
-  mustFind(project.certificates, id, "certificate");
-
 export function storeCertificate(
-  { cloud, certificates }: Project,
+  project: Project,
   fields: Pick<FakeCertificate, "name" | "type" | "labels" | "domain_names">,
+  certificate: string | null = null,
 ): FakeCertificate {
-  const status = { issuance: "pending", renewal: "unavailable", error: null } as const;
-  const certificate = {
-    ...fields,
-    id: cloud.nextID(),
-    created: timestamp(cloud.clock.now()),
-    status: fields.type === "managed" ? status : null,
-  };
-  certificates.set(certificate.id, certificate);
-  return certificate;
+  const pending = { issuance: "pending", renewal: "unavailable", error: null } as const;
+  const status = fields.type === "managed" ? pending : null;
+  return store(project.certificates, { ...newRecord(project, fields), ...fields, certificate, status });
 }
 
 /** Asks the certificate authority, which takes `issuanceMs`. If the action fails, so does the issuance. */
-function startIssuance(project: Project, certificate: FakeCertificate, command: string): Action {
+function startIssuance(project: Project, certificate: FakeCertificate, command: string): FakeAction {
   const isRenewal = certificate.status?.issuance === "completed";
-  const set = (stage: "pending" | "failed", error: Action["error"]) => {
+  const set = (stage: "pending" | "failed", error: FakeAction["error"]) => {
     certificate.status = isRenewal
       ? { issuance: "completed", renewal: stage, error }
       : { issuance: stage, renewal: "unavailable", error };
   };
   set("pending", null);
-  return project.actions.start({
+  return project.runner.start({
     command,
     resource: { id: certificate.id, type: "certificate" },
     durationMs: project.cloud.options.issuanceMs,
@@ -139,16 +111,22 @@ function usersOf(project: Project, certificate: FakeCertificate) {
     .map(({ id }) => ({ id, type: "load_balancer" }));
 }
 
-function showCertificate(project: Project, certificate: FakeCertificate) {
-  const { id, created, status } = certificate;
-  const isIssued = !status || status.issuance === "completed";
+function showCertificate(certificate: FakeCertificate, project: Project) {
+  return { ...certificate, ...validityOf(certificate), used_by: usersOf(project, certificate) };
+}
+
+function validityOf({ id, created, status, certificate }: FakeCertificate) {
+  const validity = (fingerprint: string, from: number, to: number) => ({
+    fingerprint,
+    not_valid_before: timestamp(from),
+    not_valid_after: timestamp(to),
+  });
+  if (certificate) {
+    const { fingerprint256, validFrom, validTo } = new X509Certificate(certificate);
+    return validity(fingerprint256.toLowerCase(), Date.parse(validFrom), Date.parse(validTo));
+  }
+  if (status && status.issuance !== "completed")
+    return { fingerprint: null, not_valid_before: null, not_valid_after: null };
   const digest = createHash("sha256").update(String(id)).digest("hex");
-  return {
-    ...certificate,
-    certificate: null,
-    fingerprint: isIssued ? digest.replace(/..(?!$)/g, "$&:") : null,
-    not_valid_before: isIssued ? created : null,
-    not_valid_after: isIssued ? timestamp(Date.parse(created) + LIFETIME_MS) : null,
-    used_by: usersOf(project, certificate),
-  };
+  return validity(digest.replace(/..(?!$)/g, "$&:"), Date.parse(created), Date.parse(created) + LIFETIME_MS);
 }

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { FakeClock, FakeRequest } from "@mooring/core/testing";
-import { Actions } from "./actions.ts";
+import { ActionRunner } from "./actions.ts";
+import { createPools } from "./addresses.ts";
 import { seedImages, seedServerTypes } from "./catalog.ts";
 import type { FakeAttachment, FakeHetznerState } from "./records.ts";
 import { RobotAccount } from "./robot.ts";
@@ -8,6 +9,7 @@ import type { FakeHetznerOptions } from "./types.ts";
 
 /** Real IDs no longer fit in 32 bits, so a client that assumes they do should fail here too. */
 const FIRST_ID = 5_000_000_001;
+const FIRST_PRIMARY_IP_ID = 6_000_000_001;
 
 /** What the projects share, so that no ID or public address means something in both. */
 export interface Cloud {
@@ -15,16 +17,18 @@ export interface Cloud {
   readonly options: FakeHetznerOptions;
   readonly robot: RobotAccount;
   readonly nextID: () => number;
-  readonly nextServerNumber: () => number;
-  readonly nextBalancerNumber: () => number;
-  readonly nextFloatingIPNumber: () => number;
+  readonly nextPrimaryIPID: () => number;
+  readonly pools: ReturnType<typeof createPools>;
+  readonly projects: Project[];
 }
 
 /** Everything that one token reaches. */
 export interface Project extends FakeHetznerState {
   readonly cloud: Cloud;
   readonly token: string;
-  readonly actions: Actions;
+  readonly runner: ActionRunner;
+  /** Each private address that was ever given out, as `network ID/address`. `addServer` uses none of them. */
+  readonly claimedAddresses: Set<string>;
   /** By balancer: the attachments that reads still show, and until when. */
   readonly staleAttachments: Map<number, { shown: FakeAttachment[]; until: number }>;
   readonly budget: Budget;
@@ -42,17 +46,15 @@ export function createCloud(clock: FakeClock, options: FakeHetznerOptions): Clou
     options,
     robot: new RobotAccount(),
     nextID: countFrom(FIRST_ID),
-    nextServerNumber: countFrom(1),
-    nextBalancerNumber: countFrom(1),
-    nextFloatingIPNumber: countFrom(1),
+    nextPrimaryIPID: countFrom(FIRST_PRIMARY_IP_ID),
+    pools: createPools(),
+    projects: [],
   };
 }
 
-export function createProject(cloud: Cloud): Project {
-  const budget = createBudget(cloud);
+/** All of a project's records, as they are at the start. */
+export function initialState(): FakeHetznerState {
   return {
-    cloud,
-    token: randomBytes(32).toString("hex"),
     servers: new Map(),
     serverTypes: seedServerTypes(),
     images: seedImages(),
@@ -63,11 +65,26 @@ export function createProject(cloud: Cloud): Project {
     loadBalancers: new Map(),
     certificates: new Map(),
     floatingIPs: new Map(),
-    actions: new Actions(cloud.clock, cloud.nextID, cloud.options),
+    primaryIPs: new Map(),
+    volumes: new Map(),
+    actions: new Map(),
+  };
+}
+
+export function addProject(cloud: Cloud): Project {
+  const [state, budget] = [initialState(), createBudget(cloud)];
+  const project: Project = {
+    ...state,
+    cloud,
+    token: randomBytes(32).toString("hex"),
+    runner: new ActionRunner(state.actions, cloud.clock, cloud.nextID, cloud.options),
     staleAttachments: new Map(),
+    claimedAddresses: new Set(),
     budget,
     actionBudget: cloud.options.separateActionBudget ? createBudget(cloud, 2) : budget,
   };
+  cloud.projects.push(project);
+  return project;
 }
 
 export function createBudget({ clock, options: { rateLimit = 3600 } }: Cloud, multiple = 1): Budget {

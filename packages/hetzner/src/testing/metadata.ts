@@ -20,6 +20,11 @@ export function createMetadataService(project: Project): (request: FakeRequest) 
 
   return createRouter({
     [`GET ${BASE}/metadata`]: (_, id) => ({ status: 200, body: showDocument(serverWith(id)) }),
+    [`GET ${BASE}/userdata`]: (_, id) => {
+      const { user_data } = serverWith(id);
+      return user_data ? { status: 200, body: user_data } : { status: 204 };
+    },
+    [`GET ${BASE}/metadata/public-keys`]: (_, id) => ({ status: 200, body: keysOf(serverWith(id)) }),
     [`GET ${BASE}/metadata/private-networks`]: (_, id) => {
       const entries = serverWith(id).private_net.map((each, i) => showAttachment(project, each, i + 1));
       return { status: 200, body: entries.join("") || "[]\n" };
@@ -47,12 +52,18 @@ const PLAIN = /^(?!(true|false|null|yes|no|on|off)$)([a-z][\w.-]*|\d+(\.\d+){3})
 /** Text that YAML would read as something else is quoted. */
 const scalar = (value: string | number) => (PLAIN.test(String(value)) ? value : JSON.stringify(value));
 
+const keysOf = ({ public_keys = [] }: ServerRecord) => JSON.stringify(public_keys);
+
 function showDocument(server: ServerRecord): string {
   const lines = [...fieldsOf(server)].map(([field, value]) => `${field}: ${scalar(value)}`);
   // The real `vendor_data` is a quoted string over many lines, which defeats a reader that goes line by line.
-  return [...lines, "public-keys: []", 'vendor_data: "#cloud-config\\n\\', '  hostname: other\\n"', ""].join(
-    "\n",
-  );
+  return [
+    ...lines,
+    `public-keys: ${keysOf(server)}`,
+    'vendor_data: "#cloud-config\\n\\',
+    '  hostname: other\\n"',
+    "",
+  ].join("\n");
 }
 
 function showAttachment(project: Project, { network: id, ip, alias_ips }: ServerAttachment, index: number) {

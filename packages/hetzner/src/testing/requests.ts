@@ -68,7 +68,8 @@ export const nameField = z
   .max(128)
   .regex(/^\S(.*\S)?$/, "must not be empty, or begin or end with a space");
 
-export const updateBody = z.object({ name: nameField.optional(), labels: labelsField.optional() });
+export const renameBody = z.strictObject({ name: nameField, labels: labelsField });
+export const namedBody = renameBody.extend({ labels: labelsField.default({}) });
 
 export const cidrField = z.cidrv4().refine((text) => parseCIDR(text)?.cidr === text, "has host bits set");
 
@@ -79,80 +80,30 @@ export function parseBody<Schema extends z.ZodType>(schema: Schema, body: unknow
   if (typeof body !== "object" || body === null || Array.isArray(body)) {
     throw new ApiError("json_error", "invalid JSON input: expected an object");
   }
-  const result = schema.safeParse(body);
+  const result = schema.safeParse(withoutNulls(body));
   if (result.success) return result.data;
   const [issue] = result.error.issues;
-  throw invalidInput(issue?.path.join(".") ?? "", issue?.message ?? "is invalid");
+  if (issue?.code !== "unrecognized_keys")
+    throw invalidInput(issue?.path.join(".") ?? "", issue?.message ?? "is invalid");
+  throw invalidInput([...issue.path, issue.keys[0]].join("."), "is not a field that this fake knows");
 }
 
-const DEFAULT_PAGE_SIZE = 25;
-const MAX_PAGE_SIZE = 50;
+/** For these, `null` clears the value. */
+const NULLABLE = new Set(["description", "dns_ptr", "domain"]);
 
-interface Listable {
-  id: number;
-  name?: string | null;
-  created?: string;
-  labels?: Labels;
-}
-
-/** Answers with one page, filtered and sorted as the query asks. Only that page is passed to `show`. */
-export function listReply<T extends Listable>(
-  key: string,
-  query: URLSearchParams,
-  records: Iterable<T>,
-  show: (record: T) => unknown = (record) => record,
-): FakeReply {
-  const matches = [...records].filter(filterOf(query)).sort(orderOf(query));
-  const pagination = paginate(query, matches.length);
-  const start = (pagination.page - 1) * pagination.per_page;
-  const page = matches.slice(start, start + pagination.per_page);
-  return { status: 200, body: { [key]: page.map(show), meta: { pagination } } };
-}
-
-function filterOf(query: URLSearchParams): (record: Listable) => boolean {
-  const name = query.get("name");
-  const selector = query.get("label_selector");
-  const selects = selector ? parseSelector(selector) : () => true;
-  return (record) => (!name || record.name === name) && selects(record.labels ?? {});
-}
-
-type Comparator = (a: Listable, b: Listable) => number;
-
-function orderOf(query: URLSearchParams): Comparator {
-  const orders = [...query.getAll("sort"), "id"].map(parseSort);
-  return (a, b) => orders.reduce((verdict, order) => verdict || order(a, b), 0);
-}
-
-function parseSort(sort: string): Comparator {
-  const field = (["id", "name", "created"] as const).find(
-    (name) => name === sort.replace(/:(asc|desc)$/, ""),
+/** Hetzner's clients send `null` for a field that they mean to leave out. */
+function withoutNulls(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  const given = Object.entries(value).filter(([key, child]) => child !== null || NULLABLE.has(key));
+  return Object.fromEntries(
+    given.map(([key, child]) => [key, key === "labels" ? child : withoutNulls(child)]),
   );
-  if (!field) throw invalidInput("sort", `cannot sort by '${sort}'`);
-  const direction = sort.endsWith(":desc") ? -1 : 1;
-  return (a, b) => {
-    const [left, right] = [a[field] ?? "", b[field] ?? ""];
-    if (left === right) return 0;
-    return left < right ? -direction : direction;
-  };
 }
 
-function paginate(query: URLSearchParams, total: number) {
-  const page = positiveInteger(query, "page") ?? 1;
-  const size = Math.min(positiveInteger(query, "per_page") ?? DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE);
-  const lastPage = Math.max(1, Math.ceil(total / size));
-  return {
-    page,
-    per_page: size,
-    previous_page: page > 1 ? page - 1 : null,
-    next_page: page < lastPage ? page + 1 : null,
-    last_page: lastPage,
-    total_entries: total,
-  };
+/** Reads the body of a `PUT`, in which any of the fields may be left out. */
+export function readChanges<Schema extends z.ZodObject>(schema: Schema, body: unknown) {
+  return parseBody(schema.partial(), body) as Partial<z.output<Schema>>;
 }
 
-function positiveInteger(query: URLSearchParams, name: string): number | undefined {
-  const text = query.get(name);
-  if (text === null) return undefined;
-  if (!/^[1-9]\d{0,14}$/.test(text)) throw invalidInput(name, "must be a positive integer");
-  return Number(text);
-}
+export const renaming = (body: unknown) => readChanges(renameBody, body);

@@ -1,5 +1,13 @@
 import type { BuildFailure, FakeClockOptions, FakeServer } from "@mooring/core/testing";
-import type { FakeCertificate, FakeHetznerState, FakeImage, FakeNamed, ServerStatus } from "./records.ts";
+import type {
+  FakeCertificate,
+  FakeFirewall,
+  FakeHetznerState,
+  FakeImage,
+  FakePlacementGroup,
+  FakeSSHKey,
+  ServerStatus,
+} from "./records.ts";
 
 /** How the fake behaves where the real cloud varies. */
 export interface FakeHetznerOptions extends FakeClockOptions {
@@ -21,7 +29,7 @@ export interface FakeHetznerOptions extends FakeClockOptions {
   readonly issuanceMs?: number;
   /**
    * What a write gets while an action runs on its resource: 423 `locked`, 409 `conflict`, or a place in line.
-   * Default `"locked"` for balancers and `"conflict"` for networks.
+   * Default `"conflict"` for networks, firewalls and primary IPs, and `"locked"` for the rest.
    */
   readonly busy?: "locked" | "conflict" | "queue";
   /** Requests per hour for each project, refilled steadily on the fake's clock. Default 3600. */
@@ -30,7 +38,7 @@ export interface FakeHetznerOptions extends FakeClockOptions {
   readonly separateActionBudget?: boolean;
   /** Whether deleting a balancer answers 201 with an action, or 204 as it used to. Default `true`. */
   readonly deleteAnswersWithAction?: boolean;
-  /** Whether servers still have `datacenter`, which went in July 2026. Older clients need it. Default `false`. */
+  /** Whether servers still have `datacenter`, and `/datacenters` answers. Older clients need them. Default `false`. */
   readonly serversHaveDatacenter?: boolean;
 }
 
@@ -146,9 +154,9 @@ export interface FakeHetzner extends FakeServer {
   /** Adds a server at once, with no action. No limit applies to how many a network holds. */
   addServer(server: ServerSpec): AddedServer;
   /** These three add something for a new server to name, and return its live record. */
-  addSSHKey(key: { readonly name: string }): FakeNamed;
-  addFirewall(firewall: { readonly name: string }): FakeNamed;
-  addPlacementGroup(group: { readonly name: string }): FakeNamed;
+  addSSHKey(key: { readonly name: string }): FakeSSHKey;
+  addFirewall(firewall: { readonly name: string }): FakeFirewall;
+  addPlacementGroup(group: { readonly name: string }): FakePlacementGroup;
   /** Adds an image of the project's own. Default: for `x86`, and for a disk of 40 GB. */
   addSnapshot(
     snapshot: Pick<FakeImage, "description"> & Partial<Pick<FakeImage, "architecture" | "disk_size">>,
@@ -159,7 +167,7 @@ export interface FakeHetzner extends FakeServer {
   setState(id: number, state: ServerState): void;
   /** Renames, resizes, moves or readdresses a server. */
   updateServer(id: number, changes: ServerChanges): void;
-  /** Deletes a server. As at Hetzner, it leaves every balancer's targets, and routes to it stay. */
+  /** Deletes a server. As at Hetzner, it lets go of its volumes and addresses, it leaves every balancer's targets, and routes to it stay. */
   removeServer(id: number): void;
   /** The next matching action is accepted with 201, ends in `error` and changes nothing. */
   failNextAction(failure?: ActionFailure): void;

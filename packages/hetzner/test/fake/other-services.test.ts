@@ -47,7 +47,7 @@ describe("Robot", () => {
     ]);
     expect((await robot("/server/322")).outcome).toBe("404 SERVER_NOT_FOUND");
     expect((await robot("/reset/321")).outcome).toBe("404 RESET_NOT_AVAILABLE");
-    expect((await robot("/vswitch")).outcome).toBe("501");
+    expect((await robot("/vswitch")).outcome).toBe("501 NOT_IMPLEMENTED");
   });
 
   it("limits each endpoint by the hour", async () => {
@@ -108,7 +108,7 @@ describe("certificates", () => {
     });
     const path = `/certificates/${body.certificate.id}`;
     const status = async () => (await cloud("GET", path)).body.certificate.status;
-    expect((await cloud("POST", `${path}/actions/retry`)).outcome).toBe("422 service_error");
+    expect((await cloud("POST", `${path}/actions/retry`)).outcome).toBe("422 unsupported_error");
     fake.advance(1000);
     expect(await status()).toMatchObject({ issuance: "failed", error: { code: "dns_zone_not_found" } });
     await cloud("POST", `${path}/actions/retry`);

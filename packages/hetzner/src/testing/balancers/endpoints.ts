@@ -1,31 +1,20 @@
-import type { Endpoints, FakeReply } from "@mooring/core/testing";
 import { z } from "zod";
-import { type Effect, timestamp } from "../actions.ts";
-import { balancerAddresses, reverseName } from "../addresses.ts";
-import { BALANCER_TYPES, findEntry, LOCATIONS } from "../catalog.ts";
-import type { Project, ProjectRequest } from "../cloud.ts";
+import type { Effect } from "../actions.ts";
+import { reverseName } from "../addresses.ts";
+import { BALANCER_TYPES, findEntry, INCLUDED_TRAFFIC, LOCATIONS } from "../catalog.ts";
+import type { Project } from "../cloud.ts";
 import { ApiError, invalidInput, mustFind, refuseIfNameTaken } from "../errors.ts";
+import { action, changeProtection, type Kind, newRecord, noBody, setting, store } from "../kit.ts";
+import { attachBody, detachBody } from "../networks.ts";
+import { IP_TYPES, pointerBody } from "../public-ips.ts";
 import type { FakeLoadBalancer, FakeLoadBalancerType, FakeLocation } from "../records.ts";
-import {
-  idField,
-  idOrNameField,
-  labelsField,
-  listReply,
-  nameField,
-  ok,
-  parseBody,
-  updateBody,
-} from "../requests.ts";
+import { idField, idOrNameField, namedBody, parseBody, renaming } from "../requests.ts";
 import {
   attach,
-  attachBody,
   changePointer,
   detach,
-  detachBody,
   disablePublicInterface,
   enablePublicInterface,
-  noBody,
-  pointerBody,
   showLate,
 } from "./networking.ts";
 import {
@@ -45,17 +34,14 @@ import {
   targetBody,
 } from "./targets.ts";
 
-const algorithmBody = z.object({ type: z.enum(["round_robin", "least_connections"]) });
-const protectionBody = z.object({ delete: z.boolean().optional() });
-const typeBody = z.object({ load_balancer_type: idOrNameField });
+const algorithmBody = z.strictObject({ type: z.enum(["round_robin", "least_connections"]) });
+const typeBody = z.strictObject({ load_balancer_type: idOrNameField });
 
-const createBody = z.object({
-  name: nameField,
+const createBody = namedBody.extend({
   load_balancer_type: idOrNameField,
   location: idOrNameField.optional(),
   network_zone: z.string().optional(),
-  algorithm: algorithmBody.default({ type: "round_robin" }),
-  labels: labelsField.default({}),
+  algorithm: algorithmBody.prefault({ type: "round_robin" }),
   public_interface: z.boolean().default(true),
   network: idField.optional(),
   services: z.array(addServiceBody).default([]),
@@ -64,76 +50,56 @@ const createBody = z.object({
 
 type Desired = z.output<typeof createBody>;
 
-export const balancerEndpoints: Endpoints<ProjectRequest> = {
-  "GET /v1/load_balancers": ({ project, query }) =>
-    listReply("load_balancers", query, project.loadBalancers.values(), (each) => showBalancer(project, each)),
-  "GET /v1/load_balancers/:id": ({ project }, id) => balancerReply(project, findBalancer(project, id)),
-  "POST /v1/load_balancers": createBalancer,
-  "PUT /v1/load_balancers/:id": updateBalancer,
-  "DELETE /v1/load_balancers/:id": deleteBalancer,
-  ...actionEndpoint("add_service", addServiceBody, addService),
-  ...actionEndpoint("update_service", updateServiceBody, updateService),
-  ...actionEndpoint("delete_service", deleteServiceBody, deleteService),
-  ...actionEndpoint("add_target", targetBody, addTarget),
-  ...actionEndpoint("remove_target", targetBody, removeTarget),
-  ...actionEndpoint("attach_to_network", attachBody, attach),
-  ...actionEndpoint("detach_from_network", detachBody, detach),
-  ...actionEndpoint("enable_public_interface", noBody, enablePublicInterface),
-  ...actionEndpoint("disable_public_interface", noBody, disablePublicInterface),
-  ...actionEndpoint("change_dns_ptr", pointerBody, changePointer),
-  ...actionEndpoint("change_algorithm", algorithmBody, changeAlgorithm),
-  ...actionEndpoint("change_protection", protectionBody, changeProtection),
-  ...actionEndpoint("change_type", typeBody, changeType, "change_load_balancer_type"),
+export const balancers: Kind<FakeLoadBalancer> = {
+  type: "load_balancer",
+  records: (project) => project.loadBalancers,
+  show: showBalancer,
+  create: createBalancer,
+  update: renaming,
+  lockedFor: ["update", "delete"],
+  remove:
+    ({ public_net }, { cloud }) =>
+    () => {
+      for (const type of IP_TYPES) cloud.pools.balancer[type].release(public_net[type].ip);
+    },
+  removeWith({ project, resource }, prepare) {
+    if (project.cloud.options.deleteAnswersWithAction === false) return undefined;
+    return {
+      status: 201,
+      body: { action: project.runner.start({ command: "delete_load_balancer", resource, prepare }) },
+    };
+  },
+  actions: {
+    add_service: action("add_service", addServiceBody, addService),
+    update_service: action("update_service", updateServiceBody, updateService),
+    delete_service: action("delete_service", deleteServiceBody, deleteService),
+    add_target: action("add_target", targetBody, addTarget),
+    remove_target: action("remove_target", targetBody, removeTarget),
+    attach_to_network: action("attach_to_network", attachBody, attach),
+    detach_from_network: action("detach_from_network", detachBody, detach),
+    enable_public_interface: action("enable_public_interface", noBody, enablePublicInterface),
+    disable_public_interface: action("disable_public_interface", noBody, disablePublicInterface),
+    change_dns_ptr: action("change_dns_ptr", pointerBody, changePointer),
+    change_algorithm: action("change_algorithm", algorithmBody, (balancer: FakeLoadBalancer, algorithm) =>
+      setting(balancer, { algorithm }),
+    ),
+    change_protection: changeProtection(),
+    change_type: action("change_load_balancer_type", typeBody, changeType),
+  },
 };
 
-const findBalancer = (project: Project, id: number | string) =>
-  mustFind(project.loadBalancers, id, "load_balancer");
-
-const resourceOf = ({ id }: FakeLoadBalancer) => ({ id, type: "load_balancer" }) as const;
-
-function createBalancer({ project, body }: ProjectRequest): FakeReply {
+function createBalancer(body: unknown, project: Project) {
   const desired = parseBody(createBody, body);
   refuseIfNameTaken(project.loadBalancers, desired.name);
-  const balancer = buildBalancer(project, desired);
-  project.loadBalancers.set(balancer.id, balancer);
-  const action = project.actions.start({
+  const record = store(project.loadBalancers, buildBalancer(project, desired));
+  const action = project.runner.start({
     command: "create_load_balancer",
-    resource: resourceOf(balancer),
-    prepare: () => assignAddresses(findBalancer(project, balancer.id), project),
-    onFailure: () => project.loadBalancers.delete(balancer.id),
+    resource: { id: record.id, type: "load_balancer" },
+    prepare: () => assignAddresses(mustFind(project.loadBalancers, record.id, "load_balancer"), project),
+    onFailure: () => project.loadBalancers.delete(record.id),
   });
-  return { status: 201, body: { load_balancer: showBalancer(project, balancer), action } };
+  return { record, action };
 }
-
-function updateBalancer({ project, body }: ProjectRequest, id: string): FakeReply {
-  const balancer = findBalancer(project, id);
-  const { name = balancer.name, labels = balancer.labels } = parseBody(updateBody, body);
-  project.actions.refuseIfBusy(resourceOf(balancer));
-  if (name !== balancer.name) refuseIfNameTaken(project.loadBalancers, name);
-  balancer.name = name;
-  balancer.labels = labels;
-  return balancerReply(project, balancer);
-}
-
-function deleteBalancer({ project }: ProjectRequest, id: string): FakeReply {
-  const resource = resourceOf(findBalancer(project, id));
-  const prepare = () => {
-    if (findBalancer(project, id).protection.delete)
-      throw new ApiError("protected", "load balancer is protected");
-    return () => project.loadBalancers.delete(resource.id);
-  };
-  if (project.cloud.options.deleteAnswersWithAction ?? true) {
-    const action = project.actions.start({ command: "delete_load_balancer", resource, prepare });
-    return { status: 201, body: { action } };
-  }
-  project.actions.refuseIfBusy(resource);
-  const remove = prepare();
-  remove();
-  return { status: 204 };
-}
-
-const balancerReply = (project: Project, balancer: FakeLoadBalancer) =>
-  ok({ load_balancer: showBalancer(project, balancer) });
 
 /** Builds it under the rules of the single actions. It is not stored yet, so a refusal leaves nothing behind. */
 function buildBalancer(project: Project, desired: Desired): FakeLoadBalancer {
@@ -148,18 +114,16 @@ function assignAddresses(balancer: FakeLoadBalancer, project: Project): Effect {
   const { public_net } = balancer;
   return (endedAt) => {
     showLate(balancer, project, endedAt, []);
-    const { ipv4, ipv6 } = balancerAddresses(project.cloud.nextBalancerNumber());
+    const { balancer: pools } = project.cloud.pools;
+    const [ipv4, ipv6] = [pools.ipv4.take(), pools.ipv6.take()];
     public_net.ipv4 = { ip: ipv4, dns_ptr: reverseName(ipv4) };
     public_net.ipv6 = { ip: ipv6, dns_ptr: null };
   };
 }
 
-function bareBalancer({ cloud }: Project, desired: Desired): FakeLoadBalancer {
+function bareBalancer(project: Project, desired: Desired): FakeLoadBalancer {
   return {
-    id: cloud.nextID(),
-    name: desired.name,
-    created: timestamp(cloud.clock.now()),
-    labels: desired.labels,
+    ...newRecord(project, desired),
     load_balancer_type: findType(desired.load_balancer_type),
     location: chooseLocation(desired),
     algorithm: desired.algorithm,
@@ -186,37 +150,16 @@ function chooseLocation({ location, network_zone }: Desired): FakeLocation {
 }
 
 /** The stored balancer, with what the API derives when it answers. */
-function showBalancer(project: Project, balancer: FakeLoadBalancer): object {
+function showBalancer(balancer: FakeLoadBalancer, project: Project): object {
   const targets = balancer.targets.map((target) => showTarget(project, balancer, target));
   const private_net = shownAttachments(project, balancer);
-  return { ...balancer, private_net, targets, ingoing_traffic: 0, outgoing_traffic: 0, included_traffic: 0 };
-}
-
-function actionEndpoint<Schema extends z.ZodType>(
-  name: string,
-  schema: Schema,
-  change: (balancer: FakeLoadBalancer, input: z.output<Schema>, project: Project) => Effect,
-  command = name,
-): Endpoints<ProjectRequest> {
   return {
-    [`POST /v1/load_balancers/:id/actions/${name}`]: ({ project, body }, id) => {
-      const resource = resourceOf(findBalancer(project, id));
-      const input = parseBody(schema, body ?? {});
-      const prepare = () => change(findBalancer(project, id), input, project);
-      return { status: 201, body: { action: project.actions.start({ command, resource, prepare }) } };
-    },
-  };
-}
-
-function changeAlgorithm(balancer: FakeLoadBalancer, input: z.output<typeof algorithmBody>): Effect {
-  return () => {
-    balancer.algorithm = input;
-  };
-}
-
-function changeProtection(balancer: FakeLoadBalancer, input: z.output<typeof protectionBody>): Effect {
-  return () => {
-    balancer.protection = { ...balancer.protection, ...input };
+    ...balancer,
+    private_net,
+    targets,
+    ingoing_traffic: 0,
+    outgoing_traffic: 0,
+    included_traffic: INCLUDED_TRAFFIC,
   };
 }
 

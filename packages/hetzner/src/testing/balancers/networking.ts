@@ -1,21 +1,13 @@
 import { canonicalIP } from "@mooring/core/driver";
-import { z } from "zod";
+import type { z } from "zod";
 import type { Effect } from "../actions.ts";
-import { addressesHeld, attachmentTo, hostAddresses, isHostAddress, reverseName } from "../addresses.ts";
+import { attachmentTo, reverseName } from "../addresses.ts";
 import type { Project } from "../cloud.ts";
 import { ApiError, invalidInput } from "../errors.ts";
-import type { FakeLoadBalancer, FakeNetwork } from "../records.ts";
-import { cidrField, idField, ipField } from "../requests.ts";
+import { type attachBody, chooseAddress, type detachBody } from "../networks.ts";
+import type { pointerBody } from "../public-ips.ts";
+import type { FakeLoadBalancer } from "../records.ts";
 import { notAttached, shownAttachments, usesPrivateIP } from "./targets.ts";
-
-export const attachBody = z.object({
-  network: idField,
-  ip: z.ipv4().optional(),
-  ip_range: cidrField.optional(),
-});
-export const detachBody = z.object({ network: idField });
-export const pointerBody = z.object({ ip: ipField, dns_ptr: z.hostname().nullable() });
-export const noBody = z.object({});
 
 type Attach = z.output<typeof attachBody>;
 
@@ -25,7 +17,7 @@ export function attach(balancer: FakeLoadBalancer, input: Attach, project: Proje
   if (balancer.private_net.length > 0) {
     throw new ApiError("load_balancer_already_attached", "load balancer is already attached to a network");
   }
-  const ip = chooseAddress(project, network, balancer.location.network_zone, input);
+  const ip = chooseAddress(project, network, balancer.location, input);
   return (endedAt) => {
     showLate(balancer, project, endedAt);
     balancer.private_net = [{ network: network.id, ip }];
@@ -83,26 +75,4 @@ export function changePointer({ public_net }: FakeLoadBalancer, input: z.output<
   return () => {
     address.dns_ptr = input.dns_ptr ?? (address === public_net.ipv4 ? reverseName(input.ip) : null);
   };
-}
-
-function chooseAddress(
-  project: Project,
-  network: FakeNetwork,
-  zone: string,
-  { ip, ip_range }: Attach,
-): string {
-  const subnets = network.subnets
-    .filter((subnet) => subnet.type !== "vswitch" && subnet.network_zone === zone)
-    .filter((subnet) => !ip_range || subnet.ip_range === ip_range);
-  const held = new Set(
-    addressesHeld(network.id, [...project.servers.values(), ...project.loadBalancers.values()]),
-  );
-  if (ip && subnets.length > 0) {
-    if (!held.has(ip) && subnets.some((subnet) => isHostAddress(network, subnet.ip_range, ip))) return ip;
-    throw new ApiError("ip_not_available", `IP ${ip} is not available`);
-  }
-  for (const subnet of subnets) {
-    for (const address of hostAddresses(network, subnet.ip_range)) if (!held.has(address)) return address;
-  }
-  throw new ApiError("no_subnet_available", `no subnet or IP is available in network zone ${zone}`);
 }

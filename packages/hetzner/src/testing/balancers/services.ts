@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Effect } from "../actions.ts";
 import { checkCertificates } from "../certificates.ts";
 import type { Project } from "../cloud.ts";
-import { ApiError, invalidInput, limitExceeded } from "../errors.ts";
+import { ApiError, invalidInput, limitExceeded, refuse } from "../errors.ts";
 import type { FakeHealthCheck, FakeLoadBalancer, FakeService } from "../records.ts";
 import { idField } from "../requests.ts";
 
@@ -29,7 +29,7 @@ const healthCheckFields = z.strictObject({
   http: probeFields.partial(),
 });
 
-const httpFields = z.object({
+const httpFields = z.strictObject({
   cookie_name: z.string().min(1).max(100),
   cookie_lifetime: z.int().min(30).max(86_400),
   timeout_idle: z.int().min(30).max(300),
@@ -38,7 +38,7 @@ const httpFields = z.object({
   certificates: z.array(idField),
 });
 
-const serviceFields = z.object({
+const serviceFields = z.strictObject({
   protocol: z.enum(["tcp", "http", "https"]),
   listen_port: port,
   destination_port: port,
@@ -48,9 +48,9 @@ const serviceFields = z.object({
 });
 
 /** The document requires more, but Hetzner's own clients leave the rest out and get defaults. */
-export const addServiceBody = serviceFields.partial({ proxyprotocol: true, health_check: true, http: true });
+export const addServiceBody = serviceFields.partial().required({ protocol: true });
 export const updateServiceBody = serviceFields.partial().extend({ listen_port: port });
-export const deleteServiceBody = z.object({ listen_port: port });
+export const deleteServiceBody = z.strictObject({ listen_port: port });
 
 type Changes = z.output<typeof updateServiceBody>;
 
@@ -101,11 +101,14 @@ function refusePortClash(service: FakeService, others: readonly FakeService[], s
 const portsOf = ({ listen_port, http }: FakeService) =>
   http?.redirect_http ? [listen_port, 80] : [listen_port];
 
-function defaultService({
-  protocol,
-  listen_port,
-  destination_port,
-}: z.output<typeof addServiceBody>): FakeService {
+const DEFAULT_PORTS = { tcp: [], http: [80, 80], https: [443, 80] };
+
+function defaultService(input: z.output<typeof addServiceBody>): FakeService {
+  const { protocol } = input;
+  const [listen, destination] = DEFAULT_PORTS[protocol];
+  const listen_port = input.listen_port ?? listen ?? refuse("listen_port", "is required for tcp");
+  const destination_port =
+    input.destination_port ?? destination ?? refuse("destination_port", "is required for tcp");
   const timing = { interval: 15, timeout: 10, retries: 3 };
   const health_check = {
     protocol: protocol === "tcp" ? "tcp" : "http",
@@ -118,13 +121,15 @@ function defaultService({
 /** Fields that are left out keep their values, at every depth. */
 function merge(
   { http: oldHTTP, ...old }: FakeService,
-  { http, health_check, ...changes }: Changes,
+  { http, health_check, ...changes }: Partial<Changes>,
 ): FakeService {
   const service = { ...old, ...changes, health_check: mergeHealthCheck(old.health_check, health_check) };
   if (http?.redirect_http && service.protocol !== "https") {
     throw invalidInput("http.redirect_http", "is only available for https");
   }
-  if (service.protocol === "tcp") return service;
+  if (http?.certificates?.length && service.protocol !== "https")
+    refuse("http.certificates", "is only available for https");
+  if (service.protocol === "tcp") return withoutHTTP(service, http, "http");
   const cookies = { cookie_name: "HCLBSTICKY", cookie_lifetime: 300, sticky_sessions: false };
   const noTLS = { redirect_http: false, certificates: [] };
   const merged = { ...cookies, ...noTLS, timeout_idle: 50, ...oldHTTP, ...http };
@@ -138,7 +143,14 @@ function mergeHealthCheck(
   const check = { ...old, ...changes };
   if (check.timeout > check.interval)
     throw invalidInput("health_check.timeout", "must not exceed the interval");
-  if (check.protocol === "tcp") return check;
-  const defaults = { domain: null, path: "/", response: "", status_codes: ["2??", "3??"], tls: false };
+  if (check.protocol === "tcp") return withoutHTTP(check, probe, "health_check.http");
+  const defaults = { domain: "", path: "/", response: "", status_codes: ["2??", "3??"], tls: false };
   return { ...check, http: { ...defaults, ...oldProbe, ...probe } };
+}
+
+/** Clients send an empty `http` with TCP. One that asks for something would be lost. */
+function withoutHTTP<T>(settings: T, http: object | undefined, field: string): T {
+  const isSet = (value: unknown) => (Array.isArray(value) ? value.length > 0 : Boolean(value));
+  if (Object.values(http ?? {}).some(isSet)) refuse(field, "is not available for tcp");
+  return settings;
 }

@@ -4,23 +4,28 @@ import type { Effect } from "../actions.ts";
 import { attachmentTo, PRIVATE_RANGES } from "../addresses.ts";
 import type { Project } from "../cloud.ts";
 import { ApiError, invalidInput, limitExceeded } from "../errors.ts";
+import { holds, IP_TYPES } from "../public-ips.ts";
 import type { FakeLoadBalancer, FakeTarget, ServerRecord } from "../records.ts";
 import { idField, ipField, parseSelector } from "../requests.ts";
 
 const use_private_ip = z.boolean().default(false);
 
 export const targetBody = z.discriminatedUnion("type", [
-  z.object({
+  z.strictObject({
     type: z.literal("server"),
-    server: z.object({ id: idField, ip: ipField.optional() }),
+    server: z.strictObject({ id: idField, ip: ipField.optional() }),
     use_private_ip,
   }),
-  z.object({
+  z.strictObject({
     type: z.literal("label_selector"),
-    label_selector: z.object({ selector: z.string().min(1).max(1000) }),
+    label_selector: z.strictObject({ selector: z.string().min(1).max(1000) }),
     use_private_ip,
   }),
-  z.object({ type: z.literal("ip"), ip: z.object({ ip: ipField }) }),
+  z.strictObject({
+    type: z.literal("ip"),
+    ip: z.strictObject({ ip: ipField }),
+    use_private_ip: z.literal(false).optional(),
+  }),
 ]);
 
 type ServerTarget = Extract<FakeTarget, { type: "server" }>;
@@ -39,7 +44,7 @@ export function addTarget(balancer: FakeLoadBalancer, target: FakeTarget, projec
 
 export function removeTarget(balancer: FakeLoadBalancer, target: FakeTarget): Effect {
   const index = indexOf(balancer, target);
-  if (index < 0) throw invalidInput(target.type, "is not a target of this load balancer");
+  if (index < 0) throw invalidInput(target.type, "target not found");
   return () => balancer.targets.splice(index, 1);
 }
 
@@ -117,6 +122,8 @@ function checkPublicAddress({ id, ipv4, ipv6 }: ServerRecord, ip: string | undef
 function checkDedicatedServer(project: Project, balancer: FakeLoadBalancer, ip: string): void {
   if (!usesPrivateIP({ type: "ip", ip: { ip } })) {
     if (project.cloud.robot.owns(ip)) return;
+    if (isCloudAddress(project, ip))
+      throw new ApiError("cloud_resource_ip_not_allowed", `IP ${ip} belongs to a Cloud resource`);
     throw new ApiError("ip_not_owned", `IP ${ip} is not owned`);
   }
   const vSwitches = balancer.private_net
@@ -127,6 +134,16 @@ function checkDedicatedServer(project: Project, balancer: FakeLoadBalancer, ip: 
   if (!vSwitches.some(({ ip_range }) => cidrContains(ip_range, ip))) {
     throw new ApiError("ip_not_in_vswitch_subnet", `IP ${ip} is not in the vSwitch subnet`);
   }
+}
+
+function isCloudAddress({ cloud }: Project, ip: string): boolean {
+  return cloud.projects.some(
+    ({ primaryIPs, floatingIPs, loadBalancers }) =>
+      [...primaryIPs.values(), ...floatingIPs.values()].some((address) => holds(address, ip)) ||
+      [...loadBalancers.values()].some(({ public_net }) =>
+        IP_TYPES.some((type) => public_net[type].ip === canonicalIP(ip)),
+      ),
+  );
 }
 
 export function showTarget(project: Project, balancer: FakeLoadBalancer, target: FakeTarget): object {
