@@ -21,7 +21,7 @@ describe("the messages in the packages' source", () => {
   for (const file of files) {
     (function visit(node) {
       if (ts.isInterfaceDeclaration(node) && /(Options|Sources)$/.test(node.name.text))
-        for (const { name } of node.members) options.add(name.text);
+        for (const { name } of node.members) if (name) options.add(name.text);
       const text = ts.isTemplateExpression(node)
         ? node.head.text + node.templateSpans.map(({ literal }) => `1${literal.text}`).join("")
         : ts.isStringLiteralLike(node)
@@ -45,6 +45,7 @@ describe("the messages in the packages' source", () => {
     const exceptions = [
       "Call run(signal) once",
       "Call zones.of with",
+      "pass { allowUnmarked: true }",
       "Pass options such as",
       "cloudConf and cloud must be strings",
       "asks for the loadBalancerClass",

@@ -166,6 +166,6 @@ function madeElsewhere(subject: string, holder: Member, asked: Member, { provide
   return {
     code: "needs-new-server",
     message: `${subject} is asked for in ${asked.name}, but exists in ${holder.name} as ${providerID}.`,
-    hint: `To have it only in ${asked.name}, delete that one by its providerID, and call ensure again.`,
+    hint: `To have it only in ${asked.name}, delete that one by its providerID first.`,
   };
 }
