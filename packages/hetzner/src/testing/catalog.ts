@@ -167,5 +167,5 @@ export function seedImages(): Map<number, FakeImage> {
 export const ISOS = [
   { id: 201, name: "debian-13-amd64-netinst.iso", architecture: "x86" },
   { id: 202, name: "debian-13-arm64-netinst.iso", architecture: "arm" },
-  { id: 203, name: "virtio-win.iso", architecture: null },
+  { id: 203, name: "virtio-win.iso", architecture: "x86" },
 ].map((iso) => ({ ...iso, description: iso.name, type: "public", deprecation: null }));

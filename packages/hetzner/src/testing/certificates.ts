@@ -3,7 +3,7 @@ import { z } from "zod";
 import { timestamp } from "./actions.ts";
 import type { Project } from "./cloud.ts";
 import { ApiError, invalidInput, limitExceeded, refuseIfNameTaken } from "./errors.ts";
-import { type Kind, newRecord, nothing, store } from "./kit.ts";
+import { type Kind, newRecord, noBody, nothing, store } from "./kit.ts";
 import type { FakeAction, FakeCertificate, FakeLoadBalancer, FakeService } from "./records.ts";
 import { namedBody, parseBody, renaming } from "./requests.ts";
 
@@ -40,7 +40,8 @@ export const certificates: Kind<FakeCertificate> = {
     return nothing;
   },
   actions: {
-    retry({ project, find }) {
+    retry({ project, find }, body) {
+      parseBody(noBody, body);
       const { status } = find();
       if (status?.issuance !== "failed" && status?.renewal !== "failed") {
         throw new ApiError("unsupported_error", "only a failed issuance or renewal can be retried");

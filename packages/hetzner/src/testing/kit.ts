@@ -14,7 +14,7 @@ interface Stored extends Listable {
 }
 
 /** The record that a request names. It is looked up anew each time, since it may be gone when an action is due. */
-export interface Subject<R> {
+interface Subject<R> {
   readonly project: Project;
   readonly resource: Resource;
   find(): R;

@@ -45,6 +45,8 @@ const subnetBody = z
       .string()
       .refine((zone) => LOCATIONS.some((each) => each.network_zone === zone), "does not exist"),
     vswitch_id: idField.optional(),
+    // hcloud-go sends it empty. It cannot be chosen.
+    gateway: z.literal("").optional(),
   })
   .refine(
     ({ type, vswitch_id }) => (type === "vswitch") === (vswitch_id !== undefined),

@@ -3,7 +3,7 @@ import { BALANCER_TYPES, datacenterOf, ISOS, LOCATIONS, money, priceAt, serverTy
 import type { Project, ProjectRequest } from "./cloud.ts";
 import { removedEndpoint } from "./errors.ts";
 import { endpointsOf, idsOf, where } from "./kit.ts";
-import { allows } from "./lists.ts";
+import { listReply } from "./lists.ts";
 import type { FakeLocation, FakeServerType, ServerRecord } from "./records.ts";
 import { ok } from "./requests.ts";
 
@@ -82,6 +82,12 @@ function showPricing({ serverTypes }: Project) {
 const byID = <R extends { id: number }>(entries: readonly R[]) =>
   new Map(entries.map((entry) => [entry.id, entry]));
 
+function datacenters(project: Project) {
+  if (!project.cloud.options.serversHaveDatacenter)
+    throw removedEndpoint("https://docs.hetzner.cloud/changelog");
+  return byID(LOCATIONS.map((location) => showDatacenter(location, project)));
+}
+
 export const offerEndpoints: Endpoints<ProjectRequest> = {
   ...endpointsOf({ type: "location", records: () => byID(LOCATIONS) }),
   ...endpointsOf({ type: "load_balancer_type", records: () => byID(BALANCER_TYPES) }),
@@ -89,17 +95,12 @@ export const offerEndpoints: Endpoints<ProjectRequest> = {
   ...endpointsOf({
     type: "iso",
     records: () => byID(ISOS),
-    isListed: ({ architecture }, query) =>
-      allows(query, "architecture", architecture) ||
-      (architecture === null && query.get("include_architecture_wildcard") === "true"),
+    filters: ["architecture"],
   }),
-  ...endpointsOf({
-    type: "datacenter",
-    records(project) {
-      if (!project.cloud.options.serversHaveDatacenter)
-        throw removedEndpoint("https://docs.hetzner.cloud/changelog");
-      return byID(LOCATIONS.map((location) => showDatacenter(location, project)));
-    },
-  }),
+  ...endpointsOf({ type: "datacenter", records: datacenters }),
+  "GET /v1/datacenters": ({ project, query }) => {
+    const { body } = listReply("datacenters", query, datacenters(project).values());
+    return ok({ ...(body as object), recommendation: LOCATIONS[0]?.id });
+  },
   "GET /v1/pricing": ({ project }) => ok({ pricing: showPricing(project) }),
 };

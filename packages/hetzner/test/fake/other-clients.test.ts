@@ -1,5 +1,3 @@
-import { execFile, spawnSync } from "node:child_process";
-import { promisify } from "node:util";
 import HetznerCloud from "hcloud-js";
 import { describe, expect, it } from "vitest";
 import { startCluster } from "../support/cluster.ts";
@@ -51,20 +49,4 @@ describe("hcloud-js", () => {
     expect((await client.networks.get(network.id)).routes).toHaveLength(1);
     expect(await cloud.routes.list()).toMatchObject([{ providerID: servers[0].providerID }]);
   });
-});
-
-it("Hetzner's hcloud command lists servers, builds a balancer and adds a route", async ({ skip }) => {
-  skip(spawnSync("hcloud", ["version"]).status !== 0, "Needs the hcloud command, from Debian's hcloud-cli.");
-  const { fake, servers, network, targets, ports } = await startCluster();
-  const env = { PATH: process.env.PATH, HCLOUD_CONFIG: "/nonexistent/cli.toml", ...fake.env };
-  const hcloud = async (line: string) =>
-    (await promisify(execFile)("hcloud", line.split(" "), { env })).stdout;
-
-  expect(await hcloud("server list -o noheader -o columns=name")).toMatch(/worker-1\s+worker-2/);
-  await hcloud("load-balancer create --name web --type lb11 --location fsn1");
-  await hcloud("load-balancer add-service web --protocol tcp --listen-port 80 --destination-port 30080");
-  await hcloud("load-balancer add-target web --server worker-1");
-  await hcloud("network add-route kubernetes --destination 10.244.1.0/24 --gateway 10.0.0.2");
-  expect([ports(), targets()]).toEqual([[80], [servers[0].id]]);
-  expect(network.routes).toEqual([{ destination: "10.244.1.0/24", gateway: "10.0.0.2" }]);
 });

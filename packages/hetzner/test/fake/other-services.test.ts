@@ -126,6 +126,17 @@ describe("certificates", () => {
       });
     expect((await using([1])).outcome).toBe("422 invalid_input");
     expect((await using(ids)).outcome).toBe("403 resource_limit_exceeded");
+    const services = [
+      {
+        protocol: "https",
+        http: { certificates: ids.slice(1).concat(fake.addCertificate({ name: "more" }).id) },
+      },
+    ];
+    const large = (await create({ name: "large", load_balancer_type: "lb21", services })).body.load_balancer;
+    const shrunk = await cloud("POST", `/load_balancers/${large.id}/actions/change_type`, {
+      load_balancer_type: "lb11",
+    });
+    expect(shrunk.outcome).toBe("422 invalid_load_balancer_type");
     const { id } = (await using([ids[0]])).body.load_balancer;
     const path = `/certificates/${ids[0]}`;
     expect((await cloud("GET", path)).body.certificate.used_by).toEqual([{ id, type: "load_balancer" }]);

@@ -2,6 +2,7 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, onTestFinished } from "vitest";
 import { shortcutTo } from "../../../../test/support/shortcut.ts";
 import { hasSpecs, readSpec } from "../../../../test/support/specs.ts";
+import { ENDPOINTS } from "../../src/testing/api.ts";
 
 const document = hasSpecs ? readSpec("hetzner/cloud.spec.json") : undefined;
 
@@ -58,7 +59,8 @@ function partsOf(schema) {
 }
 
 const schemaOf = (holder) => holder?.content?.["application/json"]?.schema;
-const templateOf = (url: URL) => url.pathname.replace("/v1", "").replace(/\/\d+/, "/{id}");
+const templateOf = (url: URL) =>
+  url.pathname.replace("/v1", "").replace(/\/\d+/, "/{id}").replace(/\/\d+/, "/{action_id}");
 const operationOf = (method: string, url: URL) => document.paths[templateOf(url)]?.[method.toLowerCase()];
 
 export function requestProblems(method: string, url: URL, body: unknown): string[] {
@@ -122,3 +124,29 @@ export function checkedDispatcher(fake) {
     },
   };
 }
+
+/** The fields of a successful reply that the document does not have. */
+export function strayFields(method: string, url: URL, status: number, body: unknown): string[] {
+  const schema = schemaOf(operationOf(method, url)?.responses[status]);
+  return schema ? unknownFields(body, schema) : [];
+}
+
+export const operationName = (method: string, url: URL) => `${method} ${templateOf(url)}`;
+
+/** Every operation of the document by its name, with the names of its filters and of its body's fields. */
+export function documentedOperations() {
+  const entries = Object.entries(document.paths).flatMap(([path, operations]) =>
+    Object.entries(operations).map(([method, { parameters = [], requestBody }]) => {
+      const filters = parameters.filter((each) => each.in === "query").map(({ name }) => name);
+      const fields = partsOf(schemaOf(requestBody) ?? {}).flatMap((part) =>
+        Object.keys(part.properties ?? {}),
+      );
+      return [`${method.toUpperCase()} ${path}`, { filters, fields }] as const;
+    }),
+  );
+  return new Map(entries);
+}
+
+/** The fake's operations, under the document's names for them. */
+export const servedOperations = () =>
+  Object.keys(ENDPOINTS).map((name) => name.replace("/v1", "").replace(/:(\w+)/g, "{$1}"));

@@ -165,11 +165,16 @@ function showBalancer(balancer: FakeLoadBalancer, project: Project): object {
 
 function changeType(balancer: FakeLoadBalancer, input: z.output<typeof typeBody>, project: Project): Effect {
   const type = findType(input.load_balancer_type);
+  const certificates = new Set(balancer.services.flatMap(({ http }) => http?.certificates ?? []));
   if (
+    certificates.size > type.max_assigned_certificates ||
     balancer.services.length > type.max_services ||
     countTargets(project, balancer.targets) > type.max_targets
   ) {
-    throw new ApiError("invalid_load_balancer_type", `the services or targets do not fit in ${type.name}`);
+    throw new ApiError(
+      "invalid_load_balancer_type",
+      `the services, certificates or targets do not fit in ${type.name}`,
+    );
   }
   return () => {
     balancer.load_balancer_type = type;

@@ -118,10 +118,15 @@ function changeType(server: ServerRecord, input: z.output<typeof typeBody>, proj
   refuseUnlessOff(server);
   const disk = diskOf(server, project);
   const offer = type.locations.find(({ id }) => id === server.location.id);
-  if (!offer || type.disk < disk || type.architecture !== typeOf(server, project).architecture) {
+  if (
+    !offer ||
+    offer.deprecation ||
+    type.disk < disk ||
+    type.architecture !== typeOf(server, project).architecture
+  ) {
     throw new ApiError(
       "invalid_server_type",
-      "the type does not fit the server's location, disk or architecture",
+      "the type is deprecated, or does not fit the server's location, disk or architecture",
     );
   }
   if (!offer.available)
@@ -145,8 +150,7 @@ function enableRescue(server: ServerRecord, input: z.output<typeof rescueBody>, 
 
 function attachISO(server: ServerRecord, input: { iso: string }, project: Project): Effect {
   const { id, architecture } = findEntry(ISOS, input.iso) ?? refuse("iso", "does not exist");
-  if (architecture && architecture !== typeOf(server, project).architecture)
-    refuse("iso", "is for another architecture");
+  if (architecture !== typeOf(server, project).architecture) refuse("iso", "is for another architecture");
   return setting(server, { iso: id });
 }
 
