@@ -131,7 +131,9 @@ async function planDelete(loadBalancer: LoadBalancer, service: Service, signal: 
   if (loadBalancer.planDelete) return loadBalancer.planDelete(service, { signal });
   const summary = "with all else that carries the Service's mark";
   const change = { action: "delete", resource: "load-balancer", name: keyOf(service), summary } as const;
-  const changes = (await loadBalancer.get(service, { signal })) ? [change] : [];
+  const changes = (await loadBalancer.get(service, { signal }))
+    ? [{ ...change, impact: "releases-address" } as const]
+    : [];
   return { changes, skipped: [], warnings: [] };
 }
 

@@ -12,6 +12,9 @@ const WITH_CERTIFICATE = {
 
 const spell = ({ action, resource, name, summary }) => `${action} ${resource} ${name}: ${summary}`;
 
+const resourcesWith = (wanted, changes) =>
+  changes.filter(({ impact }) => impact === wanted).map(({ resource }) => resource);
+
 /** The changes to the cloud in a dry run, and those that the controllers log when they then run. */
 async function planThenRun(world) {
   const { clock, cluster, fake, logs, logger } = world;
@@ -48,9 +51,23 @@ describe.each([
     expect(moved.planned.filter(({ resource }) => resource === "route")).toHaveLength(2);
     expect(moved.planned.map(spell).sort()).toEqual(moved.made.map(spell).sort());
 
+    expect(resourcesWith("interrupts", moved.planned)).toContain("route");
+
+    world.cluster.patch(kinds.Service, "default/web", {
+      spec: { ports: [{ port: 8443, nodePort: 30443, protocol: "TCP" }] },
+    });
+    const edited = await planThenRun(world);
+    expect(resourcesWith("interrupts", edited.planned)).toContainEqual(
+      expect.stringMatching(/^(listener|service)$/),
+    );
+    expect(resourcesWith("releases-address", edited.planned)).toEqual([]);
+
     world.cluster.delete(kinds.Service, "default/web");
     const { planned, made } = await planThenRun(world);
     expect(planned.map(spell)).toEqual(made.map(spell));
+    expect(resourcesWith("releases-address", planned)).toContain(
+      deleted.includes("floating-ip") ? "floating-ip" : "load-balancer",
+    );
     expect(planned.filter(({ action }) => action === "delete").map(({ resource }) => resource)).toEqual(
       expect.arrayContaining(deleted),
     );

@@ -1,6 +1,6 @@
 import type { Edit, ObjectPlan } from "@mooring/controllers";
 import { loadKubeConfig } from "@mooring/controllers";
-import type { Logger, Notice } from "@mooring/core";
+import type { Change, Logger, Notice } from "@mooring/core";
 import { count, groupBy } from "@mooring/core/driver";
 import { EXIT, outputOption, type Subcommand } from "../command.ts";
 import { rewordAll, rewordingLogger } from "../reword.ts";
@@ -37,12 +37,18 @@ export const plan: Subcommand = {
 
 const SIGNS = { create: "+", update: "~", delete: "-" } as const;
 
-/** One block for each object, and a line of totals. */
-function formatPlan(plans: readonly ObjectPlan[]): string {
+/** What the summary calls the changes that clients notice. The worst come first. */
+const DISRUPTIONS = [
+  ["releases-address", "an address", "releases", "release"],
+  ["interrupts", "traffic", "interrupts", "interrupt"],
+] as const;
+
+/** One block for each object, and a summary. */
+export function formatPlan(plans: readonly ObjectPlan[]): string {
   const blocks = [...groupBy(plans, ({ object }) => [object])].map(([object, parts]) =>
     [object, ...parts.flatMap(linesOf).map((line) => `  ${line}`), ""].join("\n"),
   );
-  return [...blocks, `${totalsOf(plans)}\n`].join("\n");
+  return [...blocks, ...disruptionsOf(plans), `${totalsOf(plans)}\n`].join("\n");
 }
 
 function linesOf({ edits, changes, skipped, warnings, error }: ObjectPlan): string[] {
@@ -51,25 +57,47 @@ function linesOf({ edits, changes, skipped, warnings, error }: ObjectPlan): stri
     ({ code, message, hint }: Notice) => [`! ${kind} (${code}): ${message}`, `  ${hint}`];
   return [
     ...edits.map(describeEdit),
-    ...changes.map(
-      ({ action, resource, name, summary }) => `${SIGNS[action]} cloud ${resource} ${name}: ${summary}`,
-    ),
+    ...changes.map(describeChange),
     ...skipped.flatMap(noted("skipped")),
     ...warnings.flatMap(noted("warning")),
     ...(error ? noted("error")(error) : []),
   ];
 }
 
+const describeChange = ({ action, resource, name, summary }: Change) =>
+  `${SIGNS[action]} cloud ${resource} ${name}: ${summary}`;
+
 function describeEdit({ field, from, to }: Edit): string {
   if (from === undefined) return `+ ${field}: ${to}`;
   return to === undefined ? `- ${field}: ${from}` : `~ ${field}: ${from} -> ${to}`;
 }
 
+/** Repeats them where a long plan is read: at its end. */
+function disruptionsOf(plans: readonly ObjectPlan[]): string[] {
+  return DISRUPTIONS.flatMap(([wanted, what, ofOne, ofMany]) => {
+    const lines = plans.flatMap(({ object, changes }) =>
+      changes
+        .filter(({ impact }) => impact === wanted)
+        .map((change) => `  ${object}: ${describeChange(change)}`),
+    );
+    const heading = `${count(lines.length, "change")} ${lines.length === 1 ? ofOne : ofMany} ${what}:`;
+    return lines.length > 0 ? [heading, ...lines, ""].join("\n") : [];
+  });
+}
+
 function totalsOf(plans: readonly ObjectPlan[]): string {
   const edits = plans.flatMap((plan) => plan.edits).length;
-  const changes = plans.flatMap((plan) => plan.changes).length;
+  const changes = plans.flatMap((plan) => plan.changes);
   const errors = plans.filter(({ error }) => error).length;
-  const totals = `${count(edits, "change")} in Kubernetes and ${changes} in the cloud.`;
+  const totals = `${count(edits, "change")} in Kubernetes and ${changes.length} in the cloud.${breakdownOf(changes)}`;
   if (errors > 0) return `${totals} The plan is incomplete, with ${count(errors, "error")}.`;
-  return edits + changes > 0 ? totals : "Nothing would change.";
+  return edits + changes.length > 0 ? totals : "Nothing would change.";
+}
+
+function breakdownOf(changes: readonly Change[]): string {
+  if (changes.length === 0) return "";
+  const marks = changes.filter(({ impact }) => impact === "mark").length;
+  const others = changes.filter(({ impact }) => impact === undefined).length;
+  const disruptions = changes.length - marks - others;
+  return `\nIn the cloud: ${disruptions} to interrupt traffic or release an address, ${count(marks, "mark")}, ${count(others, "other change")}.`;
 }

@@ -20,6 +20,11 @@ export interface Change {
   resource: string;
   name: string;
   summary: string;
+  /**
+   * What a change to a balancer or a route means for clients. `mark` writes only our own records, `interrupts` cuts
+   * connections or shuts clients out, and `releases-address` gives an address up for good. Unset for any other.
+   */
+  impact?: "mark" | "interrupts" | "releases-address";
 }
 
 /** An item that was left as it is while the rest went on. */

@@ -134,6 +134,7 @@ export const marksChanged = (): Change => ({
   resource: "route-marks",
   name: "routes",
   summary: "record which routes are this cluster's",
+  impact: "mark",
 });
 
 export function routeAdded({ entry, node }: Addition<unknown>): Change {
@@ -148,6 +149,7 @@ export function routeRemoved({ entry, goneNode }: Removal<unknown>): Change {
     resource: "route",
     name: entry.destinationCIDR,
     summary: `via ${entry.nextHop}, ${why}`,
+    ...(!goneNode && { impact: "interrupts" }),
   };
 }
 

@@ -7,6 +7,12 @@ const LOCAL = { spec: { externalTrafficPolicy: "Local", healthCheckNodePort: 32_
 const exceptLabels = ({ labels, ...rest }) => structuredClone(rest);
 const port80 = (changes) => ["update_service", { listen_port: 80, ...changes }];
 
+it("a takeover's changes are marks", async () => {
+  const cluster = await startCluster();
+  await buildAsGo(cluster);
+  expect((await cluster.ensure(web())).changes).toMatchObject([{ impact: "mark" }]);
+});
+
 describe("what differs on a Go balancer", () => {
   it.each([
     ["the algorithm", web(), ["change_algorithm", { type: "least_connections" }]],

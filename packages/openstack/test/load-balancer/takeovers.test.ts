@@ -72,6 +72,18 @@ it("get shows the status that ensure gave while the PROXY protocol is held", asy
   expect([before, await balancers.get(service)]).toEqual([status, status]);
 });
 
+it("a takeover is planned as marks, and source ranges interrupt traffic only where they narrow", async () => {
+  const { balancers, published, nodes } = await leftByGo();
+  async function impactsOf(loadBalancerSourceRanges?) {
+    const service = { ...published, spec: { ...published.spec, loadBalancerSourceRanges } };
+    const { changes } = await balancers.ensure(service, nodes);
+    return [...new Set(changes.map(({ impact }) => impact))];
+  }
+  expect(await impactsOf()).toEqual(["mark"]);
+  expect(await impactsOf(["192.0.2.0/24"])).toContain("interrupts");
+  expect(await impactsOf(["192.0.0.0/8"])).not.toContain("interrupts");
+});
+
 it("a held port follows an edit of the source ranges, and keeps its own until then", async () => {
   const { balancers, published, nodes, all } = await leftByGo({}, { ports: [80, 81] });
   all("listeners")[1].allowed_cidrs = ["192.0.0.0/8"];

@@ -127,7 +127,13 @@ function relabel(certificate: WireCertificate, added: Labels, name = certificate
   const labels = { ...certificate.labels, ...added };
   if (name === certificate.name && isDeepStrictEqual(labels, certificate.labels)) return [];
   const summary = name === certificate.name ? "set its labels" : `rename to ${name}`;
-  const change = { action: "update", resource: "certificate", name: certificate.name, summary } as const;
+  const change = {
+    action: "update",
+    resource: "certificate",
+    name: certificate.name,
+    summary,
+    impact: "mark",
+  } as const;
   return [{ change, write: writes.update("certificates", certificate.id, { name, labels }) }];
 }
 

@@ -26,8 +26,8 @@ export function planLabels(
 ): { first: HetznerStep[]; last: HetznerStep[] } {
   const after = withLedger(labels, made);
   const during = otherSteps.length > 0 ? withLedger(labels, [...ledger, ...made]) : after;
-  const write = (written: Labels, summary: string): HetznerStep => ({
-    change: balancerChange(balancer, summary),
+  const write = (written: Labels, summary: string, isMark = true): HetznerStep => ({
+    change: balancerChange(balancer, summary, isMark ? "mark" : undefined),
     write: writes.update("load_balancers", balancer.id, { name, labels: written }),
   });
   const adopts = !isDeepStrictEqual(readMark(labels), readMark(balancer.labels));
@@ -38,7 +38,7 @@ export function planLabels(
   // An undo writes to the ledger as well, so what is left to drop is planned by the next survey.
   const dropsLater = isDeepStrictEqual(during, after) || otherSteps.some(({ undo }) => undo);
   return {
-    first: isReady ? [] : [write(during, renames ? `rename to ${name}, and ${purpose}` : purpose)],
+    first: isReady ? [] : [write(during, renames ? `rename to ${name}, and ${purpose}` : purpose, !renames)],
     last: dropsLater ? [] : [write(after, "drop the removed parts from its labels")],
   };
 }

@@ -63,7 +63,13 @@ export function planServices(
     }
     if (!isAdded) free++;
     steps.push({
-      change: { action: "update", resource: "service", name: String(old.listen_port), summary },
+      change: {
+        action: "update",
+        resource: "service",
+        name: String(old.listen_port),
+        summary,
+        impact: "interrupts",
+      },
       clearing: removal(balancer, old).write,
       write,
       undo: undoWith(balancer, refusals, [addition(balancer, asRequest(old))]),
@@ -296,7 +302,12 @@ function portStep(
   summary: string,
 ) {
   const change = { action, resource: "service", name: String(body.listen_port), summary } as const;
-  return actionStep(balancer, COMMANDS[action], body, change);
+  return actionStep(
+    balancer,
+    COMMANDS[action],
+    body,
+    action === "delete" ? { ...change, impact: "interrupts" } : change,
+  );
 }
 
 /** A reply has `null` where a request has nothing. */

@@ -59,12 +59,15 @@ export function actionStep({ id }: WireBalancer, command: string, body: Write["b
   return { change, write: writes.action("load_balancers", id, command, body) };
 }
 
-export function balancerChange({ name }: WireBalancer, summary: string): Change {
-  return { action: "update", resource: "load-balancer", name, summary };
+export function balancerChange({ name }: WireBalancer, summary: string, impact?: Change["impact"]): Change {
+  return { action: "update", resource: "load-balancer", name, summary, ...(impact && { impact }) };
 }
 
+const INTERRUPTING = ["detach_from_network", "disable_public_interface"];
+
 export function settingStep(balancer: WireBalancer, command: string, body: Write["body"], summary: string) {
-  return actionStep(balancer, command, body, balancerChange(balancer, summary));
+  const impact = INTERRUPTING.includes(command) ? "interrupts" : undefined;
+  return actionStep(balancer, command, body, balancerChange(balancer, summary, impact));
 }
 
 export function deletionStep(
@@ -73,7 +76,8 @@ export function deletionStep(
   summary: string,
 ): HetznerStep {
   const write = writes.delete(resource === "certificate" ? "certificates" : "load_balancers", id);
-  return { change: { action: "delete", resource, name, summary }, write };
+  const change: Change = { action: "delete", resource, name, summary };
+  return { change: resource === "certificate" ? change : { ...change, impact: "releases-address" }, write };
 }
 
 export function undoWith({ id }: WireBalancer, { next }: Refusals, steps: readonly HetznerStep[]): Undo {

@@ -251,7 +251,13 @@ function addition(balancer: WireBalancer, pair: DesiredTarget & Partial<Pair>): 
 function removal(balancer: WireBalancer, target: WireTarget, summary: string): HetznerStep {
   const { server, ip } = target;
   const body = server ? { type: "server", server: { id: server.id } } : { type: "ip", ip };
-  const change = { action: "delete", resource: "target", name: targetKey(target), summary } as const;
+  const change = {
+    action: "delete",
+    resource: "target",
+    name: targetKey(target),
+    summary,
+    impact: "interrupts",
+  } as const;
   return actionStep(balancer, "remove_target", body, change);
 }
 
@@ -264,7 +270,7 @@ function switching(balancer: WireBalancer, pair: Pair): HetznerStep[] {
   const other = { type: "server", server, use_private_ip: Boolean(observed.use_private_ip) };
   const summary = `reach Node ${node.name} at ${target.server?.ip ?? `its ${pathOf(target)} address`}`;
   const step = addition(balancer, { ...pair, other });
-  const change = { ...step.change, action: "update", summary } as const;
+  const change = { ...step.change, action: "update", summary, impact: "interrupts" } as const;
   return [{ ...step, change, clearing: removal(balancer, observed, summary).write }];
 }
 

@@ -85,7 +85,13 @@ export function planTwinRemoval(input: EnsureInput, candidates: readonly Candida
 export function planBalancerRemoval(candidate: Candidate, reason: string, cascades = true): OpenStackPlan {
   const { balancer } = candidate;
   const write = octaviaWrites.balancer.delete(balancer.id, cascades ? { cascade: "true" } : undefined);
-  return planWrite(candidate, write, balancerChange(balancer, "delete", `${reason} (${balancer.id})`));
+  // Its own address goes with it, and is the one that clients know unless it has a floating IP.
+  const impact = candidate.floatingIPs.length > 0 ? "interrupts" : "releases-address";
+  return planWrite(
+    candidate,
+    write,
+    balancerChange(balancer, "delete", `${reason} (${balancer.id})`, impact),
+  );
 }
 
 /** A balancer in ERROR takes no other change than a cascade. */

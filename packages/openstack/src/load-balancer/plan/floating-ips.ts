@@ -236,8 +236,12 @@ function planOnShared(floatingIP: WireFloatingIP, host: Candidate, keep: boolean
 
 const writes = neutronWrites.floatingIP;
 
-const about = (action: Change["action"], { floating_ip_address }: WireFloatingIP, summary: string) =>
-  change(action, "floating-ip", floating_ip_address, summary);
+const about = (
+  action: Change["action"],
+  { floating_ip_address }: WireFloatingIP,
+  summary: string,
+  impact: Change["impact"],
+) => change(action, "floating-ip", floating_ip_address, summary, impact);
 
 /** Only what we or the Go controller allocated is ever released. */
 export function takeOffStep(
@@ -254,16 +258,16 @@ export function takeOffStep(
 }
 
 const releaseStep = (floatingIP: WireFloatingIP, reason: string) =>
-  neutronStep(writes.delete(floatingIP.id), about("delete", floatingIP, reason));
+  neutronStep(writes.delete(floatingIP.id), about("delete", floatingIP, reason, "releases-address"));
 
 const detachWrite = ({ id, revision_number }: WireFloatingIP) =>
   writes.update(id, { port_id: null }, revision_number);
 
 const detachStep = (floatingIP: WireFloatingIP, reason: string) =>
-  neutronStep(detachWrite(floatingIP), about("update", floatingIP, `detach: ${reason}`));
+  neutronStep(detachWrite(floatingIP), about("update", floatingIP, `detach: ${reason}`, "interrupts"));
 
 const describeStep = (floatingIP: WireFloatingIP, description: string, summary: string) =>
-  neutronStep(writes.update(floatingIP.id, { description }), about("update", floatingIP, summary));
+  neutronStep(writes.update(floatingIP.id, { description }), about("update", floatingIP, summary, "mark"));
 
 const markStep = (floatingIP: WireFloatingIP, claimant: Claimant) =>
   describeStep(floatingIP, withMark(floatingIP.description ?? "", shortMark(claimant)), ADOPT);
@@ -275,6 +279,6 @@ function attachStep(floatingIP: WireFloatingIP, binding: object, former?: WireFl
     write: writes.update(floatingIP.id, binding, floatingIP.revision_number),
     detach: former?.port_id ? detachWrite(former) : undefined,
     undo: former && writes.update(former.id, binding),
-    change: about("update", floatingIP, "attach to the balancer"),
+    change: about("update", floatingIP, "attach to the balancer", former?.port_id ? "interrupts" : undefined),
   };
 }

@@ -59,7 +59,7 @@ export function planListenerUpdate(input: PortInput, listener: WireListener): Op
   const otherTags = listener.tags?.filter((tag) => !observed.goTags.includes(tag)) ?? [];
   const { "X-Forwarded-For": forwarding, ...otherHeaders } = listener.insert_headers ?? {};
   const isToForward = insert_headers?.["X-Forwarded-For"] !== undefined;
-  return planFieldUpdate(input, "listener", listener.id, {
+  const fields = {
     ...changedFields(listener, {
       ...plain,
       ...(allowed_cidrs && !(isOpen && desired.sourceRanges.length === 0) && { allowed_cidrs }),
@@ -67,14 +67,31 @@ export function planListenerUpdate(input: PortInput, listener: WireListener): Op
     }),
     ...(insert_headers &&
       (forwarding === "true") !== isToForward && { insert_headers: { ...otherHeaders, ...insert_headers } }),
-  });
+  };
+  return planFieldUpdate(input, "listener", listener.id, fields, impactOfRanges(input, listener));
+}
+
+/** New source ranges interrupt traffic unless they let in everyone whom the listener does. */
+function impactOfRanges({ desired, port }: PortInput, listener: WireListener) {
+  const wanted = port.listener.allowed_cidrs?.flatMap((cidr) => parseCIDR(cidr) ?? []) ?? [];
+  const observed = listener.allowed_cidrs?.length ? listener.allowed_cidrs : [EVERYONE[desired.family]];
+  const isShutOut = observed
+    .flatMap((cidr) => parseCIDR(cidr) ?? [])
+    .some((range) => !wanted.some((outer) => rangeContains(outer, range)));
+  return wanted.length > 0 && isShutOut ? "interrupts" : undefined;
 }
 
 /** Source ranges that shut clients out do not wait for a change that the cloud has refused. */
 export function planNarrowing(input: PortInput): OpenStackPlan {
   const { listener, port, refusals } = input;
   if (!listener) return NOTHING;
-  const update = planFieldUpdate(input, "listener", listener.id, narrowedRanges(listener, port));
+  const update = planFieldUpdate(
+    input,
+    "listener",
+    listener.id,
+    narrowedRanges(listener, port),
+    impactOfRanges(input, listener),
+  );
   return attempted(update, subjectOf(input, "ranges"), refusals);
 }
 
@@ -101,7 +118,7 @@ export function planListenerDeletion(
   listener: WireListener,
   reason: string,
 ): OpenStackPlan {
-  const what = change("delete", "listener", portNameOf(listener), reason);
+  const what = change("delete", "listener", portNameOf(listener), reason, "interrupts");
   return planWrite(observed, octaviaWrites.listener.delete(listener.id), what);
 }
 

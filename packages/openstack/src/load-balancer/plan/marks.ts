@@ -105,7 +105,7 @@ export function planRetag(
   const add = to.filter((tag) => !from.includes(tag));
   const remove = from.filter((tag) => !to.includes(tag));
   if (add.length + remove.length === 0) return NOTHING;
-  const change = balancerChange(balancer, "update", summary);
+  const change = balancerChange(balancer, "update", summary, "mark");
   return { steps: [{ kind: "retag", balancerID: balancer.id, add, remove, change, ...extras }] };
 }
 
@@ -118,6 +118,6 @@ function planDescription(candidate: Candidate, words: readonly string[]): OpenSt
   return planWrite(
     candidate,
     octaviaWrites.balancer.update(balancer.id, { description }),
-    balancerChange(balancer, "update", ownership === "ours" ? "bring our marks up to date" : ADOPT),
+    balancerChange(balancer, "update", ownership === "ours" ? "bring our marks up to date" : ADOPT, "mark"),
   );
 }

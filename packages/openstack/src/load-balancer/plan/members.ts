@@ -105,7 +105,8 @@ export function planMembers(
     }),
   }));
   const write = octaviaWrites.setMembers(pool.id, bodies);
-  const step = octaviaStep(candidate, write, change("update", "members", portName(port), summary));
+  const impact = diff.remove.length > 0 ? "interrupts" : undefined;
+  const step = octaviaStep(candidate, write, change("update", "members", portName(port), summary, impact));
   return { steps: [skipsRefused ? { ...step, attempt: { subject: batch } } : step] };
 }
 
@@ -124,7 +125,13 @@ function needsUpdate({ monitor_port }: WireMember, { monitorPort }: MemberPort):
 function oneByOne(candidate: Candidate, pool: WirePool, diff: Diff, port: MemberPort) {
   const writes = octaviaWrites.member(pool.id);
   const about = (action: "create" | "update" | "delete", address: string, summary: string) =>
-    change(action, "member", `${address} of ${portName(port)}`, summary);
+    change(
+      action,
+      "member",
+      `${address} of ${portName(port)}`,
+      summary,
+      action === "delete" ? "interrupts" : undefined,
+    );
   return {
     add: diff.add.map((member) => {
       const name = `member_${member.name}_${member.address}_${port.nodePort}`;

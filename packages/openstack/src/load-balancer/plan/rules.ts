@@ -49,7 +49,7 @@ export function planRules({ desired, refusals, subnets }: NetworkInput, group: W
   const urgent = rest.filter((rule) => desired.features.ovn || rule.direction === "egress");
   const others = rest.filter((rule) => !urgent.includes(rule));
   return {
-    first: combine(opening, planRemovals(group, urgent), {
+    first: combine(opening, planRemovals(group, urgent, desired.features.ovn), {
       skipped: inUnknownSubnets(desired.members, subnets),
     }),
     last: planRemovals(group, others),
@@ -163,8 +163,15 @@ function planAdditions(group: WireGroup, rules: readonly Rule[], open: readonly 
   return { steps: [neutronStep(neutronWrites.createRules([...missing.values()]), what)] };
 }
 
-function planRemovals({ name }: WireGroup, rules: readonly WireRule[]): OpenStackPlan {
-  const about = (rule: Rule) => change("delete", "security-group-rule", name, ruleKey(rule));
+function planRemovals({ name }: WireGroup, rules: readonly WireRule[], admitClients = false): OpenStackPlan {
+  const about = (rule: Rule) =>
+    change(
+      "delete",
+      "security-group-rule",
+      name,
+      ruleKey(rule),
+      admitClients && isIngress(rule) ? "interrupts" : undefined,
+    );
   return { steps: rules.map((rule) => neutronStep(neutronWrites.rule.delete(rule.id), about(rule))) };
 }
 

@@ -64,7 +64,7 @@ function planGroupMark({ id, name, description }: WireGroup, claimant: Claimant)
   const write = neutronWrites.group.update(id, {
     description: withMark(description ?? "", shortMark(claimant)),
   });
-  return { steps: [neutronStep(write, change("update", "security-group", name, ADOPT))] };
+  return { steps: [neutronStep(write, change("update", "security-group", name, ADOPT, "mark"))] };
 }
 
 export function planGroupRemoval({ groups, ports }: ObservedGroups, reason: string): OpenStackPlan {
@@ -73,7 +73,7 @@ export function planGroupRemoval({ groups, ports }: ObservedGroups, reason: stri
     const untag = (port: WirePort) =>
       neutronStep(
         neutronWrites.untagPort(port.id, id),
-        change("update", "port", port.id, "remove the group's tag"),
+        change("update", "port", port.id, "remove the group's tag", "mark"),
       );
     return [
       ...portSteps(

@@ -99,8 +99,14 @@ interface Consequences {
 
 export type OpenStackStep = Step & Action & Consequences;
 
-export function change(action: Change["action"], resource: string, name: string, summary: string): Change {
-  return { action, resource, name, summary };
+export function change(
+  action: Change["action"],
+  resource: string,
+  name: string,
+  summary: string,
+  impact?: Change["impact"],
+): Change {
+  return { action, resource, name, summary, ...(impact && { impact }) };
 }
 
 // Summaries that several resources share.
@@ -109,8 +115,12 @@ export const REWRITE = "is not ACTIVE: write it again";
 export const GONE = "its Service is gone";
 export const TWIN = "is a second one for the same Service";
 
-export const balancerChange = ({ id, name }: WireBalancer, action: Change["action"], summary: string) =>
-  change(action, "load-balancer", name ?? id, summary);
+export const balancerChange = (
+  { id, name }: WireBalancer,
+  action: Change["action"],
+  summary: string,
+  impact?: Change["impact"],
+) => change(action, "load-balancer", name ?? id, summary, impact);
 
 export function octaviaStep({ balancer }: Candidate, write: Write, change: Change): OpenStackStep {
   return { kind: "octavia", balancer, write, change };
@@ -146,10 +156,18 @@ export function planFieldUpdate(
   resource: "listener" | "pool" | "monitor",
   id: string,
   fields: object,
+  impact?: Change["impact"],
 ): OpenStackPlan {
   const names = Object.keys(fields);
+  const isMark = names.every((name) => name === "tags" || name === "name");
   if (names.length === 0) return NOTHING;
-  const what = change("update", resource, portName(port), `change ${names.join(", ")}`);
+  const what = change(
+    "update",
+    resource,
+    portName(port),
+    `change ${names.join(", ")}`,
+    isMark ? "mark" : impact,
+  );
   const plan = planWrite(observed, octaviaWrites[resource].update(id, fields), what);
   // OVN then leaves the listener pending, and the next survey writes it again.
   const forgetsListener = desired.features.ovn && resource === "monitor";
