@@ -11,7 +11,7 @@ import { generate } from "selfsigned";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { docPath } from "../../../test/support/docs.ts";
 import { failureOf, listen, scratchFile, serve } from "../../../test/support/scratch.ts";
-import { endpoints } from "../src/commands/run/endpoints.ts";
+import { createMetrics, endpoints } from "../src/commands/run/endpoints.ts";
 import { addRunFlags, connectOptionsOf, controllerOptionsOf } from "../src/commands/run/flags.ts";
 import { runCli, startCli } from "./run-cli.ts";
 import { fetchFrom, freePort, kubeconfigOf } from "./support.ts";
@@ -110,9 +110,21 @@ describe("mooring run", () => {
     const manual = readFileSync(docPath("run.md"), "utf8");
     for (const [, name] of metrics.matchAll(/^# TYPE (mooring_\w+)/gm))
       expect(manual).toContain(`\`${name}\``);
+    for (const [name] of readFileSync(docPath("alerts.md"), "utf8").matchAll(/mooring_\w+/g))
+      expect(metrics).toMatch(new RegExp(`^${name}[ {]`, "m"));
     cli.interrupt();
     await cli.finished;
     await expect(fetchFrom(port, "/healthz")).rejects.toThrow();
+  });
+
+  it("shows refused credentials for each provider, through an outage, until they are accepted", async () => {
+    const metrics = createMetrics();
+    const answer = async (provider, status) => {
+      metrics.onRequest({ operation: "Nova: list servers", status, durationMs: 1 }, provider);
+      return /refused\{provider="east",api="Nova"\} (\d)/.exec(await metrics.render(undefined, true))?.[1];
+    };
+    const seen = [await answer("east", 401), await answer("west", 200), await answer("east", 503)];
+    expect([...seen, await answer("east", 200)]).toEqual(["1", "1", "1", "0"]);
   });
 
   it("uses the given certificate, and keeps metrics from strangers", async () => {

@@ -8,13 +8,13 @@ import { LifecycleController } from "./lifecycle/controller.ts";
 import { NodeController } from "./node/controller.ts";
 import { NodeObserver } from "./observe/observer.ts";
 import { RouteController } from "./route/controller.ts";
-import type { Context, Controller } from "./runtime/controller.ts";
+import type { Context, Controller, ServiceTroubles } from "./runtime/controller.ts";
 import { runnable, workWhenListed } from "./runtime/run.ts";
 import { ServiceController } from "./service/controller.ts";
 import { type ControllerName, type ControllerOptions, readSettings, type Settings } from "./settings.ts";
 
 /** How the controllers are doing, for probes and metrics. */
-export interface ControllersStatus {
+export interface ControllersStatus extends ServiceTroubles {
   /** The first full lists are in, and work has begun. */
   readonly synced: boolean;
   /** The names of the loops that have made no progress for `stuckAfterMs`. */
@@ -39,9 +39,11 @@ export interface Controllers {
  */
 export function createControllers(options: ControllerOptions): Controllers {
   const settings = readSettings(options);
-  const idle = { synced: false, stuck: [], queued: {}, deletionHalted: undefined };
+  const idle = { synced: false, stuck: [], queued: {}, deletionHalted: undefined, ...noTroubles() };
   return runnable<ControllersStatus>(idle, ({ signal }) => new Run(settings, signal));
 }
+
+const noTroubles = (): ServiceTroubles => ({ failingServices: [], servicesWithoutBackends: [] });
 
 const ALL = { namespace: undefined, labelSelector: undefined, fieldSelector: undefined };
 const NODES: Source<Node> = { kind: kinds.Node, selection: ALL, trim: trimNode };
@@ -106,6 +108,7 @@ class Run {
       ],
       queued: Object.fromEntries(controllers.map(([name, { queue }]) => [name, queue.size])),
       deletionHalted: controllers.map(([, { deletionHalted }]) => deletionHalted).find(Boolean),
+      ...(this.#controllers.get("service")?.serviceTroubles?.() ?? noTroubles()),
     };
   }
 

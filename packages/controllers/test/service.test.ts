@@ -1,4 +1,5 @@
 import { kinds } from "@mooring/controllers";
+import { CloudError } from "@mooring/core";
 import { describe, expect, it } from "vitest";
 import { createWorld, FINALIZER, HOUR, MINUTE, SECOND } from "./world.ts";
 
@@ -31,6 +32,42 @@ function spied(cloud, change = (_operation, call) => call()) {
     },
   };
 }
+
+describe("what an operator is told", () => {
+  it("is one line for a failure that lasts, one for its end, and the Service's name meanwhile", async () => {
+    const world = createWorld();
+    world.addNodes(1);
+    world.addService();
+    let [isDown, tries] = [true, 0];
+    const { cloud } = spied(world.cloud, async (_, call) => {
+      if (!isDown) return call();
+      throw new CloudError(`No room (request ${tries++}).`, { code: "unavailable", hint: "Wait." });
+    });
+    const { status } = await world.startOn(cloud, { controllers: ["service"] });
+    await world.pass(10 * MINUTE);
+    expect(tries).toBeGreaterThan(5);
+    expect(world.logs.filter(({ level }) => level === "warn")).toMatchObject([
+      { key: "default/web", code: "unavailable" },
+    ]);
+    expect(status().failingServices).toEqual(["default/web"]);
+    isDown = false;
+    await world.pass(10 * MINUTE);
+    expect(status().failingServices).toEqual([]);
+    expect(world.logs.filter(({ message }) => message === "The failure has ended.")).toHaveLength(1);
+  });
+
+  it("is the name of a Service for as long as none of its Nodes is Ready", async () => {
+    const { cluster, controllers, pass } = await serving();
+    async function setReady(name, status) {
+      cluster.patch(kinds.Node, name, { status: { conditions: [{ type: "Ready", status }] } });
+      await pass(MINUTE);
+      return controllers.status().servicesWithoutBackends;
+    }
+    expect(await setReady("n0", "False")).toEqual([]);
+    expect(await setReady("n1", "Unknown")).toEqual(["default/web"]);
+    expect(await setReady("n0", "True")).toEqual([]);
+  });
+});
 
 describe("the service controller", () => {
   it("shares a list of Nodes while they join in a burst, and ends with all of them in every balancer", async () => {

@@ -52,9 +52,15 @@ export async function connectHetzner(options: HetznerOptions = {}): Promise<Hetz
   const { config, warnings } = await loadHetznerConfig(options);
   const metadata = readMetadataOptions(options.metadata ?? {});
 
-  function reloading<T>(pick: (from: HetznerConfig) => T, { warn }: Connection) {
+  function reloading<T>(pick: (from: HetznerConfig) => T, { warn, logger }: Connection) {
     const reload = async () => pick((await loadHetznerConfig(options)).config);
-    return new ReloadingCredentials(pick(config), [...credentialFiles(options).values()], reload, warn);
+    return new ReloadingCredentials(
+      pick(config),
+      [...credentialFiles(options).values()],
+      reload,
+      warn,
+      logger,
+    );
   }
 
   function openRobot(connection: Connection) {

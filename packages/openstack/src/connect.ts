@@ -59,7 +59,7 @@ export async function connectOpenStack(options: OpenStackOptions = {}): Promise<
 
   async function open(connection: Connection): Promise<CloudDriver<OpenStackServer, { api: OpenStackApi }>> {
     const reload = async () => (await loadOpenStackConfig(options)).config.auth;
-    const logins = new ReloadingCredentials(config.auth, files, reload, connection.warn);
+    const logins = new ReloadingCredentials(config.auth, files, reload, connection.warn, connection.logger);
     const session = await openSession(connection, config, logins, options.signal).catch((error) => {
       throw withSuspects(error, warnings);
     });

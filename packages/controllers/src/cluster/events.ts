@@ -32,6 +32,8 @@ export interface Recorder {
   warn(object: Identified, reason: string, notice: Notice): void;
   /** Warns of anything that was thrown. */
   fail(object: Identified, reason: string, error: unknown): void;
+  /** The same for the failure of a whole job, which its queue logs. */
+  failJob(object: Identified, reason: string, error: unknown): void;
 }
 
 interface Series {
@@ -66,6 +68,8 @@ export class Events {
       normal: record("Normal"),
       warn,
       fail: (object, reason, error) => warn(object, reason, noticeOfFailure(error)),
+      failJob: (object, reason, error) =>
+        this.record({ ...reporter, type: "Warning", reason }, object, noticeOfFailure(error)),
     };
   }
 

@@ -2,10 +2,11 @@ import type { Notice } from "@mooring/core";
 import { type Backoff, Limiter } from "@mooring/core/driver";
 import { kinds } from "@mooring/core/internal";
 import type { Cache } from "../cluster/cache.ts";
-import { type Events, logFailure, type Recorder } from "../cluster/events.ts";
+import type { Events, Recorder } from "../cluster/events.ts";
 import type { Node, Service } from "../cluster/objects.ts";
 import type { NodeObserver } from "../observe/observer.ts";
 import type { ControllerName, Settings } from "../settings.ts";
+import { FailureLog } from "./failure-log.ts";
 import { type JobResult, WorkQueue, type WorkQueueOptions } from "./work-queue.ts";
 
 /** What the controllers share. */
@@ -16,10 +17,19 @@ export interface Context extends Settings {
   readonly events: Events;
 }
 
+/** The Services that need attention, each as `namespace/name`. */
+export interface ServiceTroubles {
+  /** The latest try to make, update or delete its balancer failed. */
+  readonly failingServices: string[];
+  /** No Ready Node is both selected by the Service and accepted by the cloud. */
+  readonly servicesWithoutBackends: string[];
+}
+
 export interface Controller {
   readonly queue: WorkQueue;
   /** Why it deletes no Node, if it would and has halted. */
   readonly deletionHalted?: Notice | undefined;
+  serviceTroubles?(): ServiceTroubles;
   /** Called once, after the first full lists and before the queue runs. */
   start(signal: AbortSignal): void;
 }
@@ -38,6 +48,8 @@ export const recorderFor = (controller: ControllerName, { events }: Context) =>
 /** A job that schedules its own retries gives its failure here, in place of throwing it. */
 export interface Report extends JobResult {
   readonly failure?: unknown;
+  /** This job went well, but was not a retry of what failed before. */
+  readonly isStillFailing?: boolean;
 }
 
 /** A queue whose jobs are timed and whose failures are logged. */
@@ -47,6 +59,7 @@ export function queueFor(
   work: (key: string, signal: AbortSignal) => Promise<Report>,
   limits: Pick<WorkQueueOptions<string>, "backoff" | "concurrency">,
 ): WorkQueue {
+  const failures = new FailureLog(controller, logger, clock);
   async function handle(key: string, signal: AbortSignal): Promise<JobResult> {
     const startedAt = clock.now();
     let failed = true;
@@ -54,12 +67,13 @@ export function queueFor(
       const result = await work(key, signal);
       failed = "failure" in result;
       if (failed) onError(result.failure, key);
+      else if (!result.isStillFailing) failures.end(key);
       return result;
     } finally {
       if (!signal.aborted) onJob?.({ controller, durationMs: clock.now() - startedAt, failed });
     }
   }
-  const onError = (error: unknown, key: string) => logFailure(logger, { controller, key }, error);
+  const onError = (error: unknown, key: string) => failures.note(key, error);
   return new WorkQueue({ ...limits, clock, handle, onError });
 }
 
@@ -99,7 +113,7 @@ export abstract class AllNodesController implements Controller {
   /** Tells the Nodes that were waiting for a call of its failure, which ends the pass. */
   protected abandonPass(waiting: readonly Node[], error: unknown, signal: AbortSignal): never {
     signal.throwIfAborted();
-    for (const node of waiting) this.events.fail(node, this.failureReason, error);
+    for (const node of waiting) this.events.failJob(node, this.failureReason, error);
     throw error;
   }
 

@@ -15,7 +15,7 @@ const backendOf = (node: Node) => [
 ];
 
 const viewOf = (node: Node) => [backendOf(node), labelsOf(node), isReady(node)];
-const canServe = (node: Node) => isReady(node) && !isExcludedFromBalancers(node);
+export const canServe = (node: Node) => isReady(node) && !isExcludedFromBalancers(node);
 const isSame = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 
 /** The Nodes that a Service picks: by a selector, all of them, or by labels that the provider does not tell. */
@@ -59,7 +59,7 @@ export class NodeChanges {
   }
 }
 
-function picks(selection: Selection, node: Node | undefined): boolean {
+export function picks(selection: Selection, node: Node | undefined): boolean {
   return node !== undefined && (typeof selection !== "function" || selection(labelsOf(node)));
 }
 

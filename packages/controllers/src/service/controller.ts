@@ -1,6 +1,12 @@
 import type { LoadBalancer } from "@mooring/core";
 import { keyOf, type Service, uidOf } from "../cluster/objects.ts";
-import { type Context, type Controller, queueFor, type Report } from "../runtime/controller.ts";
+import {
+  type Context,
+  type Controller,
+  queueFor,
+  type Report,
+  type ServiceTroubles,
+} from "../runtime/controller.ts";
 import { pause } from "../runtime/time.ts";
 import type { WorkQueue } from "../runtime/work-queue.ts";
 import { BackendNodes } from "./backends.ts";
@@ -38,6 +44,10 @@ export class ServiceController implements Controller {
     void this.#repairDrift(signal);
   }
 
+  serviceTroubles(): ServiceTroubles {
+    return this.#reconciler.troubles();
+  }
+
   async #work(key: string, signal: AbortSignal): Promise<Report> {
     const isHeld = (service: Service) =>
       this.#finalizer.isOursOn(service) && !this.#rivals.has(uidOf(service));
@@ -46,7 +56,7 @@ export class ServiceController implements Controller {
       mayWait: () => !this.queue.hasUrgent,
     });
     this.#enqueue(key);
-    return report;
+    return { ...report, isStillFailing: this.#reconciler.isFailing(key) };
   }
 
   #enqueue(key: string): void {

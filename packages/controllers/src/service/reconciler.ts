@@ -9,10 +9,10 @@ import {
 import { groupBy } from "@mooring/core/driver";
 import type { Recorder } from "../cluster/events.ts";
 import { keyOf, type Node, type Service, uidOf, type Write } from "../cluster/objects.ts";
-import { type Context, type Report, recorderFor } from "../runtime/controller.ts";
+import { type Context, type Report, recorderFor, type ServiceTroubles } from "../runtime/controller.ts";
 import { backoffMs } from "../runtime/time.ts";
 import type { AddOptions } from "../runtime/work-queue.ts";
-import type { BackendNodes, Selection } from "./backends.ts";
+import { type BackendNodes, canServe, picks, type Selection } from "./backends.ts";
 import {
   type Finalizer,
   fingerprintOf,
@@ -54,8 +54,10 @@ interface Tracked {
   served?: readonly Node[];
   /** Whether the latest call that finished left Nodes out for lack of room. */
   isFull?: boolean;
+  /** The names of the Nodes that it skipped. */
+  skippedNodes?: ReadonlySet<string | undefined>;
   /** Set while its balancer is being removed. */
-  removal?: { retries: number; hasDeleted: boolean } | undefined;
+  removal?: { retries: number; hasDeleted: boolean; hasFailed?: boolean } | undefined;
 }
 
 const isServing = ({ service }: Tracked) => ingressOf(service).length > 0;
@@ -82,6 +84,23 @@ export class Reconciler {
 
   isTracked(key: string): boolean {
     return this.#tracked.has(key);
+  }
+
+  isFailing(key: string): boolean {
+    const tracked = this.#tracked.get(key);
+    return (tracked?.removal ? tracked.removal.hasFailed : tracked?.schedule.isFailing) ?? false;
+  }
+
+  troubles(): ServiceTroubles {
+    const live = this.#context.observer.managedNodes().filter(canServe);
+    const isStarved = ({ removal, selection, skippedNodes }: Tracked) =>
+      !removal && !live.some((node) => picks(selection, node) && !skippedNodes?.has(node.metadata.name));
+    return {
+      failingServices: [...this.#tracked.keys()].filter((key) => this.isFailing(key)),
+      servicesWithoutBackends: [...this.#tracked].flatMap(([key, tracked]) =>
+        isStarved(tracked) ? key : [],
+      ),
+    };
   }
 
   /** Notes which balancers the changes to the Nodes concern, and gives all that lag behind, the longest first. */
@@ -179,7 +198,7 @@ export class Reconciler {
       if (operation === "ensure") tracked.isCurrent = false;
       schedule.fail(operation, failure);
       const reason = operation === "update" ? "UpdateLoadBalancerFailed" : "SyncLoadBalancerFailed";
-      this.#events.fail(service, reason, failure);
+      this.#events.failJob(service, reason, failure);
       return { failure };
     }
   }
@@ -201,6 +220,7 @@ export class Reconciler {
     );
     if (!result.done) return result;
     tracked.served = nodes;
+    tracked.skippedNodes = new Set(result.skipped.map(({ node }) => node));
     tracked.isFull = result.warnings.some(({ code }) => code === "target-limit");
     // Until now, a change of readiness during the call may not have seemed to matter.
     if (tracked.isFull && this.#backends.changesSince(nodes).affect(tracked.selection, true))
@@ -238,6 +258,7 @@ export class Reconciler {
     try {
       const result = await this.#ask(service, turn, (options) => this.#cloud.delete(service, options));
       const { done, retryAfterMs = RETRY.firstMs, changes, skipped } = result;
+      removal.hasFailed = false;
       removal.hasDeleted ||= changes.some(
         ({ action, resource }) => action === "delete" && resource === "load-balancer",
       );
@@ -253,7 +274,8 @@ export class Reconciler {
       return {};
     } catch (failure) {
       turn.signal.throwIfAborted();
-      this.#events.fail(service, failureReason, failure);
+      removal.hasFailed = true;
+      this.#events.failJob(service, failureReason, failure);
       return { failure, requeueAfterMs: backoffMs(++removal.retries, RETRY, failure) };
     }
   }

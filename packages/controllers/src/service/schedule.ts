@@ -55,6 +55,10 @@ export class Schedule {
     return this.dueAt(operation) !== NEVER;
   }
 
+  get isFailing(): boolean {
+    return this.#calls.ensure.hasFailed || this.#calls.update.hasFailed;
+  }
+
   /** The call that has been due longest. One for a balancer that is short of backends need not be the oldest. */
   next(isShort: boolean): { operation: Operation; delayMs: number } | undefined {
     const now = this.#clock.now();

@@ -1,6 +1,7 @@
 import { stat } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Notice } from "../contract/plan.ts";
+import type { Logger } from "../contract/provider.ts";
 import { isCloudError } from "../errors/cloud-error.ts";
 
 /**
@@ -11,6 +12,7 @@ export class ReloadingCredentials<T> {
   readonly #files: readonly string[];
   readonly #load: () => Promise<T>;
   readonly #warn: (notice: Notice) => void;
+  readonly #logger: Logger | undefined;
   #active: T;
   #spare: T | undefined;
   #latestRead: T;
@@ -18,12 +20,19 @@ export class ReloadingCredentials<T> {
   #stamp: string | undefined;
   #checking: Promise<void> | undefined;
 
-  constructor(initial: T, files: readonly string[], load: () => Promise<T>, warn: (notice: Notice) => void) {
+  constructor(
+    initial: T,
+    files: readonly string[],
+    load: () => Promise<T>,
+    warn: (notice: Notice) => void,
+    logger?: Logger,
+  ) {
     this.#active = initial;
     this.#latestRead = initial;
     this.#files = files;
     this.#load = load;
     this.#warn = warn;
+    this.#logger = logger;
   }
 
   /** The same object for as long as the credentials are the same. */
@@ -54,6 +63,10 @@ export class ReloadingCredentials<T> {
       const read = await this.#load();
       if (isDeepStrictEqual(read, this.#latestRead)) return;
       [this.#active, this.#spare, this.#latestRead] = [read, this.#active, read];
+      this.#logger?.info(
+        { code: "credentials-reloaded", files: this.#files },
+        "Reloaded the credentials, as their files have changed.",
+      );
     } catch (error) {
       if (!isCloudError(error)) throw error;
       this.#keepWorking(error.message);

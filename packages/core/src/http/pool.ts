@@ -2,7 +2,7 @@ import type { SecureContext } from "node:tls";
 import type { Dispatcher } from "undici";
 import { ReloadingCredentials } from "../config/reloading.ts";
 import type { Notice } from "../contract/plan.ts";
-import type { Environment } from "../contract/provider.ts";
+import type { Environment, Logger } from "../contract/provider.ts";
 import { createDispatcher } from "./dispatcher.ts";
 import { proxyFailure, readProxies } from "./proxy.ts";
 import { secureContextFor } from "./tls.ts";
@@ -37,14 +37,21 @@ export interface PoolOptions {
   readonly env: Environment;
   readonly connections: number;
   readonly warn: (notice: Notice) => void;
+  readonly logger?: Logger;
 }
 
 const NO_TLS: TlsSource = { files: [], read: async () => ({}) };
 
 /** Kept-alive connections. When a certificate file changes, later requests use new ones. */
-export async function createPool({ tls = NO_TLS, env, connections, warn }: PoolOptions): Promise<Pool> {
+export async function createPool({
+  tls = NO_TLS,
+  env,
+  connections,
+  warn,
+  logger,
+}: PoolOptions): Promise<Pool> {
   const proxyFor = readProxies(env);
-  const settings = new ReloadingCredentials(await tls.read(), tls.files, tls.read, warn);
+  const settings = new ReloadingCredentials(await tls.read(), tls.files, tls.read, warn, logger);
   const agents = new Map<string, Promise<Dispatcher>>();
   let active = await settings.current();
   /** Made once, and only if needed: loading the system's store takes a tenth of a second. */

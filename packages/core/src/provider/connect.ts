@@ -69,7 +69,10 @@ export async function connectProvider<S extends Server, Own = unknown>(
   const { env = process.env } = options;
   const pool = dispatcher
     ? { senderFor: () => dispatcher, destroy: async () => {} }
-    : await holding(clock, createPool({ tls: setup.tls, env, connections: http.maxConcurrency, warn }));
+    : await holding(
+        clock,
+        createPool({ tls: setup.tls, env, connections: http.maxConcurrency, warn, logger }),
+      );
   const timeoutMs = http.timeoutMs ?? Math.min(setup.timeoutMs ?? DEFAULT_TIMEOUT_MS, LONGEST_TIMER_MS);
   async function close() {
     closed.abort(closedError());

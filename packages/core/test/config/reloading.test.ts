@@ -7,18 +7,20 @@ function start() {
   const secret = mountSecret({ token: "one" });
   const load = vi.fn(async () => ({ token: await readTextFile(secret.path("token"), "the token") }));
   const warn = vi.fn();
-  const credentials = new ReloadingCredentials({ token: "one" }, [secret.path("token")], load, warn);
-  return { secret, load, warn, credentials, token: async () => (await credentials.current()).token };
+  const logger = { debug() {}, info: vi.fn(), warn() {} };
+  const credentials = new ReloadingCredentials({ token: "one" }, [secret.path("token")], load, warn, logger);
+  return { secret, load, warn, logger, credentials, token: async () => (await credentials.current()).token };
 }
 
 it("reads a file once for each change, however many ask", async () => {
-  const { secret, load, token } = start();
+  const { secret, load, logger, token } = start();
   expect([await token(), await token()]).toEqual(["one", "one"]);
   secret.replace({ token: "two" });
   expect(await Promise.all([token(), token()])).toEqual(["two", "two"]);
   writeFileSync(secret.path("token"), "three");
   expect(await token()).toBe("three");
   expect(load).toHaveBeenCalledTimes(3);
+  expect(logger.info.mock.calls.map(([{ code }]) => code)).toEqual(Array(2).fill("credentials-reloaded"));
 });
 
 it("keeps the same object when the contents are the same", async () => {

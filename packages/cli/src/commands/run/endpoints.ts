@@ -88,16 +88,40 @@ export function createMetrics(disabled: readonly string[] = []) {
   const halted = new Gauge(
     about("mooring_node_deletion_halted", "1 while the deletion of Nodes has halted."),
   );
+  const failing = new Gauge(
+    about(
+      "mooring_services_failing",
+      "Services for which the latest try to make, update or delete the balancer failed.",
+    ),
+  );
+  const starved = new Gauge(
+    about(
+      "mooring_services_without_backends",
+      "Services with no Ready Node that their balancer can send to.",
+    ),
+  );
+  const refused = new Gauge(
+    about(
+      "mooring_cloud_credentials_refused",
+      "1 from when an API refuses the credentials until it accepts them.",
+      "provider",
+      "api",
+    ),
+  );
   const leader = new Gauge(about("mooring_leader", "1 while this process runs the controllers."));
   collectDefaultMetrics({ register: registry });
   for (const name of disabled) registry.removeSingleMetric(name);
 
   return {
     registry,
-    onRequest({ operation, status, durationMs, remaining }: RequestReport): void {
+    onRequest({ operation, status, durationMs, remaining }: RequestReport, provider: string): void {
+      const [api] = operation.split(":");
       requests.inc({ operation, status: status ?? "none" });
       requestSeconds.observe({ operation }, durationMs / 1_000);
-      if (remaining !== undefined) budget.set({ api: operation.split(":")[0] }, remaining);
+      if (remaining !== undefined) budget.set({ api }, remaining);
+      // An outage says nothing about the credentials.
+      if (status === 401) refused.set({ provider, api }, 1);
+      else if (status !== undefined && status < 300) refused.set({ provider, api }, 0);
     },
     onJob({ controller, durationMs, failed }: JobReport): void {
       jobs.inc({ controller, result: failed ? "failure" : "success" });
@@ -107,6 +131,8 @@ export function createMetrics(disabled: readonly string[] = []) {
       for (const [controller, depth] of Object.entries(status?.queued ?? {}))
         queued.set({ controller }, depth);
       halted.set(status?.deletionHalted ? 1 : 0);
+      failing.set(status?.failingServices.length ?? 0);
+      starved.set(status?.servicesWithoutBackends.length ?? 0);
       leader.set(isLeading ? 1 : 0);
       return registry.metrics();
     },

@@ -1,5 +1,11 @@
 import type { ControllerOptions, KubeConfigLike } from "@mooring/controllers";
-import { type CloudProvider, type ConnectOptions, connectProviders, type Environment } from "@mooring/core";
+import {
+  type CloudProvider,
+  type ConnectOptions,
+  connectProviders,
+  type Environment,
+  type RequestReport,
+} from "@mooring/core";
 import { invalidConfig } from "@mooring/core/driver";
 import type { Command } from "commander";
 import { addMemberFlags, type MemberFlags, membersOf } from "../../members.ts";
@@ -163,16 +169,20 @@ export async function connectCloud(
   flags: RunFlags,
   kubernetes: KubeConfigLike,
   options: ConnectOptions & { readonly env: Environment },
+  onRequest?: (report: RequestReport, provider: string) => void,
 ): Promise<CloudProvider> {
   const members = membersOf(flags, options.env);
   // Loaded late, so that the other commands do not pay for it.
   const { clusterIDOf } = await import("@mooring/controllers");
   const clusterID = flags.clusterId || (await clusterIDOf(kubernetes, options));
   const given = connectOptionsOf(flags);
-  const http = { ...given.http, ...options.http };
-  const shared = { ...given, ...options, http, clusterID };
-  const [only, second] = Object.values(members);
-  if (!only || second) return connectProviders(members, shared);
-  const { definition, ...sources } = only;
+  const shared = { ...given, ...options, clusterID };
+  const reporting = Object.entries(members).map(([name, member]) => {
+    const http = { ...given.http, onRequest: (report: RequestReport) => onRequest?.(report, name) };
+    return [name, { ...member, http }] as const;
+  });
+  const [only, second] = reporting;
+  if (!only || second) return connectProviders(Object.fromEntries(reporting), shared);
+  const [, { definition, ...sources }] = only;
   return definition.connect({ ...shared, ...sources });
 }

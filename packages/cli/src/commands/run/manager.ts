@@ -42,8 +42,7 @@ export async function manage(
   const ended = new AbortController();
 
   async function work(): Promise<void> {
-    const http = { onRequest: metrics.onRequest };
-    const cloud = await connectCloud(flags, kubernetes, { env, logger, signal, http });
+    const cloud = await connectCloud(flags, kubernetes, { env, logger, signal }, metrics.onRequest);
     try {
       if (cloud.routes && options.controllers?.includes("route") && !flags.clusterCidr?.length)
         warn(NO_CLUSTER_CIDR);
