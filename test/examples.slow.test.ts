@@ -54,3 +54,19 @@ it.each([
   expect(code, stdout).toBe(0);
   expect(stdout).toContain(`# pass ${tests}\n# fail 0\n`);
 });
+
+it.for(["hcloud", "openstack"])("stages a fault on the fake %s from Python", async (cloud) => {
+  const mooring = [process.execPath, "--import", "tsx", "packages/cli/src/bin.ts"];
+  const { code, stdout, stderr } = await run("python3", [
+    "examples/python/stage_fault.py",
+    cloud,
+    ...mooring,
+  ]);
+  expect(code, stderr).toBe(0);
+  expect(stdout.trim().split("\n")).toEqual([
+    "In the outage: 503",
+    "After it: ['node-1', 'worker-1']",
+    "The fake answered: [503, 200]",
+    "After a reset: ['node-1']",
+  ]);
+});

@@ -53,3 +53,27 @@ it.for([[[]], [["aws"]], [["hcloud", "--servers", "-1"]], [["hcloud", "--servers
     expect(await runCli(["fake", ...args])).toMatchObject({ code: 2, stdout: "" });
   },
 );
+
+it.for(["openstack", "hcloud"])("serves %s on the port asked for, unless it is taken", async (name) => {
+  const first = await startFake(name, "-o", "json");
+  const { url } = JSON.parse(first.output.stdout);
+  const { port } = new URL(url);
+  const refused = await runCli(["fake", name, "--port", port]);
+  expect(refused.code).not.toBe(0);
+  expect(refused.stderr).toContain(`cannot listen on port ${port} of 127.0.0.1: it is in use`);
+  first.interrupt();
+  await first.finished;
+  expect((await startFake(name, "--port", port)).output.stdout).toContain(`=http://127.0.0.1:${port}/`);
+});
+
+it("prints Robot's variables, with which routes work until Robot is switched on", async () => {
+  const { url, env, robotEnv } = JSON.parse((await startFake("hcloud", "-o", "json")).output.stdout);
+  await fetch(`${url}/_fake/robot/servers`, { method: "POST", body: '{"name":"metal"}' });
+  const logger = { debug() {}, info() {}, warn: vi.fn() };
+  const plain = await clouds.connect("hcloud", { env, logger });
+  const withRobot = await clouds.connect("hcloud", { env: { ...env, ...robotEnv } });
+  expect(plain.routes).toBeDefined();
+  expect(logger.warn).not.toHaveBeenCalled();
+  expect((await withRobot.instances.list()).map((server) => server.name)).toContain("metal");
+  await Promise.all([plain.close(), withRobot.close()]);
+});

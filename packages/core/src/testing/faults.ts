@@ -1,3 +1,7 @@
+import { METHODS } from "node:http";
+import { z } from "zod";
+import { readInput } from "./input.ts";
+
 /** A failure for a fake to stage, and the requests it applies to. */
 export interface Fault {
   /** Only requests with this method. */
@@ -31,10 +35,60 @@ export interface BuildFailure {
   readonly message?: string;
 }
 
+/** A timer that is set for longer fires at once. */
+const MAX_DELAY_MS = 2 ** 31 - 1;
+const count = z.int().nonnegative();
+
+const faultFields = {
+  method: z
+    .string()
+    .refine((method) => METHODS.includes(method.toUpperCase()), "expected a method such as GET or POST"),
+  path: z.union([z.string(), z.instanceof(RegExp)], "expected a string or a RegExp"),
+  skip: count,
+  times: z.union([count, z.literal(Infinity)], "expected a whole number or Infinity"),
+  when: z.enum(["before", "after"]),
+  status: z.int().min(200).max(599),
+  body: z.unknown(),
+  headers: z.record(
+    z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/),
+    z.string().regex(/^[\t -~\x80-\xff]*$/, "expected one line of Latin-1 text"),
+    { error: ({ code }) => (code === "invalid_key" ? "expected the name of a header" : undefined) },
+  ),
+  connection: z.enum(["drop", "hang"]),
+  delayMs: z.number().nonnegative().max(MAX_DELAY_MS),
+  malformed: z.boolean(),
+} satisfies Record<keyof Fault, z.ZodType>;
+
+const faultSchema = z.strictObject(faultFields).partial();
+
+/** A fault in JSON, which has neither `Infinity` nor regular expressions. */
+export const jsonFaultSchema = faultSchema.extend({
+  times: z
+    .union([faultFields.times, z.literal("Infinity")], 'expected a whole number or the string "Infinity"')
+    .transform(Number)
+    .optional(),
+  path: z
+    .union(
+      [z.string(), z.strictObject({ pattern: z.string(), flags: z.string().optional() })],
+      'expected a string, or an object such as {"pattern": "/servers$"}',
+    )
+    .transform((path, context) => {
+      try {
+        return typeof path === "string" ? path : new RegExp(path.pattern, path.flags);
+      } catch (error) {
+        context.addIssue((error as SyntaxError).message);
+        return z.NEVER;
+      }
+    })
+    .optional(),
+});
+
 export class FaultQueue {
   #staged: { fault: Fault; skip: number; times: number }[] = [];
 
-  add(fault: Fault): void {
+  add(given: Fault | z.output<typeof faultSchema>): void {
+    const fault = readInput(faultSchema, given, "fault") as Fault;
+    this.#staged = this.#staged.filter(({ times }) => times > 0);
     this.#staged.push({ fault, skip: fault.skip ?? 0, times: fault.times ?? 1 });
   }
 

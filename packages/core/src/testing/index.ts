@@ -2,9 +2,10 @@ export { buildNode, buildService, type NodeSpec, type ServiceSpec } from "./buil
 export { createFakeClock, type FakeClock, type FakeClockOptions } from "./clock.ts";
 export { describeProvider } from "./conformance/describe-provider.ts";
 export type { ProviderHarness, ProviderUnderTest, TestRunner } from "./conformance/harness.ts";
+export type { ControlledServers, FakeControl } from "./control.ts";
 export type { BuildFailure, Fault } from "./faults.ts";
 export { createManualClock, type ManualClock, type ManualClockOptions } from "./manual-clock.ts";
 export { createFakeProvider } from "./memory/provider.ts";
 export type { AddedFakeServer, FakeProvider, FakeProviderOptions, FakeServerSpec } from "./memory/types.ts";
 export { createRouter, type Endpoints, type FakeReply, type FakeRequest, Refusal } from "./router.ts";
-export { type FakeBehaviour, type FakeServer, startFakeServer } from "./server.ts";
+export { type FakeBehaviour, type FakeServer, type FakeServerOptions, startFakeServer } from "./server.ts";

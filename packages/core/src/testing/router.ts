@@ -53,8 +53,11 @@ export function createRouter<Request extends FakeRequest>(
   };
 }
 
-/** What comes before the paths of one API in a fake: `/v1`, `/robot` or `/compute/v2.1`. */
-const API_ROOT = /^(\/[\w-]+)?\/v\d+(\.\d+)?(?=\/)|^\/robot(?=\/)/;
+export const CONTROL_ROOT = "/_fake";
+export const isControlPath = (path: string) => `${path}/`.startsWith(`${CONTROL_ROOT}/`);
+
+/** What comes before the paths of one API in a fake: `/v1`, `/robot`, or `/compute/v2.1` and perhaps a project. */
+const API_ROOT = /^(\/[\w-]+)?\/v\d+(\.\d+)?(\/[\da-f]{32})?(?=\/)|^\/robot(?=\/)/;
 
 /** The endpoints that a test has added to a fake. */
 export class AddedRoutes {
@@ -63,6 +66,10 @@ export class AddedRoutes {
   add(method: string, path: string, handler: Endpoints[string]): void {
     if (!path.startsWith("/"))
       throw new RangeError(`A route's path starts with a slash, and "${path}" does not`);
+    if (path.includes("?"))
+      throw new RangeError(`A route's path has no query, and "${path}" does. Read it from request.query`);
+    if (isControlPath(path))
+      throw new RangeError(`The paths under ${CONTROL_ROOT}/ belong to the control API`);
     this.#routes.unshift({ parts: partsOf(`${method.toUpperCase()} ${path}`), handler });
   }
 
@@ -73,10 +80,15 @@ export class AddedRoutes {
         const found = match(parts, partsOf(`${request.method} ${path}`));
         return found ? [found] : [];
       });
-      if (parameters) return { ...request, standIn: () => handler(request, ...parameters) };
+      if (parameters) return { ...request, standIn: () => checked(handler(request, ...parameters)) };
     }
     return request;
   }
+}
+
+function checked(reply: FakeReply): FakeReply {
+  if (Number.isInteger(reply?.status)) return reply;
+  throw new TypeError("A route's handler must return { status, body }, and cannot be async");
 }
 
 /** The values of the pattern's parameters, if the path fits it. */

@@ -1,24 +1,31 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
+import { z } from "zod";
+import { CloudError } from "../errors/cloud-error.ts";
 import { MAX_HEADER_BYTES } from "../http/dispatcher.ts";
 import { stallOf } from "../http/manual-time.ts";
+import { readOptions } from "../provider/settings.ts";
 import type { FakeClock } from "./clock.ts";
+import { ControlApi, type FakeControl } from "./control.ts";
 import { type Fault, FaultQueue, isOnlyLate } from "./faults.ts";
-import { AddedRoutes, type FakeReply, type FakeRequest, Refusal } from "./router.ts";
+import { type LoggedRequest, RequestLog } from "./request-log.ts";
+import { AddedRoutes, type FakeReply, type FakeRequest, isControlPath, Refusal } from "./router.ts";
 
-/** One request that a fake received. Headers are left out, since they carry tokens. */
-export interface LoggedRequest {
-  readonly method: string;
-  readonly path: string;
-  /** The query string, without its `?`. */
-  readonly query: string;
-  readonly body: unknown;
-  /** Absent when no answer was sent. */
-  readonly status: number | undefined;
+/** How a fake is served. */
+export interface FakeServerOptions {
+  /** The port to listen on, at 127.0.0.1. Default: a free one. */
+  readonly port?: number | undefined;
+  /** How much of `requests` to keep, measured as JSON. The oldest make room. Default: all of it. */
+  readonly maxLogBytes?: number | undefined;
 }
+
+const optionsSchema = z.object({
+  port: z.int().min(0).max(65_535).default(0),
+  maxLogBytes: z.number().nonnegative().or(z.literal(Infinity)).default(Infinity),
+});
 
 /** What every fake cloud offers, beside its own ways of arranging state. */
 export interface FakeServer {
@@ -43,6 +50,8 @@ export interface FakeServer {
   clearFaults(): void;
   /** Moves the fake's clock forward. */
   advance(ms: number): void;
+  /** Goes back to the start, with no faults and an empty log. Credentials, tokens and added routes stay. */
+  reset(): void;
   close(): Promise<void>;
 }
 
@@ -53,22 +62,37 @@ export interface FakeBehaviour {
   handle(request: FakeRequest): FakeReply;
   /** The cloud's own error body for a staged fault. */
   errorBody(status: number, request: FakeRequest): unknown;
+  /** With this, the fake serves the control API. */
+  readonly control?: FakeControl;
 }
 
-/** Serves a fake cloud on a free loopback port, with a request log and staged faults. */
-export async function startFakeServer(own: FakeBehaviour): Promise<FakeServer> {
+/** Serves a fake cloud on loopback, with a request log and staged faults. */
+export async function startFakeServer(
+  own: FakeBehaviour,
+  options: FakeServerOptions = {},
+): Promise<FakeServer> {
+  const { port, maxLogBytes } = readOptions(optionsSchema, options);
   const routes = new AddedRoutes();
   const behaviour: FakeBehaviour = { ...own, handle: (request) => own.handle(routes.attachTo(request)) };
-  const requests: LoggedRequest[] = [];
+  const log = new RequestLog(maxLogBytes);
   const faults = new FaultQueue();
+  const control = own.control && new ControlApi(own.control, { clock: own.clock, faults, log, reset });
   let connections = 0;
 
+  function reset(): void {
+    faults.clear();
+    log.clear();
+    control?.rewind();
+  }
+
   async function serve(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
-    const request = await readRequest(incoming);
+    const url = new URL(`http://fake${incoming.url}`);
+    if (control && isControlPath(url.pathname)) return send(await control.answer(incoming, url), outgoing);
+    const request = await readRequest(incoming, url);
     const { method, path, query, body } = request;
     const fault = faults.take(method, path);
     const reply = fault ? stage(fault, behaviour, request) : answer(behaviour, request);
-    requests.push({ method, path, query: query.toString(), body, status: reply?.status });
+    log.add({ method, path, query: query.toString(), body, status: reply?.status });
     const stall = stallOf(request.headers);
     if (fault?.connection === "hang") await stall?.();
     if (fault?.delayMs)
@@ -81,11 +105,11 @@ export async function startFakeServer(own: FakeBehaviour): Promise<FakeServer> {
     serve(incoming, outgoing).catch(() => outgoing.destroy());
   });
   server.on("connection", () => connections++);
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await listen(server, port);
 
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    requests,
+    requests: log.entries,
     clock: behaviour.clock,
     answer: (request) => answer(behaviour, request),
     route: (method, path, handler) => routes.add(method, path, handler),
@@ -93,12 +117,27 @@ export async function startFakeServer(own: FakeBehaviour): Promise<FakeServer> {
     failNext: (fault = {}) => faults.add(fault),
     clearFaults: () => faults.clear(),
     advance: (ms) => behaviour.clock.advance(ms),
+    reset,
     close: () =>
       new Promise((resolve) => {
         server.close(() => resolve());
         server.closeAllConnections();
       }),
   };
+}
+
+async function listen(server: Server, port: number): Promise<void> {
+  try {
+    await once(server.listen(port, "127.0.0.1"), "listening");
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    const reason = code === "EADDRINUSE" ? "it is in use" : message;
+    throw new CloudError(`The fake cannot listen on port ${port} of 127.0.0.1: ${reason}.`, {
+      code: "invalid-config",
+      hint: "Choose another port, or name none to get a free one.",
+      cause,
+    });
+  }
 }
 
 function answer(behaviour: FakeBehaviour, request: FakeRequest): FakeReply {
@@ -125,8 +164,8 @@ function cutShort({ status, headers, body = {} }: FakeReply): FakeReply {
   return { status, headers: { "content-type": "application/json", ...headers }, body: half };
 }
 
-async function readRequest(incoming: IncomingMessage): Promise<FakeRequest> {
-  const { pathname: path, searchParams: query } = new URL(`http://fake${incoming.url}`);
+async function readRequest(incoming: IncomingMessage, url: URL): Promise<FakeRequest> {
+  const { pathname: path, searchParams: query } = url;
   const body = parseBody(await text(incoming));
   return { method: incoming.method ?? "GET", path, query, headers: incoming.headers, body };
 }

@@ -1,8 +1,9 @@
-import { createFakeClock, type FakeBehaviour, startFakeServer } from "@mooring/core/testing";
+import { createFakeClock, type FakeBehaviour, type FakeClock, startFakeServer } from "@mooring/core/testing";
 import { createApi } from "./api.ts";
 import { Arranger } from "./arrange.ts";
 import { storeCertificate } from "./certificates.ts";
-import { addProject, createCloud, initialState, type Project } from "./cloud.ts";
+import { addProject, type Cloud, createCloud, initialState, type Project } from "./cloud.ts";
+import { controlOf } from "./control.ts";
 import { explainingGaps, stagedErrorBody } from "./errors.ts";
 import { addFirewall } from "./firewalls.ts";
 import { addSnapshot } from "./images.ts";
@@ -14,7 +15,7 @@ import { addSSHKey } from "./ssh-keys.ts";
 import type { FakeHetzner, FakeHetznerOptions, FakeRobot } from "./types.ts";
 
 /**
- * Serves a stateful fake of the Hetzner Cloud API, Robot and the metadata service on a free loopback port.
+ * Serves a stateful fake of the Hetzner Cloud API, Robot and the metadata service on loopback.
  * Its methods arrange it from outside the API, and endpoints that it lacks answer 501.
  * docs/fake-hetzner.md lists where it differs from the real thing.
  *
@@ -27,54 +28,94 @@ import type { FakeHetzner, FakeHetznerOptions, FakeRobot } from "./types.ts";
  */
 export async function startFakeHetzner(options: FakeHetznerOptions = {}): Promise<FakeHetzner> {
   const clock = createFakeClock(options);
-  const cloud = createCloud(clock, options);
-  const project = addProject(cloud);
-  const otherProject = addProject(cloud);
-  const arranger = new Arranger(project);
-  const server = await startFakeServer({ clock, ...createServices(project) });
+  let world = createWorld(clock, options);
+  const control = controlOf({
+    fake: () => fake,
+    robotServers: () => world.cloud.robot.servers,
+    reset() {
+      world = createWorld(clock, options, world.cloud);
+    },
+  });
+  const server = await startFakeServer(
+    {
+      clock,
+      handle: (request) => world.services.handle(request),
+      errorBody: (status, request) => world.services.errorBody(status, request),
+      control,
+    },
+    options,
+  );
 
   /** Actions that are already due must not see a change that comes after them. */
   function arrange(): Arranger {
-    project.runner.settle();
-    return arranger;
+    world.project.runner.settle();
+    return world.arranger;
   }
 
-  return {
+  const fake: FakeHetzner = {
     ...server,
     env: {
-      HCLOUD_TOKEN: project.token,
+      HCLOUD_TOKEN: world.project.token,
       HCLOUD_ENDPOINT: `${server.url}/v1`,
-      HCLOUD_NETWORK: arranger.network.name,
+      HCLOUD_NETWORK: world.network.name,
     },
-    otherToken: otherProject.token,
-    network: arranger.network,
-    state: liveState(project),
-    robot: robotOf(cloud.robot, server.url),
+    otherToken: world.otherProject.token,
+    network: world.network,
+    initialServers: world.initialServers,
+    state: liveState(() => world.project),
+    robot: robotOf(() => world.cloud.robot, server.url),
     metadataURL: (serverID) => `${server.url}${METADATA_PATH}/${serverID}`,
     addCertificate: ({ name, domains = ["example.com"] }) =>
-      storeCertificate(project, { name, type: "uploaded", labels: {}, domain_names: [...domains] }),
+      storeCertificate(world.project, { name, type: "uploaded", labels: {}, domain_names: [...domains] }),
     addNetwork: (spec) => arrange().addNetwork(spec),
     addServer: (spec) => arrange().addServer(spec),
     setState: (id, state) => arrange().setState(id, state),
     updateServer: (id, changes) => arrange().updateServer(id, changes),
     removeServer: (id) => arrange().removeServer(id),
-    failNextAction: (failure = {}) => project.runner.failNext(failure),
+    failNextAction: (failure = {}) => world.project.runner.failNext(failure),
     failNextBuild: ({ code, message = "the server could not be created" } = {}) =>
-      project.runner.failNext({
+      world.project.runner.failNext({
         command: "create_server",
         message,
         ...(code === "no-capacity" && { code: "resource_unavailable" }),
       }),
-    addSSHKey: ({ name }) => addSSHKey(project, name),
-    addFirewall: ({ name }) => addFirewall(project, { name }),
-    addPlacementGroup: ({ name }) => addPlacementGroup(project, { name }),
-    addSnapshot: (snapshot) => addSnapshot(project, snapshot),
-    spendBudget: (requests) => project.budget.spend(requests),
+    addSSHKey: ({ name }) => addSSHKey(world.project, name),
+    addFirewall: ({ name }) => addFirewall(world.project, { name }),
+    addPlacementGroup: ({ name }) => addPlacementGroup(world.project, { name }),
+    addSnapshot: (snapshot) => addSnapshot(world.project, snapshot),
+    spendBudget: (requests) => world.project.budget.spend(requests),
     advance(ms) {
       server.advance(ms);
-      project.runner.settle();
+      world.project.runner.settle();
     },
   };
+  return fake;
+}
+
+/** All that a fake knows at its start. IDs are counted, so they come out the same each time. */
+function createWorld(clock: FakeClock, options: FakeHetznerOptions, previous?: Cloud) {
+  const cloud = createCloud(clock, options);
+  const project = addProject(cloud);
+  const otherProject = addProject(cloud);
+  if (previous) keepCredentials(previous, cloud);
+  const arranger = new Arranger(project);
+  const { network } = arranger;
+  const initialServers = (options.initialServers ?? []).map((spec) => arranger.addServer(spec));
+  return {
+    cloud,
+    project,
+    otherProject,
+    arranger,
+    network,
+    initialServers,
+    services: createServices(project),
+  };
+}
+
+function keepCredentials(from: Cloud, to: Cloud): void {
+  Object.assign(to.robot, { password: from.robot.password });
+  for (const [i, project] of to.projects.entries())
+    Object.assign(project, { token: from.projects[i]?.token });
 }
 
 /** The three services share one port, and the start of the path tells them apart. */
@@ -101,26 +142,27 @@ function createServices(project: Project): Omit<FakeBehaviour, "clock"> {
   };
 }
 
-function robotOf(account: RobotAccount, url: string): FakeRobot {
+function robotOf(account: () => RobotAccount, url: string): FakeRobot {
   return {
     env: {
       ROBOT_ENABLED: "true",
       ROBOT_ENDPOINT: url + ROBOT_PATH,
-      ROBOT_USER: account.user,
-      ROBOT_PASSWORD: account.password,
+      ROBOT_USER: account().user,
+      ROBOT_PASSWORD: account().password,
       HCLOUD_NETWORK_ROUTES_ENABLED: "false",
     },
-    addServer: (spec) => account.add(spec),
-    updateServer: (id, changes) => account.update(id, changes),
-    removeServer: (id) => account.remove(id),
+    addServer: (spec) => account().add(spec),
+    updateServer: (id, changes) => account().update(id, changes),
+    removeServer: (id) => account().remove(id),
   };
 }
 
 /** Shows a test what the next request would see. */
-function liveState(project: Project): FakeHetznerState {
+function liveState(current: () => Project): FakeHetznerState {
   const state = {} as FakeHetznerState;
   for (const name of Object.keys(initialState()) as (keyof FakeHetznerState)[]) {
     function get() {
+      const project = current();
       project.runner.settle();
       return project[name];
     }

@@ -1,4 +1,4 @@
-import type { BuildFailure, FakeClockOptions, FakeServer } from "@mooring/core/testing";
+import type { BuildFailure, FakeClockOptions, FakeServer, FakeServerOptions } from "@mooring/core/testing";
 import type {
   FakeCertificate,
   FakeFirewall,
@@ -10,7 +10,9 @@ import type {
 } from "./records.ts";
 
 /** How the fake behaves where the real cloud varies. */
-export interface FakeHetznerOptions extends FakeClockOptions {
+export interface FakeHetznerOptions extends FakeClockOptions, FakeServerOptions {
+  /** The servers that it starts with, and that a reset brings back. Default none. */
+  readonly initialServers?: readonly ServerSpec[];
   /**
    * How long an action runs on the fake's clock. Its effect appears when it succeeds, and never if it fails.
    * Default 0: the write's own reply says `running`, and the next request sees it finished.
@@ -141,6 +143,8 @@ export interface FakeHetzner extends FakeServer {
   readonly otherToken: string;
   /** The seeded network: `kubernetes`, 10.0.0.0/8, with the cloud subnet 10.0.0.0/16 in `eu-central`. */
   readonly network: AddedNetwork;
+  /** The servers that the option of this name added. */
+  readonly initialServers: readonly AddedServer[];
   /** The live records, to assert on or to edit as someone at the console would. */
   readonly state: FakeHetznerState;
   /** Dedicated servers. A client uses them only if it is given `robot.env` too. */

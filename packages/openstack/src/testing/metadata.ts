@@ -98,13 +98,16 @@ const route = createRouter<MetadataCall>({
 
 /** The real service knows a server by where its request comes from, so each server gets a port of its own. */
 export function startMetadataService(cloud: Cloud, serverID: string): Promise<FakeServer> {
-  return startFakeServer({
-    clock: cloud.clock,
-    errorBody: () => "",
-    handle(request) {
-      cloud.pending.settle();
-      const server = cloud.servers.get(serverID);
-      return server ? route({ ...request, cloud, server }) : WRONG_PATH;
+  return startFakeServer(
+    {
+      clock: cloud.clock,
+      errorBody: () => "",
+      handle(request) {
+        cloud.pending.settle();
+        const server = cloud.servers.get(serverID);
+        return server ? route({ ...request, cloud, server }) : WRONG_PATH;
+      },
     },
-  });
+    { maxLogBytes: 0 },
+  );
 }

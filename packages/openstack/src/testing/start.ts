@@ -20,6 +20,7 @@ import {
 } from "./arrange.ts";
 import { addSecret } from "./barbican.ts";
 import { Cloud, DOMAIN, optionsSchema, type User, WRONG_PATH, where } from "./cloud.ts";
+import { controlOf } from "./control.ts";
 import { addImage } from "./glance.ts";
 import { answerKeystone, authenticate, keystoneErrorBody } from "./keystone.ts";
 import { startMetadataService } from "./metadata.ts";
@@ -29,7 +30,7 @@ import { SERVICES } from "./services.ts";
 import type { FakeOpenStack, FakeOpenStackEnv, FakeOpenStackOptions } from "./types.ts";
 
 /**
- * Serves a stateful fake of Keystone, Nova, Neutron and Octavia on a free loopback port.
+ * Serves a stateful fake of Keystone, Nova, Neutron and Octavia on loopback.
  * No traffic flows, nobody is an admin, and endpoints that it lacks answer 501.
  *
  * @example
@@ -39,15 +40,21 @@ import type { FakeOpenStack, FakeOpenStackEnv, FakeOpenStackOptions } from "./ty
  * await fake.close();
  */
 export async function startFakeOpenStack(options: FakeOpenStackOptions = {}): Promise<FakeOpenStack> {
-  const cloud = new Cloud(readOptions(optionsSchema, options));
+  const { port, maxLogBytes, initialServers: specs = [], ...deployment } = options;
+  const cloud = new Cloud(readOptions(optionsSchema, deployment));
   const { identities } = cloud;
   const ids = seed(cloud);
+  const initialServers = specs.map((spec) => explained("add the server", () => addServer(cloud, spec)));
   const metadataServices = new Map<string, Promise<FakeServer>>();
-  const server = await startFakeServer({
-    clock: cloud.clock,
-    handle: (request) => answer(cloud, request),
-    errorBody: (status, request) => stagedErrorBody(cloud, status, request),
-  });
+  const server = await startFakeServer(
+    {
+      clock: cloud.clock,
+      handle: (request) => answer(cloud, request),
+      errorBody: (status, request) => stagedErrorBody(cloud, status, request),
+      control: controlOf(cloud, () => fake),
+    },
+    { port, maxLogBytes },
+  );
   cloud.url = server.url;
 
   /** Work that is already due must not see a change that comes after it. */
@@ -58,13 +65,14 @@ export async function startFakeOpenStack(options: FakeOpenStackOptions = {}): Pr
   const serverOf = (id: string) => serverWithID(settled(), id);
   const { id, name, secret } = identities.credential;
 
-  return {
+  const fake: FakeOpenStack = {
     ...server,
     env: envOf(cloud, identities.demo),
     otherEnv: envOf(cloud, identities.other),
     applicationCredential: { id, name, secret },
     trustID: identities.trust.id,
     ids,
+    initialServers,
     get state() {
       return settled().state;
     },
@@ -128,6 +136,7 @@ export async function startFakeOpenStack(options: FakeOpenStackOptions = {}): Pr
       await Promise.all(servers.map((open) => open.close()));
     },
   };
+  return fake;
 }
 
 function envOf(cloud: Cloud, user: User): FakeOpenStackEnv {
@@ -156,17 +165,23 @@ function stagedErrorBody(cloud: Cloud, status: number, { path }: FakeRequest): u
   return service && status !== 401 ? service.errorBody(status, message) : keystoneErrorBody(status, message);
 }
 
+/** The login, and the documents that list a service's versions. */
+const NEEDS_NO_TOKEN = /^(\/[\w-]+)?(\/v[\d.]+(\/auth\/tokens)?)?\/?$/;
+
 function dispatch(cloud: Cloud, request: FakeRequest): FakeReply {
   const [type, versionedPath] = splitFirst(request.path.replace(/\/$/, ""));
+  const isPublic =
+    (type === "identity" || type === "v3" || serviceAt(cloud, type)) && NEEDS_NO_TOKEN.test(request.path);
+  if (request.standIn && !isPublic) authenticate(cloud, request);
   if (type === "identity") return answerKeystone(cloud, { ...request, path: versionedPath });
   // Some clients take Keystone to have its host to itself.
   if (type === "v3") return answerKeystone(cloud, request);
   const service = serviceAt(cloud, type);
-  if (!service) return WRONG_PATH;
+  if (!service) return request.standIn?.() ?? WRONG_PATH;
   const document = request.method === "GET" && service.discover(cloud, versionedPath);
-  if (document) return document;
+  if (document) return request.standIn?.() ?? document;
   const [version, path] = splitFirst(versionedPath);
-  if (!service.versions.includes(version)) return WRONG_PATH;
+  if (!service.versions.includes(version)) return request.standIn?.() ?? WRONG_PATH;
   const projectID = authenticate(cloud, request).project?.id ?? "";
   return service.answer({ ...request, path, cloud, projectID, url: cloud.url + request.path });
 }

@@ -1,4 +1,4 @@
-import type { BuildFailure, FakeClockOptions, FakeServer } from "@mooring/core/testing";
+import type { BuildFailure, FakeClockOptions, FakeServer, FakeServerOptions } from "@mooring/core/testing";
 import type {
   FakeFloatingIP,
   FakeNetwork,
@@ -137,7 +137,9 @@ export interface NovaBuildFailure extends BuildFailure {
 export type PartAction = "create" | "update" | "delete";
 
 /** How the cloud is deployed. The defaults are those of OpenStack 2025.1. */
-export interface FakeOpenStackOptions extends FakeClockOptions {
+export interface FakeOpenStackOptions extends FakeClockOptions, FakeServerOptions {
+  /** The servers that it starts with, and that a reset brings back. Default none. */
+  readonly initialServers?: readonly ServerSpec[];
   /** The most items on a page. Default 1000. */
   readonly pageMax?: number;
   /** Default `RegionOne`. */
@@ -223,6 +225,8 @@ export interface FakeOpenStack extends FakeServer {
       string
     >
   >;
+  /** The servers that the option of this name added. */
+  readonly initialServers: readonly AddedServer[];
   /** Reading this first finishes the pending work that is due. */
   readonly state: FakeOpenStackState;
   addNetwork(spec: NetworkSpec): AddedNetwork;

@@ -3,7 +3,7 @@ import type { ProviderOptions } from "../../contract/provider.ts";
 import { closedError, createProvider } from "../../provider/create-provider.ts";
 import { createFakeClock } from "../clock.ts";
 import { FaultQueue } from "../faults.ts";
-import type { LoggedRequest } from "../server.ts";
+import type { LoggedRequest } from "../request-log.ts";
 import { Balancers } from "./balancers.ts";
 import { routeDriver } from "./routes.ts";
 import { serverDriver, typesOf } from "./server-driver.ts";

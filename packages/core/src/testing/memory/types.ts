@@ -5,7 +5,7 @@ import type { ServicePort } from "../../kubernetes/service.ts";
 import type { Mark } from "../../load-balancer/owners.ts";
 import type { FakeClock } from "../clock.ts";
 import type { BuildFailure, Fault } from "../faults.ts";
-import type { LoggedRequest } from "../server.ts";
+import type { LoggedRequest } from "../request-log.ts";
 
 /** What every provider takes, and how the fake cloud behaves. `clusterID` defaults to `fake-cluster`. */
 export interface FakeProviderOptions extends ProviderOptions {

@@ -5,7 +5,7 @@ import { networkFailure } from "../../http/network-failure.ts";
 import { replyFailure } from "../../http/reply-failure.ts";
 import type { Method } from "../../http/transport.ts";
 import { type Fault, type FaultQueue, isOnlyLate } from "../faults.ts";
-import type { LoggedRequest } from "../server.ts";
+import type { LoggedRequest } from "../request-log.ts";
 
 /** Runs `work` as if it were a request: it is logged, can be cancelled, and meets the staged faults. */
 export type Send = <T>(
