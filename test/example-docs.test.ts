@@ -16,3 +16,8 @@ it("docs/writing-a-controller.md shows the Drain example as it is", async () => 
   ]);
   await expectGenerated("writing-a-controller.md", Object.fromEntries(blocks));
 });
+
+it("docs/other-languages.md shows the Python example as it is", async () => {
+  const program = readFromRoot("examples/python/stage_fault.py");
+  await expectGenerated("other-languages.md", { example: `\`\`\`python\n${program}\`\`\`` });
+});
