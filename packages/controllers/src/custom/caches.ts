@@ -14,9 +14,12 @@ import { type Filter, matcherOf, selectionOf } from "../cluster/selectors.ts";
 /** All that one controller watches. A kind can have several caches, each with its own selection. */
 export class Caches {
   readonly #caches: readonly Cache<KubeObject>[];
+  readonly #hidden: Cache<KubeObject> | undefined;
 
-  constructor(caches: readonly Cache<KubeObject>[]) {
+  /** `hidden` learns of the controller's writes like the others, and is never read through them. */
+  constructor(caches: readonly Cache<KubeObject>[], hidden?: Cache<KubeObject>) {
     this.#caches = [...new Set(caches)];
+    this.#hidden = hidden;
   }
 
   has(kind: Kind): boolean {
@@ -49,6 +52,7 @@ export class Caches {
 
   learn(kind: Kind, asked: Identified, answer: KubeObject | undefined): void {
     for (const cache of this.#of(kind)) cache.learn(asked, answer);
+    if (this.#hidden && isSameKind(this.#hidden.source.kind, kind)) this.#hidden.learn(asked, answer);
   }
 
   #of(kind: Kind): Cache<KubeObject>[] {

@@ -11,7 +11,8 @@ import { runnable, workWhenListed } from "../runtime/run.ts";
 import { type JobResult, WorkQueue } from "../runtime/work-queue.ts";
 import { Caches } from "./caches.ts";
 import { contextFor, readerOf } from "./context.ts";
-import { StaleWrite } from "./session.ts";
+import { Finalizer } from "./finalizer.ts";
+import { Session, StaleWrite } from "./session.ts";
 import { readDefinition, type Settings } from "./settings.ts";
 import type {
   Controller,
@@ -49,6 +50,11 @@ class Run {
   readonly #settings: Settings;
   readonly #own: Subscription<Cache<KubeObject>>;
   readonly #others: (Subscription<Cache<KubeObject>> & Pick<Watch<unknown>, "keysOf">)[];
+  readonly #finalizer: Finalizer | undefined;
+  /** The objects that have the finalizer's label, whether or not they are still selected. */
+  readonly #held: Subscription<Cache<KubeObject>> | undefined;
+  /** Those that have left `#held`, as they last were. */
+  readonly #unlabelled = new Map<string, KubeObject>();
   readonly #caches: Caches;
   readonly #events: Events;
   readonly #queue: WorkQueue;
@@ -69,7 +75,10 @@ class Run {
       ...subscribe(source, settings, life.signal, onRefused),
       keysOf,
     }));
-    this.#caches = new Caches([this.#own, ...this.#others].map(({ cache }) => cache));
+    this.#finalizer = settings.finalizer ? new Finalizer(settings.finalizer, settings.source) : undefined;
+    this.#held = this.#finalizer?.held && subscribe(this.#finalizer.held, settings, life.signal, onRefused);
+    const readable = [this.#own, ...this.#others].map(({ cache }) => cache);
+    this.#caches = new Caches(readable, this.#held?.cache);
     this.#events = new Events(settings);
     this.#queue = new WorkQueue({
       clock,
@@ -83,7 +92,8 @@ class Run {
   }
 
   async until(signal: AbortSignal): Promise<void> {
-    await workWhenListed([this.#own, ...this.#others], signal, () => this.#start(signal));
+    const watches = [this.#own, ...this.#others, ...(this.#held ? [this.#held] : [])];
+    await workWhenListed(watches, signal, () => this.#start(signal));
     if (this.#refusal) throw this.#refusal;
   }
 
@@ -93,14 +103,25 @@ class Run {
 
   #start(signal: AbortSignal): Promise<void>[] {
     const { name, logger } = this.#settings;
-    this.#own.cache.onChange((_, after) => after && this.#wake(keyOf(after), after), signal);
+    this.#own.cache.onChange((before, after) => {
+      if (before && !after) this.#finalizer?.onUnselected(before);
+      const object = after ?? (before && this.#objectFor(keyOf(before)));
+      if (object) this.#wake(keyOf(object), object);
+    }, signal);
+    this.#held?.cache.onChange((before, after) => {
+      if (after?.metadata.deletionTimestamp) this.#wake(keyOf(after), after);
+      if (after || !before) return;
+      this.#unlabelled.set(keyOf(before), before);
+      this.#queue.add(keyOf(before));
+    }, signal);
     for (const { cache, keysOf = (object: KubeObject) => this.#ownersOf(object) } of this.#others) {
       cache.onChange((before, after) => {
         for (const key of [before, after].flatMap((object) => (object ? this.#keysFor(object, keysOf) : [])))
           this.#wake(key, after);
       }, signal);
     }
-    for (const object of this.#own.cache.all()) this.#queue.add(keyOf(object));
+    for (const object of [...this.#own.cache.all(), ...(this.#held?.cache.all() ?? [])])
+      this.#wake(keyOf(object), object);
     this.#synced = true;
     logger.info({ controller: name }, "The controller has started.");
     return [this.#events.queue.run(signal), this.#queue.run(signal)];
@@ -136,12 +157,29 @@ class Run {
   #wake(key: string, cause: KubeObject | undefined): void {
     const heldBack = this.#heldBack.get(key);
     if (heldBack) heldBack.add(changeOf(cause));
-    else if (this.#own.cache.get(key)) this.#queue.add(key);
+    else if (this.#objectFor(key)) this.#queue.add(key);
+  }
+
+  /** An object that is no longer selected is left alone, until it is deleted. */
+  #objectFor(key: string): KubeObject | undefined {
+    const held = this.#held?.cache.get(key);
+    return this.#own.cache.get(key) ?? (held?.metadata.deletionTimestamp ? held : undefined);
+  }
+
+  /** A watch says only that an object has lost the label, and not whether another controller has taken it over. */
+  async #relabel(key: string, last: KubeObject, finalizer: Finalizer, signal: AbortSignal): Promise<void> {
+    const session = new Session(this.#settings.client, this.#caches, signal, () => {});
+    const object = await session.read(this.#settings.for, last.metadata);
+    if (object?.metadata.uid === last.metadata.uid)
+      await session.patch(this.#settings.for, object, finalizer.relabel);
+    if (this.#unlabelled.get(key) === last) this.#unlabelled.delete(key);
   }
 
   async #work(key: string, signal: AbortSignal): Promise<JobResult> {
     const [settings, events] = [this.#settings, this.#events];
-    const object = this.#own.cache.get(key);
+    const unlabelled = this.#unlabelled.get(key);
+    if (unlabelled && this.#finalizer) await this.#relabel(key, unlabelled, this.#finalizer, signal);
+    const object = this.#objectFor(key);
     if (!object) return {};
     const [changes, ownWrites] = [new Set<string>(), new Set<string>()];
     this.#heldBack.set(key, changes);
@@ -168,24 +206,21 @@ class Run {
   }
 
   async #reconcile(object: KubeObject, context: ReconcileContext<unknown>): Promise<number | undefined> {
-    const { finalizer, reconcile } = this.#settings;
-    const withFinalizer = ({ metadata: { finalizers = [], deletionTimestamp } }: KubeObject) =>
-      !finalizer || finalizers.includes(finalizer) || deletionTimestamp
-        ? undefined
-        : { metadata: { finalizers: [...finalizers, finalizer] } };
-    const current = withFinalizer(object) ? await context.patch(withFinalizer) : asJSON(object);
-    if (!current || current.metadata.deletionTimestamp) return undefined;
+    const [finalizer, { reconcile }] = [this.#finalizer, this.#settings];
+    const current = finalizer?.add(object) ? await context.patch(finalizer.add) : asJSON(object);
+    // The patch may have found it deleted, or no longer selected.
+    if (!current || current.metadata.deletionTimestamp || !this.#own.cache.get(keyOf(current)))
+      return undefined;
+    finalizer?.onAdded(current);
     return delayOf("reconcile", await reconcile(current, context));
   }
 
   async #finalize(object: KubeObject, context: ReconcileContext<unknown>): Promise<number | undefined> {
-    const { finalizer, finalize } = this.#settings;
-    if (!finalizer || !object.metadata.finalizers?.includes(finalizer)) return undefined;
+    const [finalizer, { finalize }] = [this.#finalizer, this.#settings];
+    if (!finalizer?.isOn(object)) return undefined;
     const delayMs = delayOf("finalize", await finalize?.(asJSON(object), context));
     if (delayMs !== undefined) return delayMs;
-    await context.patch(({ metadata: { finalizers } }) => ({
-      metadata: { finalizers: finalizers?.filter((name) => name !== finalizer) },
-    }));
+    await context.patch(finalizer.remove);
     return undefined;
   }
 }
