@@ -44,6 +44,8 @@ export class Guard {
   #tooManyGone: Notice | undefined;
   /** Nodes that read `gone` in too large a number. An outage ends bit by bit, so each must be accounted for. */
   #crowd = new Set<string>();
+  /** The limit that they exceeded. */
+  #limit = 0;
   /** When one of those last proved to be alive. */
   #outageAt = Number.NEGATIVE_INFINITY;
   /** Nodes that have been gone for so long that their number says nothing. */
@@ -110,15 +112,31 @@ export class Guard {
     this.#longGone = new Set(unexplained.filter(isLongGone).map(uidIn));
 
     const missing = unexplained.filter((item) => !isLongGone(item));
-    const gone = missing.filter(({ lookup }) => lookup.kind === "gone");
+    const gone = new Set(missing.filter(({ lookup }) => lookup.kind === "gone"));
     // A pool that is on its way out must not raise the limit for the rest.
-    const total = ours.filter(({ node, lookup }) => lookup.kind === "found" || !isAnnounced(node)).length;
-    const limit = this.#settings.maxGoneNodes ?? Math.max(5, Math.floor(total / 3));
-    const crowd = missing.filter(
-      (item) => this.#crowd.has(uidIn(item)) || (gone.length > limit && item.lookup.kind === "gone"),
-    );
+    const counted = ours.filter(({ node, lookup }) => lookup.kind === "found" || !isAnnounced(node));
+    const groups = missing.length > 0 ? [counted, ...this.#byAPI(counted)] : [];
+    const crowds = groups.map((group) => {
+      const limit = this.#settings.maxGoneNodes ?? Math.max(5, Math.floor(group.length / 3));
+      return { lost: group.filter((item) => gone.has(item)), limit };
+    });
+    const excessive = crowds.filter(({ lost, limit }) => lost.length > limit);
+    const newcomers = new Set(excessive.flatMap(({ lost }) => lost));
+    const crowd = missing.filter((item) => this.#crowd.has(uidIn(item)) || newcomers.has(item));
     this.#crowd = new Set(crowd.map(uidIn));
-    this.#tooManyGone = crowd.length > 0 ? tooManyGone(crowd.length, total, limit) : undefined;
+    this.#limit = excessive[0]?.limit ?? this.#limit;
+    this.#tooManyGone = crowd.length > 0 ? tooManyGone(crowd.length, counted.length, this.#limit) : undefined;
+  }
+
+  /** Each API fails by itself, such as one member of a combination, so a large one must not raise a small one's limit. */
+  #byAPI(observed: readonly NodeWithKubelet[]): Iterable<NodeWithKubelet[]> {
+    const groups = new Map<string | undefined, NodeWithKubelet[]>();
+    for (const item of observed) {
+      const { providerID } = item.node.spec;
+      const api = providerID && this.#settings.cloud.instances.scopeOf?.(providerID)?.api;
+      if (!groups.get(api)?.push(item)) groups.set(api, [item]);
+    }
+    return groups.values();
   }
 }
 
