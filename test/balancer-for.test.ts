@@ -219,3 +219,14 @@ describe("balancerFor", () => {
     );
   });
 });
+
+it.each(Object.keys(CLOUDS))("the log calls an owner by its kind, on %s", async (name) => {
+  const { connect, nodes } = await setUp(name);
+  const summaries = [];
+  const lb = await connect({
+    logger: { debug() {}, warn() {}, info: ({ summary }) => summaries.push(summary) },
+  });
+  const results = [await lb.ensure(gateway(), nodes), await lb.delete(gateway())];
+  expect(summaries).toEqual(results.flatMap(({ changes }) => changes.map(({ summary }) => summary)));
+  expect(summaries.join()).not.toContain("Service Gateway");
+});

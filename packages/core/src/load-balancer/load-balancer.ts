@@ -14,7 +14,7 @@ import { readCallOptions } from "../provider/call-options.ts";
 import { noClusterID, type ProviderSettings } from "../provider/settings.ts";
 import { NodeBackends } from "./backends.ts";
 import type { BalancerDriver, BalancerJob, Stage } from "./driver.ts";
-import { speakingOfOwners, withOwners } from "./owners.ts";
+import { speakingOfOwners, speakOfOwner, withOwners } from "./owners.ts";
 import type { Claimant } from "./ownership.ts";
 
 type Operation = "ensure" | "update" | "delete";
@@ -54,7 +54,8 @@ export function createLoadBalancer<S extends Server>(
     options: Options,
   ): Promise<BalancerResult> {
     if (clusterID === undefined) throw noClusterID("A balancer cannot be written");
-    const call = { key: service.uid, operation, fields: { service: service.key } };
+    const reword = (summary: string) => speakOfOwner(summary, service);
+    const call = { key: service.uid, operation, fields: { service: service.key }, reword };
     const { result, stage } = await loop.run(call, job, options);
     // An address that is published early would draw traffic before the balancer can serve it.
     const { status, annotations } = (result.done && stage) || {};

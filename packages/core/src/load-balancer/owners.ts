@@ -64,7 +64,7 @@ const MENTION =
  * Drivers call whatever a balancer belongs to a Service. This puts the owner's kind in its place, so that a driver
  * speaks rightly of every owner without knowing of them. A Service that is named by its own key stays one.
  */
-function speakOfOwner(text: string, { owner, key }: ServiceIdentity): string {
+export function speakOfOwner(text: string, { owner, key }: ServiceIdentity): string {
   if (!owner) return text;
   return text.replace(MENTION, (whole, before = "", plural, named) => {
     const isArticle = /^a $/i.test(before);

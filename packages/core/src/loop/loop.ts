@@ -15,6 +15,8 @@ export interface Call {
   readonly operation: string;
   /** Logged with each change. */
   readonly fields: object;
+  /** Puts the summary of a change into the words for the log. */
+  reword?(summary: string): string;
 }
 
 /** What a call did, and its last survey if it made one. */
@@ -44,7 +46,8 @@ export class Loop<G extends Stage> {
       const collect = () => {
         for (const change of progress.takeChanges()) {
           changes.push(change);
-          logger.info({ ...call.fields, ...change }, describeChange(change));
+          const summary = call.reword?.(change.summary) ?? change.summary;
+          logger.info({ ...call.fields, ...change, summary }, describeChange(change));
         }
       };
       try {
