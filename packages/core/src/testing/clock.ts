@@ -3,6 +3,8 @@ import { type Clock, systemClock } from "../async/clock.ts";
 
 /** A clock that a test can move. Sleeping on it moves it too, so nothing really waits. */
 export interface FakeClock extends Clock {
+  /** How many fakes ran on the same clock before this one. They may be combined, so each needs IDs of its own. */
+  readonly earlierFakes?: number;
   advance(ms: number): void;
 }
 
@@ -21,6 +23,7 @@ export function createFakeClock({ realTime = true, clock }: FakeClockOptions = {
   let offsetMs = 0;
   const now = () => (realTime ? Date.now() : startedAt) + offsetMs;
   return {
+    earlierFakes: 0,
     now,
     advance(ms) {
       offsetMs += ms;
@@ -36,10 +39,18 @@ export function createFakeClock({ realTime = true, clock }: FakeClockOptions = {
   };
 }
 
+/** Counted by the clock, so that a test gets the same IDs whichever tests ran before it. */
+const fakesByClock = new WeakMap<Clock, number>();
+
 /** Lets a fake run on a test's own clock, and still be moved ahead of it. */
-function movable(base: Clock): FakeClock {
+function movable(base: Clock | FakeClock): FakeClock {
+  // The clock of another fake has that fake on it already.
+  const owners = "earlierFakes" in base ? (base.earlierFakes ?? 0) + 1 : 0;
+  const earlierFakes = fakesByClock.get(base) ?? owners;
+  fakesByClock.set(base, earlierFakes + 1);
   let offsetMs = 0;
   return {
+    earlierFakes,
     now: () => base.now() + offsetMs,
     sleep: (ms, signal) => base.sleep(ms, signal),
     timeout: base.timeout?.bind(base),

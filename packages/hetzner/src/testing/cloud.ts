@@ -9,6 +9,7 @@ import type { FakeHetznerOptions } from "./types.ts";
 
 /** Real IDs no longer fit in 32 bits, so a client that assumes they do should fail here too. */
 const FIRST_ID = 5_000_000_001;
+const IDS_OF_ONE_FAKE = 10_000_000;
 const FIRST_PRIMARY_IP_ID = 6_000_000_001;
 
 /** What the projects share, so that no ID or public address means something in both. */
@@ -45,7 +46,7 @@ export function createCloud(clock: FakeClock, options: FakeHetznerOptions): Clou
     clock,
     options,
     robot: new RobotAccount(),
-    nextID: countFrom(FIRST_ID),
+    nextID: countFrom(FIRST_ID + (clock.earlierFakes ?? 0) * IDS_OF_ONE_FAKE),
     nextPrimaryIPID: countFrom(FIRST_PRIMARY_IP_ID),
     pools: createPools(),
     projects: [],

@@ -22,7 +22,7 @@ import { createWire } from "./wire.ts";
 export function createFakeProvider(options: FakeProviderOptions = {}): FakeProvider {
   const { routes = true, maxRoutes, loadBalancer = true, provisionMs = 0, cacheMs = 0, ...shared } = options;
   const clock = createFakeClock({ clock: shared.clock });
-  const servers = new Servers(clock, typesOf(options));
+  const servers = new Servers(clock, typesOf(options), clock.earlierFakes);
   const state: FakeCloudState = {
     get servers() {
       return servers.records;

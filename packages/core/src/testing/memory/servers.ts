@@ -24,9 +24,11 @@ export class Servers {
   readonly #building = new Set<FakeServerRecord>();
   readonly #clock: Clock;
   readonly #types: readonly ServerType[];
+  readonly #baseID: number;
   #added = 0;
 
-  constructor(clock: Clock, types: readonly ServerType[]) {
+  constructor(clock: Clock, types: readonly ServerType[], earlierFakes = 0) {
+    this.#baseID = 1000 + earlierFakes * 1_000_000;
     this.#clock = clock;
     this.#types = types;
   }
@@ -50,7 +52,11 @@ export class Servers {
   add(spec: FakeServerSpec): AddedFakeServer {
     if (typeof spec?.name !== "string") throw slip("A server needs a name.", "Pass { name }.");
     const host = ++this.#added + 1;
-    const { name, id = String(1000 + this.#added), address = `10.0.${host >> 8}.${host & 255}` } = spec;
+    const {
+      name,
+      id = String(this.#baseID + this.#added),
+      address = `10.0.${host >> 8}.${host & 255}`,
+    } = spec;
     if (this.find(id)) throw slip(`The fake already has a server ${quote(id)}.`, "Pass another ID.");
     const systemUUID = spec.systemUUID ?? uuidOf(id);
     const added = { id, name, providerID: `fake://${id}`, address, systemUUID } as const;
