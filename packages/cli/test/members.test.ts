@@ -1,11 +1,13 @@
+import { json } from "node:stream/consumers";
 import { buildNode, buildService } from "@mooring/core/testing";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { Command } from "commander";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { scratchFile, serve } from "../../../test/support/scratch.ts";
+import { mergePatch } from "../../controllers/src/cluster/merge-patch.ts";
 import { addMemberFlags, membersOf } from "../src/members.ts";
-import { runCli } from "./run-cli.ts";
+import { runCli, startCli } from "./run-cli.ts";
 import { kubeconfigOf } from "./support.ts";
 
 function parse(line, env = {}) {
@@ -76,7 +78,20 @@ describe("a cluster on two clouds", () => {
       ],
     };
     const metadata = { name: "kube-system", uid: "cluster-1", resourceVersion: "1" };
-    const url = await serve(({ url: path }, response) => {
+    let version = 1;
+    const url = await serve(async (request, response) => {
+      const { url: path, method } = request;
+      if (path.includes("watch=")) return;
+      if (method === "PATCH") {
+        const [, plural, name] = /(\w+)\/([^/?]+)(?:\/status)?(?:\?|$)/.exec(path);
+        const i = lists[plural]?.findIndex((item) => item.metadata.name === name) ?? -1;
+        const patched = mergePatch(lists[plural]?.[i], await json(request));
+        if (i >= 0) lists[plural][i] = patched;
+        const resourceVersion = String(++version);
+        return response.end(
+          JSON.stringify({ ...patched, metadata: { ...patched.metadata, resourceVersion } }),
+        );
+      }
       const items = (lists[/\w+(?=\?|$)/.exec(path)] ?? []).map((item) => ({
         ...item,
         metadata: { ...item.metadata, resourceVersion: "1" },
@@ -87,13 +102,12 @@ describe("a cluster on two clouds", () => {
       "--cloud-provider=openstack",
       "--cloud-provider=hcloud",
       `--kubeconfig=${scratchFile("kubeconfig", kubeconfigOf(url))}`,
-      "-o",
-      "json",
     ];
     const env = { ...openstack.env, ...hetzner.env, HCLOUD_LOAD_BALANCERS_LOCATION: "fsn1" };
     return {
-      hetzner,
-      run: async (command) => JSON.parse((await runCli([command, ...args], { env })).stdout),
+      ...{ openstack, hetzner, lists },
+      start: (...words) => startCli([...words, ...args], { env }),
+      run: async (command) => JSON.parse((await runCli([command, ...args, "-o", "json"], { env })).stdout),
     };
   }
 
@@ -105,6 +119,23 @@ describe("a cluster on two clouds", () => {
     expect(about("/dns")).toContain("kube_service_kubernetes_default_dns");
     expect(about("/shop")).toContain("lb11");
     expect(about("/typo")).toContain("Did you mean");
+  });
+
+  it("is run as one, with each Service's balancer in its own cloud", async () => {
+    const { start, lists, openstack, hetzner } = await setUp();
+    const cli = start("run", "--leader-elect=false", "--secure-port=0");
+    onTestFinished(() => cli.interrupt() ?? cli.finished);
+    const addresses = () => lists.services.map(({ status }) => status?.loadBalancer?.ingress?.[0].ip);
+    await vi.waitFor(() => expect(addresses().map(Boolean)).toEqual([true, true, false]), {
+      timeout: 50_000,
+    });
+    const [[inOpenStack], [inHetzner]] = [openstack, hetzner].map(({ state }) =>
+      state.loadBalancers.values(),
+    );
+    expect(inOpenStack.name).toBe("kube_service_kubernetes_default_dns");
+    expect(inHetzner.targets).toHaveLength(1);
+    cli.interrupt();
+    expect((await cli.finished).code).toBe(0);
   });
 
   it("is examined as one, each Service by the rules of its own cloud", async () => {
