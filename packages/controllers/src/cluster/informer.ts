@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Clock, CloudError, isCloudError, type Logger } from "@mooring/core";
 import { isSameKind, withSignals } from "@mooring/core/internal";
-import { backoffMs, pause, startTimer, whenAborted } from "../runtime/time.ts";
+import { afterDelay, backoffMs, pause, whenAborted } from "../runtime/time.ts";
 import { Cache, type Fed, load, type Source } from "./cache.ts";
 import type { Client } from "./client.ts";
 import { logFailure } from "./events.ts";
@@ -161,7 +161,7 @@ class Informer {
     const [clock, { kind, selection }] = [this.#clock, this.#source];
     return withSignals([signal], async (watch) => {
       const startedAt = clock.now();
-      const cancelAlarm = startTimer(clock, STALL_MS, () => watch.abort(this.#stalled()));
+      afterDelay(clock, STALL_MS, watch.signal, () => watch.abort(this.#stalled()));
       const options = { resourceVersion: since, timeoutSeconds: WATCH_SECONDS };
       let version = since;
       try {
@@ -171,10 +171,10 @@ class Informer {
           version = event.object.metadata.resourceVersion ?? version;
           this.lastContactAt = clock.now();
         }
+        watch.signal.throwIfAborted();
       } finally {
-        cancelAlarm();
+        watch.abort("ended");
       }
-      watch.signal.throwIfAborted();
       this.#failures = 0;
       this.#hasEverWatched = true;
       this.lastContactAt = clock.now();

@@ -76,8 +76,14 @@ export class Caches {
 const newerOf = (a: KubeObject | undefined, b: KubeObject | undefined) =>
   !a || (b && isNewer(b, a)) ? b : a;
 
+const validKinds = new WeakSet<Kind>();
+
 export function checkKind<T>(kind: Kind<T>): Kind<T> {
-  if (kindSchema.safeParse(kind).success) return kind;
+  if (validKinds.has(kind)) return kind;
+  if (kindSchema.safeParse(kind).success) {
+    validKinds.add(kind);
+    return kind;
+  }
   throw new CloudError("Expected a kind as the first argument.", {
     code: "invalid-argument",
     hint: "Pass one of kinds, such as kinds.Node, or what defineKind gives.",

@@ -20,12 +20,18 @@ export function pause(clock: Clock, ms: number, signal: AbortSignal): Promise<vo
   return clock.sleep(Math.min(ms, LONGEST_TIMER_MS), signal).catch(() => {});
 }
 
+/** Calls `action` after `ms`, unless the signal aborts first. */
+export function afterDelay(clock: Clock, ms: number, signal: AbortSignal, action: () => void): void {
+  clock.sleep(Math.min(ms, LONGEST_TIMER_MS), signal).then(
+    () => signal.aborted || action(),
+    () => {},
+  );
+}
+
 /** Calls `action` after `ms`, and returns a function that cancels it. */
 export function startTimer(clock: Clock, ms: number, action: () => void): () => void {
   const cancelled = new AbortController();
-  void pause(clock, ms, cancelled.signal).then(() => {
-    if (!cancelled.signal.aborted) action();
-  });
+  afterDelay(clock, ms, cancelled.signal, action);
   // With a reason, so that no DOMException and its stack trace are built for each timer.
   return () => cancelled.abort("cancelled");
 }

@@ -1,5 +1,5 @@
 import { abortable } from "@mooring/core/driver";
-import { type KubeObject, type ObjectName, type Page, withSignals } from "@mooring/core/internal";
+import type { KubeObject, ObjectName, Page } from "@mooring/core/internal";
 import { PAGE_SIZE } from "../cluster/api-server.ts";
 import type { Cluster, Scope } from "../cluster/cluster.ts";
 import { asJSON } from "../cluster/merge-patch.ts";
@@ -29,15 +29,18 @@ export function connect(
   const unread = new Map<string, Page<KubeObject>>();
   let pages = 0;
 
-  function call<T>(request: ClusterRequest, signal: AbortSignal | undefined, perform: () => T): Promise<T> {
-    return withSignals([signal, killed], ({ signal: either }) => {
-      const guarded = () => {
-        either.throwIfAborted();
-        return asJSON(perform());
-      };
-      const answer = Promise.resolve().then(() => handle(request, guarded));
-      return abortable(answer as Promise<T>, either);
-    });
+  async function call<T>(request: ClusterRequest, signal: AbortSignal | undefined, perform: () => T) {
+    const checkAlive = () => {
+      signal?.throwIfAborted();
+      killed?.throwIfAborted();
+    };
+    checkAlive();
+    const guarded = () => {
+      checkAlive();
+      return asJSON(perform());
+    };
+    const answer = Promise.resolve().then(() => handle(request, guarded));
+    return abortable(abortable(answer as Promise<T>, signal), killed);
   }
 
   function page(from: string | undefined, { kind, ...selection }: Scope): Page<KubeObject> {

@@ -1,11 +1,10 @@
 import type { Clock } from "@mooring/core";
-import { abortable } from "@mooring/core/driver";
-import type { KubeObject } from "@mooring/core/internal";
+import { type KubeObject, onAbort } from "@mooring/core/internal";
 import type { Cluster, Scope, WatchEvent } from "../cluster/cluster.ts";
 import { asJSON } from "../cluster/merge-patch.ts";
 import type { Identified } from "../cluster/objects.ts";
 import { matcherOf } from "../cluster/selectors.ts";
-import { startTimer } from "../runtime/time.ts";
+import { afterDelay } from "../runtime/time.ts";
 import { apiError, isOfKind } from "./rules.ts";
 import type { Change } from "./store.ts";
 
@@ -76,15 +75,19 @@ export class Watches {
       },
     };
     this.#history.slice(Number(resourceVersion) - this.#compactedAt).forEach(watch.offer);
-    const cancelTimeout = startTimer(clock, timeoutSeconds * 1_000, () => {
+    afterDelay(clock, timeoutSeconds * 1_000, signal, () => {
       const metadata = { name: "", resourceVersion: String(this.#compactedAt + this.#history.length) };
       watch.deliver({ event: { type: "BOOKMARK", object: { metadata } } });
       watch.deliver({});
     });
+    const unsubscribe = onAbort(signal, () => wake());
     this.#open.add(watch);
     try {
       while (true) {
-        while (queue.length === 0) await abortable(new Promise<void>((resolve) => (wake = resolve)), signal);
+        while (queue.length === 0) {
+          signal.throwIfAborted();
+          await new Promise<void>((resolve) => (wake = resolve));
+        }
         const { event, error, at = 0 } = queue.shift() ?? {};
         if (at > clock.now()) await clock.sleep(at - clock.now(), signal);
         if (error) throw error;
@@ -93,7 +96,7 @@ export class Watches {
       }
     } finally {
       this.#open.delete(watch);
-      cancelTimeout();
+      unsubscribe();
     }
   }
 

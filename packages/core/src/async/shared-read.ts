@@ -2,6 +2,9 @@ import { abortable } from "./abort.ts";
 import type { Clock } from "./clock.ts";
 import { isUrgent, markUrgent } from "./urgency.ts";
 
+/** Made once, because every read ends with it and a stack trace is costly. */
+const UNWANTED = new DOMException("Nobody waits for the read.", "AbortError");
+
 /** When a read began, by the clock and by count. */
 interface Start {
   readonly at: number;
@@ -94,7 +97,7 @@ export class SharedRead<T> {
   }
 
   #end(flight: Flight<T>): void {
-    flight.controller.abort();
+    flight.controller.abort(UNWANTED);
     this.#flights.delete(flight);
     if (this.#latest === flight) this.#latest = undefined;
   }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { LABEL_VALUE } from "../kubernetes/labels.ts";
 import type { Owner } from "../kubernetes/owner.ts";
 import { compareText } from "../text/similar.ts";
@@ -28,7 +28,7 @@ const DIGEST_LENGTH = 8;
 const PART_LENGTH = 7 * DIGEST_LENGTH;
 
 const digest = (value: unknown) =>
-  createHash("sha256").update(JSON.stringify(value, withSortedKeys)).digest("hex").slice(0, DIGEST_LENGTH);
+  hash("sha256", JSON.stringify(value, withSortedKeys)).slice(0, DIGEST_LENGTH);
 
 function withSortedKeys(_key: string, value: unknown): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;

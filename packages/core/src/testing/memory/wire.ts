@@ -21,19 +21,24 @@ export function createWire(
   closed: AbortSignal,
   delays: Clock,
 ): Send {
-  return (method, path, callerSignal, work) =>
-    withSignals([callerSignal, closed], async ({ signal }) => {
-      await abortable(setImmediate(), signal);
-      const staged = faults.take(method, path);
-      const fault = staged && !isOnlyLate(staged) ? staged : undefined;
-      requests.push({ method, path, query: "", body: undefined, status: statusOf(fault) });
-      const answer = fault ? { fault } : { value: structuredClone(work()) };
-      if (fault?.when === "after" || fault?.malformed) work();
-      if (staged?.delayMs) await delays.sleep(staged.delayMs, signal);
-      if (fault?.connection === "hang") await abortable(new Promise(() => {}), signal);
-      if (answer.fault) throw failureOf(answer.fault, method, path);
-      return answer.value;
-    });
+  return async (method, path, callerSignal, work) => {
+    await setImmediate();
+    callerSignal?.throwIfAborted();
+    closed.throwIfAborted();
+    const staged = faults.take(method, path);
+    const fault = staged && !isOnlyLate(staged) ? staged : undefined;
+    requests.push({ method, path, query: "", body: undefined, status: statusOf(fault) });
+    const answer = fault ? { fault } : { value: structuredClone(work()) };
+    if (fault?.when === "after" || fault?.malformed) work();
+    if (staged) {
+      await withSignals([callerSignal, closed], async ({ signal }) => {
+        if (staged.delayMs) await delays.sleep(staged.delayMs, signal);
+        if (fault?.connection === "hang") await abortable(new Promise(() => {}), signal);
+      });
+    }
+    if (answer.fault) throw failureOf(answer.fault, method, path);
+    return answer.value;
+  };
 }
 
 function statusOf(fault: Fault | undefined): number | undefined {
