@@ -97,6 +97,7 @@ export function purgeMember({ state }: Cloud, pool: FakePool, member: FakeMember
 }
 
 function requireQuota(scope: Scope, kind: Kind<FakeOctaviaRecord>): void {
+  if (!scope.cloud.quotas.has(kind.one)) return;
   const isLeaving = ({ provisioning_status }: FakeOctaviaRecord) =>
     kind === MEMBER && provisioning_status === "PENDING_DELETE";
   const counted = where(kind.records(scope.cloud), (item) => !isLeaving(item));
