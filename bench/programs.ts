@@ -14,7 +14,7 @@ export const MOORING = [process.execPath, join(ROOT, "dist/bin.js"), "run"];
 
 /** A real API server, and a way to run a controller manager on it. */
 export async function startBench() {
-  const cluster = await startOwnCluster(26_700);
+  const cluster = await startOwnCluster(26_800);
   const folder = mkdtempSync(join(tmpdir(), "mooring-bench-"));
   const kubeconfig = join(folder, "kubeconfig");
   writeFileSync(kubeconfig, await cluster.kubectl("config", "view", "--raw", "--flatten"));
