@@ -1,4 +1,4 @@
-import { allEnded } from "../async/limiter.ts";
+import { allEnded, Limiter } from "../async/limiter.ts";
 import type { Change } from "../contract/plan.ts";
 import { type CloudError, isCloudError, isRefusal } from "../errors/cloud-error.ts";
 import { groupBy } from "../group-by.ts";
@@ -131,6 +131,8 @@ function settle<T>(items: readonly T[], failures: Failures<T>, all: Failures<T>)
 
 /** After this many single routes in a row have met a fault, it is the cloud that is failing. */
 const MAX_FAULTS = 3;
+/** Enough to keep every connection busy. Each write that waits for one takes 10 kB, and holds up later requests. */
+const WRITES_AT_ONCE = 128;
 
 interface Item {
   readonly entry: RouteEntry;
@@ -187,14 +189,15 @@ class RouteWriter {
     return failures;
   }
 
-  /** One write for each group, all at once. */
+  /** One write for each group, side by side. */
   async toEach<K, T extends Item>(
     groups: ReadonlyMap<K, readonly T[]>,
     write: (key: K, routes: RouteEntry[]) => Promise<void>,
   ): Promise<Failures<T>> {
+    const limiter = new Limiter(WRITES_AT_ONCE);
     const failures = await allEnded(
       [...groups].map(async ([key, items]) => {
-        const error = await this.#send(items, (routes) => write(key, routes));
+        const error = await limiter.run(() => this.#send(items, (routes) => write(key, routes)));
         return error ? items.map((item): [T, CloudError] => [item, error]) : [];
       }),
     );

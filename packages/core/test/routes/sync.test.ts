@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { CloudError } from "@mooring/core";
 import { createProvider } from "@mooring/core/driver";
 import { buildNode } from "@mooring/core/testing";
@@ -10,7 +11,7 @@ const via = (destinationCIDR, id) => ({ destinationCIDR, nextHop: `10.0.0.${id}`
 const codesOf = (notices) => notices.map(({ code }) => code);
 
 /** Records each write as the third numbers of its ranges. `refuse` may give an error code for a write. */
-function arrange({ refuse = () => undefined, filtered = false, ...table } = {}) {
+function arrange({ refuse = () => undefined, filtered = false, names = NAMES, ...table } = {}) {
   const writes = [];
   const recording = (verb) => async (routes) => {
     const write = `${verb} ${routes.map(({ destinationCIDR }) => destinationCIDR.split(".")[2]).join("")}`;
@@ -33,7 +34,7 @@ function arrange({ refuse = () => undefined, filtered = false, ...table } = {}) 
     remove: recording("remove"),
     ...table,
   });
-  const servers = NAMES.map((id) => ({ instance: { id, name: id, addresses: [] } }));
+  const servers = names.map((id) => ({ instance: { id, name: id, addresses: [] } }));
   const instances = { schemes: ["x"], idOf: (text) => text.slice(4), list: async () => ({ servers }) };
   const { routes } = createProvider(
     { name: "x", instances, routes: { read } },
@@ -116,6 +117,19 @@ it("still reports the routed Nodes when its one write meets a fault", async () =
   const { routes } = arrange({ refuse: () => "unavailable", routes: [via("10.244.0.0/24", 0)] });
   const { nodes } = await routes.sync(allNodes.slice(0, 2));
   expect(nodes.map(({ state }) => state)).toEqual(["routed", "failed"]);
+});
+
+it("has a bounded number of writes to source filters under way, however many Nodes are new", async () => {
+  const names = Array.from({ length: 200 }, (_, i) => String(i));
+  const counts = { begun: 0, ended: 0, most: 0 };
+  async function allow() {
+    counts.most = Math.max(counts.most, ++counts.begun - counts.ended);
+    await setImmediate();
+    counts.ended += 1;
+  }
+  const { routes } = arrange({ names, sourceFilter: { resource: "pair", check: () => "blocked", allow } });
+  await routes.sync(names.map((id) => node(id, `10.244.${id}.0/24`)));
+  expect(counts).toEqual({ begun: 200, ended: 200, most: 128 });
 });
 
 it("never sends a batch again that may have been applied, unless the cloud allows that", async () => {
