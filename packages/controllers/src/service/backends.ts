@@ -1,5 +1,5 @@
 import type { LabelSelector } from "@mooring/core/driver";
-import { isExcludedFromBalancers } from "@mooring/core/internal";
+import { isExcludedFromBalancers, oncePerObject } from "@mooring/core/internal";
 import { differs, identityOf, isReady, isUninitialized } from "../cluster/nodes.ts";
 import { type Node, uidOf } from "../cluster/objects.ts";
 import type { Context } from "../runtime/controller.ts";
@@ -17,24 +17,24 @@ const backendOf = (node: Node) => [
 const viewOf = (node: Node) => [backendOf(node), labelsOf(node), isReady(node)];
 export const canServe = (node: Node) => isReady(node) && !isExcludedFromBalancers(node);
 const isSame = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+const hasSameBackend = (a: Node, b: Node) => a === b || isSame(backendOf(a), backendOf(b));
+const byUID = oncePerObject((nodes: readonly Node[]) => new Map(nodes.map((node) => [uidOf(node), node])));
 
 /** The Nodes that a Service picks: by a selector, all of them, or by labels that the provider does not tell. */
 export type Selection = LabelSelector | "all" | "unknown";
 
 /** How two lists of Nodes differ, as far as balancers are concerned. */
 export class NodeChanges {
-  readonly #after: readonly Node[];
   /** Each Node's two versions. One is missing if it came or went, and a changed backend does both. */
   readonly #changes: [before: Node | undefined, after: Node | undefined][] = [];
   /** Those that have become Ready, or have ceased to be. */
   readonly #flipped: Node[] = [];
 
   constructor(before: readonly Node[], after: readonly Node[]) {
-    this.#after = after;
     const earlier = new Map(before.map((node) => [uidOf(node), node]));
     for (const node of after) {
       const old = earlier.get(uidOf(node));
-      const isSameBackend = old && (old === node || isSame(backendOf(old), backendOf(node)));
+      const isSameBackend = old && hasSameBackend(old, node);
       if (old && isReady(old) !== isReady(node)) this.#flipped.push(node);
       if (isSameBackend) earlier.delete(uidOf(node));
       if (!isSameBackend) this.#changes.push([undefined, node]);
@@ -48,14 +48,6 @@ export class NodeChanges {
     if (isFull && this.#flipped.some((node) => picks(selection, node))) return true;
     if (selection === "unknown") return this.#changes.length > 0;
     return this.#changes.some(([before, after]) => picks(selection, before) !== picks(selection, after));
-  }
-
-  /** Whether a balancer with the earlier backends lacks at least half of those that could serve now. */
-  leaveShort(selection: Selection): boolean {
-    const isWanted = (node: Node | undefined) =>
-      node !== undefined && picks(selection, node) && canServe(node);
-    const lacking = this.#changes.filter(([before, after]) => !picks(selection, before) && isWanted(after));
-    return lacking.length > 0 && lacking.length * 2 >= this.#after.filter(isWanted).length;
   }
 }
 
@@ -97,6 +89,21 @@ export class BackendNodes {
     const changes = this.#changesSince.get(earlier) ?? new NodeChanges(earlier, present);
     this.#changesSince.set(earlier, changes);
     return changes;
+  }
+
+  /**
+   * Whether a balancer with the `earlier` backends lacks at least half of those that could serve now.
+   * Each Service that lags has an earlier list of its own, so only the Nodes that it picks are compared.
+   */
+  leaveShort(earlier: readonly Node[], selection: Selection): boolean {
+    const present = this.list();
+    if (earlier === present) return false;
+    const wanted = present.filter((node) => picks(selection, node) && canServe(node));
+    const lacking = wanted.filter((node) => {
+      const old = byUID(earlier).get(uidOf(node));
+      return !(old && picks(selection, old) && hasSameBackend(old, node));
+    });
+    return lacking.length > 0 && lacking.length * 2 >= wanted.length;
   }
 
   /** Makes the next list show every change so far. */

@@ -164,7 +164,7 @@ export class Reconciler {
 
   /** Whether the balancer is short of live backends. One that no call has finished with yet may well be. */
   #isShort({ schedule, served, selection }: Tracked): boolean {
-    return schedule.owes("update") && (!served || this.#backends.changesSince(served).leaveShort(selection));
+    return schedule.owes("update") && (!served || this.#backends.leaveShort(served, selection));
   }
 
   async #converge(tracked: Tracked, plan: ServicePlan, { signal, mayWait }: Turn): Promise<Report> {

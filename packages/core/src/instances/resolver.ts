@@ -2,6 +2,7 @@ import { ExpiringMap } from "../async/expiring-map.ts";
 import { SharedRead } from "../async/shared-read.ts";
 import type { Instance, ReadOptions } from "../contract/instances.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
+import { oncePerObject } from "../once.ts";
 import type { ProviderSettings } from "../provider/settings.ts";
 import type { Doubt, InstanceDriver, Resolution, Server, Verdict } from "./driver.ts";
 import { identify, matchNode, otherRegion, withdrawContested } from "./matching.ts";
@@ -29,6 +30,8 @@ export class Resolver<S extends Server> {
   /** The last match of each Node that has no providerID, by name. Never evidence, only a reason to keep things. */
   readonly #lastMatch = new Map<string, string>();
   readonly #resolved = new WeakMap<ServerIndex<S>, WeakMap<readonly NodeFacts[], Resolution<S>[]>>();
+  /** By the servers of an index, which are replaced when it gains one. */
+  readonly #matchers = new WeakMap<readonly S[], (node: NodeFacts) => Verdict<S>>();
   readonly #closed = new AbortController();
   /** The servers that we have made and that no list has shown yet, and those that we have seen deleted, by ID. */
   readonly #expected: ExpiringMap<string>;
@@ -128,10 +131,11 @@ export class Resolver<S extends Server> {
         return "instance" in known ? { kind: "found", server: known, matchedBy: "providerID" } : known;
       return readings.has(id) && mayBeGone(id) ? { kind: "gone", providerID } : noWitness(providerID);
     };
+    const match = this.#matcherFor(index);
     const resolutions = withdrawContested(
       nodes.map((node, i): Resolution<S> => {
         const id = ids[i];
-        if (id === undefined) return { node, ...matchNode(node, index, this.#settings.matchBy) };
+        if (id === undefined) return { node, ...match(node) };
         return { node, ...(typeof id === "string" ? byID(id, node.providerID) : id) };
       }),
     );
@@ -182,6 +186,15 @@ export class Resolver<S extends Server> {
 
   close(reason: Error): void {
     this.#closed.abort(reason);
+  }
+
+  /** While a large cluster starts, each new list of Nodes repeats thousands that still have no providerID. */
+  #matcherFor(index: ServerIndex<S>): (node: NodeFacts) => Verdict<S> {
+    const match =
+      this.#matchers.get(index.servers) ??
+      oncePerObject((node: NodeFacts) => matchNode(node, index, this.#settings.matchBy));
+    this.#matchers.set(index.servers, match);
+    return match;
   }
 
   /** As `idOf`, but a region label has the last word unless the list shows the server by its ID or UUID. */

@@ -63,6 +63,7 @@ export { describeOwner } from "../kubernetes/owner.ts";
 export { addressesSchema, providerIDSchema, readMachine } from "../machines/machine.ts";
 export { linkMachine } from "../machines/match-machine.ts";
 export { isSameServer, NodeIndex, serverPartOf } from "../machines/node-index.ts";
+export { oncePerObject } from "../once.ts";
 export { clockOption, functionOption, loggerOption } from "../provider/settings.ts";
 export { FaultQueue } from "../testing/faults.ts";
 export { timestamp, truncate } from "../text/format.ts";

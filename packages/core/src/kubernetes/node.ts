@@ -4,6 +4,7 @@ import type { NodeListOptions, Notice } from "../contract/plan.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import { describeIssues } from "../errors/validate.ts";
 import { canonicalIP, familyOf } from "../net/ip.ts";
+import { oncePerObject } from "../once.ts";
 
 /** What Mooring reads from a Node. */
 export interface NodeFacts {
@@ -98,19 +99,8 @@ export function isExcludedFromBalancers({ metadata, spec }: NodeLike | z.output<
   );
 }
 
-/** Remembers what `read` gives for an object, for as long as that object lives. */
-function once<Input, Output>(read: (input: Input) => Output): (input: Input) => Output {
-  const known = new WeakMap<object, Output>();
-  return (input) => {
-    if (typeof input !== "object" || input === null) return read(input);
-    const output = known.get(input) ?? read(input);
-    known.set(input, output);
-    return output;
-  };
-}
-
-const readNodeOnce = once(readNode);
-const readListOnce = once((nodes: unknown[]) => Array.from(nodes, readNodeOnce));
+const readNodeOnce = oncePerObject(readNode);
+const readListOnce = oncePerObject((nodes: unknown[]) => Array.from(nodes, readNodeOnce));
 
 export function readNodes(nodes: unknown, { immutableNodes }: NodeListOptions = {}): readonly NodeFacts[] {
   if (Array.isArray(nodes)) return immutableNodes ? readListOnce(nodes) : Array.from(nodes, readNode);

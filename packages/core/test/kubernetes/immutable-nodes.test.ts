@@ -1,5 +1,6 @@
 import { buildNode, buildService, createFakeProvider } from "@mooring/core/testing";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { ServerIndex } from "../../src/instances/server-index.ts";
 import { readNodes } from "../../src/kubernetes/node.ts";
 
 const service = buildService();
@@ -7,6 +8,20 @@ const service = buildService();
 it("gives one reading for an immutable list, so that calls can share their matching too", () => {
   const [nodes, options] = [[buildNode({ name: "a" })], { immutableNodes: true }];
   expect(readNodes(nodes, options)).toBe(readNodes(nodes, options));
+});
+
+it("matches a Node without a providerID once for each list of servers, whichever list of Nodes brings it", async () => {
+  const cloud = createFakeProvider({ cacheMs: 10_000 });
+  const node = buildNode({ name: "a" });
+  const kindAfter = async (maxAgeMs) =>
+    (await cloud.instances.lookupAll([node], { immutableNodes: true, maxAgeMs }))[0].kind;
+  expect(await kindAfter(0)).toBe("unknown");
+  const searches = vi.spyOn(ServerIndex.prototype, "candidates");
+  onTestFinished(() => searches.mockRestore());
+  cloud.addServer({ name: "a" });
+  expect(await kindAfter(10_000)).toBe("unknown");
+  expect(searches).not.toHaveBeenCalled();
+  expect(await kindAfter(0)).toBe("found");
 });
 
 describe.each([

@@ -1,0 +1,41 @@
+import { buildNode, createManualClock } from "@mooring/core/testing";
+import { expect, it } from "vitest";
+import { BackendNodes } from "../src/service/backends.ts";
+
+const edge = (labels) => "edge" in labels;
+function edgeNode(name, options = {}) {
+  const node = buildNode({ name, labels: { edge: "yes" }, ...options });
+  return { ...node, metadata: { ...node.metadata, uid: name } };
+}
+
+const backendsOf = (nodes) =>
+  new BackendNodes({ clock: createManualClock(), batchMs: 1_000, observer: { managedNodes: () => nodes } });
+
+it.each([
+  ["nothing has changed", [edgeNode("a"), edgeNode("b"), edgeNode("c")], false],
+  ["one of three is new", [edgeNode("a"), edgeNode("b")], false],
+  ["two of three are new", [edgeNode("a")], true],
+  [
+    "two have joined the selection",
+    ["a", "b"].map((name) => edgeNode(name, { labels: {} })).concat(edgeNode("c")),
+    true,
+  ],
+  ["all have moved", ["a", "b", "c"].map((name) => edgeNode(name, { address: "10.9.9.9" })), true],
+])("knows whether a balancer is short of backends when %s", (_, earlier, isShort) => {
+  const present = [edgeNode("a"), edgeNode("b"), edgeNode("c"), edgeNode("d", { ready: false })];
+  expect(backendsOf(present).leaveShort(earlier, edge)).toBe(isShort);
+});
+
+it("compares only the Nodes that a lagging Service picks, however many others have changed", () => {
+  const compared = new Set();
+  const listOf = () =>
+    [edgeNode("picked"), buildNode({ name: "other" })].map(({ spec, ...node }) => ({
+      ...node,
+      get spec() {
+        compared.add(node.metadata.name);
+        return spec;
+      },
+    }));
+  backendsOf(listOf()).leaveShort(listOf(), edge);
+  expect([...compared]).toEqual(["picked"]);
+});
