@@ -28,7 +28,6 @@ const watchEvent = z.object({
   type: z.enum(["ADDED", "MODIFIED", "DELETED", "BOOKMARK"]),
   object: versioned,
 });
-const watchError = z.object({ type: z.literal("ERROR"), object: z.unknown() });
 const resourceList = z.object({
   kind: z.literal("APIResourceList"),
   resources: z.array(z.object({ name: z.string(), namespaced: z.boolean() })),
@@ -82,8 +81,8 @@ export function apiServer(connection: Connection): Cluster {
       const path = collectionPath(kind, selection, { watch: "true", allowWatchBookmarks: "true", ...since });
       const call = { label: `Kubernetes: watch ${resource}`, method: "GET", path };
       for await (const event of connection.stream(call, signal)) {
-        const failure = watchError.safeParse(event).data;
-        if (failure) throw refusal(call.label, 200, failure.object);
+        const { type, object } = Object(event);
+        if (type === "ERROR") throw refusal(call.label, 200, object);
         yield checked(call, watchEvent, event);
       }
     },

@@ -30,7 +30,8 @@ export async function manage(
     formatters: { level: (name: string) => ({ level: name }) },
   };
   const log = pino({ level, ...format }, terminal.stderr);
-  const logger = rewordingLogger(log);
+  // Each request to the cloud has a line for debugging, which is not worth rewording only to be dropped.
+  const logger = { ...rewordingLogger(log), ...(level !== "debug" && { debug() {} }) };
   const warn = ({ message, ...fields }: Notice) => logger.warn(fields, message);
   if (notice) warn(notice);
 
