@@ -102,6 +102,7 @@ describe.for(["hetzner", "openstack"] as const)("the control API of the fake %s"
     const { control, call, servers, network, fake } = await start(name);
     const [before, startedAt] = [(await control("GET", "/state")).body, fake.clock.now()];
     expect(before.servers).toMatchObject([{ id: fake.initialServers[0]?.id, name: "node-1" }]);
+    const { state } = fake;
     const addresses = new Set();
     for (const _ of [1, 2]) {
       expect((await call("POST", ...network)).status).toBe(201);
@@ -116,7 +117,7 @@ describe.for(["hetzner", "openstack"] as const)("the control API of the fake %s"
 
       expect((await control("POST", "/reset")).status).toBe(204);
       expect((await control("GET", "/state")).body).toEqual(before);
-      expect([fake.requests, fake.state.servers.size, fake.clock.now()]).toEqual([[], 1, startedAt]);
+      expect([fake.requests, state.servers.size, fake.clock.now()]).toEqual([[], 1, startedAt]);
       expect((await call("GET", servers)).body.servers).toMatchObject([{ name: "node-1" }]);
     }
     expect(addresses.size).toBe(1);
@@ -227,6 +228,19 @@ it("leaves an OpenStack server its ports when new ones are refused", async () =>
   expect((await control("GET", "/state")).body).toEqual(before);
   expect((await control("PATCH", path, { ports: [{ addresses: ["10.0.9.9"] }] })).status).toBe(204);
   expect((await control("GET", "/state")).text).toContain("10.0.9.9");
+});
+
+it("changes nothing of a server that is refused half way", async () => {
+  const [openstack, hetzner] = [await start("openstack"), await start("hetzner")];
+  const spec = { flavor: "huge", ports: [{ network: "none" }] };
+  expect((await openstack.control("POST", "/servers", spec)).status).toBe(400);
+  expect((await openstack.call("GET", "/compute/v2.1/flavors")).text).not.toContain("huge");
+
+  hetzner.fake.state.networks.clear();
+  const path = `/servers/${hetzner.fake.initialServers[0]?.id}`;
+  const before = (await hetzner.control("GET", "/state")).body;
+  expect((await hetzner.control("PATCH", path, { name: "b", privateIP: "10.0.9.9" })).status).toBe(400);
+  expect((await hetzner.control("GET", "/state")).body).toEqual(before);
 });
 
 it("arranges dedicated servers, and keeps Robot's password across a reset", async () => {

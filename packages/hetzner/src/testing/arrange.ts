@@ -76,13 +76,14 @@ export class Arranger {
 
   updateServer(id: number, { name, type, location, privateIP }: ServerChanges): void {
     const server = this.#server(id);
+    // First, since it alone can fail.
+    if (privateIP !== undefined) this.#readdress(server, privateIP);
     server.name = name ?? server.name;
     server.type = type ?? server.type;
     if (location !== undefined) {
       for (const each of [server, ...primaryIPsOf(this.#project, server)])
         each.location = locationNamed(location);
     }
-    if (privateIP !== undefined) this.#readdress(server, privateIP);
   }
 
   removeServer(id: number): void {
@@ -98,8 +99,8 @@ export class Arranger {
 
   #readdress(server: ServerRecord, ip: string | null): void {
     const old = server.private_net.find(({ network }) => network === this.network.id);
-    server.private_net = server.private_net.filter((attachment) => attachment !== old);
-    if (ip !== null) server.private_net.unshift(this.#attach(this.network.id, ip, old?.alias_ips));
+    const attached = ip === null ? [] : [this.#attach(this.network.id, ip, old?.alias_ips)];
+    server.private_net = [...attached, ...server.private_net.filter((attachment) => attachment !== old)];
   }
 
   #attach(network: number, ip: string | undefined, aliases: readonly string[] = []): ServerAttachment {

@@ -1,6 +1,6 @@
 import type { ControlledServers, FakeControl } from "@mooring/core/testing";
 import { z } from "zod";
-import { explained, serverWithID, updateServer } from "./arrange.ts";
+import { addServer, explained, serverWithID, updateServer } from "./arrange.ts";
 import { Cloud } from "./cloud.ts";
 import type { FakeOpenStack, PortSpec, ServerChanges, ServerSpec, ServerState } from "./types.ts";
 
@@ -50,9 +50,13 @@ export function controlOf(cloud: Cloud, fake: () => FakeOpenStack): FakeControl 
     specSchema,
     changesSchema,
     find: (id) => fake().state.servers.get(id)?.id,
-    add: (spec) => fake().addServer(spec),
+    add(spec) {
+      if (spec.ports) rehearse("add the server", cloud, (copy) => addServer(copy, spec));
+      return fake().addServer(spec);
+    },
     update(id, { state, ...changes }) {
-      if (changes.ports) rehearse(copyOf(cloud), id, changes);
+      if (changes.ports)
+        rehearse("change the server", cloud, (copy) => updateServer(copy, serverWithID(copy, id), changes));
       fake().updateServer(id, changes);
       if (state) fake().setState(id, state);
     },
@@ -62,15 +66,17 @@ export function controlOf(cloud: Cloud, fake: () => FakeOpenStack): FakeControl 
     servers: { servers },
     state: () => fake().state,
     reset() {
-      Object.assign(cloud, copyOf(start), { url: cloud.url });
+      const fresh = copyOf(start);
+      // A test may hold on to `fake.state`, so that stays the same object.
+      Object.assign(cloud, fresh, { url: cloud.url, state: Object.assign(cloud.state, fresh.state) });
       for (const [user, password] of passwords) user.password = password;
     },
   };
 }
 
-/** New ports are refused only once the old ones are gone, and a refused request must change nothing. */
-function rehearse(copy: Cloud, id: string, changes: ServerChanges): void {
-  explained("change the server", () => updateServer(copy, serverWithID(copy, id), changes));
+/** Ports are refused only after other things have changed, and a refused request must change nothing. */
+function rehearse(what: string, cloud: Cloud, arrange: (copy: Cloud) => unknown): void {
+  explained(what, () => arrange(copyOf(cloud)));
 }
 
 /**
