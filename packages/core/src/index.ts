@@ -22,12 +22,15 @@ export type {
 } from "./contract/instances.ts";
 export type { NodeLike, OwnerLike, ServiceLike } from "./contract/kubernetes.ts";
 export type {
+  BackendHealth,
+  BalancerInspection,
   BalancerOptions,
   BalancerOwner,
   BalancerResult,
   LoadBalancer,
   LoadBalancerStatus,
   MarkedResource,
+  UnmarkedResource,
 } from "./contract/load-balancer.ts";
 export type { MetadataOptions, ServerIdentity } from "./contract/metadata.ts";
 export type {

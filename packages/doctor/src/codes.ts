@@ -5,6 +5,7 @@ export const CODES = {
   "cloud-unreachable": "The cloud does not answer, or does not accept the credentials",
   "cloud-wrong-scope": "The credentials show no Node's server, so they are for another project or region",
   "cloud-config-invalid": "A cloud.conf has a setting that stops the controller",
+  "setting-not-found": "A setting or an annotation names something that the cloud does not have",
   "cloud-config-suspect": "A setting is probably not read as it was meant",
   "dns-deadlock": "The controller needs cluster DNS, whose Pods wait for the controller",
   "controller-not-running": "The cloud controller has Pods, and none of them runs",
@@ -31,6 +32,7 @@ export const CODES = {
   "node-server-unclear": "A Node without a providerID matches several servers, or another Node's",
   "node-ip-invalid": "A Node's provided IP is not one address, or one of each family",
   "node-ip-unknown": "A Node's provided IP is not an address of its server",
+  "node-no-address": "An initialised Node has no IP address",
   "node-no-provider-id": "A Node waits for a providerID",
   "node-invalid-provider-id": "A providerID is malformed, or a bare ID without its scheme",
   "node-distribution-id": "A providerID was written by k3s or RKE2",
@@ -47,6 +49,15 @@ export const CODES = {
   "service-sync-failing": "A Service has an address, and the last attempt to update its balancer failed",
   "service-suspect": "An annotation is misspelt, or a setting has no effect",
   "balancer-not-found": "A Service has an address, and its balancer is not found in the cloud",
+  "balancer-address-differs": "A Service shows an address that is not its balancer's",
+  "balancer-not-serving":
+    "A port has no listener or no backend, goes to the wrong node port, or is switched off or stuck",
+  "backends-unhealthy": "The cloud's health checks fail. An error if they fail for every backend of a port",
+  "balancer-incomplete": "The plan for a Service's balancer leaves out a port or a Node",
+  "balancer-out-of-date": "The plan for a Service's balancer would change more than its marks",
+  "balancer-changing":
+    "A balancer differs from its Service while a change is under way. Never more than `info`",
+  "ignored-by-go": "The Go controller ignores an annotation that Mooring obeys",
   "balancer-warning":
     "The plan for a Service's balancer warns of a held change, a wrong cluster name or the like",
   "service-other-class": "A pending Service is left to the controller of its `loadBalancerClass`",
@@ -58,6 +69,8 @@ export const CODES = {
   "route-blackhole": "Nothing holds a route's next hop",
   "resource-named": "A cloud resource is marked for an earlier Service, and a present one names it",
   "resource-orphaned": "A cloud resource has this cluster's mark, its owner is gone, and no Service names it",
+  "resource-leaked":
+    "A Go controller made a resource for a Service that is gone, or the cloud left a balancer's port",
   "server-orphaned": "A server has this cluster's mark, and the object that it was made for is gone",
   "kubelet-gate-removed": "A feature gate is gone in this version, or goes in a later one",
   "kubelet-gate-locked": "A feature gate is locked to the other value, or will be",

@@ -3,6 +3,7 @@ import { listSome } from "@mooring/core/driver";
 import { checkController } from "./checks/controller.ts";
 import { checkKubelet } from "./checks/kubelet.ts";
 import { checkLeaks } from "./checks/leaks.ts";
+import { checkLeftovers } from "./checks/leftovers.ts";
 import { checkMachines } from "./checks/machines.ts";
 import { checkInitialisation, checkProviderIDs } from "./checks/nodes.ts";
 import { checkOrphanedServers } from "./checks/orphans.ts";
@@ -25,6 +26,7 @@ const CHECKS = [
   checkServices,
   checkRoutes,
   checkLeaks,
+  checkLeftovers,
   checkOrphanedServers,
   checkKubelet,
 ];

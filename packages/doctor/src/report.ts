@@ -60,6 +60,7 @@ export type Cause =
   | "wrong-scope"
   | "unusable-provider-id"
   | "no-balancers"
+  | "misnamed-setting"
   | "unmanaged-routes"
   | "full-route-table"
   /** The Node of this name lacks the right providerID. */
@@ -67,6 +68,10 @@ export type Cause =
   /** The Node of this name cannot be initialised or routed. */
   | `node:${string}`
   | `service:${string}`
+  /** An annotation of this Service names something that the cloud lacks. */
+  | `annotation:${string}`
+  /** The controller cannot bring this Service's balancer up to date. */
+  | `blocked:${string}`
   | `control-plane:${string}`;
 
 const SEVERITIES: readonly Severity[] = ["error", "warning", "info"];

@@ -62,14 +62,15 @@ export class Snapshot {
   /** Notes what a cloud says of its settings in `source`. The same file may be an input and the cloud's too. */
   warnOfSetting({ code, message, hint: fix, place, feature }: ConfigNotice, source: string): void {
     if (this.diagnostics.some((other) => other.message === message)) return;
+    const isMisnamed = code === "name-not-found";
     this.diagnostics.push({
-      code: code === "feature-off" ? code : "cloud-config-suspect",
-      severity: "warning",
+      code: isMisnamed ? "setting-not-found" : code === "feature-off" ? code : "cloud-config-suspect",
+      severity: isMisnamed ? "error" : "warning",
       object: place ?? source,
       message,
       fix,
       variant: fix,
-      explains: feature === "loadBalancer" ? ["no-balancers"] : [],
+      explains: isMisnamed ? ["misnamed-setting"] : feature === "loadBalancer" ? ["no-balancers"] : [],
     });
   }
 

@@ -159,7 +159,7 @@ describe("on OpenStack", () => {
     const fake = await closing(startFakeOpenStack({ services: ["compute", "network"] }));
     const objects = [node("a", fake.addServer({ name: "a" }).providerID), buildService()];
     expect(outline(await visit(openstack, fake.env, objects))).toEqual([
-      "warning feature-off > service-pending",
+      "error feature-off > service-pending",
     ]);
   });
 
@@ -168,7 +168,7 @@ describe("on OpenStack", () => {
     const annotations = { "loadbalancer.openstack.org/floating-subnet": "no-such-subnet" };
     const objects = [node("a", fake.addServer({ name: "a" }).providerID), buildService({ annotations })];
     expect(outline(await visit(openstack, fake.env, objects))).toEqual([
-      "error service-refused > service-pending",
+      "error setting-not-found > service-refused > service-pending",
     ]);
   });
 });

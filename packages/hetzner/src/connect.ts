@@ -22,6 +22,7 @@ import { createInstanceDriver } from "./instances/driver.ts";
 import { RobotServers } from "./instances/robot-servers.ts";
 import { placeOf } from "./instances/server.ts";
 import { createBalancerDriver } from "./load-balancer/driver.ts";
+import { checkVariables } from "./load-balancer/inspect.ts";
 import { identifyMachine } from "./metadata/read.ts";
 import { createRouteDriver } from "./routes/driver.ts";
 import { createServerDriver } from "./servers/driver.ts";
@@ -103,6 +104,8 @@ export async function connectHetzner(options: HetznerOptions = {}): Promise<Hetz
           ? createRouteDriver(networks, networkID, connection)
           : undefined,
       loadBalancer: config.loadBalancers.enabled ? balancers : undefined,
+      checkSettings: (stop: Signal) =>
+        checkVariables(balancersApi(balancerClient), config.loadBalancers, networkID, stop),
       currentZone: async (stop: Signal) =>
         placeOf((await identifyMachine({ ...metadata, signal: stop })).region, config),
     };
@@ -121,6 +124,8 @@ async function findNetwork(api: NetworksApi, idOrName: string, signal: Signal): 
   const names = (await api.list({}, signal)).map(({ name }) => name);
   throw invalidConfig(
     `The token's project has no network ${quote(idOrName)}.`,
-    `${didYouMean(idOrName, names)}Set HCLOUD_NETWORK to the ID or name of one. The project has: ${listSome(names) || "none"}.`,
+    names.length > 0
+      ? `${didYouMean(idOrName, names)}Set HCLOUD_NETWORK to the ID or name of one. The project has: ${listSome(names)}.`
+      : "It has no network at all. Use a token of the Nodes' project, create the network, or unset HCLOUD_NETWORK.",
   );
 }

@@ -22,6 +22,7 @@ import { openSession, type Session } from "./api/session.ts";
 import { readTls } from "./config/check.ts";
 import { loadOpenStackConfig, loadWithFiles } from "./config/load.ts";
 import type { OpenStackConfig, OpenStackSources } from "./config/types.ts";
+import { checkSettings } from "./inspect/names.ts";
 import { createInstanceDriver } from "./instances/driver.ts";
 import type { OpenStackServer } from "./instances/server.ts";
 import { createBalancerDriver } from "./load-balancer/driver.ts";
@@ -68,6 +69,7 @@ export async function connectOpenStack(options: OpenStackOptions = {}): Promise<
       extend: (outdated) => ({ api: createOpenStackApi(session, outdated) }),
       instances: createInstanceDriver(session, config, connection.clock),
       servers: createServerDriver(session, config, connection),
+      checkSettings: (signal) => checkSettings(session, config, signal),
       async currentZone(signal) {
         const { zone } = await identifyMachine({ ...metadata, signal }, config.metadata);
         return { zone, region: toLabelValue(session.region) };

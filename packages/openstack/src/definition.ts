@@ -1,9 +1,10 @@
 import type { CloudDefinition, ConfigSources } from "@mooring/core";
-import { invalidConfig, maskSecrets, readService } from "@mooring/core/driver";
+import { invalidConfig, maskSecrets, readService, readServiceIdentity } from "@mooring/core/driver";
 import { loadCloudConfText, loadOpenStackConfig } from "./config/load.ts";
 import { SETTINGS } from "./config/settings.ts";
 import type { OpenStackConfig } from "./config/types.ts";
 import { connectOpenStack, NAME } from "./connect.ts";
+import { ignoredByGo } from "./inspect/go-ignored.ts";
 import { SCHEMES } from "./instances/driver.ts";
 import { validateService } from "./load-balancer/desired/balancer.ts";
 import { nodeSelectorOf } from "./load-balancer/desired/service.ts";
@@ -20,6 +21,7 @@ export const openstack: CloudDefinition<OpenStackConfig, OpenStackID> = {
   providerID: openstackID,
   validateService: (service, config) => validateService(service, config?.loadBalancer),
   nodeSelectorOf: (service, config) => nodeSelectorOf(readService(service), config?.loadBalancer),
+  ignoredByGo: (service) => ignoredByGo(readServiceIdentity(service)),
   readConfigText: loadCloudConfText,
   loadConfig,
   maskConfig: (config) => maskSecrets(config, SETTINGS),

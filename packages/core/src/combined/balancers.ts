@@ -83,6 +83,17 @@ export function combineBalancers(members: readonly Member[], locator: Locator, c
       planDelete: async (input, options) => balancers.planDelete(callOf(input, options)),
     }),
     ...(allHave("nodeSelectorOf") && { nodeSelectorOf: (input) => balancers.nodeSelectorOf(input) }),
+    ...(allHave("inspect") && {
+      inspect: async (input, options) => balancers.inspect(callOf(input, options)),
+    }),
+    listUnmarked: async (options) =>
+      fromAll(
+        balancers.members(),
+        "unmarked resources",
+        async ({ loadBalancer }, { name }) =>
+          (await loadBalancer?.listUnmarked?.(options))?.map((item) => ({ ...item, provider: name })) ?? [],
+        readCallOptions(options).signal,
+      ),
     ...(allHave("listMarked") && {
       listMarked: async (options) =>
         fromAll(
@@ -120,6 +131,17 @@ class CombinedBalancers {
       members.map(async (member) => (await this.#of(member, call)).get(call.input, call.options)),
     );
     return statuses.find((status) => shows(call.input, status)) ?? statuses.find(Boolean);
+  }
+
+  /** During a move, the balancer whose address the Service shows is the one that carries its traffic. */
+  async inspect(call: Call) {
+    const { members } = await this.#present(call);
+    const holders = await Promise.all(members.map((member) => this.#of(member, call)));
+    const statuses =
+      holders.length > 1 ? await Promise.all(holders.map((each) => each.get(call.input, call.options))) : [];
+    const serving = holders.find((_, i) => shows(call.input, statuses[i])) ?? holders[0];
+    const inspection = await serving?.inspect?.(call.input, call.options);
+    return inspection ?? { busy: false, warnings: [] };
   }
 
   async plan(call: Call, all: readonly NodeLike[]): Promise<Plan> {

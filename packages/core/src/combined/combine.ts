@@ -153,6 +153,17 @@ function combine(members: readonly Member[], clock: Clock): CombinedProvider {
     ...(some("routes") && { routes: combineRoutes(members, locator) }),
     ...(some("loadBalancer") && { loadBalancer: combineBalancers(members, locator, clock) }),
     ...(some("servers") && { servers: combineServers(members, locator) }),
+    checkSettings: async (options) =>
+      fromAll(
+        members,
+        "settings",
+        async (provider, member) =>
+          (await provider.checkSettings?.(options))?.map((notice) => ({
+            place: `Cloud/${member.name}`,
+            ...notice,
+          })) ?? [],
+        readCallOptions(options).signal,
+      ),
     async member(wanted) {
       const member = members.find((each) => each.name === wanted);
       if (member) return member.connected(undefined);

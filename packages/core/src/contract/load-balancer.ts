@@ -1,6 +1,6 @@
 import type { LabelSelector } from "../kubernetes/labels.ts";
 import type { NodeLike, ServiceLike } from "./kubernetes.ts";
-import type { CallOptions, NodeListOptions, Plan, WaitOptions } from "./plan.ts";
+import type { CallOptions, NodeListOptions, Notice, Plan, WaitOptions } from "./plan.ts";
 
 /** A Service's `status.loadBalancer`. */
 export interface LoadBalancerStatus {
@@ -59,6 +59,33 @@ export interface MarkedResource {
   deleteCommand: string[];
 }
 
+/** Something that a Go controller or the cloud itself made for a balancer, and that has no mark of ours. */
+export interface UnmarkedResource extends Omit<MarkedResource, "owners"> {
+  /** `cloud` made it for a balancer that is gone, so it names no Service. A UID from `go` may be cut short. */
+  madeBy: "go" | "cloud";
+  /** The existing servers that it serves. Go's marks do not tell clusters apart, but these do. */
+  serverIDs: string[];
+}
+
+/** One backend of one port, as the cloud sees it. */
+export interface BackendHealth {
+  /** Its Node's name, its address or its server's ID, whichever the cloud has. */
+  name: string;
+  nodePort: number;
+  /** `unknown` if it is not probed, or not yet. One that is switched off is `unhealthy`. */
+  health: "healthy" | "unhealthy" | "unknown";
+}
+
+/** What a Service's balancer does at present, whatever a plan would make of it. */
+export interface BalancerInspection {
+  /** The ports on which it listens. Absent if the Service has no balancer. */
+  ports?: { port: number; protocol: "TCP" | "UDP" | "SCTP"; backends: BackendHealth[] }[];
+  /** The cloud is at work on it. */
+  busy: boolean;
+  /** `name-not-found` for each annotation that names something which the cloud lacks, `balancer-disabled` and `balancer-stuck`. */
+  warnings: Notice[];
+}
+
 /** A cloud's balancers, one for each Service, or for each object that is given to `balancerFor`. */
 export interface LoadBalancer {
   /** The status of the Service's balancer, or `undefined` if it has none. */
@@ -88,4 +115,8 @@ export interface LoadBalancer {
   nodeSelectorOf?(service: ServiceLike): LabelSelector | undefined;
   /** Everything marked with this provider's `clusterID`, to find leaks. Absent if the cloud cannot list it. */
   listMarked?(options?: CallOptions): Promise<MarkedResource[]>;
+  /** What a Go controller may have made for this cluster, and what the cloud has left of deleted balancers. */
+  listUnmarked?(options?: CallOptions): Promise<UnmarkedResource[]>;
+  /** Reads what `plan` has no need of, such as the backends' health. Writes nothing. */
+  inspect?(service: ServiceLike, options?: CallOptions): Promise<BalancerInspection>;
 }

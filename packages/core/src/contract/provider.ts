@@ -2,7 +2,7 @@ import type { Dispatcher } from "undici";
 import type { Clock } from "../async/clock.ts";
 import type { Instances, MatchedBy, Zones } from "./instances.ts";
 import type { LoadBalancer } from "./load-balancer.ts";
-import type { ConfigNotice } from "./plan.ts";
+import type { CallOptions, ConfigNotice } from "./plan.ts";
 import type { Routes } from "./routes.ts";
 import type { Servers } from "./servers.ts";
 
@@ -18,6 +18,8 @@ export interface CloudProvider extends AsyncDisposable {
   readonly routes?: Routes;
   /** Absent when the provider cannot make servers. */
   readonly servers?: Servers;
+  /** Looks up each setting that names something in the cloud. Gives `name-not-found` or `suspect-setting`. */
+  checkSettings?(options?: CallOptions): Promise<ConfigNotice[]>;
   /** Cancels the calls in flight and closes the connections. */
   close(): Promise<void>;
 }

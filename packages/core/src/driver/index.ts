@@ -174,6 +174,7 @@ export {
 
 // Messages and plans that read the same on every cloud and in every run
 
+export { missingName, type Reference } from "../config/missing-name.ts";
 export { groupBy } from "../group-by.ts";
 export { decodeText } from "../text/bytes.ts";
 export { count, listSome, quote } from "../text/format.ts";

@@ -85,7 +85,8 @@ export function matchNode<S extends Server>(
     .map((evidence) => ({ evidence, servers: index.candidates(node, evidence) }))
     .filter(({ servers }) => servers.length > 0);
   const server = strongest?.servers[0];
-  if (!strongest || !server) return noMatch(node, index.namesNear(node.name));
+  if (!strongest || !server)
+    return noMatch(node, index.namesNear(node.name), index.candidates(node, "address"));
   if (strongest.servers.length > 1) {
     return {
       kind: "unknown",
@@ -133,13 +134,16 @@ function strength(matchedBy: MatchedBy): number {
   return ["systemUUID", "providerID"].indexOf(matchedBy);
 }
 
-function noMatch(node: NodeFacts, nearNames: readonly string[]): Doubt {
+function noMatch(node: NodeFacts, nearNames: readonly string[], atItsAddress: readonly Server[]): Doubt {
   const near = nearNames.length > 0 ? ` Near matches: ${nearNames.map(quote).join(", ")}.` : "";
+  const holders = atItsAddress.length > 0 ? ` Its address belongs to ${describe(atItsAddress)}.` : "";
   return {
     kind: "unknown",
     code: "no-match",
-    message: `Node ${node.name} has no providerID and matches no server.${near}`,
-    hint: `A new server can take a moment to appear. Otherwise check the project and region of the credentials, give the server the Node's name, or ${SET_THE_ID}.`,
+    message: `Node ${node.name} has no providerID and matches no server.${holders}${near}`,
+    hint: holders
+      ? `An address alone is no proof. If that is its server, give the server the Node's name, add address to matchBy, or ${SET_THE_ID}.`
+      : `A new server can take a moment to appear. Otherwise check the project and region of the credentials, give the server the Node's name, or ${SET_THE_ID}.`,
   };
 }
 

@@ -46,7 +46,7 @@ export interface ServiceFacts extends ServiceIdentity {
   readonly healthCheckNodePort: number | undefined;
 }
 
-const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges";
+export const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges";
 
 // These become labels and tags, and the API server allows nothing that would not fit one.
 const markable = z.string().regex(LABEL_VALUE, "expected up to 63 letters, digits and dashes");

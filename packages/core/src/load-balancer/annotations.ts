@@ -8,7 +8,7 @@ import {
   type ServiceIdentity,
 } from "../kubernetes/service.ts";
 import { quote } from "../text/format.ts";
-import { didYouMean } from "../text/similar.ts";
+import { nearMisses } from "./near-misses.ts";
 
 /** One annotation: how it is read, and its row of the reference page. */
 interface AnnotationRow<T = unknown> {
@@ -73,25 +73,14 @@ export function readAnnotations<Table extends Rows>(
   }
   return {
     values: values as AnnotationValues<Table>,
-    warnings: unknownAnnotations(table, service),
+    // Most callers want only the values, and comparing keys costs more than reading them.
+    get warnings() {
+      const keysOf = (names: readonly string[] = []) => names.map((name) => annotationKey(table, name));
+      const [keys, ignored] = [keysOf(Object.keys(table.rows)), keysOf(table.ignored)];
+      return nearMisses(service, { prefix: table.prefix, keys, ignored });
+    },
     unreadable,
   };
-}
-
-function unknownAnnotations(
-  { prefix, rows, ignored = [] }: AnnotationTable,
-  service: ServiceIdentity,
-): Notice[] {
-  const known = Object.keys(rows).filter((name) => !name.includes("/"));
-  return Object.keys(service.annotations)
-    .filter((key) => key.startsWith(prefix))
-    .map((key) => key.slice(prefix.length))
-    .filter((name) => !known.includes(name) && !ignored.includes(name))
-    .map((name) => ({
-      code: "unknown-annotation",
-      message: `Service ${service.key} has the annotation ${quote(prefix + name)}, which does not exist.`,
-      hint: `${didYouMean(name, known)}It has no effect, so correct or remove it.`,
-    }));
 }
 
 /** A warning that something which a Service asks for has no effect. `problem` continues "Service name …". */

@@ -1,4 +1,9 @@
-import type { LoadBalancerStatus, MarkedResource } from "../contract/load-balancer.ts";
+import type {
+  BalancerInspection,
+  LoadBalancerStatus,
+  MarkedResource,
+  UnmarkedResource,
+} from "../contract/load-balancer.ts";
 import type { Server } from "../instances/driver.ts";
 import type { LabelSelector } from "../kubernetes/labels.ts";
 import type { ServiceFacts, ServiceIdentity } from "../kubernetes/service.ts";
@@ -36,4 +41,6 @@ export interface BalancerDriver<S extends Server = Server> {
   /** The selector that `ensure` resolves the backends with. Throws only if that itself cannot be read. */
   nodeSelectorOf?(service: ServiceIdentity): LabelSelector | undefined;
   listMarked?(clusterID: string, signal: AbortSignal | undefined): Promise<MarkedResource[]>;
+  listUnmarked?(clusterName: string, signal: AbortSignal | undefined): Promise<UnmarkedResource[]>;
+  inspect?(claimant: Claimant, signal: AbortSignal | undefined): Promise<BalancerInspection>;
 }

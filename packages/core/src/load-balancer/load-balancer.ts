@@ -26,6 +26,7 @@ export function createLoadBalancer<S extends Server>(
   settings: ProviderSettings,
 ): LoadBalancer {
   const { clusterName, clusterID } = settings;
+  const [inspect, listUnmarked] = [driver.inspect?.bind(driver), driver.listUnmarked?.bind(driver)];
   const loop = new Loop<Stage>(settings);
 
   function claimantOf(service: ServiceIdentity): Claimant {
@@ -96,6 +97,13 @@ export function createLoadBalancer<S extends Server>(
     },
     ...(driver.nodeSelectorOf && {
       nodeSelectorOf: (service) => driver.nodeSelectorOf?.(readServiceIdentity(service)),
+    }),
+    ...(inspect && {
+      inspect: async (service, options) =>
+        inspect(claimantOf(readServiceIdentity(service)), readCallOptions(options).signal),
+    }),
+    ...(listUnmarked && {
+      listUnmarked: async (options) => listUnmarked(clusterName, readCallOptions(options).signal),
     }),
     ...(driver.listMarked && {
       async listMarked(options) {

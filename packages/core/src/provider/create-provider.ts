@@ -1,4 +1,5 @@
 import type { Zone } from "../contract/instances.ts";
+import type { CallOptions, ConfigNotice } from "../contract/plan.ts";
 import type { CloudProvider, ProviderOptions } from "../contract/provider.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import type { InstanceDriver, Server } from "../instances/driver.ts";
@@ -10,6 +11,7 @@ import type { RouteDriver } from "../routes/driver.ts";
 import { createRoutes } from "../routes/routes.ts";
 import type { ServerDriver } from "../servers/driver.ts";
 import { createServers } from "../servers/servers.ts";
+import { readCallOptions } from "./call-options.ts";
 import { readSettings } from "./settings.ts";
 
 /** The plain reads and writes of one cloud. `S` is its servers, with whatever else it needs to know of them. */
@@ -21,6 +23,7 @@ export interface CloudDriver<S extends Server = Server, Own = unknown> {
   readonly servers?: ServerDriver<S> | undefined;
   /** Where this machine is, from local metadata. */
   currentZone?(signal: AbortSignal | undefined): Promise<Zone>;
+  checkSettings?(signal: AbortSignal | undefined): Promise<ConfigNotice[]>;
   /** Members that only this cloud's provider has, such as `api`. They call `outdated` when they change a server. */
   extend?(outdated: () => void): Own;
   close?(): Promise<void>;
@@ -48,6 +51,10 @@ export function createProvider<S extends Server, Own = unknown>(
     ...(driver.routes && { routes: createRoutes(driver.routes, resolver, settings) }),
     ...(driver.loadBalancer && { loadBalancer: createLoadBalancer(driver.loadBalancer, resolver, settings) }),
     ...(driver.servers && { servers: createServers(driver.servers, resolver, settings) }),
+    ...(driver.checkSettings && {
+      checkSettings: async (call?: CallOptions) =>
+        (await driver.checkSettings?.(readCallOptions(call).signal)) ?? [],
+    }),
     close,
     [Symbol.asyncDispose]: close,
   };

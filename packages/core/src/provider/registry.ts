@@ -33,6 +33,8 @@ export interface CloudDefinition<Config = unknown, ID = unknown> {
   validateService(service: ServiceLike, config?: Config): { errors: Notice[]; warnings: Notice[] };
   /** Which Nodes, by their labels, may be this Service's backends. Throws for an invalid Service. */
   nodeSelectorOf?(service: ServiceLike, config?: Config): LabelSelector | undefined;
+  /** What the cloud's Go controller passes over in this Service's annotations, and this provider obeys. */
+  ignoredByGo?(service: ServiceLike): Notice[];
   /** Reads the text of a `--cloud-config` file on its own. `undefined` if it is not this cloud's kind of file. */
   readConfigText?(text: string, file: string): Promise<LoadedConfig<Config>> | undefined;
   loadConfig(sources?: ConfigSources): Promise<LoadedConfig<Config>>;

@@ -4,7 +4,7 @@ import { distributionNotice, isSameServer, serverPartOf } from "@mooring/core/in
 import { type CheckContext, cloudOfID } from "../context.ts";
 import type { Node } from "../objects/node.ts";
 import type { Diagnostic } from "../report.ts";
-import { ifYoung } from "./time.ts";
+import { ifYoung, isAwaitingController } from "./time.ts";
 
 /** Why Nodes have not been initialised, as far as they show it themselves. */
 export function* checkInitialisation(context: CheckContext): Generator<Diagnostic> {
@@ -24,21 +24,55 @@ export function* checkInitialisation(context: CheckContext): Generator<Diagnosti
     else if (uninitialized) {
       yield {
         code: "node-uninitialized",
-        severity: "error",
+        severity: isAwaitingController(context, node.created) ? "info" : "error",
         object: `Node/${name}`,
         message: `Node ${name} has its providerID and still has the uninitialized taint, so Pods are kept off it.${ifYoung(context.snapshot, node.created)}`,
         fix: "The cloud controller removes the taint once it has found the server. Check that it runs, and read its log and the Node's events.",
         command: [...context.kubectl, "describe", `node/${name}`],
         causedBy: [`node:${name}`, "wrong-scope", "idle-controller"],
       };
-    }
+    } else if (lacksIP(node)) yield withoutIP(context, node);
   }
+}
+
+/** A Node for which no kubelet has ever reported, or whose status was cut from a dump, shows nothing either way. */
+function lacksIP({ addresses, kubeletVersion, heartbeatAt, object }: Node): boolean {
+  const isReported =
+    addresses.length > 0 ||
+    (kubeletVersion && heartbeatAt) ||
+    (object.status?.addresses && !object.status.nodeInfo);
+  return Boolean(isReported) && !addresses.some(({ address }) => familyOf(address));
+}
+
+function withoutIP({ observed }: CheckContext, { name }: Node): Diagnostic {
+  const lookup = observed?.lookups.get(name);
+  const offered =
+    lookup?.kind === "found"
+      ? lookup.instance.addresses.map(({ address }) => address).filter(familyOf)
+      : undefined;
+  const fix = offered?.length
+    ? "The node controller copies its server's addresses to it. Check that it runs, and with the settings that the doctor was given."
+    : "Attach its server to a network, and check that the controller's settings for networks and address families leave it an address.";
+  const ofServer = offered
+    ? ` With these settings, its server has ${listSome(offered) || "none either"}.`
+    : "";
+  return {
+    code: "node-no-address",
+    severity: "error",
+    object: `Node/${name}`,
+    message: `Node ${name} has no IP address, so the API server cannot reach its kubelet.${ofServer}`,
+    fix,
+    variant: fix,
+    causedBy: offered?.length ? ["idle-controller"] : ["misnamed-setting", `node:${name}`],
+  };
 }
 
 function isNodeIP(text: string): boolean {
   const families = text.split(",").map(familyOf);
   return families.every(Boolean) && new Set(families).size === families.length;
 }
+
+const isCloudFailure = ({ object }: Diagnostic) => object.startsWith("Cloud/");
 
 function withoutID(context: CheckContext, node: Node): Diagnostic {
   const { name, uninitialized, providedIP } = node;
@@ -67,9 +101,12 @@ function withoutID(context: CheckContext, node: Node): Diagnostic {
   return {
     ...common,
     code: "node-no-provider-id",
+    severity: uninitialized && isAwaitingController(context, node.created) ? "info" : "error",
     message: `Node ${name} has no providerID, and ${state}.${server}${ifYoung(context.snapshot, node.created)}`,
     fix: `Set its providerID, or let a controller do it. ${
-      found ? "" : "With the cloud's credentials, the doctor finds the server. "
+      context.observed || context.snapshot.diagnostics.some(isCloudFailure)
+        ? ""
+        : "With the cloud's credentials, the doctor finds the server. "
     }The Go controllers look for a server with exactly the Node's name, and may delete a Node that has none once it is not Ready.`,
     // A stale Lease explains it only if any controller would have found the server.
     causedBy: [`identity:${name}`, found?.instance.name === name ? "idle-controller" : "no-controller"],

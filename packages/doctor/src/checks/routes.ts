@@ -3,6 +3,7 @@ import type { CheckContext } from "../context.ts";
 import type { ObservedCloud } from "../live/cloud.ts";
 import type { Diagnostic } from "../report.ts";
 import { routesAreOff, SUBJECTS } from "../snapshot.ts";
+import { isAwaitingController } from "./time.ts";
 
 type Table = NonNullable<ObservedCloud["routes"]>;
 
@@ -15,12 +16,12 @@ export function* checkRoutes(context: CheckContext): Generator<Diagnostic> {
   if (routesAreOff(snapshot)) return snapshot.skip(SUBJECTS.routes, "The controller has them switched off.");
   if (observed?.routes) {
     yield* checkLimit(observed.routes);
-    yield* checkPlan(observed.routes);
+    yield* checkPlan(context, observed.routes);
     yield* checkBlackholes(observed.routes);
     return;
   }
-  for (const { name, routeFailed, podCIDRs } of snapshot.nodes.values()) {
-    if (!routeFailed) continue;
+  for (const { name, routeFailed, podCIDRs, created } of snapshot.nodes.values()) {
+    if (!routeFailed || isAwaitingController(context, created)) continue;
     const message = `Node ${name} has the condition NetworkUnavailable, because no route was made for ${listSome(podCIDRs) || "it"}.`;
     yield { ...missing(`Node/${name}`, message), causedBy: [`node:${name}`, "idle-controller"] };
   }
@@ -70,12 +71,16 @@ function* checkLimit({ all, limit }: Table): Generator<Diagnostic> {
     severity: isFull ? "error" : "warning",
     object: "Routes",
     message: `The network has ${count(all.length, "route")} of at most ${limit}, and ${dead} of them lead nowhere.`,
-    fix: "Delete the dead routes. A cluster with more Nodes than the limit needs a CNI that tunnels pod traffic.",
+    fix: `${dead > 0 ? "Delete the dead routes. " : ""}A cluster with more Nodes than the limit needs a CNI that tunnels pod traffic.`,
     explains: isFull ? ["full-route-table"] : [],
   };
 }
 
-function* checkPlan({ plan }: Table): Generator<Diagnostic> {
+function* checkPlan(context: CheckContext, { plan }: Table): Generator<Diagnostic> {
+  const joining = [...context.snapshot.nodes.values()].filter(({ created }) =>
+    isAwaitingController(context, created),
+  );
+  const awaited = new Set(joining.flatMap(({ podCIDRs }) => podCIDRs));
   for (const { code, message, hint, node } of plan.skipped.filter((item) => OBSTACLES.includes(item.code))) {
     yield {
       code: "route-blocked",
@@ -100,7 +105,12 @@ function* checkPlan({ plan }: Table): Generator<Diagnostic> {
   for (const { action, resource, name, summary } of plan.changes) {
     if (action !== "create") continue;
     const diagnostic = missing(`Route/${name}`, `The ${resource} for ${name} is missing: ${summary}.`);
-    yield { ...diagnostic, variant: resource, causedBy: ["full-route-table", "idle-controller"] };
+    yield {
+      ...diagnostic,
+      severity: awaited.has(name) ? "info" : "error",
+      variant: resource,
+      causedBy: ["full-route-table", "idle-controller"],
+    };
   }
 }
 

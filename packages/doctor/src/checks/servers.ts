@@ -1,5 +1,6 @@
 import type { Instance, Lookup, Notice } from "@mooring/core";
 import { canonicalIP, count, familyOf, listSome, quote } from "@mooring/core/driver";
+import { readNode } from "@mooring/core/internal";
 import { type CheckContext, cloudOfID } from "../context.ts";
 import type { Node } from "../objects/node.ts";
 import type { Diagnostic } from "../report.ts";
@@ -67,7 +68,9 @@ function* compare(
     severity: "error",
     object,
     message: `Node ${name} has the provided IP ${strange}, but the cloud gives its server ${listSome(known) || "no address"}.`,
-    fix: "Give the kubelet's --node-ip one of those, or add the address's network to the controller's settings.",
+    fix: `${known.length > 0 ? "Give the kubelet's --node-ip one of those, or add" : "Add"} the address's network to the controller's settings.`,
+    variant: String(known.length > 0),
+    causedBy: known.length > 0 ? [] : ["misnamed-setting"],
     explains: [`node:${name}`, `identity:${name}`],
   };
 }
@@ -96,13 +99,15 @@ function* doubt(context: CheckContext, node: Node, lookup: Lookup & Notice): Gen
   if (ABOUT_THE_ID.includes(code) || (code === "other-cloud" && !cloudOfID(node.providerID, context.clouds)))
     return;
   if (code === "no-match" || UNCLEAR.includes(code)) {
+    const likely = code === "no-match" && !node.providerID ? serverAtAddressOf(context, node) : undefined;
     yield {
       code: code === "no-match" ? "node-no-server" : "node-server-unclear",
       severity: "error",
       object,
       message,
       fix,
-      variant: code,
+      command: likely && setProviderID(context, name, likely.providerID),
+      variant: fix,
       explains: [`identity:${name}`],
       causedBy: ["wrong-scope"],
     };
@@ -118,4 +123,17 @@ function* doubt(context: CheckContext, node: Node, lookup: Lookup & Notice): Gen
   } else {
     context.snapshot.skip(`Servers of some Nodes (${code})`, `Node ${name}: ${message} ${fix}`);
   }
+}
+
+/** The one server that has the Node's address, unless another Node runs on it. */
+function serverAtAddressOf({ observed }: CheckContext, { object }: Node): Instance | undefined {
+  const { ips } = readNode(object);
+  const [server, other] =
+    observed?.servers.filter(({ addresses }) =>
+      addresses.some(({ address }) => ips.includes(canonicalIP(address))),
+    ) ?? [];
+  const isTaken = [...(observed?.lookups.values() ?? [])].some(
+    (lookup) => lookup.kind === "found" && lookup.instance.providerID === server?.providerID,
+  );
+  return other || isTaken ? undefined : server;
 }

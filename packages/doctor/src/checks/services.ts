@@ -1,11 +1,12 @@
-import { type CloudDefinition, type CloudError, isCloudError, type Notice, type Plan } from "@mooring/core";
+import { type CloudDefinition, isCloudError, type Notice } from "@mooring/core";
 import { count, groupBy, type NodeFacts, quote } from "@mooring/core/driver";
 import { readNode, truncate } from "@mooring/core/internal";
 import type { CheckContext } from "../context.ts";
 import type { Node } from "../objects/node.ts";
 import type { Event, Service } from "../objects/service.ts";
 import type { Cause, Diagnostic } from "../report.ts";
-import { ifYoung } from "./time.ts";
+import { checkBalancer } from "./balancers.ts";
+import { ifYoung, isAwaitingController, isOverdue, isRecent } from "./time.ts";
 
 /** As long as the controllers' own Events, whose hint comes last. */
 const MAX_QUOTED = 1_024;
@@ -15,6 +16,7 @@ export function* checkServices(context: CheckContext): Generator<Diagnostic> {
   const { snapshot, observed } = context;
   const events = groupBy(snapshot.events.values(), ({ service }) => [service]);
   const checkBackends = backendCheck(context);
+  const hasMoved = [...snapshot.pods.values()].some(({ isMooring, running }) => isMooring && running);
   for (const service of snapshot.services.values()) {
     const { key, wantsBalancer, loadBalancerClass, pending } = service;
     const object = `Service/${key}`;
@@ -23,38 +25,58 @@ export function* checkServices(context: CheckContext): Generator<Diagnostic> {
       const message = `Service ${key} has no address, and asks for the loadBalancerClass ${quote(loadBalancerClass)}.`;
       const fix =
         "Only a controller that claims this class serves it. Run one, or create the Service without the class.";
-      if (pending) yield { code: "service-other-class", severity: "warning", object, message, fix };
+      const severity = isOverdue(context, service.created) ? "error" : "warning";
+      if (pending) yield { code: "service-other-class", severity, object, message, fix };
       continue;
     }
     const settings = [...checkSettings(context, service)];
     yield* settings;
     yield* checkBackends(service);
-    const plan = observed?.balancerPlans.get(key);
+    if (!hasMoved) yield* checkMove(context, service);
+    const own = events.get(key) ?? [];
+    const failure = lastFailure(service, own);
+    const balancer = observed?.balancers.get(key);
     const said = new Set(settings.map(({ message }) => message));
-    if (plan) yield* checkPlan(service, plan).filter(({ message }) => !said.has(message));
-    const failure = lastFailure(service, events.get(key) ?? []);
+    const ofBalancer = balancer
+      ? checkBalancer(context, service, balancer, !failure && isSyncing(context, own))
+      : [];
+    yield* ofBalancer.filter(({ message }) => !said.has(message));
     if (pending || failure) yield stuck(context, service, failure);
   }
 }
 
-/** What stands between a Service and the balancer that it has, or once had. */
-function checkPlan({ key, pending, published }: Service, plan: Plan | CloudError): Diagnostic[] {
-  const object = `Service/${key}`;
-  const explains: Cause[] = [`service:${key}`];
-  const about = ({ message, hint }: Omit<Notice, "code">) => ({ object, message, fix: hint, variant: hint });
-  if (isCloudError(plan)) return [{ code: "service-refused", severity: "error", ...about(plan), explains }];
-  const diagnostics = plan.warnings.map(
-    (warning): Diagnostic => ({ code: "balancer-warning", severity: "warning", ...about(warning) }),
-  );
-  const actions = plan.changes.flatMap(({ resource, action }) =>
-    resource === "load-balancer" ? action : [],
-  );
-  if (pending || actions[0] !== "create") return diagnostics;
-  const notFound = about({
-    message: `Service ${key} has ${published[0] ? `the address ${published[0]}` : "an address"}, but its balancer is not found, so Mooring would create another.`,
-    hint: "Unless it was deleted, check that the credentials are for its project and region, and that clusterName is the name under which it was made.",
-  });
-  return [{ code: "balancer-not-found", severity: "warning", ...notFound }, ...diagnostics];
+/** What a move would bring to life. A plan finds the rest, as held changes. */
+function checkMove(context: CheckContext, service: Service): Diagnostic[] {
+  const { cloud, clouds } = { ...context, ...context.cloudOf?.(service) };
+  const plan = context.observed?.balancers.get(service.key)?.plan;
+  if (plan && !isCloudError(plan) && plan.changes.length === 0) return [];
+  return (cloud ? [cloud] : clouds)
+    .flatMap((each) => unlessInvalid(() => each.ignoredByGo?.(service.object)) ?? [])
+    .map(({ message, hint: fix }) => ({
+      code: "ignored-by-go",
+      severity: "warning",
+      object: `Service/${service.key}`,
+      message,
+      fix,
+    }));
+}
+
+/** An invalid Service has a finding of its own. */
+function unlessInvalid<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (isCloudError(error)) return undefined;
+    throw error;
+  }
+}
+
+/** Whether a sync has just begun, and has not ended yet. */
+function isSyncing(context: CheckContext, events: readonly Event[]): boolean {
+  const latest = (reasons: (reason: string) => boolean) =>
+    events.reduce((time, { reason, at }) => (reasons(reason) ? Math.max(time, at) : time), 0);
+  const begun = latest((reason) => reason === "EnsuringLoadBalancer");
+  return isRecent(context, begun) && begun > latest((reason) => SUCCESSES.includes(reason));
 }
 
 /** The last warning, unless a success has followed it. */
@@ -69,20 +91,19 @@ function lastFailure({ uid }: Service, events: readonly Event[]): Event | undefi
   return last?.isWarning ? last : undefined;
 }
 
-function stuck(
-  { snapshot, observed, kubectl }: CheckContext,
-  service: Service,
-  failure: Event | undefined,
-): Diagnostic {
-  const { key, name, namespace, pending } = service;
-  const plan = observed?.balancerPlans.get(key);
+function stuck(context: CheckContext, service: Service, failure: Event | undefined): Diagnostic {
+  const { snapshot, observed, kubectl } = context;
+  const { key, name, namespace, pending, created } = service;
+  const plan = observed?.balancers.get(key)?.plan;
+  const lacksBalancers = pending && observed?.hasBalancers === false;
+  const isHopeless = pending && (failure || lacksBalancers || isOverdue(context, created));
   const evidenceLines = [
     failure && `Its last warning is ${failure.reason}: “${truncate(failure.message, MAX_QUOTED)}”`,
     !failure &&
       plan &&
       !isCloudError(plan) &&
       `Its balancer needs ${count(plan.changes.length, "more change")}.`,
-    pending && observed && !observed.hasBalancers && "The cloud, as configured, has no load balancers.",
+    lacksBalancers && "The cloud, as configured, has no load balancers.",
   ].filter(Boolean);
   const blamesID: Cause[] = /provider ?id/i.test(failure?.message ?? "") ? ["unusable-provider-id"] : [];
   const state = pending
@@ -90,15 +111,24 @@ function stuck(
     : "has an address, but its balancer is not up to date.";
   return {
     code: pending ? "service-pending" : "service-sync-failing",
-    severity: pending && failure ? "error" : "warning",
+    severity: isHopeless ? "error" : pending && isAwaitingController(context, created) ? "info" : "warning",
     object: `Service/${key}`,
     message: [`Service ${key} ${state}`, ...evidenceLines].join(" "),
     fix: failure
       ? "Correct the cause that the warning gives, and the controller tries again by itself. Keep the Service, its balancer and any annotation that names it: the address goes with them."
-      : "Check that a cloud controller runs with load balancers switched on, and read its log and the Service's events.",
+      : lacksBalancers
+        ? "Switch load balancers on in the cloud's settings. If the cloud has none, give the Service another type, or the loadBalancerClass of another controller."
+        : "Check that a cloud controller runs with load balancers switched on, and read its log and the Service's events.",
     command: [...kubectl, "describe", `service/${name}`, `--namespace=${namespace}`],
     variant: failure?.reason,
-    causedBy: [`service:${key}`, ...blamesID, "no-balancers", "wrong-scope", "idle-controller"],
+    causedBy: [
+      `service:${key}`,
+      ...blamesID,
+      "no-balancers",
+      "misnamed-setting",
+      "wrong-scope",
+      "idle-controller",
+    ],
   };
 }
 
@@ -122,7 +152,7 @@ function* checkSettings(context: CheckContext, service: Service): Generator<Diag
       code: "service-invalid",
       severity: "error",
       ...about(error),
-      explains: [`service:${service.key}`],
+      explains: [`service:${service.key}`, `blocked:${service.key}`],
     };
   }
   for (const warning of distinct(verdicts.flatMap(({ warnings }) => warnings))) {
@@ -149,13 +179,7 @@ function backendCheck(context: CheckContext): (service: Service) => Diagnostic[]
 
   function selectorOf(service: Service) {
     const { cloud, cloudConfig } = { ...context, ...context.cloudOf?.(service) };
-    try {
-      return cloud?.nodeSelectorOf?.(service.object, cloudConfig);
-    } catch (error) {
-      // An invalid Service has a finding of its own.
-      if (isCloudError(error)) return undefined;
-      throw error;
-    }
+    return unlessInvalid(() => cloud?.nodeSelectorOf?.(service.object, cloudConfig));
   }
 
   return (service) => {
@@ -171,7 +195,7 @@ function backendCheck(context: CheckContext): (service: Service) => Diagnostic[]
         object: `Service/${service.key}`,
         message: `Service ${service.key} has no Node to send traffic to. Of ${count(nodes.length, "Node")}, Kubernetes excludes ${excluded} and the node selector ${nodes.length - excluded}.`,
         fix: "Add a worker, correct the Service's node selector, or remove the label node.kubernetes.io/exclude-from-external-load-balancers, which kubeadm puts on control-plane Nodes.",
-        explains: [`service:${service.key}`],
+        explains: [`service:${service.key}`, `blocked:${service.key}`],
       },
     ];
   };

@@ -1,10 +1,10 @@
 import {
   type CloudDefinition,
-  type CloudError,
   type CloudProvider,
   type ConfigNotice,
   type ConfigSources,
   type ConnectOptions,
+  type Instance,
   isCloudError,
   type Lookup,
   type MemberOptions,
@@ -12,19 +12,21 @@ import {
   type Plan,
   type Route,
 } from "@mooring/core";
-import { allEnded, type IPRange, Limiter } from "@mooring/core/driver";
+import type { IPRange } from "@mooring/core/driver";
 import { clusterNameIn, clusterRanges, controllerFlag, type Snapshot, SUBJECTS } from "../snapshot.ts";
+import { type ObservedBalancer, observeBalancers } from "./balancers.ts";
 import type { ClusterReader } from "./cluster.ts";
 import {
-  balancedUIDs,
   findOrphanedServers,
   findUnowned,
+  listServices,
   type Marked,
   type MarkScope,
   type OrphanedServer,
 } from "./marked.ts";
 import { type CloudOfService, connectMembers } from "./members.ts";
 import { Owners } from "./owners.ts";
+import { findLeftovers, type Leftover } from "./unmarked.ts";
 
 /** A cloud to sign in to. The cluster's ID, name and ranges, and what it may take over, default to what it shows. */
 export type CloudAccess = Omit<ConnectOptions, "logger" | "onWarning" | "signal" | "clusterCIDRs"> &
@@ -92,8 +94,11 @@ export interface ObservedCloud {
   /** By Node name. */
   readonly lookups: ReadonlyMap<string, Lookup>;
   readonly hasBalancers: boolean;
-  /** For each pending Service, by `namespace/name`: what its balancer needs, or why it can have none. */
-  readonly balancerPlans: ReadonlyMap<string, Plan | CloudError>;
+  /** Every server of the project. */
+  readonly servers: readonly Instance[];
+  /** By the Service's `namespace/name`. */
+  readonly balancers: ReadonlyMap<string, ObservedBalancer>;
+  readonly leftovers: readonly Leftover[];
   readonly routes:
     | { readonly all: Route[]; readonly plan: Plan; readonly limit: number | undefined }
     | undefined;
@@ -108,17 +113,6 @@ interface ObserveOptions {
   readonly signal: AbortSignal | undefined;
   readonly onProgress: (step: string) => void;
 }
-
-const PLANS_AT_ONCE = 4;
-/** These say that one Service cannot be served. Any other failure is the cloud's as a whole. */
-const REFUSALS = [
-  "invalid-service",
-  "invalid-config",
-  "unsupported",
-  "not-owned",
-  "not-found",
-  "rejected",
-] as const;
 
 /** Asks the cloud, and writes nothing. One part that fails leaves the others. */
 async function readCloud(
@@ -144,23 +138,16 @@ async function readCloud(
     }
   }
 
-  /** Plans for the Services that have no address, or no balancer with their mark. */
-  async function planUnsettled(balancers: NonNullable<typeof loadBalancer>) {
-    const limiter = new Limiter(PLANS_AT_ONCE);
-    const plans = new Map<string, Plan | CloudError>();
-    const balanced = resources && balancedUIDs(resources);
-    const unsettled = [...snapshot.services.values()]
-      .filter(({ wantsBalancer, loadBalancerClass }) => wantsBalancer && !loadBalancerClass)
-      .filter(({ pending, uid }) => pending || (uid && balanced && !balanced.has(uid)));
-    const plan = async ({ key, object }: (typeof unsettled)[number]) => {
-      const outcome = await balancers.plan(object, objects, { signal }).catch((error: unknown) => {
-        if (isCloudError(error, ...REFUSALS)) return error;
-        throw error;
-      });
-      plans.set(key, outcome);
-    };
-    await allEnded(unsettled.map((service) => limiter.run(() => plan(service), signal)));
-    return plans;
+  async function readLeftovers(lookups: readonly Lookup[], servers: readonly Instance[]) {
+    const unmarked = (await loadBalancer?.listUnmarked?.({ signal })) ?? [];
+    const suspects = findLeftovers(unmarked, [...snapshot.services.values()], {
+      lookups,
+      servers,
+      isCertain: false,
+    });
+    if (suspects.length === 0 || !cluster || !snapshot.complete.has("Service")) return suspects;
+    const services = await listServices(cluster, snapshot, signal);
+    return services ? findLeftovers(suspects, services, { lookups, servers, isCertain: true }) : [];
   }
 
   async function readRoutes(table: NonNullable<typeof routes>) {
@@ -180,6 +167,10 @@ async function readCloud(
     return attempt(SUBJECTS.leaks, async () => loadBalancer.listMarked?.({ signal }));
   }
 
+  const misnamed = await attempt("The names in the cloud's settings", async () =>
+    provider.checkSettings?.({ signal }),
+  );
+  for (const notice of misnamed ?? []) snapshot.warnOfSetting(notice, `Cloud/${provider.name}`);
   const resources = await readMarked();
   const made =
     servers && scope && cluster && (await attempt(SUBJECTS.leaks, () => servers.listMarked({ signal })));
@@ -197,11 +188,17 @@ async function readCloud(
   const lookups = await attempt(SUBJECTS.servers, () => instances.lookupAll(objects, { signal }));
   if (nodes.length === 0) snapshot.skip(SUBJECTS.servers, "There are no Nodes to compare them with.");
   if (!routes) snapshot.skip(SUBJECTS.routes, "The cloud's settings name no router or network for them.");
-  const plans = loadBalancer && (await attempt(SUBJECTS.balancers, () => planUnsettled(loadBalancer)));
+  const all = lookups && (await attempt(SUBJECTS.servers, () => instances.list({ signal })));
+  const leftovers = lookups && all && (await attempt(SUBJECTS.leaks, () => readLeftovers(lookups, all)));
+  const balancers = new Map<string, ObservedBalancer>();
+  if (loadBalancer)
+    await attempt(SUBJECTS.balancers, () => observeBalancers(loadBalancer, snapshot, balancers, signal));
   return {
     lookups: new Map(lookups?.map((lookup, i) => [nodes[i]?.name ?? "", lookup])),
     hasBalancers: loadBalancer !== undefined,
-    balancerPlans: plans ?? new Map(),
+    servers: all ?? [],
+    balancers,
+    leftovers: leftovers ?? [],
     routes: routes && (await attempt(SUBJECTS.routes, () => readRoutes(routes))),
     marked,
     orphanedServers,
@@ -220,5 +217,6 @@ function noteCloudFailure(snapshot: Snapshot, cloud: string, error: Notice): voi
     message: message.replaceAll("\n-", ""),
     fix,
     variant: fix,
+    causedBy: code === "not-found" ? ["misnamed-setting"] : [],
   });
 }

@@ -66,16 +66,8 @@ export async function findUnowned(
   const suspects = judged.flatMap(({ item, fates }) => (fates.every(isGone) ? item : []));
   const replaced = new Set(judged.flatMap(({ item, fates }) => (fates.includes("replaced") ? item : [])));
   if (unownedAmong(suspects, [...snapshot.services.values()]).length === 0) return undefined;
-  const fresh = new Snapshot();
-  const collector = new ClusterCollector(cluster, "cluster", fresh, signal);
-  if (
-    !(await collector.list(SUBJECTS.leaks, "Service", "/api/v1/services")) ||
-    fresh.diagnostics.length > 0
-  ) {
-    snapshot.skip(SUBJECTS.leaks, "Not every Service could be read.");
-    return undefined;
-  }
-  const services = [...fresh.services.values()];
+  const services = await listServices(cluster, snapshot, signal);
+  if (!services) return undefined;
   const balanced = balancedUIDs(resources);
   const served = new Set(
     services.filter(({ uid, isBalancerType }) => isBalancerType && uid && balanced.has(uid)),
@@ -83,8 +75,21 @@ export async function findUnowned(
   return { ...scope, unowned: unownedAmong(suspects, services), replaced, services, served };
 }
 
+/** `undefined` unless every Service could be read. */
+export async function listServices(
+  cluster: ClusterReader,
+  snapshot: Snapshot,
+  signal: AbortSignal | undefined,
+) {
+  const fresh = new Snapshot();
+  const collector = new ClusterCollector(cluster, "cluster", fresh, signal);
+  const isListed = await collector.list(SUBJECTS.leaks, "Service", "/api/v1/services");
+  if (isListed && fresh.diagnostics.length === 0) return [...fresh.services.values()];
+  return void snapshot.skip(SUBJECTS.leaks, "Not every Service could be read.");
+}
+
 /** The UIDs of the Services for which a balancer is marked. */
-export function balancedUIDs(resources: readonly MarkedResource[]): Set<string> {
+function balancedUIDs(resources: readonly MarkedResource[]): Set<string> {
   return new Set(
     resources.flatMap(({ resource, serviceUIDs }) => (resource === "load-balancer" ? serviceUIDs : [])),
   );

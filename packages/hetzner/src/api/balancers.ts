@@ -48,7 +48,9 @@ const serviceSchema = z.object({
     .nullish(),
 });
 
-const healthSchema = z.array(z.object({ status: z.string().optional() })).nullish();
+const healthSchema = z
+  .array(z.object({ listen_port: z.int().optional(), status: z.string().optional() }))
+  .nullish();
 
 const targetSchema = z.object({
   type: z.string(),

@@ -14,6 +14,7 @@ import type { HetznerConfig } from "../config/types.ts";
 import type { HetznerServer } from "../instances/server.ts";
 import { applyStep } from "./apply.ts";
 import { nodeSelectorOf, parseService, readLeniently } from "./desired/balancer.ts";
+import { inspect, listUnmarked } from "./inspect.ts";
 import {
   awaitingAddress,
   findBalancers,
@@ -121,6 +122,8 @@ export async function createBalancerDriver(
       return owned && statusOf(owned.balancer, readLeniently(claimant.service, config).annotations);
     },
     listMarked: (clusterID, signal) => listMarked(api, clusterID, signal),
+    listUnmarked: (_clusterName, signal) => listUnmarked(api, signal),
+    inspect: (claimant, signal) => inspect(api, claimant, networkID, signal),
     nodeSelectorOf,
   };
 }

@@ -170,6 +170,8 @@ export function neutronApi(
       list: (query: Query, signal: Signal) =>
         ports.list({ ...query, fields: Object.keys(portSchema.shape) }, signal),
     },
+    /** With their names, which the frequent lists do without. */
+    namedPorts: reader(client, { ...NEUTRON.ports, schema: portSchema.extend({ name: text }) }),
     networks: reader(client, NEUTRON.networks),
     subnets: reader(client, NEUTRON.subnets),
     routers: reader(client, NEUTRON.routers),

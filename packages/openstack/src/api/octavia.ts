@@ -19,6 +19,9 @@ const balancerSchema = z.object({
   tags,
   provisioning_status,
   operating_status: text,
+  admin_state_up: z.boolean().nullish(),
+  created_at: text,
+  updated_at: text,
   project_id: text,
   provider: text,
   flavor_id: text,
@@ -37,6 +40,7 @@ const listenerSchema = z.object({
   tags,
   provisioning_status,
   operating_status: text,
+  admin_state_up: z.boolean().nullish(),
   loadbalancers: ids,
   protocol: z.string(),
   protocol_port: z.int(),
@@ -70,6 +74,7 @@ const memberSchema = z.object({
   name: text,
   provisioning_status,
   operating_status: text,
+  admin_state_up: z.boolean().nullish(),
   address: z.string(),
   protocol_port: z.int(),
   /** These two are `undefined` in the status tree, which leaves them out. */
@@ -107,6 +112,9 @@ export const statusReply = z.object({ statuses: z.object({ loadbalancer: treeSch
 const quotaReply = z.object({
   quota: z.object({ listener: number, pool: number, member: number, health_monitor: number }),
 });
+
+const offerSchema = z.object({ id: text, name: z.string(), enabled: z.boolean().nullish() });
+const OFFER_KEYS = { flavors: "flavors", availabilityzones: "availability_zones", providers: "providers" };
 
 export type WireBalancer = z.output<typeof balancerSchema>;
 export type WireListener = z.output<typeof listenerSchema>;
@@ -256,6 +264,17 @@ export function octaviaApi(client: ApiClient, root: ApiClient) {
         if (isHidden(error)) return false;
         throw error;
       }
+    },
+    /** What the operator offers for new balancers. */
+    async offers(kind: keyof typeof OFFER_KEYS, signal: Signal) {
+      const schema = z.looseObject({ [OFFER_KEYS[kind]]: z.array(offerSchema) });
+      const reply = await client.request({
+        operation: `list ${kind}`,
+        path: `/lbaas/${kind}`,
+        schema,
+        signal,
+      });
+      return (reply[OFFER_KEYS[kind]] ?? []).filter(({ enabled }) => enabled !== false);
     },
     version: version.read,
     versionLimit: version.limit,

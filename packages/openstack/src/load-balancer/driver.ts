@@ -10,6 +10,8 @@ import {
 import type { Signal } from "../api/keystone.ts";
 import { isBeingDeleted, isBroken, type WireListener } from "../api/octavia.ts";
 import type { LoadBalancerConfig } from "../config/types.ts";
+import { inspect } from "../inspect/balancer.ts";
+import { listUnmarked } from "../inspect/unmarked.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import { readLeniently } from "./annotations.ts";
 import { createMemory } from "./apply/memory.ts";
@@ -318,6 +320,8 @@ export async function createBalancerDriver(
     delete: remove,
     get,
     listMarked: (clusterID, signal) => listMarked(apis, clusterID, signal),
+    listUnmarked: (clusterName, signal) => listUnmarked(apis, clusterName, signal),
+    inspect: (claimant, signal) => inspect(readerFor(claimant, signal), config, clock.now()),
     nodeSelectorOf: (service) => nodeSelectorOf(service, config),
   };
 }

@@ -46,6 +46,8 @@ export const optionsSchema = z.strictObject({
   octaviaVersionList: z.boolean().default(true),
   octaviaFilters: z.boolean().default(true),
   defaultProvider: z.enum(["amphora", "ovn"]).default("amphora"),
+  octaviaFlavors: z.array(z.string()).readonly().optional(),
+  octaviaZones: z.array(z.string()).readonly().optional(),
   ovnMonitors: z.boolean().default(true),
 });
 

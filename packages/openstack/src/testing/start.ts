@@ -26,6 +26,7 @@ import { answerKeystone, authenticate, keystoneErrorBody } from "./keystone.ts";
 import { startMetadataService } from "./metadata.ts";
 import { addKeyPair, addServerGroup } from "./nova/catalog.ts";
 import { flavorNamed, removeServer } from "./nova/servers.ts";
+import { setMembersHealthy } from "./octavia/members.ts";
 import { SERVICES } from "./services.ts";
 import type { FakeOpenStack, FakeOpenStackEnv, FakeOpenStackOptions } from "./types.ts";
 
@@ -88,6 +89,15 @@ export async function startFakeOpenStack(options: FakeOpenStackOptions = {}): Pr
         serverOf(id),
         { status, task: null },
         !["BUILD", "ERROR"].includes(status) && { launched: true },
+      );
+    },
+    setHealthy(id, healthy) {
+      const { id: serverID } = serverOf(id);
+      const ports = [...cloud.state.ports.values()].filter(({ device_id }) => device_id === serverID);
+      setMembersHealthy(
+        cloud,
+        ports.flatMap(({ fixed_ips }) => fixed_ips.map(({ ip_address }) => ip_address)),
+        healthy,
       );
     },
     setCellDown(id, down = true) {

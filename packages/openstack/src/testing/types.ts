@@ -175,6 +175,10 @@ export interface FakeOpenStackOptions extends FakeClockOptions, FakeServerOption
   readonly octaviaFilters?: boolean;
   /** The provider of a balancer that names none. Default `"amphora"`. */
   readonly defaultProvider?: "amphora" | "ovn";
+  /** The IDs of Octavia's flavors. By default it lists none, and accepts any. */
+  readonly octaviaFlavors?: readonly string[];
+  /** The names of Octavia's availability zones. By default it lists none, and accepts any. */
+  readonly octaviaZones?: readonly string[];
   /** With `false`, the OVN provider answers 501 to every health monitor, as an old one does. */
   readonly ovnMonitors?: boolean;
 }
@@ -233,6 +237,8 @@ export interface FakeOpenStack extends FakeServer {
   addServer(spec?: ServerSpec): AddedServer;
   setState(id: string, state: ServerState): void;
   updateServer(id: string, changes: ServerChanges): void;
+  /** The server's present members fail their probes, or pass them again. A pool without a monitor does not notice. */
+  setHealthy(id: string, healthy: boolean): void;
   /** Its ports go with it. */
   removeServer(id: string): void;
   /** Cuts Nova off from the server's cell, or with `false` ends that. */

@@ -107,7 +107,11 @@ const NEED_NETWORK = ["use-private-ip", "private-ipv4", "private-subnet-ip-range
 function checkNetworking(service: ServiceFacts, annotations: Annotations, config?: HetznerConfig): void {
   if (!isOpenToAll(service)) {
     const problem = "restricts its source ranges, which a Hetzner balancer cannot enforce";
-    const hint = `Remove loadBalancerSourceRanges and filter in the ingress, or keep the balancer private with ${keyOf("disable-public-network")}.`;
+    const hint = `Remove the ranges, from loadBalancerSourceRanges and from the load-balancer-source-ranges annotation. ${
+      annotations["disable-public-network"]
+        ? "The balancer stays private."
+        : `To keep clients out without them, filter in the ingress, or set ${keyOf("disable-public-network")} and ${keyOf("use-private-ip")} to "true".`
+    }`;
     throw unsupportedService(service, problem, hint);
   }
   if (annotations["disable-public-network"] && !annotations["use-private-ip"]) {

@@ -176,7 +176,13 @@ export function requireAttachable(
   const asked = privateIP ?? privateSubnet ?? "a private address";
   if (fitting.length === 0) {
     const problem = `asks for ${asked}, for which the network ${network.name} has no subnet${zone ? ` in ${zone}` : ""}`;
-    throw invalidService(service, problem, `It can use these subnets: ${subnets.join(", ") || "none"}.`);
+    throw invalidService(
+      service,
+      problem,
+      subnets.length > 0
+        ? `It can use these subnets: ${subnets.join(", ")}.`
+        : "Add a cloud subnet to the network, in the balancer's network zone.",
+    );
   }
 
   const holders = new Map<string, string>();

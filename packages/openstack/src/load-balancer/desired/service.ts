@@ -116,7 +116,9 @@ function classOf(
   throw invalidService(
     service,
     `has ${keyOf("class")} ${quote(name)}, which cloud.conf does not define`,
-    `${didYouMean(name, names)}Its classes are: ${names.join(", ") || "none"}.`,
+    names.length > 0
+      ? `${didYouMean(name, names)}Its classes are: ${names.join(", ")}.`
+      : `Add a section [LoadBalancerClass ${quote(name)}] to cloud.conf, or remove the annotation.`,
   );
 }
 

@@ -60,7 +60,9 @@ async function findSources(reader: Reader, desired: DesiredBalancer, candidate: 
   throw invalidService(
     service,
     `has a floating-subnet or floating-subnet-tags that no subnet of the network ${networkIDs.join(" or ")} matches`,
-    `This project sees: ${subnets.map(({ name }) => quote(name)).join(", ") || "none of its subnets, so use floating-subnet-id"}.`,
+    subnets.length > 0
+      ? `This project sees: ${subnets.map(({ name }) => quote(name)).join(", ")}.`
+      : "This project sees none of its subnets, so use floating-subnet-id.",
   );
 }
 

@@ -5,7 +5,7 @@ import { readMarks, readShortMark, serviceKeyIn } from "../marks.ts";
 import { addressesOf } from "../ownership/candidate.ts";
 import type { Apis } from "./cloud.ts";
 
-const DELETE_COMMANDS = {
+export const DELETE_COMMANDS = {
   "load-balancer": ["loadbalancer", "delete", "--cascade"],
   "floating-ip": ["floating", "ip", "delete"],
   "security-group": ["security", "group", "delete"],

@@ -94,6 +94,11 @@ export const balancers: Resource<FakeLoadBalancer> = {
       throw octaviaError(400, `Provider '${provider}' is not enabled.`);
     if (provider === "ovn" && (fields.flavor_id || fields.availability_zone))
       throw unsupported({ provider }, "This provider does not support flavors or availability zones.");
+    const { octaviaFlavors, octaviaZones } = scope.cloud.options;
+    if (fields.flavor_id && octaviaFlavors?.includes(fields.flavor_id) === false)
+      throw octaviaError(400, "Validation failure: Invalid flavor_id.");
+    if (fields.availability_zone && octaviaZones?.includes(fields.availability_zone) === false)
+      throw octaviaError(400, "Validation failure: Invalid availability zone.");
     const record = newRecord(scope, BALANCER);
     const balancer = {
       ...record,

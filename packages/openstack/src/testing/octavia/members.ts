@@ -1,7 +1,7 @@
 import type { Endpoints } from "@mooring/core/testing";
 import { z } from "zod";
 import type { Call, Scope } from "../cloud.ts";
-import { NO_CONTENT } from "../cloud.ts";
+import { type Cloud, NO_CONTENT, where } from "../cloud.ts";
 import { lookUp, SUBNET } from "../neutron/resource.ts";
 import { firstDuplicate, integerField, ipField, unwrap } from "../requests.ts";
 import type { Job } from "./job.ts";
@@ -160,3 +160,10 @@ export const memberEndpoints: Endpoints<Call> = {
     return NO_CONTENT;
   },
 };
+
+/** What the monitors would find out about the members at these addresses. */
+export function setMembersHealthy({ state }: Cloud, addresses: readonly string[], healthy: boolean): void {
+  for (const pool of where(state.pools, ({ healthmonitor_id }) => Boolean(healthmonitor_id)))
+    for (const member of resolve(state.members, pool.members))
+      if (addresses.includes(member.address)) member.operating_status = healthy ? "ONLINE" : "ERROR";
+}

@@ -73,6 +73,10 @@ const route = createRouter<Call>({
   "GET /lbaas/loadbalancers/:id/status": (call, id) =>
     ok({ statuses: { loadbalancer: showStatusTree(call.cloud, find(call, BALANCER, id)) } }),
   "GET /lbaas/quotas/:id": showQuota,
+  "GET /lbaas/flavors": ({ cloud }) =>
+    ok({ flavors: (cloud.options.octaviaFlavors ?? []).map((id) => ({ id, name: id, enabled: true })) }),
+  "GET /lbaas/availabilityzones": ({ cloud }) =>
+    ok({ availability_zones: (cloud.options.octaviaZones ?? []).map((name) => ({ name, enabled: true })) }),
   "GET /lbaas/providers": () => ok({ providers: PROVIDERS }),
 });
 
