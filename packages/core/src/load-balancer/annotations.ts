@@ -31,6 +31,8 @@ export type AnnotationValues<Table extends Rows> = {
 export interface AnnotationTable<Table extends Rows = Rows> {
   /** Put before each name that has no `/` of its own. */
   readonly prefix: string;
+  /** Another word for the cloud than the one in the prefix, which people may write by mistake. */
+  readonly alias?: string;
   readonly rows: Table;
   /** Names under the prefix that mean nothing, and deserve no warning. */
   readonly ignored?: readonly string[];
@@ -77,7 +79,7 @@ export function readAnnotations<Table extends Rows>(
     get warnings() {
       const keysOf = (names: readonly string[] = []) => names.map((name) => annotationKey(table, name));
       const [keys, ignored] = [keysOf(Object.keys(table.rows)), keysOf(table.ignored)];
-      return nearMisses(service, { prefix: table.prefix, keys, ignored });
+      return nearMisses(service, { prefix: table.prefix, alias: table.alias, keys, ignored });
     },
     unreadable,
   };

@@ -19,16 +19,20 @@ function isWithin(edits: number, first: string, second: string): boolean {
   return Math.abs(a.length - b.length) <= edits && distance(a, b) <= edits;
 }
 
+interface Vocabulary {
+  readonly prefix: string;
+  readonly alias: string | undefined;
+  readonly keys: readonly string[];
+  readonly ignored: readonly string[];
+}
+
 /** Warns of each annotation that is not among a cloud's `keys`, and was plainly meant to be. */
-export function nearMisses(
-  service: ServiceIdentity,
-  { prefix, keys, ignored }: { prefix: string; keys: readonly string[]; ignored: readonly string[] },
-): Notice[] {
+export function nearMisses(service: ServiceIdentity, { prefix, alias, keys, ignored }: Vocabulary): Notice[] {
   const real = [...keys, SOURCE_RANGES];
   return Object.keys(service.annotations).flatMap((key) => {
     if (real.includes(key) || ignored.includes(key)) return [];
     const isUnderPrefix = isWithin(PREFIX_EDITS, prefixOf(key), prefix);
-    const meant = isUnderPrefix ? nearestByName(key, real) : misplaced(key, prefix, real);
+    const meant = isUnderPrefix ? nearestByName(key, real) : misplaced(key, { prefix, alias }, real);
     if (!isUnderPrefix && !meant) return [];
     const shown = key.startsWith(prefix) && meant?.startsWith(prefix) ? nameOf(meant) : meant;
     const guess = shown ? `Did you mean "${shown}"? ` : "";
@@ -47,11 +51,15 @@ function nearestByName(key: string, real: readonly string[]): string | undefined
 }
 
 /** The real key that one under another prefix, or under none, stands for. */
-function misplaced(key: string, prefix: string, real: readonly string[]): string | undefined {
+function misplaced(
+  key: string,
+  { prefix, alias }: Pick<Vocabulary, "prefix" | "alias">,
+  real: readonly string[],
+): string | undefined {
   const misspelt = real.find((each) => isWithin(KEY_EDITS, key, each));
   if (misspelt) return misspelt;
   const cloud = prefix.split(".").at(-2) ?? prefix;
-  const isCloud = (word: string) => isWithin(1, word, cloud);
+  const isCloud = (word: string) => word === alias || isWithin(1, word, cloud);
   const words = prefixOf(key)
     .toLowerCase()
     .split(/[^a-z0-9]+/);

@@ -41,8 +41,7 @@ export function checkBalancer(
     };
   });
   if (!isCloudError(plan)) notices.push(...checkNotices(context, service, plan));
-  // Without Nodes, a balancer may be refused just for having no backend to be placed by.
-  else if (knowsNodes(context.snapshot) || service.pending || plan.code !== "invalid-service") {
+  else if (!isForLackOfInput(context, service, plan)) {
     notices.push({
       ...about(service, "service-refused", "error", plan),
       explains: [`service:${key}`, `blocked:${key}`],
@@ -65,6 +64,12 @@ export function checkBalancer(
     ...faults.map((fault) => ({ ...fault, causedBy })),
     ...checkHealth(context, service, inspection),
   ];
+}
+
+/** A manifest has no UID to own a balancer by, and a new balancer may be placed by its Nodes. */
+function isForLackOfInput({ snapshot }: CheckContext, { uid, pending }: Service, { code }: Notice): boolean {
+  if (code === "not-owned") return !uid;
+  return code === "invalid-service" && !pending && !knowsNodes(snapshot);
 }
 
 function about(

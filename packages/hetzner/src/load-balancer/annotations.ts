@@ -117,7 +117,7 @@ const rows = {
 export const ID_ANNOTATION = `${PREFIX}id`;
 
 /** The ignored ones set nothing. The Go controller declares them, and neither reads nor writes them. */
-export const ANNOTATIONS = { prefix: PREFIX, rows, ignored: ["id", "ipv4", "ipv6"] };
+export const ANNOTATIONS = { prefix: PREFIX, alias: "hcloud", rows, ignored: ["id", "ipv4", "ipv6"] };
 
 export type Annotations = AnnotationValues<typeof rows>;
 

@@ -74,6 +74,10 @@ export class Arranger {
     this.#server(id).status = statusOf(state);
   }
 
+  setHealthy(id: number, healthy: boolean): void {
+    this.#server(id).isUnhealthy = !healthy;
+  }
+
   updateServer(id: number, { name, type, location, privateIP }: ServerChanges): void {
     const server = this.#server(id);
     // First, since it alone can fail.

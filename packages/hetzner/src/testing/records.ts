@@ -253,6 +253,8 @@ export interface ServerAttachment extends FakeAttachment {
 /** Only what can vary between servers. The rest is filled in when one is shown. */
 export interface ServerRecord extends FakeProtected {
   status: ServerStatus;
+  /** It fails the balancers' probes, though it may run. */
+  isUnhealthy?: boolean;
   type: string;
   location: FakeLocation;
   ipv4: string | undefined;

@@ -70,6 +70,7 @@ export async function startFakeHetzner(options: FakeHetznerOptions = {}): Promis
     addNetwork: (spec) => arrange().addNetwork(spec),
     addServer: (spec) => arrange().addServer(spec),
     setState: (id, state) => arrange().setState(id, state),
+    setHealthy: (id, healthy) => arrange().setHealthy(id, healthy),
     updateServer: (id, changes) => arrange().updateServer(id, changes),
     removeServer: (id) => arrange().removeServer(id),
     failNextAction: (failure = {}) => world.project.runner.failNext(failure),

@@ -169,6 +169,8 @@ export interface FakeHetzner extends FakeServer {
   failNextBuild(failure?: BuildFailure): void;
   /** Changes a server's status. */
   setState(id: number, state: ServerState): void;
+  /** The server fails the probes of every balancer, or passes them again. One that is off fails them anyway. */
+  setHealthy(id: number, healthy: boolean): void;
   /** Renames, resizes, moves or readdresses a server. */
   updateServer(id: number, changes: ServerChanges): void;
   /** Deletes a server. As at Hetzner, it lets go of its volumes and addresses, it leaves every balancer's targets, and routes to it stay. */

@@ -109,24 +109,33 @@ async function checkSource(
   config: LoadBalancerConfig,
   signal: Signal,
 ): Promise<Notice[]> {
-  const { neutron, barbican } = clients;
-  const [port, certificate] = [
-    referenceIn(source, "port-id"),
-    referenceIn(source, "default-tls-container-ref"),
-  ];
-  const isInBarbican =
-    certificate && config.containerStore === "barbican" && isBarbicanReference(certificate.value);
-  // Octavia may be allowed to read what we may not.
-  const unlessForbidden = (error: unknown) => isCloudError(error, "forbidden") || Promise.reject(error);
-  const isLost =
-    isInBarbican && (await barbican?.has(certificate.value, signal).catch(unlessForbidden)) === false;
+  const { neutron } = clients;
+  const port = referenceIn(source, "port-id");
+  const certificate =
+    config.containerStore === "barbican" ? referenceIn(source, "default-tls-container-ref") : undefined;
   return [
     ...(await checkPlacement(neutron, source, config, signal)),
     ...(port && !(await neutron.ports.get(port.value, signal)) ? [missingName(port, "port", [])] : []),
     ...(await checkOffer(clients, "flavors", referenceIn(source, "flavor-id"), signal)),
     ...(await checkOffer(clients, "availabilityzones", referenceIn(source, "availability-zone"), signal)),
-    ...(isLost ? [missingName(certificate, "certificate", [])] : []),
+    ...(certificate ? await checkCertificate(clients, certificate, signal) : []),
   ];
+}
+
+async function checkCertificate(
+  { barbican }: Clients,
+  reference: Reference,
+  signal: Signal,
+): Promise<Notice[]> {
+  const missing = missingName(reference, "certificate", []);
+  if (!barbican || !isBarbicanReference(reference.value)) {
+    const hint =
+      "It is no reference to this cloud's Barbican. Remove the setting or, if the certificate is kept elsewhere, set container-store = external in cloud.conf.";
+    return [{ ...missing, hint }];
+  }
+  // Octavia may be allowed to read what we may not.
+  const unlessForbidden = (error: unknown) => isCloudError(error, "forbidden") || Promise.reject(error);
+  return (await barbican.has(reference.value, signal).catch(unlessForbidden)) ? [] : [missing];
 }
 
 const OFFERS = { flavors: "balancer flavor", availabilityzones: "balancer zone", providers: "provider" };

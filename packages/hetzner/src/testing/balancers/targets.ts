@@ -158,7 +158,7 @@ export function showTarget(project: Project, balancer: FakeLoadBalancer, target:
   const server = project.servers.get(target.server.id);
   const privateIP = server && attachmentTo(balancer.private_net[0]?.network, server)?.ip;
   const ip = use_private_ip ? privateIP : (target.server.ip ?? server?.ipv4);
-  const health = ip && server?.status === "running" ? "healthy" : "unhealthy";
+  const health = ip && server?.status === "running" && !server.isUnhealthy ? "healthy" : "unhealthy";
   return {
     ...target,
     server: { id: target.server.id, ip: ip ?? "" },
