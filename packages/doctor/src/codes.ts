@@ -57,7 +57,7 @@ export const CODES = {
   "balancer-out-of-date": "The plan for a Service's balancer would change more than its marks",
   "balancer-changing":
     "A balancer differs from its Service while a change is under way. Never more than `info`",
-  "ignored-by-go": "The Go controller ignores an annotation that Mooring obeys",
+  "ignored-by-go": "The Go controller ignores an annotation or a setting that Mooring obeys",
   "balancer-warning":
     "The plan for a Service's balancer warns of a held change, a wrong cluster name or the like",
   "service-other-class": "A pending Service is left to the controller of its `loadBalancerClass`",

@@ -1,5 +1,6 @@
 import type { CloudDefinition, ConfigNotice, Notice } from "@mooring/core";
 import { type IPRange, parseCIDR } from "@mooring/core/driver";
+import type { FindingCode } from "./codes.ts";
 import { isTemplate, type KubeletSettings } from "./kubelet/settings.ts";
 import type { Lease, Pod } from "./objects/controller.ts";
 import type { Machine } from "./objects/machine.ts";
@@ -23,6 +24,12 @@ export const SUBJECTS = {
   kubelet: "The kubelet's feature gates",
   kubeletFlags: "The kubelet's flags",
 } as const;
+
+const FINDING_OF_NOTICE = new Map<string, FindingCode>([
+  ["name-not-found", "setting-not-found"],
+  ["feature-off", "feature-off"],
+  ["ignored-by-go", "ignored-by-go"],
+]);
 
 /** All that was read from files and clusters. Objects are held by name, so one that is given twice counts once. */
 export class Snapshot {
@@ -62,9 +69,10 @@ export class Snapshot {
   /** Notes what a cloud says of its settings in `source`. The same file may be an input and the cloud's too. */
   warnOfSetting({ code, message, hint: fix, place, feature }: ConfigNotice, source: string): void {
     if (this.diagnostics.some((other) => other.message === message)) return;
+    if (code === "ignored-by-go" && runsMooring(this)) return;
     const isMisnamed = code === "name-not-found";
     this.diagnostics.push({
-      code: isMisnamed ? "setting-not-found" : code === "feature-off" ? code : "cloud-config-suspect",
+      code: FINDING_OF_NOTICE.get(code) ?? "cloud-config-suspect",
       severity: isMisnamed ? "error" : "warning",
       object: place ?? source,
       message,
@@ -103,3 +111,7 @@ export function clusterRanges(given: readonly IPRange[], snapshot: Snapshot): re
   if (given.length > 0 || routesAreOff(snapshot)) return given;
   return (controllerFlag(snapshot, "cluster-cidr") ?? "").split(",").flatMap((text) => parseCIDR(text) ?? []);
 }
+
+/** Whether the move from a Go controller, if there was one, is over. */
+export const runsMooring = ({ pods }: Pick<Snapshot, "pods">) =>
+  [...pods.values()].some(({ isMooring, running }) => isMooring && running);

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { buildNode, buildService } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
-import { check, outline, TAINT } from "./support.ts";
+import { scratchFile } from "../../../test/support/scratch.ts";
+import { check, outline, pod, TAINT } from "./support.ts";
 import { flat, HZ, JUST_NOW, OS, openWorld } from "./world.ts";
 
 const each = (map, change) => [...map.values()].map(change);
@@ -213,4 +214,25 @@ it.each([
       .filter(({ code }) => code === "ignored-by-go")
       .map(({ message }) => /as "(.*)"/.exec(message)[1]),
   ).toEqual(meaning ? [meaning] : []);
+});
+
+it("reports the settings that Go does not read, until Mooring runs", async () => {
+  const world = await openWorld("openstack");
+  const { OS_AUTH_URL, OS_USERNAME, OS_PASSWORD } = world.env;
+  const entry = {
+    auth: { auth_url: OS_AUTH_URL, username: OS_USERNAME, password: OS_PASSWORD },
+    verify: false,
+  };
+  const cloudsFile = scratchFile("clouds.yaml", JSON.stringify({ clouds: { only: entry } }));
+  world.conf = `[Global]\nuse-clouds=true\nclouds-file=${cloudsFile}\nproject-name=demo\n`;
+  const said = async () =>
+    flat(await world.look())
+      .filter(({ code }) => code === "ignored-by-go")
+      .flatMap((finding) => [finding, ...finding.others]);
+  expect(await said()).toMatchObject([
+    { message: expect.stringContaining("project-name") },
+    { message: expect.stringContaining("verify") },
+  ]);
+  world.add(pod("mooring-1"));
+  expect(await said()).toEqual([]);
 });

@@ -22,6 +22,7 @@ import { openSession, type Session } from "./api/session.ts";
 import { readTls } from "./config/check.ts";
 import { loadOpenStackConfig, loadWithFiles } from "./config/load.ts";
 import type { OpenStackConfig, OpenStackSources } from "./config/types.ts";
+import { settingIgnoredByGo } from "./inspect/go-ignored.ts";
 import { checkSettings } from "./inspect/names.ts";
 import { createInstanceDriver } from "./instances/driver.ts";
 import type { OpenStackServer } from "./instances/server.ts";
@@ -54,7 +55,7 @@ export const NAME = "openstack";
  * @example const cloud = await connectOpenStack({ cloudConf: "/etc/kubernetes/cloud.conf", clusterID });
  */
 export async function connectOpenStack(options: OpenStackOptions = {}): Promise<OpenStackProvider> {
-  const { config, warnings, files } = await loadWithFiles(options);
+  const { config, warnings, files, ignoredByGo } = await loadWithFiles(options);
   const metadata = readMetadataOptions(options.metadata ?? {}, ownOptions);
   const { caFile, certFile, keyFile } = config.tls;
 
@@ -69,7 +70,10 @@ export async function connectOpenStack(options: OpenStackOptions = {}): Promise<
       extend: (outdated) => ({ api: createOpenStackApi(session, outdated) }),
       instances: createInstanceDriver(session, config, connection.clock),
       servers: createServerDriver(session, config, connection),
-      checkSettings: (signal) => checkSettings(session, config, signal),
+      checkSettings: async (signal) => [
+        ...(await checkSettings(session, config, signal)),
+        ...ignoredByGo.map(settingIgnoredByGo),
+      ],
       async currentZone(signal) {
         const { zone } = await identifyMachine({ ...metadata, signal }, config.metadata);
         return { zone, region: toLabelValue(session.region) };

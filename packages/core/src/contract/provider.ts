@@ -18,7 +18,7 @@ export interface CloudProvider extends AsyncDisposable {
   readonly routes?: Routes;
   /** Absent when the provider cannot make servers. */
   readonly servers?: Servers;
-  /** Looks up each setting that names something in the cloud. Gives `name-not-found` or `suspect-setting`. */
+  /** Looks up each setting that names something in the cloud. Gives `name-not-found`, `suspect-setting` or `ignored-by-go`. */
   checkSettings?(options?: CallOptions): Promise<ConfigNotice[]>;
   /** Cancels the calls in flight and closes the connections. */
   close(): Promise<void>;

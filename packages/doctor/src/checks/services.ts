@@ -5,6 +5,7 @@ import type { CheckContext } from "../context.ts";
 import type { Node } from "../objects/node.ts";
 import type { Event, Service } from "../objects/service.ts";
 import type { Cause, Diagnostic } from "../report.ts";
+import { runsMooring } from "../snapshot.ts";
 import { checkBalancer } from "./balancers.ts";
 import { ifYoung, isAwaitingController, isOverdue, isRecent } from "./time.ts";
 
@@ -16,7 +17,7 @@ export function* checkServices(context: CheckContext): Generator<Diagnostic> {
   const { snapshot, observed } = context;
   const events = groupBy(snapshot.events.values(), ({ service }) => [service]);
   const checkBackends = backendCheck(context);
-  const hasMoved = [...snapshot.pods.values()].some(({ isMooring, running }) => isMooring && running);
+  const hasMoved = runsMooring(snapshot);
   for (const service of snapshot.services.values()) {
     const { key, wantsBalancer, loadBalancerClass, pending } = service;
     const object = `Service/${key}`;

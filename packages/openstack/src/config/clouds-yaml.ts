@@ -18,6 +18,8 @@ interface CloudEntry {
   readonly values: ClientValues;
   /** The files that it was read from. */
   readonly files: readonly string[];
+  /** Where it has settings that the Go controller does not read. */
+  readonly ignoredByGo: readonly string[];
 }
 
 interface EntryChoice {
@@ -68,7 +70,17 @@ export async function readCloudEntry(
     );
   }
   for (const layer of layers) warnOfSlips(layer.settings, (key) => placeIn(layer, key), problems);
-  return { values, files: layers.map(({ path }) => path) };
+  return { values, files: layers.map(({ path }) => path), ignoredByGo: layers.flatMap(ignoredByGoIn) };
+}
+
+function ignoredByGoIn(layer: Layer): string[] {
+  const { verify, regions, region_name, trust_id } = layer.settings;
+  const inForce = {
+    verify: /^(false|no|off|0)$/i.test(String(verify)),
+    regions: regions && !region_name,
+    trust_id,
+  };
+  return Object.entries(inForce).flatMap(([key, counts]) => (counts ? placeIn(layer, key) : []));
 }
 
 function chooseEntry(

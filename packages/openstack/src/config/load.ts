@@ -40,7 +40,13 @@ const withoutFiles = ({ config, warnings }: LoadedConfig<OpenStackConfig>) => ({
 export async function loadWithFiles(sources: OpenStackSources, confText?: string) {
   refuseStraySources(sources, ["cloudConf", "cloud", "env", "config"]);
   const problems = new Problems();
-  const { source, classes, files, lacksLogin } = sources.config
+  const {
+    source,
+    classes,
+    files,
+    lacksLogin,
+    ignoredByGo = [],
+  } = sources.config
     ? fromObject(sources.config, problems)
     : await fromFilesAndVariables(sources, problems, confText);
   const { loadBalancer, ...rest } = readTable(SETTINGS, source, problems);
@@ -62,7 +68,7 @@ export async function loadWithFiles(sources: OpenStackSources, confText?: string
   if (!lacksLogin) checkLogin(config.auth, problems);
   await warnOfSuspects(config, problems);
   problems.throwIfAny();
-  return { config, warnings: problems.warnings, files };
+  return { config, warnings: problems.warnings, files, ignoredByGo };
 }
 
 const OWN_SECTION = /^[ \t]*\[[ \t]*(global|loadbalancer(class)?|networking|route|metadata)[\]\s"]/im;
@@ -81,6 +87,8 @@ interface Sourced extends CloudConf {
   readonly files: readonly string[];
   /** The file with the credentials could not be read, so their absence is no news. */
   readonly lacksLogin?: boolean;
+  /** Where settings stand that count here, and that a Go controller with the same cloud.conf passes over. */
+  readonly ignoredByGo?: readonly string[];
 }
 
 const NO_CONF: CloudConf = { source: () => [], classes: new Map() };
@@ -149,7 +157,19 @@ async function fromFilesAndVariables(
     classes: conf.classes,
     files: [...(cloudConf ? [cloudConf] : []), ...(entry?.files ?? [])],
     lacksLogin: reading === undefined,
+    ignoredByGo: cloudConf ? [...overlookedIn(conf.source), ...(entry?.ignoredByGo ?? [])] : [],
   };
+}
+
+function overlookedIn(source: SettingSource): string[] {
+  const { auth, tls } = SETTINGS;
+  const placesOf = (setting: Setting) =>
+    source(setting, []).flatMap(({ text, where }) => (text ? where : []));
+  const ofProject = [auth.projectID, auth.projectName, auth.projectDomainID, auth.projectDomainName];
+  return [
+    ...ofProject.flatMap(placesOf).filter((where) => /project[-_](id|name|domain)/i.test(where)),
+    ...(textIn(source, tls.keyFile) ? [] : placesOf(tls.certFile)),
+  ];
 }
 
 function regionalSource(env: Environment, problems: Problems): SettingSource {

@@ -23,3 +23,9 @@ function spellingForGo(name: string, value: unknown, text: string): string {
   // Go takes any other text for "off" too.
   return name !== "proxy-protocol" || value === "off" || text === "true" ? text : String(value);
 }
+
+export const settingIgnoredByGo = (where: string): Notice => ({
+  code: "ignored-by-go",
+  message: `${where} is ignored by the Go controller, and Mooring obeys it.`,
+  hint: "Remove it, unless it is meant to take effect with the move.",
+});
