@@ -5,7 +5,6 @@ import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { Command } from "commander";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { scratchFile, serve } from "../../../test/support/scratch.ts";
-import { mergePatch } from "../../controllers/src/cluster/merge-patch.ts";
 import { addMemberFlags, membersOf } from "../src/members.ts";
 import { runCli, startCli } from "./run-cli.ts";
 import { kubeconfigOf } from "./support.ts";
@@ -85,7 +84,8 @@ describe("a cluster on two clouds", () => {
       if (method === "PATCH") {
         const [, plural, name] = /(\w+)\/([^/?]+)(?:\/status)?(?:\?|$)/.exec(path);
         const i = lists[plural]?.findIndex((item) => item.metadata.name === name) ?? -1;
-        const patched = mergePatch(lists[plural]?.[i], await json(request));
+        const [stored, patch] = [lists[plural]?.[i], await json(request)];
+        const patched = { ...stored, ...patch, metadata: { ...stored?.metadata, ...patch.metadata } };
         if (i >= 0) lists[plural][i] = patched;
         const resourceVersion = String(++version);
         return response.end(
