@@ -1,4 +1,5 @@
-import { describe, expect, it } from "vitest";
+import { Agent, interceptors } from "undici";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
 import { nodeOf, startCluster } from "./support/cluster.ts";
 
@@ -130,6 +131,16 @@ describe("api on the Hetzner Cloud", () => {
     await expect(create).rejects.toThrow("POST /servers: HTTP 422 invalid_input: [redacted] is bad");
   });
 
+  it("follows no redirect through a dispatcher that would", async () => {
+    const dispatcher = new Agent().compose(interceptors.redirect({ maxRedirections: 3 }));
+    onTestFinished(() => dispatcher.close());
+    const { cloud, fake } = await unchecked({ size: 0, dispatcher });
+    fake.requests.length = 0;
+    fake.failNext({ status: 307, headers: { location: `${fake.url}/v1/networks` } });
+    await expect(cloud.api.request({ path: "/servers" })).rejects.toMatchObject({ code: "bad-response" });
+    expect(fake.requests).toHaveLength(1);
+  });
+
   it("is paced with the provider's own calls, and counted without its paths", async () => {
     const operations = new Set();
     const onRequest = ({ operation }) => operations.add(operation);
@@ -215,6 +226,28 @@ describe("api on Robot", () => {
       { server: { server_name: "new" } },
     ]);
   });
+
+  it("names the fields that Robot refuses", async () => {
+    const { cloud, fake } = await unchecked({ robot: true });
+    const error = { code: "INVALID_INPUT", message: "invalid input", missing: ["type"], invalid: null };
+    fake.route("POST", "/reset/{id}", () => ({ status: 400, body: { error } }));
+    await expect(cloud.api.request({ service, method: "POST", path: "/reset/1" })).rejects.toThrow(
+      "invalid input (missing: type)",
+    );
+  });
+
+  it.each(["/failover", "/order/server/transaction", "/order/server_market/product"])(
+    "takes a 404 of %s for an empty list, and not one of a path below it",
+    async (path) => {
+      const { cloud, fake } = await unchecked({ robot: true });
+      const body = { error: { code: "NOT_FOUND", message: "None found" } };
+      fake.failNext({ status: 404, body, times: 2 });
+      expect(await cloud.api.list({ service, path })).toEqual([]);
+      await expect(cloud.api.list({ service, path: `${path}/1` })).rejects.toMatchObject({
+        code: "not-found",
+      });
+    },
+  );
 
   it("sends a wrong login once", async () => {
     const { cloud, fake } = await unchecked({ robot: true, env: { ROBOT_PASSWORD: "wrong" } });

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { createOpenStackApi } from "../src/api/cloud-api.ts";
 import { readCatalog } from "../src/api/session.ts";
 import { setUp, UNUSED_ID } from "./setup.ts";
 
@@ -117,4 +118,20 @@ it.each([
     endpoints: [{ interface: "public", url }],
   }));
   expect(readCatalog(catalog, { interface: "public" }).find(asked)).toMatchObject({ versioned });
+});
+
+it("refuses a parameter whose slash would lead to a deeper path", async () => {
+  const { cloud, fake, servers } = await setUp();
+  fake.requests.length = 0;
+  const call = { service: "compute", path: "/servers/{id}", params: { id: `${servers[0].id}/metadata` } };
+  for (const refused of [() => cloud.api.request({ ...call, method: "DELETE" }), () => cloud.api.list(call)])
+    await expect(refused()).rejects.toMatchObject({ code: "invalid-argument" });
+  expect(fake.requests).toEqual([]);
+});
+
+it("keeps the slashes in the name of a Swift object, and none in that of its container", async () => {
+  const api = createOpenStackApi({ clientFor: () => ({ request: async ({ path }) => path }) }, () => {});
+  const get = (params) => api.request({ service: "object-store", path: "/{container}/{name}", params });
+  expect(await get({ container: "a", name: "b/c" })).toBe("/a/b%2Fc");
+  await expect(get({ container: "a/b", name: "c" })).rejects.toThrow('"a/b" has a slash');
 });

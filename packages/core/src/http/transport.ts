@@ -6,6 +6,9 @@ import { decodeText, readAtMost } from "../text/bytes.ts";
 import { networkFailure } from "./network-failure.ts";
 import type { Sender } from "./pool.ts";
 
+/** A caller's own dispatcher may follow redirects, and would take a token in a header along to another origin. */
+const NO_REDIRECTS = { maxRedirections: 0 };
+
 export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
 /** A request as it goes on the wire. */
@@ -96,7 +99,8 @@ export class Transport {
   async #exchange(sender: Sender, request: RawRequest, signal: AbortSignal): Promise<RawReply> {
     const { url, method, headers, body } = request;
     const path = url.pathname + url.search;
-    const reply = await sender.request({ origin: url.origin, path, method, headers, body, signal });
+    const options = { origin: url.origin, path, method, headers, body, signal, ...NO_REDIRECTS };
+    const reply = await sender.request(options);
     const bytes = await readAtMost(reply.body, this.#limits.maxReplyBytes);
     if (!bytes) throw tooLarge(request, this.#limits.maxReplyBytes);
     return {

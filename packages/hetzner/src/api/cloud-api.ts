@@ -27,7 +27,8 @@ const formBody = z.record(z.string(), z.unknown()).optional();
 const ABOUT_SERVERS = /^\/(servers|primary_ips|networks|placement_groups)(\/|$)/;
 const ABOUT_ROBOT_SERVERS = /^\/(server|reset|wol)\//;
 /** Robot answers 404 where one of these lists is empty. */
-const ROBOT_LISTS = /^\/(server|ip|subnet|reset|failover|rdns|key|storagebox|firewall\/template)\/?$/;
+const ROBOT_LISTS =
+  /^\/(server|ip|subnet|reset|failover|rdns|key|storagebox|firewall\/template|order\/server(_market)?\/(product|transaction))\/?$/;
 
 /** `changed` is told when a call may have changed a server. */
 export function createHetznerApi(

@@ -37,14 +37,21 @@ const serverReply = z.object({
   }),
 });
 const resetReply = z.object({ reset: z.object({ operating_status: z.string().nullish() }) });
-const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+const fieldNames = z.array(z.string()).catch([]);
+const errorSchema = z.object({
+  error: z.object({ code: z.string(), message: z.string(), missing: fieldNames, invalid: fieldNames }),
+});
 
 export type WireRobotServer = z.output<typeof serverReply>["server"];
 
 function readFault(body: unknown): ApiFault | undefined {
   const error = errorSchema.safeParse(body).data?.error;
   if (!error) return undefined;
-  const fault = { cloudCode: error.code, message: error.message };
+  // The message of INVALID_INPUT does not say which input.
+  const fields = (["missing", "invalid"] as const).flatMap((kind) =>
+    error[kind].length > 0 ? `(${kind}: ${error[kind].join(", ")})` : [],
+  );
+  const fault = { cloudCode: error.code, message: [error.message, ...fields].join(" ") };
   return error.code === "RATE_LIMIT_EXCEEDED" ? { ...fault, code: "rate-limited" } : fault;
 }
 

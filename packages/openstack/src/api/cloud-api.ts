@@ -40,6 +40,7 @@ export function createOpenStackApi(
     return {
       async request(request) {
         const { method = "GET", path } = request;
+        refuseEscapedSlash(service, path);
         const patch = service === "image" && method === "PATCH" && GLANCE_PATCH;
         try {
           return await client.request({
@@ -55,6 +56,17 @@ export function createOpenStackApi(
       nextPage: (page) => nextPage(service, page),
     };
   });
+}
+
+/** The services decode a path before they route it. Only the name of one of Swift's objects keeps its slashes. */
+function refuseEscapedSlash(service: string, path: string): void {
+  const segments = path.split("/").slice(1, service === "object-store" ? 2 : undefined);
+  const escaped = segments.find((segment) => /%2f/i.test(segment));
+  if (escaped === undefined) return;
+  throw new CloudError(
+    `The parameter ${quote(escaped.replace(/%2f/gi, "/"))} has a slash, which would lead ${kindOf(service).name} to another path.`,
+    { code: "invalid-argument", hint: "Give one ID or name for each parameter, and write slashes in path." },
+  );
 }
 
 function microversionHeaders(service: string, version: string) {
