@@ -19,6 +19,15 @@ const PASSES = {
 };
 
 describe.each(Object.entries(CLOUDS))("50 servers on %s", (_, cloud) => {
+  it("cost no more than that when their builds take nearly as long as a call may wait", async () => {
+    const project = await startProject(cloud, { buildMs: 570_000 });
+    onTestFinished(() => project.fake.close());
+    const { servers } = await project.connect();
+    project.fake.requests.length = 0;
+    await PASSES.together(project, (name) => servers.ensure(project.specOf({ name })));
+    expect(project.fake.requests.length).toBeLessThanOrEqual(75);
+  });
+
   it.each(Object.entries(PASSES))("cost at most 50 + 25 requests when made %s", async (how, pass) => {
     const project = await startProject(cloud);
     const { fake, clock, specOf } = project;

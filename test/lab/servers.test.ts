@@ -147,17 +147,6 @@ it.concurrent("does not delete a server that has no mark", async () => {
   expect(await named("by-hand")).toHaveLength(1);
 });
 
-it("tells a quota from a lack of capacity", async () => {
-  const admin = await signInAsAdmin();
-  const setLimit = (instances) =>
-    admin.call("compute", "PUT", `/os-quota-sets/${account.ids.project}`, {
-      quota_set: { instances, force: true },
-    });
-  await setLimit(0);
-  await expect(cloud.servers.ensure(specOf("over"))).rejects.toMatchObject({ code: "quota-exceeded" });
-  await setLimit(-1);
-});
-
 function harness() {
   const { dispatcher, ...wire } = faultyDispatcher();
   const config = account.config();
@@ -173,9 +162,23 @@ function harness() {
 const SUITE = "OpenStack on the lab";
 describeProvider(
   {
-    describe: (part, body) => [SUITE, "servers"].includes(part) && describe(part, body),
+    // One check can run beside the tests above. Several would meet each other's servers.
+    describe: (part, body) =>
+      [SUITE, "servers"].includes(part) && describe(part, { concurrent: !RUNS_SLOW_TESTS }, body),
     // Nearly every check builds a server, so CI runs only the one that a fake can vouch for least.
     it: (title, check) => it.skipIf(!RUNS_SLOW_TESTS && !title.startsWith("makes no second"))(title, check),
   },
   { name: SUITE, start: harness, servers: { type: "m1.small", image: "dummy" } },
 );
+
+// It runs alone, since the quota is the whole project's.
+it("tells a quota from a lack of capacity", async () => {
+  const admin = await signInAsAdmin();
+  const setLimit = (instances) =>
+    admin.call("compute", "PUT", `/os-quota-sets/${account.ids.project}`, {
+      quota_set: { instances, force: true },
+    });
+  await setLimit(0);
+  await expect(cloud.servers.ensure(specOf("over"))).rejects.toMatchObject({ code: "quota-exceeded" });
+  await setLimit(-1);
+});

@@ -48,7 +48,7 @@ export interface ProviderOptions {
   readonly trustScope?: boolean | undefined;
   /** Services, as `namespace/name`, that may adopt a balancer that only partly matches them. */
   readonly adopt?: readonly string[] | undefined;
-  /** After a restore from a backup: the earlier `clusterID`. Each Service takes over its namesake's balancer. */
+  /** After a restore from a backup: the earlier `clusterID`. Each object takes over its namesake's balancer or servers. */
   readonly restoredFrom?: string | undefined;
   /** Services, as `namespace/name` or `*` for all, whose balancers get the changes that a takeover held back. */
   readonly applyHeld?: readonly string[] | undefined;

@@ -20,6 +20,7 @@ export type {
   Accepted,
   DesiredServer,
   Leftover,
+  Leftovers,
   ServerDriver,
   ServerFacts,
   ServerPhase,

@@ -13,7 +13,7 @@ export interface ServerRules {
   readonly markPrefix: string;
   /** The cloud refuses a second server of the same name, so a create whose answer was lost can be sent again. */
   readonly hasUniqueNames: boolean;
-  /** How long a new server may be missing from lists. For so long, a miss does not show that a create had no effect. */
+  /** How long after its create was sent a server may be missing from lists. For so long, a miss proves nothing. */
   readonly listLagMs: number;
   /** Of the text as UTF-8, before any encoding that the request needs. */
   readonly maxUserDataBytes: number;
@@ -79,6 +79,16 @@ export interface Leftover {
   delete(signal: Signal): Promise<Pending | undefined>;
 }
 
+/** One reading of everything marked that no server holds any more. */
+export interface Leftovers {
+  readonly found: readonly Leftover[];
+  /**
+   * Why they could not be looked for, though this driver knows of none. Servers are made all the same. A `delete` throws
+   * it if its servers were gone already, since an earlier process may have left something.
+   */
+  readonly outage?: CloudError | undefined;
+}
+
 /**
  * A cloud's plain writes to servers, none of which waits. Core reads servers through the `InstanceDriver`, and does the
  * marks, the planning and the waiting. A write that throws `busy` is sent again later. `Request` is the driver's own.
@@ -113,9 +123,6 @@ export interface ServerDriver<S extends Server = Server, Extras = unknown, Reque
   cutPower?(server: S, signal: Signal): Promise<Accepted>;
   /** Asks about the tasks of all waiting calls together. One that the answer lacks counts as `running`. */
   poll?(tasks: readonly string[], signal: Signal): Promise<ReadonlyMap<string, TaskState>>;
-  /**
-   * Everything marked that no server holds any more. Calls share the read, which is made before a server is created and
-   * after one is deleted.
-   */
-  leftovers?(signal: Signal): Promise<readonly Leftover[]>;
+  /** Calls share the read, which is made before a server is created and after one is deleted. */
+  leftovers?(signal: Signal): Promise<Leftovers>;
 }

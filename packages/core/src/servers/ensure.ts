@@ -5,15 +5,8 @@ import type { ServerIndex } from "../instances/server-index.ts";
 import type { Job } from "../loop/job.ts";
 import { count, quote } from "../text/format.ts";
 import { applyStep, type ServerContext } from "./apply.ts";
-import { changedFields, keyOf, type Labels, markFor, type ServerMark } from "./marks.ts";
-import {
-  errorOf,
-  type FailedBuild,
-  isIn,
-  nextSurvey,
-  type Observation,
-  type ObservedServer,
-} from "./observe.ts";
+import { carriedOver, changedFields, keyOf, type Labels, markFor, type ServerMark } from "./marks.ts";
+import { errorOf, type FailedBuild, nextSurvey, type Observation, type ObservedServer } from "./observe.ts";
 import {
   chooseKept,
   creation,
@@ -26,6 +19,7 @@ import {
   surplusOf,
   waitingFor,
 } from "./plan.ts";
+import { type Cluster, isIn, isNamesake, type Scope } from "./scope.ts";
 import { type CheckedSpec, invalidArgument } from "./spec.ts";
 import { redactUserData, reworded } from "./user-data.ts";
 
@@ -37,28 +31,30 @@ export class EnsureJob<S extends Server> implements Job<Stage<S>> {
   readonly #context: ServerContext<S>;
   readonly #spec: CheckedSpec;
   readonly #mark: ServerMark;
+  readonly #scope: Scope;
   readonly #labels: Labels;
   readonly #mode: "plan" | "ensure";
   /** Set by a survey that has no more to do than report it. */
   #failure: CloudError | undefined;
   #hasSeenSurplus = false;
 
-  constructor(context: ServerContext<S>, spec: CheckedSpec, clusterID: string, mode: "plan" | "ensure") {
+  constructor(context: ServerContext<S>, spec: CheckedSpec, cluster: Cluster, mode: "plan" | "ensure") {
     const { marks } = context.observer;
     this.#context = context;
     this.#spec = spec;
     this.#mode = mode;
-    this.#mark = markFor(spec, clusterID);
+    this.#mark = markFor(spec, cluster.clusterID);
+    this.#scope = { ...cluster, owner: spec.owner, name: spec.name };
     this.#labels = { ...marks.withLedger(spec.labels), ...marks.write(this.#mark) };
     checkLabelCount(spec, this.#labels, context.driver.rules.maxLabels);
   }
 
   async survey(signal: Signal): Promise<Stage<S>> {
     const { observer } = this.#context;
-    const work = observer.workOn(this.#mark, ["create", "delete"]);
+    const work = observer.workOn(this.#scope, ["create", "delete"]);
     if (work) return waitingFor(work);
-    let observed = await observer.observe(this.#mark, this.#mode, signal);
-    if (this.#needsFreshReading(observed)) observed = await observer.observe(this.#mark, "fresh", signal);
+    let observed = await observer.observe(this.#scope, this.#mode, signal);
+    if (this.#needsFreshReading(observed)) observed = await observer.observe(this.#scope, "fresh", signal);
     const kept = chooseKept(observed.servers);
     return kept ? this.#keep(kept, observed, signal) : this.#create(observed, signal);
   }
@@ -84,12 +80,19 @@ export class EnsureJob<S extends Server> implements Job<Stage<S>> {
 
   async #keep(kept: ObservedServer<S>, { servers }: Observation<S>, signal: Signal): Promise<Stage<S>> {
     const { driver, observer } = this.#context;
-    const warnings = needsNewServer(kept, this.#spec, this.#mark, driver.extras?.fields ?? []);
+    const newMark =
+      kept.isInherited && kept.mark ? carriedOver(kept.mark, this.#spec, this.#mark) : undefined;
+    const warnings = needsNewServer(
+      { ...kept, mark: newMark ?? kept.mark },
+      this.#spec,
+      this.#mark,
+      driver.extras?.fields ?? [],
+    );
     const { instance } = kept;
     // Its twins stay meanwhile, in case this is the one that fails.
     if (kept.phase === "building") return { ...this.#waitForBuild(), warnings, instance };
 
-    const { steps, labels } = planLabels(kept, this.#spec, observer.marks);
+    const { steps, labels } = planLabels(kept, this.#spec, observer.marks, newMark);
     const surplus = surplusOf(servers);
     this.#hasSeenSurplus ||= surplus.length > 0;
     const removal =
@@ -123,19 +126,19 @@ export class EnsureJob<S extends Server> implements Job<Stage<S>> {
     // One of the servers that are known only by ID may be this one.
     if (index.outage) throw errorOf(index.outage);
     const namesake = this.#namesakeIn(index);
-    if (namesake && driver.rules.hasUniqueNames)
-      throw new CloudError(nameInUse(namesake).message, { ...nameInUse(namesake), code: "not-owned" });
+    const warning = namesake && nameInUse(namesake, observer.markOf(namesake), spec);
+    if (warning && driver.rules.hasUniqueNames)
+      throw new CloudError(warning.message, { ...warning, code: "not-owned" });
     const { owner: _, ...fields } = spec;
     const redact = (text: string) => redactUserData(text, spec.userData);
     const request = await driver.prepare({ ...fields, labels: this.#labels, redact }, signal);
-    const warning = namesake && nameInUse(namesake);
     return { steps: [{ kind: "create", spec, mark, request, change: creation(spec), warning }], later: [] };
   }
 
   async #planLeftovers(signal: Signal): Promise<Stage<S> | undefined> {
     const { observer } = this.#context;
-    const leftovers = await observer.leftovers(this.#mark, signal);
-    return planLeftovers(leftovers.filter(({ labels }) => isIn(this.#mark, observer.marks.read(labels))));
+    const { found } = await observer.leftovers(this.#scope, signal);
+    return planLeftovers(found.filter(({ labels }) => isIn(this.#scope, observer.marks.read(labels))));
   }
 
   #waitForBuild(): Stage<S> {
@@ -143,7 +146,7 @@ export class EnsureJob<S extends Server> implements Job<Stage<S>> {
   }
 
   #namesakeIn({ servers }: ServerIndex<S>): S | undefined {
-    const isOwn = (server: S) => isIn(this.#mark, this.#context.observer.markOf(server));
+    const isOwn = (server: S) => isIn(this.#scope, this.#context.observer.markOf(server));
     return servers.find((server) => server.instance.name === this.#spec.name && !isOwn(server));
   }
 }
@@ -172,11 +175,19 @@ function failureOf(
   );
 }
 
-function nameInUse({ instance: { name, providerID } }: Server): Notice {
+function nameInUse(
+  { instance: { name, providerID } }: Server,
+  made: ServerMark | undefined,
+  { owner }: CheckedSpec,
+): Notice {
+  const restore =
+    made && isNamesake(made.owner, owner)
+      ? `If this ${owner.kind} was restored from a backup, set restoredFrom: "${made.clusterID}", and it gets its servers back. `
+      : "";
   return {
     code: "name-in-use",
     message: `The server ${providerID} is already named ${quote(name)}, and was not made for this owner and cluster.`,
-    hint: "Choose another name, or delete that server. Two Nodes cannot have the same name.",
+    hint: `${restore}Two Nodes cannot have the same name, so choose another or delete that server.`,
   };
 }
 

@@ -51,6 +51,13 @@ export function changedFields(made: ServerMark, desired: ServerMark): FixedField
   return FIXED_FIELDS.filter((_, i) => i < made.digests.length && made.digests[i] !== desired.digests[i]);
 }
 
+/** The mark of a predecessor's server as `spec`'s owner would have made it. A field that differs goes on differing. */
+export function carriedOver(made: ServerMark, spec: CheckedSpec, desired: ServerMark): ServerMark {
+  const same = markFor({ ...spec, owner: made.owner }, made.clusterID).digests;
+  const digests = made.digests.map((old, i) => (old === same[i] && desired.digests[i]) || old);
+  return { ...desired, digests };
+}
+
 /** Writes marks as labels that every cloud can hold, and reads them back. */
 export class MarkFormat {
   readonly #prefix: string;
@@ -70,6 +77,12 @@ export class MarkFormat {
       ...this.#writeText("server", name),
       ...this.#writeText("spec", digests.join(".")),
     };
+  }
+
+  /** Keys that the new mark lacks are emptied and not removed, so that one write moves the whole mark. */
+  rewrite(from: ServerMark, to: ServerMark): Labels {
+    const emptied = Object.keys(this.write(from)).map((key) => [key, ""]);
+    return { ...Object.fromEntries(emptied), ...this.write(to) };
   }
 
   /** `undefined` unless the labels name a cluster, an owner and a server. */
@@ -114,7 +127,7 @@ export class MarkFormat {
   }
 
   #readText(labels: Labels, key: string): string {
-    return labels[this.#prefix + key] ?? Buffer.from(this.#readParts(labels, key).join(""), "hex").toString();
+    return labels[this.#prefix + key] || Buffer.from(this.#readParts(labels, key).join(""), "hex").toString();
   }
 
   #writeParts(key: string, hex: string): Labels {

@@ -7,10 +7,10 @@ import { CloudError } from "../errors/cloud-error.ts";
 import type { Doubt, Server } from "../instances/driver.ts";
 import type { Resolver } from "../instances/resolver.ts";
 import type { ServerIndex } from "../instances/server-index.ts";
-import type { Owner } from "../kubernetes/owner.ts";
 import { quote } from "../text/format.ts";
-import type { Accepted, Leftover, ServerDriver, ServerFacts } from "./driver.ts";
+import type { Accepted, Leftovers, ServerDriver, ServerFacts } from "./driver.ts";
 import { keyOf, type Labels, MarkFormat, type ServerMark } from "./marks.ts";
+import { isIn, isOwners, type Scope } from "./scope.ts";
 import { Tasks, type Work } from "./tasks.ts";
 
 type Signal = AbortSignal | undefined;
@@ -27,13 +27,8 @@ export interface ObservedServer<S extends Server = Server> extends ServerFacts {
   readonly instance: Instance;
   readonly labels: Labels;
   readonly mark: ServerMark | undefined;
-}
-
-/** The servers of one owner in one cluster, or the one of them with this name. */
-export interface Scope {
-  readonly clusterID: string;
-  readonly owner: Owner;
-  readonly name?: string | undefined;
+  /** Its mark is still that of the owner from before a restore. */
+  readonly isInherited?: boolean;
 }
 
 /** What a scope has in the cloud. */
@@ -45,11 +40,18 @@ export interface Observation<S extends Server> {
   readonly isIncomplete: boolean;
 }
 
-/** A create or a delete that the cloud has accepted, and whose end we have not seen. */
-interface Write {
-  readonly kind: "create" | "delete";
+/** The server that a write was about. */
+interface Subject {
   readonly id: string;
   readonly mark: ServerMark | undefined;
+}
+
+const isAbout = (target: Scope | string, { id, mark }: Subject) =>
+  typeof target === "string" ? id === target : isIn(target, mark);
+
+/** A create or a delete that the cloud has accepted, and whose end we have not seen. */
+interface Write extends Subject {
+  readonly kind: "create" | "delete";
   readonly sentAt: number;
   readonly work: Work;
 }
@@ -58,11 +60,6 @@ interface Write {
 export interface FailedBuild {
   readonly mark: ServerMark;
   readonly fault: CloudError | undefined;
-}
-
-export function isIn({ clusterID, owner, name }: Scope, mark: ServerMark | undefined): mark is ServerMark {
-  const isOwners = mark?.clusterID === clusterID && mark.owner.uid === owner.uid;
-  return isOwners && mark.owner.kind === owner.kind && (name ?? mark.name) === mark.name;
 }
 
 /** Makes the loop pause, and then survey again. */
@@ -82,7 +79,7 @@ export class Observer<S extends Server> {
   readonly #driver: ServerDriver<S>;
   readonly #resolver: Resolver<S>;
   readonly #clock: Clock;
-  readonly #leftovers: SharedRead<readonly Leftover[]>;
+  readonly #leftovers: SharedRead<Leftovers>;
   readonly #markOf = new WeakMap<S, ServerMark | undefined>();
   /** By server ID. */
   readonly #writes: ExpiringMap<Write>;
@@ -90,6 +87,12 @@ export class Observer<S extends Server> {
   readonly #unanswered: ExpiringMap<{ readonly mark: ServerMark; readonly sentAt: number }>;
   /** For each reader, the last round of a shared read that is of no more use to it. */
   readonly #used: ExpiringMap<number>;
+  /** The servers that we have had the cloud delete, by ID. */
+  readonly #deleted: ExpiringMap<Subject>;
+  /** The UIDs of the owners that `ensure` has been called for. */
+  readonly #ensured: ExpiringMap<true>;
+  /** When the first survey began. An earlier process may have been at work until then. */
+  #activeSince: number | undefined;
 
   constructor(driver: ServerDriver<S>, resolver: Resolver<S>, patience: Patience) {
     const { clock } = patience;
@@ -100,10 +103,15 @@ export class Observer<S extends Server> {
     this.#driver = driver;
     this.#resolver = resolver;
     this.#clock = clock;
-    this.#leftovers = new SharedRead(async (signal) => (await driver.leftovers?.(signal)) ?? [], clock);
+    this.#leftovers = new SharedRead(
+      async (signal) => (await driver.leftovers?.(signal)) ?? { found: [] },
+      clock,
+    );
     this.#writes = new ExpiringMap(clock, memoryMs);
     this.#unanswered = new ExpiringMap(clock, memoryMs);
     this.#used = new ExpiringMap(clock, memoryMs);
+    this.#ensured = new ExpiringMap(clock, memoryMs);
+    this.#deleted = new ExpiringMap(clock, memoryMs);
   }
 
   // Reads
@@ -115,9 +123,9 @@ export class Observer<S extends Server> {
 
   /** The cloud's work on our writes to a scope or to one server. There is no need to read anything before it ends. */
   workOn(target: Scope | string, kinds: readonly Write["kind"][]): Pending | undefined {
-    const isTarget = ({ id, mark }: Write) =>
-      typeof target === "string" ? id === target : isIn(target, mark);
-    const writes = this.#writes.values().filter((write) => isTarget(write) && kinds.includes(write.kind));
+    const writes = this.#writes
+      .values()
+      .filter((write) => isAbout(target, write) && kinds.includes(write.kind));
     const running = writes.filter(({ work }) => !work.hasEnded);
     const [first] = running;
     if (!first) return undefined;
@@ -130,6 +138,8 @@ export class Observer<S extends Server> {
 
   /** `reader` says who asks. A `fresh` reading is one that begins now, which anything that deletes must go by. */
   async observe(scope: Scope, reader: "plan" | "ensure" | "fresh", signal: Signal): Promise<Observation<S>> {
+    this.#activeSince ??= this.#clock.now();
+    if (reader === "ensure") this.#ensured.set(scope.owner.uid, true);
     const key = keyOf(scope);
     const own = reader === "plan" ? `plan ${key}` : key;
     const used = Math.max(this.#used.get(key) ?? 0, this.#used.get(own) ?? 0);
@@ -145,7 +155,12 @@ export class Observer<S extends Server> {
       ...listed.map((server) => this.#describe(server, signal)),
       ...unlisted.filter((write) => !canWait(write)).map(({ id }) => this.observeOne(id, signal)),
     ]);
-    const servers = found.filter((server) => server !== undefined);
+    const servers = found
+      .filter((server) => server !== undefined)
+      .map((server) => ({
+        ...server,
+        isInherited: server.mark !== undefined && !isOwners(scope, server.mark),
+      }));
     for (const { mark, phase } of servers)
       if (mark && phase !== "deleting") this.#unanswered.delete(keyOf(mark));
     return { servers, index, isIncomplete: unlisted.some(canWait) };
@@ -165,8 +180,19 @@ export class Observer<S extends Server> {
       .some((create) => isIn(scope, create.mark) && this.#mayBeUnlisted(create));
   }
 
+  /** The same for an earlier process's last create. It can have made one for an owner that we first met as deleted. */
+  mayHaveEarlierCreate({ owner }: Scope, ownerDeletedAt: number | undefined): boolean {
+    const sentAt = this.#activeSince ?? this.#clock.now();
+    const wasDeleted = ownerDeletedAt !== undefined && ownerDeletedAt <= sentAt;
+    return wasDeleted && !this.#ensured.get(owner.uid) && this.#mayBeUnlisted({ sentAt });
+  }
+
+  hasDeleted(target: Scope | string): boolean {
+    return this.#deleted.values().some((server) => isAbout(target, server));
+  }
+
   /** From a reading that `reader` has not used, or without a reader from one that begins now. */
-  async leftovers(reader: Scope | undefined, signal: Signal): Promise<readonly Leftover[]> {
+  async leftovers(reader: Scope | undefined, signal: Signal): Promise<Leftovers> {
     if (!reader) return this.#leftovers.get(0, signal);
     const key = `leftovers ${keyOf(reader)}`;
     const leftovers = await this.#leftovers.get(LEFTOVERS_MAX_AGE_MS, signal, this.#used.get(key));
@@ -190,6 +216,7 @@ export class Observer<S extends Server> {
     const work = this.tasks.watch(accepted, () => this.noteChanged(mark));
     this.#writes.set(id, { kind, id, mark, sentAt: this.#clock.now(), work });
     if (kind === "create") this.#resolver.expect(id);
+    else this.#deleted.set(id, { id, mark });
   }
 
   /** No reading that began before now will serve a lookup, or a survey of this server. */

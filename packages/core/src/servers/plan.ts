@@ -47,8 +47,14 @@ export function creation({ name, type, image, zone, owner }: CheckedSpec): Chang
 export function chooseKept<S extends Server>(
   servers: readonly ObservedServer<S>[],
 ): ObservedServer<S> | undefined {
-  const rank = ({ phase, instance, mark }: ObservedServer<S>) =>
-    [instance.name !== mark?.name, phase !== "built", instance.details?.createdAt, instance.id].join(" ");
+  const rank = ({ phase, instance, mark, isInherited = false }: ObservedServer<S>) =>
+    [
+      instance.name !== mark?.name,
+      phase !== "built",
+      isInherited,
+      instance.details?.createdAt,
+      instance.id,
+    ].join(" ");
   return servers
     .filter(({ phase }) => phase === "built" || phase === "building")
     .sort((a, b) => compareText(rank(a), rank(b)))[0];
@@ -96,13 +102,17 @@ export function planLeftovers<S extends Server>(
   return steps.length > 0 ? { steps, later: [] } : undefined;
 }
 
-/** Sets the spec's labels, and takes off those that an earlier spec set. Gives the labels that result, too. */
+/** Sets the spec's labels and `newMark`, and takes off those that an earlier spec set. Gives the labels that result, too. */
 export function planLabels<S extends Server>(
   target: ObservedServer<S>,
   spec: CheckedSpec,
   marks: MarkFormat,
+  newMark: ServerMark | undefined,
 ) {
-  const desired = marks.withLedger(spec.labels);
+  const desired = {
+    ...marks.withLedger(spec.labels),
+    ...(target.mark && newMark && marks.rewrite(target.mark, newMark)),
+  };
   const set = Object.fromEntries(
     Object.entries(desired).filter(([key, value]) => target.labels[key] !== value),
   );

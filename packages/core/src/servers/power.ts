@@ -14,6 +14,9 @@ import type { Work } from "./tasks.ts";
 /** How long a guest has to shut down before its power is cut. It is Nova's default. */
 const SHUTDOWN_MS = 60_000;
 
+/** A caller that does not wait is told to come back within seconds. After this long, it has let go. */
+const ABANDONED_MS = 60_000;
+
 interface PowerStep<S extends Server> extends Step {
   readonly target: ObservedServer<S>;
   readonly cutsPower: boolean;
@@ -29,6 +32,8 @@ interface Sent {
   readonly work?: Work;
   /** Set in place of `work` if no answer came. */
   readonly lost?: CloudError;
+  /** When a call that does not wait last asked after it. */
+  askedAt?: number | undefined;
 }
 
 /** Starts, stops and restarts servers. A call goes on waiting for the same action of an earlier one that did not end. */
@@ -44,12 +49,16 @@ export class Power<S extends Server> {
     this.#sent = new ExpiringMap(patience.clock, patience.waitTimeoutMs);
   }
 
-  job(id: string, action: PowerAction): Job<Stage<S>> {
+  job(id: string, action: PowerAction, waits: boolean): Job<Stage<S>> {
     // Held here too, so that it cannot expire under a call that is still waiting.
     let sent: Sent | undefined;
     const recall = () => {
+      const now = this.#patience.clock.now();
       const latest = this.#sent.get(id);
-      if (latest?.action === action) sent = latest;
+      // A late call that does not wait may be a slow caller's next poll, which would restart the server for ever.
+      if (waits && now - (latest?.askedAt ?? now) > ABANDONED_MS) this.#sent.delete(id);
+      else if (latest?.action === action) sent = latest;
+      if (sent) sent.askedAt = waits ? undefined : now;
       return sent;
     };
     return {
@@ -73,18 +82,17 @@ export class Power<S extends Server> {
     const { instance, phase, mark } = target;
     const waiting = { ...waitingFor(nextSurvey(subject)), instance };
     const isReached = instance.state === (action === "stop" ? "stopped" : "running");
-    const isRestart = action === "reboot" || action === "reset";
     if (!sent) {
       if (phase === "building") return waiting;
-      if (isRestart && instance.state === "stopped") throw isStopped(target, action);
-      if (isReached && !isRestart) return { steps: [], instance };
+      if (isRestart(action) && instance.state === "stopped") throw isStopped(target, action);
+      if (isReached && !isRestart(action)) return { steps: [], instance };
       return { steps: [stepFor(target, action, false)], later: [], instance };
     }
 
     observer.noteChanged(mark);
     if (sent.work?.failure) throw this.#end(id, sent.work.failure);
     // A server that runs does not show whether it has restarted.
-    const showsEffect = !isRestart && (isReached || instance.state === "transitioning");
+    const showsEffect = !isRestart(action) && (isReached || instance.state === "transitioning");
     if (sent.lost && !showsEffect) throw this.#end(id, sent.lost);
     if (isReached) return { steps: [], instance };
     if (instance.state === "error") throw this.#end(id, endedInError(target, action));
@@ -107,6 +115,9 @@ export class Power<S extends Server> {
         (await driver.power(server, action, signal));
       this.#sent.set(instance.id, { ...sent, work: observer.tasks.watch(accepted, () => {}) });
     } catch (error) {
+      // A request that is cancelled on its way gets no answer either. A start or a stop is safe to send again.
+      if (signal?.aborted && isRestart(action))
+        this.#sent.set(instance.id, { ...sent, lost: unanswered(target, action, cancelled()) });
       if (!isCloudError(error) || !error.mayHaveApplied) throw error;
       // The loop surveys again, and that survey decides.
       this.#sent.set(instance.id, { ...sent, lost: unanswered(target, action, error) });
@@ -121,6 +132,14 @@ export class Power<S extends Server> {
     return error;
   }
 }
+
+const isRestart = (action: PowerAction) => action === "reboot" || action === "reset";
+
+const cancelled = () =>
+  new CloudError("An earlier call was cancelled before the cloud had answered.", {
+    code: "timeout",
+    hint: "Give the call more time.",
+  });
 
 function stepFor<S extends Server>(
   target: ObservedServer<S>,

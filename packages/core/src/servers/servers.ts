@@ -14,9 +14,10 @@ import { deleteByID, deleteOwned } from "./delete.ts";
 import type { ServerDriver } from "./driver.ts";
 import { EnsureJob } from "./ensure.ts";
 import { keyOf } from "./marks.ts";
-import { errorOf, isIn, Observer, type Scope } from "./observe.ts";
+import { errorOf, Observer } from "./observe.ts";
 import type { ServerStage } from "./plan.ts";
 import { Power } from "./power.ts";
+import { type Cluster, isIn, isOfCluster, type Scope } from "./scope.ts";
 import { readSpec } from "./spec.ts";
 
 /** No server is built in less time, and a poll can be a list of the whole project. */
@@ -29,6 +30,10 @@ const byID = z.object({ providerID: z.string().min(1) });
 const byOwner = z
   .strictObject({ owner, name: z.string().min(1).optional() })
   .refine((target) => target.name !== undefined || !("name" in target), "name is undefined");
+
+const deletedAt = z
+  .object({ metadata: z.object({ deletionTimestamp: z.union([z.string(), z.date()]) }) })
+  .transform(({ metadata }) => new Date(metadata.deletionTimestamp).getTime());
 
 const filterSchema = z
   .strictObject({ owner: z.unknown().optional(), labels: z.record(z.string(), z.string()).default({}) })
@@ -52,9 +57,9 @@ export function createServers<S extends Server>(
   const power = new Power(context, settings);
   const loop = new Loop<ServerStage>({ ...settings, polling: POLLING });
 
-  function clusterID(refusal: string): string {
+  function clusterFor(refusal: string): Cluster {
     if (settings.clusterID === undefined) throw noClusterID(refusal);
-    return settings.clusterID;
+    return { clusterID: settings.clusterID, restoredFrom: settings.restoredFrom };
   }
 
   function idOf(target: unknown): string {
@@ -68,7 +73,7 @@ export function createServers<S extends Server>(
     return { ...result, ...(stage?.instance && { instance: structuredClone(stage.instance) }) };
   }
 
-  const callFor = (operation: string, scope: Omit<Scope, "clusterID">): Call => ({
+  const callFor = (operation: string, scope: Pick<Scope, "owner" | "name">): Call => ({
     key: keyOf(scope),
     operation,
     fields: { owner: describeOwner(scope.owner) },
@@ -76,23 +81,23 @@ export function createServers<S extends Server>(
 
   async function listOurs(options: unknown) {
     const { signal } = readCallOptions(options);
-    const cluster = clusterID("A cluster's servers cannot be listed");
+    const cluster = clusterFor("A cluster's servers cannot be listed");
     return (await resolver.index({ signal })).servers.flatMap((server) => {
       const mark = observer.markOf(server);
-      return mark?.clusterID === cluster ? [{ server, mark }] : [];
+      return mark && isOfCluster(cluster, mark.clusterID) ? [{ server, mark, cluster }] : [];
     });
   }
 
   function deletion(target: unknown, allowUnmarked: boolean): [Call, Job<ServerStage>] {
-    const cluster = clusterID("A server cannot be deleted");
+    const cluster = clusterFor("A server cannot be deleted");
     if ("providerID" in Object(target) && !("owner" in Object(target))) {
       const id = idOf(target);
       const call = { key: id, operation: "delete", fields: { id } };
-      return [call, deleteByID(context, id, { clusterID: cluster, allowUnmarked })];
+      return [call, deleteByID(context, id, cluster, allowUnmarked)];
     }
     const { owner, name } = validate(byOwner, target, BAD_TARGET);
-    const scope = { clusterID: cluster, owner: readOwner(owner), name };
-    return [callFor("delete", scope), deleteOwned(context, scope)];
+    const scope = { ...cluster, owner: readOwner(owner), name };
+    return [callFor("delete", scope), deleteOwned(context, scope, deletedAt.safeParse(owner).data)];
   }
 
   return {
@@ -105,7 +110,7 @@ export function createServers<S extends Server>(
       );
       const wanted = owner === undefined ? undefined : readOwner(owner);
       return (await listOurs(options))
-        .filter(({ mark }) => !wanted || isIn({ clusterID: mark.clusterID, owner: wanted }, mark))
+        .filter(({ mark, cluster }) => !wanted || isIn({ ...cluster, owner: wanted }, mark))
         .map(({ server }) => resolver.instanceOf(server))
         .filter(({ details }) =>
           Object.entries(labels).every(([key, value]) => details?.labels[key] === value),
@@ -123,14 +128,14 @@ export function createServers<S extends Server>(
       const job = new EnsureJob(
         context,
         readSpec(spec, driver),
-        clusterID("A server cannot be planned"),
+        clusterFor("A server cannot be planned"),
         "plan",
       );
       return planOf(await job.survey(signal));
     },
     async ensure(input, options) {
       const spec = readSpec(input, driver);
-      const job = new EnsureJob(context, spec, clusterID("A server cannot be made"), "ensure");
+      const job = new EnsureJob(context, spec, clusterFor("A server cannot be made"), "ensure");
       return run(callFor("ensure", spec), job, options);
     },
     async delete(target, options) {
@@ -148,7 +153,11 @@ export function createServers<S extends Server>(
     async power(target, input, options) {
       const id = idOf(target);
       const action = validate(actionSchema, input, bad("power action", "Pass one of those four."));
-      return run({ key: id, operation: action, fields: { id } }, power.job(id, action), options);
+      return run(
+        { key: id, operation: action, fields: { id } },
+        power.job(id, action, readCallOptions(options).wait === true),
+        options,
+      );
     },
   };
 }

@@ -118,14 +118,15 @@ export function awkwardCloud({ lagMs = 0, buildMs = 5_000 } = {}) {
         for (const key of remove) delete find(instance.id).labels[key];
         Object.assign(find(instance.id).labels, set);
       }),
-      leftovers: async () =>
-        cloud.disks
+      leftovers: async () => ({
+        found: cloud.disks
           .filter(({ serverID }) => !alive().includes(find(serverID)))
           .map((disk) => ({
             ...disk,
             resource: "disk",
             delete: async () => void cloud.disks.splice(cloud.disks.indexOf(disk), 1),
           })),
+      }),
     },
   };
   const connect = (options = {}) => createProvider(driver, { clusterID: "one", clock, ...options });

@@ -71,6 +71,28 @@ describe("a list that lags", () => {
   });
 });
 
+describe("a delete right after a restart", () => {
+  const deletedAt = (time) => ({
+    ...owner,
+    metadata: { ...owner.metadata, deletionTimestamp: new Date(time).toISOString() },
+  });
+
+  it.each([{}, { name: "worker-1" }])("finds the server of the last process's create (%j)", async (name) => {
+    const cloud = awkwardCloud({ lagMs: 50_000 });
+    await cloud.servers.ensure(specOf(), { wait: false });
+    await cloud.connect().servers.delete({ owner: deletedAt(cloud.clock.now()), ...name });
+    expect([cloud.ids(), cloud.disks]).toEqual([[], []]);
+  });
+
+  it("does not wait for an owner whose servers it has made itself", async () => {
+    const cloud = awkwardCloud();
+    await cloud.servers.ensure(specOf());
+    const startedAt = cloud.clock.now();
+    await cloud.servers.delete({ owner: deletedAt(0) });
+    expect(cloud.clock.now() - startedAt).toBe(2_000);
+  });
+});
+
 describe("twins", () => {
   it("are reduced to the oldest, with their disks", async () => {
     const cloud = awkwardCloud();
@@ -279,6 +301,29 @@ describe("power", () => {
     expect(cloud.writes).toEqual(["power"]);
     await power("reboot");
     expect(cloud.writes).toEqual(["power", "power"]);
+  });
+
+  it("sends another reboot for a call that waits, once the first has been abandoned", async () => {
+    const { cloud, power } = await running();
+    await power("reboot", { wait: false });
+    await power("reboot");
+    expect(cloud.writes).toHaveLength(1);
+    await power("reboot", { wait: false });
+    cloud.clock.advance(120_000);
+    await power("reboot");
+    expect(cloud.writes).toHaveLength(3);
+  });
+
+  it("does not repeat a reboot that was cancelled before its answer came", async () => {
+    const { cloud, power } = await running();
+    const stop = new AbortController();
+    cloud.after.power = () => {
+      stop.abort(new Error("cancelled"));
+      stop.signal.throwIfAborted();
+    };
+    await expect(power("reboot", { signal: stop.signal })).rejects.toThrow("cancelled");
+    await expect(power("reboot")).rejects.toMatchObject({ mayHaveApplied: true });
+    expect(cloud.writes).toEqual(["power"]);
   });
 
   it("sends nothing more when a call is repeated after its wait was cancelled", async () => {

@@ -1,5 +1,5 @@
 import { CloudError, isCloudError } from "@mooring/core";
-import { type Connection, type Leftover, unlessNotFound } from "@mooring/core/driver";
+import { type Connection, type Leftovers, unlessNotFound } from "@mooring/core/driver";
 import { z } from "zod";
 import type { OpenStackApi } from "../api/cloud-api.ts";
 import type { Signal } from "../api/keystone.ts";
@@ -59,34 +59,49 @@ export class BootVolumes {
     }
   }
 
-  async leftovers(signal: Signal): Promise<Leftover[]> {
+  async leftovers(signal: Signal): Promise<Leftovers> {
     const watched = [...this.#watched];
     const query = { metadata: JSON.stringify({ [ROLE.key]: ROLE.value }) };
-    const listed = await this.#api
-      .list({ service, path: "/volumes/detail", query, schema: volumeSchema, signal })
-      .catch((error) => this.#withoutCinder(error));
+    let listed: Volume[];
+    try {
+      listed = await this.#api.list({
+        service,
+        path: "/volumes/detail",
+        query,
+        schema: volumeSchema,
+        signal,
+      });
+    } catch (error) {
+      return this.#withoutCinder(error);
+    }
     const left = listed.filter(
       ({ status, metadata }) => metadata?.[ROLE.key] === ROLE.value && !HELD.includes(status),
     );
     for (const id of watched) if (!left.some((volume) => volume.id === id)) this.#watched.delete(id);
-    return left.map((volume) => ({
+    const found = left.map((volume) => ({
       resource: "volume",
       id: volume.id,
       labels: volume.metadata ?? {},
       serverID: volume.metadata?.[SERVER_ID],
-      delete: (stop) => this.#delete(volume, stop),
+      delete: (stop: Signal) => this.#delete(volume, stop),
     }));
+    return { found };
   }
 
   /** An outage of Cinder must not stop servers that have no volume. */
-  #withoutCinder(error: unknown): Volume[] {
+  #withoutCinder(error: unknown): Leftovers {
     if (!isCloudError(error) || error.code === "closed" || this.#watched.size > 0) throw error;
+    const message = `Boot volumes that have outlived their servers cannot be looked for. ${error.message}`;
     this.#warn({
       code: "cloud-part-down",
-      message: `Boot volumes that have outlived their servers cannot be looked for. ${error.message}`,
+      message,
       hint: "Servers are made and deleted all the same. A later delete for the same owner removes any such volume.",
     });
-    return [];
+    // Credentials that Cinder refuses cannot have marked a volume either.
+    if (error.code === "forbidden") return { found: [] };
+    const hint =
+      "The servers are gone. Call delete again when Cinder answers, to remove any volume that is left.";
+    return { found: [], outage: new CloudError(message, { code: "unavailable", hint, cause: error }) };
   }
 
   async #delete({ id }: Volume, signal: Signal) {

@@ -193,6 +193,20 @@ describe("volumes", () => {
     expect(all("volumes").map(({ id, metadata }) => [id, metadata])).toEqual([["data", {}]]);
   });
 
+  it("does not report a deletion while Cinder may hide a volume that an earlier process left", async () => {
+    const { fake, servers, connect, all, counts } = await setUpPool();
+    await servers.ensure(specOf({ bootVolume }));
+    all("volumes")[0].status = "error";
+    await servers.delete({ owner }, { wait: false });
+    fake.advance(60_000);
+    const restarted = (await connect({ http: { maxAttempts: 1 } })).servers;
+    fake.failNext({ path: "/block-storage", status: 503 });
+    await expect(restarted.delete({ owner })).rejects.toMatchObject({ code: "unavailable" });
+    expect(counts()).toEqual({ ...NOTHING, volumes: 1 });
+    await restarted.delete({ owner });
+    expect(counts()).toEqual(NOTHING);
+  });
+
   it("makes and deletes servers without one while Cinder is down", async () => {
     const warnings = [];
     const { fake, servers, counts } = await setUpPool({ onWarning: ({ code }) => warnings.push(code) });
