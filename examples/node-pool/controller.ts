@@ -86,7 +86,12 @@ export function poolController(options: {
     finalizer: "example.com/servers",
     resyncMs: 5 * 60_000,
     reconcile: (pool, context) => scale(pool, pool.spec.size, context),
-    finalize: (pool, context) => scale(pool, 0, context),
+    async finalize(pool, context) {
+      const draining = await scale(pool, 0, context);
+      // This also finds what no list shows, such as a server whose create got no answer.
+      if (!draining) await servers.delete({ owner: pool }, { signal: context.signal });
+      return draining;
+    },
   });
 }
 
