@@ -1,6 +1,6 @@
 import { kinds } from "@mooring/controllers";
 import { combineProviders } from "@mooring/core";
-import { createFakeProvider, createManualClock } from "@mooring/core/testing";
+import { buildNode, buildService, createFakeProvider, createManualClock } from "@mooring/core/testing";
 import { connectHetzner } from "@mooring/hetzner";
 import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -45,6 +45,27 @@ it.each([
   const ids = await idsOn(createManualClock());
   expect(new Set(ids).size).toBe(2);
   expect([await idsOn(createManualClock()), await idsOn(undefined)]).toEqual([ids, ids]);
+});
+
+it.each([
+  ["in memory", async (fake) => fake, createFakeProvider],
+  [
+    "of Hetzner",
+    ({ env, clock }) =>
+      connectHetzner({ env: { ...env, HCLOUD_LOAD_BALANCERS_LOCATION: "fsn1" }, clock, clusterID: "c" }),
+    startHetzner,
+  ],
+])("doubles %s that share a clock give no two balancers one address", async (_, connect, start) => {
+  const clock = createManualClock();
+  const addresses = new Set();
+  for (const fake of [await start({ clock }), await start({ clock })]) {
+    const cloud = await connect(fake);
+    const nodes = [buildNode(fake.addServer({ name: "a" }))];
+    const { status } = await clock.finish(cloud.loadBalancer.ensure(buildService(), nodes));
+    addresses.add(status.ingress[0].ip);
+    await cloud.close();
+  }
+  expect(addresses.size).toBe(2);
 });
 
 describe("zones.current in a combination", () => {

@@ -58,9 +58,10 @@ class AddressPool {
   readonly #size: number;
   readonly #taken = new Set<string>();
   readonly #freed: string[] = [];
-  #serial = 0;
+  #serial: number;
 
-  constructor(size: number, addressOf: (serial: number) => string) {
+  constructor(size: number, addressOf: (serial: number) => string, skipped: number) {
+    this.#serial = skipped;
     this.#size = size;
     this.#addressOf = addressOf;
   }
@@ -85,18 +86,22 @@ class AddressPool {
   }
 }
 
-function poolsOf(ipv4: string, ipv6: (group: string) => string) {
+function poolsOf(ipv4: string, ipv6: (group: string) => string, skipped = 0) {
   const range = rangeOf(ipv4);
   return {
-    ipv4: new AddressPool(Number(range.last - range.first) - 1, (serial) => addressAt(range, serial)),
-    ipv6: new AddressPool(0xffff, (serial) => ipv6(serial.toString(16))),
+    ipv4: new AddressPool(
+      Number(range.last - range.first) - 1,
+      (serial) => addressAt(range, serial),
+      skipped,
+    ),
+    ipv6: new AddressPool(0xffff, (serial) => ipv6(serial.toString(16)), skipped),
   };
 }
 
 // Public addresses come from the benchmarking and documentation ranges, which lead nowhere.
-export const createPools = () => ({
+export const createPools = (earlierFakes = 0) => ({
   primary: poolsOf("198.18.0.0/16", (group) => `2001:db8:1:${group}::/64`),
-  balancer: poolsOf("198.19.0.0/17", (group) => `2001:db8:2:${group}::1`),
+  balancer: poolsOf("198.19.0.0/17", (group) => `2001:db8:2:${group}::1`, (earlierFakes % 16) * 2_000),
   floating: poolsOf("203.0.113.0/24", (group) => `2001:db8:4:${group}::/64`),
 });
 

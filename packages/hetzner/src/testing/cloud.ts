@@ -48,7 +48,7 @@ export function createCloud(clock: FakeClock, options: FakeHetznerOptions): Clou
     robot: new RobotAccount(),
     nextID: countFrom(FIRST_ID + (clock.earlierFakes ?? 0) * IDS_OF_ONE_FAKE),
     nextPrimaryIPID: countFrom(FIRST_PRIMARY_IP_ID),
-    pools: createPools(),
+    pools: createPools(clock.earlierFakes),
     projects: [],
   };
 }

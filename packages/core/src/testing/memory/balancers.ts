@@ -22,9 +22,10 @@ export class Balancers {
   readonly #state: FakeCloudState;
   readonly #clock: Clock;
   readonly #provisionMs: number;
-  #made = 0;
+  #serial: number;
 
-  constructor(state: FakeCloudState, clock: Clock, provisionMs: number) {
+  constructor(state: FakeCloudState, clock: Clock, provisionMs: number, earlierFakes = 0) {
+    this.#serial = (earlierFakes % 32) * 2_000;
     this.#state = state;
     this.#clock = clock;
     this.#provisionMs = provisionMs;
@@ -107,7 +108,7 @@ export class Balancers {
   }
 
   #create(settings: BalancerSettings, claimant: Claimant): FakeBalancer {
-    const serial = ++this.#made;
+    const serial = ++this.#serial;
     return {
       id: `lb-${serial}`,
       ip: `198.18.${serial >> 8}.${serial & 255}`,

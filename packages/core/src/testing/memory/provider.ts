@@ -33,7 +33,7 @@ export function createFakeProvider(options: FakeProviderOptions = {}): FakeProvi
   };
   const requests: LoggedRequest[] = [];
   const faults = new FaultQueue();
-  const balancers = new Balancers(state, clock, provisionMs);
+  const balancers = new Balancers(state, clock, provisionMs, clock.earlierFakes);
 
   function connect(overrides?: ProviderOptions) {
     const closed = new AbortController();
