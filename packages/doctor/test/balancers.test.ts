@@ -1,5 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { buildNode, buildService } from "@mooring/core/testing";
+import { hetzner } from "@mooring/hetzner";
+import { openstack } from "@mooring/openstack";
 import { describe, expect, it } from "vitest";
 import { scratchFile } from "../../../test/support/scratch.ts";
 import { check, outline, pod, TAINT } from "./support.ts";
@@ -109,7 +111,7 @@ it.each([
   [
     "other source ranges",
     ({ listeners }) => each(listeners, (item) => Object.assign(item, { allowed_cidrs: ["192.0.2.0/24"] })),
-    "warning balancer-out-of-date",
+    "error balancer-out-of-date",
   ],
   [
     "been pending for hours",
@@ -235,4 +237,41 @@ it("reports the settings that Go does not read, until Mooring runs", async () =>
   ]);
   world.add(pod("mooring-1"));
   expect(await said()).toEqual([]);
+});
+
+it.each([
+  [
+    "speaks PROXY unasked",
+    ({ services }) => Object.assign(services[0], { proxyprotocol: true }),
+    "error balancer-out-of-date",
+  ],
+  ["has lost its port", ({ services }) => services.pop(), "error balancer-not-serving"],
+  [
+    "is off the public network",
+    ({ public_net }) => Object.assign(public_net, { enabled: false }),
+    "error balancer-not-serving",
+  ],
+])("reports a Hetzner balancer behind a host name that %s", async (_, damage, expected) => {
+  const world = await openWorld("hcloud");
+  await world.serve({ annotations: { [`${HZ}hostname`]: "web.example" } });
+  damage(world.balancer());
+  expect(outline(await world.look())).toEqual([expected]);
+});
+
+it("finds a broken balancer and a wrong name in whichever member of a combination has them", async () => {
+  const [first, world] = [await openWorld("openstack"), await openWorld("hcloud")];
+  await world.serve({ annotations: { "mooring.provider": "second" } });
+  const members = {
+    first: { definition: openstack, env: first.env },
+    second: { definition: hetzner, env: world.env },
+  };
+  world.options = { cloud: { members } };
+  expect(outline(await world.look())).toEqual([]);
+  world.balancer().targets = [];
+  world.env.HCLOUD_LOAD_BALANCERS_NETWORK_ZONE = "mars";
+  expect((await world.look()).findings).toMatchObject([
+    { code: "setting-not-found", object: "Cloud/second" },
+    { code: "balancer-not-serving" },
+    { code: "balancer-warning" },
+  ]);
 });

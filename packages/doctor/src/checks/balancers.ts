@@ -1,11 +1,4 @@
-import {
-  type BalancerInspection,
-  type Change,
-  isCloudError,
-  type Notice,
-  type Plan,
-  type Skipped,
-} from "@mooring/core";
+import { type BalancerInspection, isCloudError, type Notice, type Plan, type Skipped } from "@mooring/core";
 import { canonicalIP, count, listSome } from "@mooring/core/driver";
 import type { FindingCode } from "../codes.ts";
 import type { CheckContext } from "../context.ts";
@@ -19,6 +12,8 @@ const RECONCILE =
 
 /** What clouds call a balancer's backends. */
 const BACKENDS = /^(backend|member|target)s?$/;
+/** A server's network interface, whose firewall follows the backends. */
+const NODE_INTERFACE = "port";
 /** These leave a port closed, or soon will. */
 const GRAVE = ["unsupported-port", "port-waiting", "change-refused", "certificate-failed", "move-held"];
 
@@ -143,15 +138,13 @@ function checkChanges(context: CheckContext, service: Service, plan: Plan): Diag
   );
   const message = `The balancer of Service ${service.key} needs ${count(changes.length, "change")}: ${listSome(described, 3)}.`;
   // Every port has a backend at this point, so one more or fewer is no outage.
-  const isGrave = ({ action, resource, impact }: Change) =>
-    !BACKENDS.test(resource) && (action !== "update" || impact);
-  if (changes.some(isGrave))
-    return [about(service, "balancer-out-of-date", "error", { message, hint: RECONCILE })];
-  const followsNodes = changes.some(({ resource }) => BACKENDS.test(resource)) && areNodesChanging(context);
+  const isOfBackends = changes.every(({ resource }) => BACKENDS.test(resource));
+  const followsNodes = changes.every(
+    ({ resource }) => BACKENDS.test(resource) || resource === NODE_INTERFACE,
+  );
+  if (followsNodes && areNodesChanging(context)) return [changing(service, message)];
   return [
-    followsNodes
-      ? changing(service, message)
-      : about(service, "balancer-out-of-date", "warning", { message, hint: RECONCILE }),
+    about(service, "balancer-out-of-date", isOfBackends ? "warning" : "error", { message, hint: RECONCILE }),
   ];
 }
 
@@ -181,7 +174,7 @@ function checkHealth(
     ({ name, down, of }) => `${down.length} of ${of} for ${name} (${listSome(down, 3)})`,
   );
   const message = `The cloud reports backends of Service ${key} as unhealthy: ${listSome(described, 3)}.`;
-  if (dead.length === 0 && (isRecent(context, created) || areNodesChanging(context)))
+  if (isRecent(context, created) || (dead.length === 0 && areNodesChanging(context)))
     return [changing(service, message)];
   const hint =
     "Check that the Service has ready Pods, that these Nodes run, and that no firewall or security group keeps the balancer from their node ports.";

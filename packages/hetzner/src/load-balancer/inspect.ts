@@ -106,6 +106,17 @@ export async function inspect(
   ];
   const { candidates } = await findBalancers(api, claimant, signal);
   const balancer = candidates.find(({ ownership }) => isOwned(ownership))?.balancer;
+  if (
+    balancer &&
+    !balancer.public_net.enabled &&
+    balancer.targets.some(({ server, use_private_ip }) => server && !use_private_ip)
+  ) {
+    warnings.push({
+      code: "balancer-disabled",
+      message: `The balancer of Service ${claimant.service.key} has its public interface switched off, and reaches its targets through it.`,
+      hint: `Set ${keyOf("disable-public-network")} to "false" or, to keep it private, ${keyOf("use-private-ip")} to "true".`,
+    });
+  }
   const ports = balancer?.services.map((service) => ({
     port: service.listen_port,
     protocol: "TCP" as const,
