@@ -78,8 +78,9 @@ export const CODES = {
   "kubelet-gate-invalid": "A feature gate's value is not a boolean",
   "kubelet-flag-removed": "A flag is gone in this version, or goes in a later one",
   "kubelet-in-tree-provider": "`--cloud-provider` names a cloud in place of `external`",
+  "kubelet-refused": "The kubelet's log refuses another flag, or gives another reason not to start",
   "kubelet-gate-unknown":
-    "A feature gate is unknown to us. Never an error, as it may be newer than our table",
+    "A feature gate is unknown to us. It may be newer than our table, so it is an error only if the kubelet's log refuses it",
 } as const;
 
 /** A finding's stable code. */

@@ -11,6 +11,7 @@ import { checkRoutes } from "./checks/routes.ts";
 import { checkServers } from "./checks/servers.ts";
 import { checkServices } from "./checks/services.ts";
 import { type CheckContext, type DiagnoseOptions, inferCloud, readOptions } from "./context.ts";
+import { collectInstallerConfig } from "./kubelet/installers.ts";
 import { collectInventory } from "./kubelet/inventory.ts";
 import { collect } from "./objects/collect.ts";
 import { type Report, toFindings, visible } from "./report.ts";
@@ -46,6 +47,7 @@ export function diagnose(objects: readonly unknown[], options: DiagnoseOptions):
   for (const [position, object] of objects.entries()) {
     const origin = { locate: () => `objects[${position}]` };
     if (collect(snapshot, object, origin) || collectInventory(snapshot, object, origin)) continue;
+    if (collectInstallerConfig(snapshot, object, origin)) continue;
     snapshot.unreadable(origin.locate(), {
       message: `${origin.locate()} has no kind.`,
       hint: "Pass whole Lists, since the items of a list from the API do not say what they are.",

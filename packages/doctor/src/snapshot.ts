@@ -54,23 +54,31 @@ export class Snapshot {
   clusterID: string | undefined;
   /** When a live cluster was read, by its own clock. */
   readAt: number | undefined;
+  readonly #warnedOf = new Set<string>();
+  readonly #skipped = new Set<string>();
 
-  unreadable(object: string, { message, hint }: Pick<Notice, "message" | "hint">): void {
+  unreadable(
+    object: string,
+    { message, hint }: Pick<Notice, "message" | "hint">,
+    command?: readonly string[],
+  ): void {
     this.diagnostics.push({
       code: "input-unreadable",
       severity: "error",
       object,
       message,
       fix: hint,
+      command,
       variant: hint,
     });
   }
 
   /** Notes what a cloud says of its settings in `source`. The same file may be an input and the cloud's too. */
   warnOfSetting({ code, message, hint: fix, place, feature }: ConfigNotice, source: string): void {
-    if (this.diagnostics.some((other) => other.message === message)) return;
     if (code === "ignored-by-go" && runsMooring(this)) return;
     const isMisnamed = code === "name-not-found";
+    if (this.#warnedOf.has(message)) return;
+    this.#warnedOf.add(message);
     this.diagnostics.push({
       code: FINDING_OF_NOTICE.get(code) ?? "cloud-config-suspect",
       severity: isMisnamed ? "error" : "warning",
@@ -84,8 +92,8 @@ export class Snapshot {
 
   /** The first reason given for a subject stands. */
   skip(subject: string, reason: string): void {
-    if (!this.notChecked.some((other) => other.subject === subject))
-      this.notChecked.push({ subject, reason });
+    if (!this.#skipped.has(subject)) this.notChecked.push({ subject, reason });
+    this.#skipped.add(subject);
   }
 }
 

@@ -67,6 +67,22 @@ describe.each(kubelets)("the tables, against %s", (kubelet) => {
     }
   });
 
+  it.each([
+    ["--feature-gates=CSIMigrationOpenStack=true,NoSuchGate=true", /kubelet-gate-(removed|unknown)/],
+    ["--feature-gates=AllBeta=maybe", /kubelet-gate-invalid/],
+    ["--network-plugin=cni", /kubelet-flag-removed/],
+    ["--max-pods=many", /kubelet-refused/],
+    [`--config=${folder}/gate.yaml`, /kubelet-gate-unknown/],
+  ])("explain the log that it writes for %s", async (flag, code) => {
+    const config =
+      "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\nfeatureGates: {NoSuchGate: true}";
+    writeFileSync(join(folder, "gate.yaml"), config);
+    const { findings } = await checkText(start(flag, `--kubeconfig=${missing}`));
+    const errors = findings.filter(({ severity }) => severity === "error");
+    expect(errors.map((error) => error.code)).toEqual(errors.map(() => expect.stringMatching(code)));
+    expect(errors).not.toEqual([]);
+  });
+
   it.each(["CSIMigrationOpenStack: true", "SidecarContainers: false", "AllBeta: yes", 'AllBeta: "true"'])(
     "say whether it gets past a configuration with %s",
     async (gate) => {

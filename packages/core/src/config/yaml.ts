@@ -1,10 +1,9 @@
 import { CORE_SCHEMA, FAILSAFE_SCHEMA, loadAll, type State, Type, YAMLException } from "js-yaml";
 import type { CloudError } from "../errors/cloud-error.ts";
+import { MAX_DEPTH } from "../text/json.ts";
 import { invalidConfig } from "./problems.ts";
 
-/** Real files nest about 15 deep. */
-const MAX_DEPTH = 100;
-/** How many values aliases may add to a document. */
+/** How many values aliases may add to a text. */
 const MAX_ALIASED_VALUES = 100_000;
 
 export interface YamlOptions {
@@ -64,11 +63,12 @@ export function parseYamlDocuments(
       lastOpened = line;
     },
   };
+  const hasAliases = text.includes("*");
+  let spare = text.length + MAX_ALIASED_VALUES;
   try {
     return loadAll(text, null, options).map((value, i) => {
       const line = firstLine + (starts[i] ?? 0);
-      if (text.includes("*") && outgrows(value, text.length + MAX_ALIASED_VALUES))
-        throw refuse(`${file}:${line}`, "this document has an alias (*name) that is used too often");
+      if (hasAliases) spare -= countValues(value, spare, `${file}:${line}`);
       return { value, line };
     });
   } catch (error) {
@@ -102,14 +102,25 @@ export function parseYaml(text: string, file: string, options?: YamlOptions): un
   return first?.value;
 }
 
-/** The parser shares an aliased value, so a short text can stand for an endless one. */
-function outgrows(value: unknown, limit: number): boolean {
-  const values = [value];
-  for (const inner of values) {
-    if (typeof inner === "object") for (const child of Object.values(inner ?? {})) values.push(child);
-    if (values.length > limit) return true;
+/** The parser shares an aliased value, so a short text can stand for an endless one, or for a deeper one. */
+function countValues(value: unknown, limit: number, place: string): number {
+  let count = 0;
+  for (let [level, depth] = [[value], 0]; level.length > 0; depth++) {
+    if (depth > MAX_DEPTH)
+      throw refuse(
+        place,
+        `an alias (*name) holds itself, or nests this document more than ${MAX_DEPTH} deep`,
+      );
+    const next: unknown[] = [];
+    for (const inner of level) {
+      if (typeof inner === "object") for (const child of Object.values(inner ?? {})) next.push(child);
+      if (count + next.length > limit)
+        throw refuse(place, "this document has an alias (*name) that is used too often");
+    }
+    count += next.length;
+    level = next;
   }
-  return false;
+  return count;
 }
 
 const refuse = (place: string, problem: string, hint = HINT) =>

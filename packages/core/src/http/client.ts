@@ -3,6 +3,7 @@ import type { ConfigNotice } from "../contract/plan.ts";
 import type { Logger } from "../contract/provider.ts";
 import { CloudError, isCloudError } from "../errors/cloud-error.ts";
 import { describeIssues, type Schema } from "../errors/validate.ts";
+import { MAX_DEPTH, scanJSON } from "../text/json.ts";
 import { type ApiFault, mask, replyFailure } from "./reply-failure.ts";
 import { retryDelayMs } from "./retry.ts";
 import type { Method, RawReply, RawRequest, Send } from "./transport.ts";
@@ -145,6 +146,7 @@ export class ApiClient {
         now: clock.now(),
       });
     }
+    if (body === TOO_DEEP) throw unreadable(raw, reply, `it is nested more than ${MAX_DEPTH} deep`);
     if (body === NOT_JSON) throw unreadable(raw, reply, "it is not complete JSON");
     const parsed = await request.schema["~standard"].validate(body);
     // Some libraries quote the value that they refuse.
@@ -196,9 +198,12 @@ function inDoubt(error: CloudError): CloudError {
 }
 
 const NOT_JSON = Symbol("not JSON");
+const TOO_DEEP = Symbol("too deep");
 
 // The parser's own error is dropped, because it quotes the text.
 function parseJSON(text: string): unknown {
+  const flaw = scanJSON(text);
+  if (flaw) return flaw === "too-deep" ? TOO_DEEP : NOT_JSON;
   try {
     return text.trim() === "" ? undefined : JSON.parse(text);
   } catch {

@@ -8,7 +8,7 @@ import {
   readFlagTable,
   readGateTable,
 } from "../kubelet/releases.ts";
-import { type Flag, type Gate, isTemplate } from "../kubelet/settings.ts";
+import { type Flag, type Gate, isTemplate, type Refusal } from "../kubelet/settings.ts";
 import type { Diagnostic } from "../report.ts";
 import { type Snapshot, SUBJECTS } from "../snapshot.ts";
 
@@ -19,6 +19,9 @@ interface Span {
   readonly oldest: number;
   readonly newest: number;
 }
+
+const USE_EXTERNAL = "Write --cloud-provider=external, and run a cloud controller.";
+const USE_BOOLEAN = "Write Name=true in a list, or Name: true without quotes in a KubeletConfiguration.";
 
 export function* checkKubelet({ snapshot, release }: CheckContext): Generator<Diagnostic> {
   const { kubelets } = snapshot;
@@ -36,12 +39,20 @@ export function* checkKubelet({ snapshot, release }: CheckContext): Generator<Di
     );
   }
   const [gateTable, flagTable] = [readGateTable(), readFlagTable()];
-  for (const { origin, gates, flags } of kubelets) {
-    for (const gate of gates) {
+  for (const { origin, gates, flags, refusals = [] } of kubelets) {
+    for (const refusal of refusals) {
+      const verdict = judgeRefusal(refusal, gateTable, flagTable, span);
+      yield { ...verdict, severity: "error", object: origin.locate(refusal.name), variant: verdict.message };
+    }
+    // What the kubelet itself has said counts before the tables.
+    const refused = new Set(
+      refusals.map(({ kind, name }) => (kind === "provider" ? "cloud-provider" : name)),
+    );
+    for (const gate of gates.filter(({ name }) => !refused.has(name))) {
       const verdict = judgeGate(gate, gateTable, span);
       if (verdict) yield { ...verdict, object: origin.locate(gate.name), variant: verdict.message };
     }
-    for (const flag of flags) {
+    for (const flag of flags.filter(({ name }) => !refused.has(name))) {
       const verdict = judgeFlag(flag, flagTable, span);
       if (verdict) yield { ...verdict, object: origin.locate(flag.name), variant: verdict.message };
     }
@@ -52,7 +63,7 @@ export function* checkKubelet({ snapshot, release }: CheckContext): Generator<Di
 function presentReleases({ declaredVersions, nodes }: Snapshot): Span | undefined {
   const running = new Set(Array.from(nodes.values(), ({ kubeletVersion = "" }) => kubeletVersion));
   const releases = [declaredVersions, [...running]]
-    .map((versions) => versions.flatMap((version) => minorOf(version) ?? []))
+    .map((versions) => [...new Set(versions.flatMap((version) => minorOf(version) ?? []))])
     .find((minors) => minors.length > 0);
   return releases && { oldest: Math.min(...releases), newest: Math.max(...releases) };
 }
@@ -77,8 +88,7 @@ function judgeGate(
 ): Verdict | undefined {
   if (value === undefined) {
     const message = `The feature gate ${quote(name)} is set to neither true nor false, so the kubelet does not start.`;
-    const fix = "Write Name=true in a list, or Name: true without quotes in a KubeletConfiguration.";
-    return { code: "kubelet-gate-invalid", severity: "error", message, fix };
+    return { code: "kubelet-gate-invalid", severity: "error", message, fix: USE_BOOLEAN };
   }
   const history = table.get(name);
   if (!history) return unknownGate(name, table, span);
@@ -126,12 +136,11 @@ function judgeFlag(
   if (name === "cloud-provider" && value && value !== "external" && !isTemplate(value)) {
     const from = IN_TREE_PROVIDERS.get(value);
     const fact = `--cloud-provider=${value} names a provider that the kubelet ${from ? `refuses from 1.${from}` : "never had"}`;
-    const fix = "Write --cloud-provider=external, and run a cloud controller.";
     return {
       code: "kubelet-in-tree-provider",
       ...refusedFrom(from ?? 0, span, fact),
       ...(!from && { severity: "error" }),
-      fix,
+      fix: USE_EXTERNAL,
     };
   }
   const from = table.get(name);
@@ -142,4 +151,66 @@ function judgeFlag(
     ...refusedFrom(from, span, fact),
     fix: `Remove --${name} from the kubelet's arguments.`,
   };
+}
+
+/** The log shows that the kubelet does not start, whatever its version. The tables add why. */
+function judgeRefusal(
+  { kind, name, value }: Refusal,
+  gates: Map<string, GateHistory>,
+  flags: Map<string, number>,
+  span: Span | undefined,
+): Pick<Verdict, "code" | "message" | "fix"> {
+  const refuses = (what: string) => `The kubelet does not start, because it refuses ${what}.`;
+  const remove = (what: string) =>
+    `Remove ${what} from the kubelet's arguments and its configuration, and restart it. systemctl cat kubelet names their files.`;
+  switch (kind) {
+    case "unknown-gate": {
+      const { first, goneIn } = gates.get(name) ?? {};
+      const gate = `the feature gate ${name}`;
+      if (first === undefined)
+        return {
+          code: "kubelet-gate-unknown",
+          message: refuses(gate),
+          fix: didYouMean(name, gates.keys()) + remove(name),
+        };
+      return goneIn === undefined || (span && span.oldest < first)
+        ? {
+            code: "kubelet-gate-too-new",
+            message: refuses(`${gate}, which came in 1.${first}`),
+            fix: remove(name),
+          }
+        : {
+            code: "kubelet-gate-removed",
+            message: refuses(`${gate}, which is removed in 1.${goneIn}`),
+            fix: remove(name),
+          };
+    }
+    case "locked-gate": {
+      const message = refuses(`${name}=${value}: that feature gate is locked to the other value`);
+      return { code: "kubelet-gate-locked", message, fix: remove(name) };
+    }
+    case "invalid-gate":
+      return {
+        code: "kubelet-gate-invalid",
+        message: refuses(`the value of the feature gate ${name}`),
+        fix: USE_BOOLEAN,
+      };
+    case "unknown-flag": {
+      const from = flags.get(name);
+      const message = refuses(`the flag --${name}${from ? `, which is gone in 1.${from} and later` : ""}`);
+      return { code: from ? "kubelet-flag-removed" : "kubelet-refused", message, fix: remove(`--${name}`) };
+    }
+    case "provider":
+      return {
+        code: "kubelet-in-tree-provider",
+        message: refuses(`--cloud-provider=${name}`),
+        fix: USE_EXTERNAL,
+      };
+    case "other":
+      return {
+        code: "kubelet-refused",
+        message: `The kubelet does not start, and says: ${name}`,
+        fix: "Correct what it names, and restart it. To have its settings checked, give the doctor their files too.",
+      };
+  }
 }

@@ -1,20 +1,22 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { Readable } from "node:stream";
-import { type CloudDefinition, type ConfigNotice, isCloudError } from "@mooring/core";
+import { type CloudDefinition, isCloudError } from "@mooring/core";
 import { compareText, listSome, readTextFile } from "@mooring/core/driver";
-import { readText } from "@mooring/core/internal";
-import { collectIniInventory, collectInventory } from "../kubelet/inventory.ts";
-import { isArgumentFile, readArguments, settingsFromFlags } from "../kubelet/settings.ts";
-import { collect } from "../objects/collect.ts";
+import { readText, type TextLimits } from "@mooring/core/internal";
 import type { Snapshot } from "../snapshot.ts";
-import { originOf, parseDocuments } from "./documents.ts";
+import { MAX_FILE_BYTES, TOO_LARGE_HINT } from "./limits.ts";
+import { collectText } from "./text.ts";
 
 /** A path of a file or a folder, or the content of a file under a name. */
 export type Input = string | { readonly name: string; readonly content: string | AsyncIterable<Uint8Array> };
 
-/** V8 holds no longer string. */
-const MAX_BYTES = 500 * 2 ** 20;
+const LIMITS: TextLimits = {
+  maxBytes: MAX_FILE_BYTES,
+  hint: TOO_LARGE_HINT,
+  // As in /proc/PID/cmdline.
+  nulSeparated: /^[\w./-]{0,200}(kubelet|kubelite|k3s|rke2)[\w .-]{0,20}\0/,
+};
 /** In a folder, any other file is taken for prose, a program or a backup. */
 const EXTENSIONS = [
   "",
@@ -28,10 +30,12 @@ const EXTENSIONS = [
   ".ini",
   ".service",
   ".txt",
+  ".log",
+  ".sh",
 ];
 
 const KINDS =
-  "Give the output of kubectl get -o yaml or -o json, a kubelet or kubeadm configuration, a file of kubelet arguments, a Kubespray inventory or a cloud.conf.";
+  "Give the output of kubectl get -o yaml or -o json, the configuration of a kubelet, kubeadm, k3s, RKE2 or Talos, a kubelet's command line or log, a Kubespray inventory or a cloud.conf.";
 
 interface InputOptions {
   readonly snapshot: Snapshot;
@@ -107,10 +111,10 @@ const isFolder = (path: string) =>
     () => false,
   );
 
-const readFile = (path: string) => readTextFile(path, "the file", MAX_BYTES);
+const readFile = (path: string) => readTextFile(path, "the file", LIMITS);
 
 const readContent = ({ name, content }: Exclude<Input, string>) =>
-  readText(Readable.from(typeof content === "string" ? Buffer.from(content) : content), name, MAX_BYTES);
+  readText(Readable.from(typeof content === "string" ? Buffer.from(content) : content), name, LIMITS);
 
 async function noting(snapshot: Snapshot, name: string, work: () => Promise<void>): Promise<void> {
   try {
@@ -119,76 +123,4 @@ async function noting(snapshot: Snapshot, name: string, work: () => Promise<void
     if (!isCloudError(error)) throw error;
     snapshot.unreadable(name, error);
   }
-}
-
-/** The first line that says anything opens YAML or JSON. Manifests can hold any other format in a string. */
-const FIRST_LINE = /^[ \t]*(?!\/\/)[^#;\s].*/m;
-const STRUCTURED = /^\s*(---|%YAML|- |\{|\[\s*($|[{\]])|["']?[\w./-]+["']?\s*:(\s|$))/;
-const KUBERNETES_KEY = /^(apiVersion|kind):/m;
-
-/** Takes in one file, whose kind is told from its content. False if it is of no kind that we know. */
-async function collectText(
-  snapshot: Snapshot,
-  content: string,
-  file: string,
-  clouds: readonly CloudDefinition[],
-): Promise<boolean> {
-  // Text copied from an issue often comes with its fence.
-  const text = /^\s*```/.test(content) ? content.replace(/^```.*$/gm, "") : content;
-  if (STRUCTURED.test(FIRST_LINE.exec(text)?.[0] ?? "") || KUBERNETES_KEY.test(text)) {
-    return collectDocuments(snapshot, text, file);
-  }
-  const origin = originOf(file, { text, line: 1 });
-  if (collectIniInventory(snapshot, text, origin)) return true;
-  for (const cloud of clouds) {
-    if (await collectCloudConfig(snapshot, cloud, text, file)) return true;
-  }
-  if (!isArgumentFile(text)) return false;
-  snapshot.kubelets.push(settingsFromFlags(origin, readArguments(text)));
-  return true;
-}
-
-function collectDocuments(snapshot: Snapshot, text: string, file: string): boolean {
-  let isKnown = false;
-  const kindless: number[] = [];
-  for (const parsed of parseDocuments(text, file)) {
-    const origin = originOf(file, parsed);
-    if ("error" in parsed) snapshot.unreadable(parsed.error.problems?.[0]?.place ?? file, parsed.error);
-    const isTaken =
-      "error" in parsed ||
-      collect(snapshot, parsed.value, origin) ||
-      collectInventory(snapshot, parsed.value, origin);
-    if (isTaken) isKnown = true;
-    else kindless.push(parsed.line);
-  }
-  for (const line of isKnown ? kindless : []) {
-    snapshot.unreadable(`${file}:${line}`, {
-      message: `${file}:${line}: this document has no kind, so it is not a Kubernetes object.`,
-      hint: "Give it an apiVersion and a kind, or remove it. The file may have been cut short.",
-    });
-  }
-  return isKnown;
-}
-
-async function collectCloudConfig(snapshot: Snapshot, cloud: CloudDefinition, text: string, file: string) {
-  try {
-    const loaded = await cloud.readConfigText?.(text, file);
-    if (!loaded) return false;
-    snapshot.cloudConfigs.push({ cloud, config: loaded.config });
-    for (const warning of loaded.warnings) snapshot.warnOfSetting(warning, file);
-  } catch (error) {
-    if (!isCloudError(error)) throw error;
-    const problems: readonly ConfigNotice[] = error.problems ?? [error];
-    for (const { message, hint: fix, place: object = file } of problems)
-      snapshot.diagnostics.push({
-        code: "cloud-config-invalid",
-        severity: "error",
-        object,
-        message,
-        fix,
-        variant: message,
-      });
-    snapshot.cloudConfigs.push({ cloud, config: undefined });
-  }
-  return true;
 }

@@ -1,11 +1,15 @@
 import { isCloudError } from "@mooring/core";
+import { invalidConfig } from "@mooring/core/driver";
 import { parseYamlDocuments } from "@mooring/core/internal";
 import { z } from "zod";
-import { at, isRecord, scalar } from "../objects/fields.ts";
+import { at, isRecord, scalar, spelledRightly } from "../objects/fields.ts";
 import type { Snapshot } from "../snapshot.ts";
-import { type Origin, settingsFromFlags } from "./settings.ts";
+import { collectInstallerConfig, INSTALLER_APIS } from "./installers.ts";
+import { type Origin, readGateMap, settingsFromFlags } from "./settings.ts";
 
-const kubeletConfiguration = z.object({ featureGates: z.record(z.string(), z.unknown()).nullish() });
+const kubeletConfiguration = spelledRightly(
+  z.object({ featureGates: z.record(z.string(), z.unknown()).nullish() }),
+);
 
 /** A map until kubeadm's v1beta3, and a list from v1beta4. */
 const registration = z.object({
@@ -28,12 +32,6 @@ const KUBEADM_SPECS = new Map([
   ["KubeadmControlPlane", ["spec", "kubeadmConfigSpec"]],
   ["KubeadmControlPlaneTemplate", ["spec", "template", "spec", "kubeadmConfigSpec"]],
 ]);
-
-/** The kubelet reads YAML 1.1, in which these are booleans too. */
-const OLD_BOOLEANS = [
-  [/^(y|yes|on)$/i, true],
-  [/^(n|no|off)$/i, false],
-] as const;
 
 /** Takes the kubelet's settings, and the Kubernetes version, from an object. False if it holds neither. */
 export function collectKubeletObject(
@@ -58,19 +56,14 @@ export function collectKubeletObject(
     snapshot.kubelets.push(...parts.filter(isRecord).map((part) => readRegistration(part, origin)));
     return true;
   }
+  if (INSTALLER_APIS.test(String(object.apiVersion))) return collectInstallerConfig(snapshot, object, origin);
   // The kubelet's /configz wraps its configuration, and a drop-in or an excerpt may not say what it is.
   const isOwn = kind === "KubeletConfiguration" || (kind === undefined && "featureGates" in object);
   const configuration = isOwn ? object : object.kubeletconfig;
   if (!isRecord(configuration)) return false;
-  const written = Object.entries(kubeletConfiguration.parse(configuration).featureGates ?? {});
-  const gates = written.map(([name, value]) => ({ name, value: toBoolean(value) }));
+  const gates = readGateMap(kubeletConfiguration.parse(configuration).featureGates ?? {});
   snapshot.kubelets.push({ origin, flags: [], gates });
   return true;
-}
-
-function toBoolean(value: unknown): boolean | undefined {
-  if (typeof value === "boolean") return value;
-  return OLD_BOOLEANS.find(([pattern]) => pattern.test(String(value)))?.[1];
 }
 
 function readRegistration(configuration: unknown, origin: Origin) {
@@ -92,7 +85,9 @@ function collectConfigMap(snapshot: Snapshot, configMap: unknown, origin: Origin
   if (!/^kube(let|adm)-config/.test(name) || typeof text !== "string") return false;
   try {
     for (const { value } of parseYamlDocuments(text, `ConfigMap/${name}`)) {
-      if (isRecord(value)) collectKubeletObject(snapshot, value, origin);
+      if (value === null || (isRecord(value) && collectKubeletObject(snapshot, value, origin))) continue;
+      const hint = "Give the ConfigMap as kubectl get prints it.";
+      throw invalidConfig(`ConfigMap ${name} holds no configuration of the kubelet or of kubeadm.`, hint);
     }
   } catch (error) {
     if (!isCloudError(error)) throw error;

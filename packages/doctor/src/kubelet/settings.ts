@@ -1,4 +1,5 @@
 import { parseGoBoolean } from "@mooring/core/internal";
+import { isRecord } from "../objects/fields.ts";
 
 /** Where an object came from. */
 export interface Origin {
@@ -18,11 +19,21 @@ export interface Gate {
   readonly value: boolean | undefined;
 }
 
+/** What a kubelet's log gives as its reason not to start. */
+export interface Refusal {
+  readonly kind: "unknown-gate" | "locked-gate" | "invalid-gate" | "unknown-flag" | "provider" | "other";
+  /** The gate, the flag or the provider. For any other reason, the kubelet's own words. */
+  readonly name: string;
+  /** What a locked gate was set to. */
+  readonly value?: string | undefined;
+}
+
 /** The flags and feature gates that one file or object gives a kubelet. */
 export interface KubeletSettings {
   readonly origin: Origin;
   readonly flags: readonly Flag[];
   readonly gates: readonly Gate[];
+  readonly refusals?: readonly Refusal[];
 }
 
 export function settingsFromFlags(origin: Origin, flags: readonly Flag[]): KubeletSettings {
@@ -45,28 +56,38 @@ export const isTemplate = (text: string) => /[${}]/.test(text);
 
 /** `--name`, `--name=value` or `--name value`, inside any quotes of a shell, systemd or an environment file. */
 const FLAG =
-  /(?<![\w-])--(\w[\w.-]*)(?:(?:=|[ \t]+(?![-\s]))(?:\\?(["'])([^\s"'\\][^"'\\\n]*|)\\?\2|([^\s"'\\]*)))?/g;
-const COMMENT_LINE = /^[ \t]*[#;].*$/gm;
-const TRAILING_COMMENT = /[ \t]#[^"'\n]*$/gm;
-/** A unit's other commands are not the kubelet. */
-const OTHER_COMMAND = /^[ \t]*Exec(?!Start[ \t]*=)\w+[ \t]*=.*$/gm;
-const ARGUMENT_FILE =
-  /^[ \t]*((export[ \t]+)?KUBELET_\w+[ \t]*=|Environment(File)?[ \t]*=.*kubelet|ExecStart[ \t]*=.*kubelet|(\S*\/)?kubelet[ \t]+[-\\]|--[a-z])/im;
+  /(?<![\w-])--(\w[\w.-]*)(?:(?:=|[ \t]+(?![-\s]))(?:\\?(["'])([^\s"'\\][^"'\\\n]*|)\\?\2|([^\s"'\\`;]*)))?/g;
+/** Two words of a list or a unit, each in its own quotes: `"--name", "value"`. */
+const QUOTED_PAIR = /(?<=["'])(--[\w-]+)["'],?\s+(?=["'][^-])/g;
 
-/** Whether a text is a kubelet's environment file, systemd unit or command line. */
-export function isArgumentFile(text: string): boolean {
-  return ARGUMENT_FILE.test(text);
-}
-
-export function readArguments(text: string): Flag[] {
-  const live = text
-    .replace(COMMENT_LINE, "")
-    .replace(/\\[ \t]*\n/g, " ")
-    .replace(TRAILING_COMMENT, "")
-    .replace(OTHER_COMMAND, "");
-  return Array.from(live.matchAll(FLAG), ([, name = "", , quoted, plain]) => ({
+/** Reads the flags of one command. */
+export function readArguments(command: string): Flag[] {
+  return Array.from(command.replace(QUOTED_PAIR, "$1 ").matchAll(FLAG), ([, name = "", , quoted, plain]) => ({
     // Kubernetes' commands take an underscore for a dash.
     name: name.replaceAll("_", "-"),
     value: quoted ?? plain,
+  }));
+}
+
+/** A list, a map or a single value, as `name=value` each. `- name: value` is seldom valid, but its meaning is plain. */
+export function entriesOf(value: unknown): string[] {
+  return [value ?? []].flat().flatMap((entry) => {
+    if (!isRecord(entry)) return String(entry ?? "");
+    if ("name" in entry && "value" in entry) return `${entry.name}=${entry.value ?? ""}`;
+    return Object.entries(entry).map((pair) => pair.join("="));
+  });
+}
+
+/** The kubelet reads YAML 1.1, in which these are booleans too. */
+const OLD_BOOLEANS = [
+  [/^(y|yes|on)$/i, true],
+  [/^(n|no|off)$/i, false],
+] as const;
+
+/** Reads the `featureGates` of a KubeletConfiguration. */
+export function readGateMap(gates: Readonly<Record<string, unknown>>): Gate[] {
+  return Object.entries(gates).map(([name, value]) => ({
+    name,
+    value: typeof value === "boolean" ? value : OLD_BOOLEANS.find(([form]) => form.test(String(value)))?.[1],
   }));
 }

@@ -1,4 +1,5 @@
 import { isCloudError } from "@mooring/core";
+import { quote } from "@mooring/core/driver";
 import { describeIssues } from "@mooring/core/internal";
 import { z } from "zod";
 import { collectKubeletObject } from "../kubelet/manifests.ts";
@@ -43,14 +44,27 @@ export function collect(snapshot: Snapshot, value: unknown, origin: Origin, impl
   if ("items" in value && /(^|list)$/i.test(written ?? "")) {
     // The items of the API's own lists do not say what they are.
     const itemKind = written?.slice(0, -"List".length) || undefined;
-    if (itemKind === "Node") snapshot.complete.add(itemKind);
+    const isPage = Boolean(at(value, "metadata", "continue"));
+    if (isPage)
+      snapshot.skip(
+        `The rest of the ${written ?? "List"}`,
+        "This is one page of it. kubectl get prints all.",
+      );
+    else if (itemKind === "Node") snapshot.complete.add(itemKind);
     return collect(snapshot, value.items ?? [], origin, itemKind);
+  }
+  if (written === "Status" && value.status === "Failure") {
+    const place = origin.locate("Failure");
+    const message = `${place}: this is an error of the API server in place of objects: ${quote(String(value.message))}.`;
+    snapshot.unreadable(place, { message, hint: "Get the objects again, as a user who may list them." });
+    return true;
   }
   const kind = SPELLINGS.get(written?.toLowerCase() ?? "") ?? written;
   try {
     const [apiVersions, collector] = KINDS.get(kind ?? "") ?? [];
     const isOurs =
-      apiVersions && (typeof value.apiVersion !== "string" || apiVersions.test(value.apiVersion));
+      apiVersions &&
+      (typeof value.apiVersion !== "string" || apiVersions.test(value.apiVersion.trim().toLowerCase()));
     if (isOurs) collector?.(snapshot, value);
     else if (!collectKubeletObject(snapshot, { ...value, kind }, origin)) {
       if (kind === undefined) return false;

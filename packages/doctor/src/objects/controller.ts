@@ -1,6 +1,16 @@
 import { z } from "zod";
 import { readArguments } from "../kubelet/settings.ts";
-import { conditions, isTrue, metadata, placeOf, scalar, text, timeOf, timestamp } from "./fields.ts";
+import {
+  conditions,
+  isTrue,
+  metadata,
+  metadataFields,
+  placeOf,
+  scalar,
+  text,
+  timeOf,
+  timestamp,
+} from "./fields.ts";
 
 /** The names that cloud controllers give their Pods, images and Leases. An operator only installs one. */
 const CONTROLLER_NAME = /(cloud-controller(?!.*operator)|\bccm\b|\bmooring\b)/;
@@ -15,7 +25,9 @@ const container = z.object({
 });
 
 const podSchema = z.object({
-  metadata: metadata.extend({ ownerReferences: z.array(z.object({ kind: text, name: text })).nullish() }),
+  metadata: metadataFields.extend({
+    ownerReferences: z.array(z.object({ kind: text, name: text })).nullish(),
+  }),
   spec: z
     .object({
       hostNetwork: z.boolean().nullish(),

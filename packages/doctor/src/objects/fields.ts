@@ -11,7 +11,21 @@ const stringMap = z.custom<Readonly<Record<string, unknown>>>(isRecord, "expecte
 /** A `Date` comes from the official client. */
 export const timestamp = z.union([z.string(), z.date()]).nullish();
 
-export const metadata = z.object({
+/** The API server drops a key in another case, such as `providerId`, and to do the same would hide the slip. */
+export function spelledRightly<Shape extends z.ZodRawShape, Config extends z.core.$ZodObjectConfig>(
+  schema: z.ZodObject<Shape, Config>,
+) {
+  const spellings = new Map(Object.keys(schema.shape).map((key) => [key.toLowerCase(), key]));
+  return z.preprocess((value, context) => {
+    for (const key of isRecord(value) ? Object.keys(value) : []) {
+      const meant = key in schema.shape ? undefined : spellings.get(key.toLowerCase());
+      if (meant) context.addIssue({ code: "custom", path: [key], message: `expected the spelling ${meant}` });
+    }
+    return value;
+  }, schema);
+}
+
+export const metadataFields = z.object({
   name: scalar,
   namespace: scalar.nullish(),
   uid: text,
@@ -20,6 +34,8 @@ export const metadata = z.object({
   creationTimestamp: timestamp,
   deletionTimestamp: timestamp,
 });
+
+export const metadata = spelledRightly(metadataFields);
 
 export interface Condition {
   readonly type?: unknown;
@@ -30,7 +46,8 @@ export interface Condition {
 }
 
 const isText = (value: unknown) => typeof (value ?? "") === "string";
-const isCondition = (value: unknown) => isRecord(value) && isText(value.reason) && isText(value.message);
+const isCondition = (value: unknown) =>
+  isRecord(value) && typeof value.type === "string" && isText(value.reason) && isText(value.message);
 
 /** Checked in place, as conditions outnumber everything else in a dump. */
 export const conditions = z
@@ -50,7 +67,7 @@ export function at(value: unknown, ...keys: readonly string[]): unknown {
 }
 
 export function isTrue(condition: Condition | undefined): boolean {
-  return condition?.status === "True" || condition?.status === true;
+  return /^true$/i.test(String(condition?.status));
 }
 
 /** In milliseconds since 1970. */

@@ -1,11 +1,11 @@
 import { CloudError } from "@mooring/core";
 import { readMachine } from "@mooring/core/internal";
 import { z } from "zod";
-import { conditions, isTrue, metadata, placeOf, text } from "./fields.ts";
+import { conditions, isTrue, metadata, placeOf, spelledRightly, text } from "./fields.ts";
 
 const schema = z.object({
   metadata,
-  spec: z.object({ clusterName: text }).nullish(),
+  spec: spelledRightly(z.object({ clusterName: text, providerID: z.unknown().optional() })).nullish(),
   status: z
     .object({
       phase: text,

@@ -1,26 +1,31 @@
 import type { NodeLike } from "@mooring/core";
 import { addressesSchema, PROVIDED_IP, providerIDSchema, UNINITIALIZED_TAINT } from "@mooring/core/internal";
 import { z } from "zod";
-import { conditions, isTrue, metadata, text, timeOf } from "./fields.ts";
+import { conditions, isTrue, metadata, spelledRightly, text, timeOf } from "./fields.ts";
 
-const schema = z.object({
-  metadata,
-  spec: z
-    .object({
-      providerID: providerIDSchema,
-      podCIDR: text,
-      podCIDRs: z.array(z.string()).nullish(),
-      taints: z.array(z.object({ key: text })).nullish(),
-    })
-    .nullish(),
-  status: z
-    .object({
-      addresses: addressesSchema,
-      conditions,
-      nodeInfo: z.object({ systemUUID: text, kubeletVersion: text }).nullish(),
-    })
-    .nullish(),
+const specSchema = z.object({
+  providerID: providerIDSchema,
+  podCIDR: text,
+  podCIDRs: z.array(z.string()).nullish(),
+  taints: z.array(z.object({ key: z.string() })).nullish(),
 });
+
+const statusSchema = z.object({
+  addresses: addressesSchema,
+  conditions,
+  nodeInfo: z.object({ systemUUID: text, kubeletVersion: text }).nullish(),
+});
+
+const schema = spelledRightly(
+  z.object({
+    metadata,
+    spec: spelledRightly(specSchema).nullish(),
+    status: spelledRightly(statusSchema).nullish(),
+  }),
+).refine(
+  ({ metadata, spec, status }) => !metadata.uid || spec || status,
+  "it has neither spec nor status, so it may be cut short",
+);
 
 export type Node = ReturnType<typeof toNode>;
 

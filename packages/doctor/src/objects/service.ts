@@ -1,15 +1,29 @@
 import type { ServiceLike } from "@mooring/core";
 import { canonicalIP } from "@mooring/core/driver";
 import { z } from "zod";
-import { at, isRecord, metadata, placeOf, text, timeOf, timestamp } from "./fields.ts";
+import { at, isRecord, metadata, placeOf, spelledRightly, text, timeOf, timestamp } from "./fields.ts";
 
-const schema = z.object({
-  metadata,
-  spec: z.looseObject({ type: text, loadBalancerClass: text }).nullish(),
-  status: z
-    .object({ loadBalancer: z.object({ ingress: z.array(z.unknown()).nullish() }).nullish() })
+/** The clouds judge the other fields. They are named here so that one in another case is noticed. */
+const specSchema = z.looseObject({
+  type: z
+    .enum(
+      ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName", ""],
+      "expected LoadBalancer, NodePort, ClusterIP or ExternalName",
+    )
     .nullish(),
+  loadBalancerClass: text,
+  ports: z.unknown().optional(),
+  loadBalancerIP: z.unknown().optional(),
+  loadBalancerSourceRanges: z.unknown().optional(),
+  externalTrafficPolicy: z.unknown().optional(),
 });
+
+const ingress = z.array(z.object({ ip: text, hostname: text })).nullish();
+const statusSchema = z.object({ loadBalancer: z.object({ ingress }).nullish() });
+
+const schema = spelledRightly(
+  z.object({ metadata, spec: spelledRightly(specSchema), status: spelledRightly(statusSchema).nullish() }),
+);
 
 const FIRST_NODE_PORT = 30_000;
 const MAX_HOSTNAME_LENGTH = 253;

@@ -1,5 +1,6 @@
 import {
   didYouMean,
+  invalidConfig,
   type Problems,
   quote,
   readTextFile,
@@ -36,10 +37,18 @@ const ONE_LINE_LISTS = ["Networking.address-sort-order", "Metadata.search-order"
 /** The Go controller starts with a bad value in these, so we do too. */
 const FORGIVEN = ["Networking.address-sort-order", "LoadBalancer.lb-method"];
 
+/** The same as for a file. */
+const MAX_LENGTH = 2 ** 20;
+
 /** Reads a cloud.conf as the Go controller does, and warns where that is probably not what was meant. */
 export async function readCloudConf(file: string, problems: Problems, given?: string): Promise<CloudConf> {
   const values: Values = new Map();
   const classes = new Map<string, Values>();
+  if (given !== undefined && given.length > MAX_LENGTH)
+    throw invalidConfig(
+      `Cannot read ${file}: it is larger than the limit of 1 MiB.`,
+      "Check that this is the right file.",
+    );
   const text = given ?? (await readTextFile(file, "the cloud.conf"));
   if (text.trim() === "")
     problems.warn("suspect-setting", `${file} is empty.`, "Check what writes or mounts it.");
