@@ -305,6 +305,7 @@ const ON_HETZNER = {
   ),
   "kubelet-flag-removed": withFlag(/Remove/, "--network-plugin=cni"),
   "kubelet-in-tree-provider": withFlag(/external/, "--cloud-provider=openstack", "--cloud-provider=external"),
+  "kubelet-refused": withFlag(/Remove --node-label/, "\nError: unknown flag: --node-label"),
 };
 
 const ON_OPENSTACK = {

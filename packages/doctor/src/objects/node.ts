@@ -38,7 +38,7 @@ export function toNode(object: unknown) {
   return {
     key: name,
     name,
-    object: object as NodeLike,
+    object: withoutBulk(object),
     providerID: spec?.providerID || undefined,
     systemUUID: status?.nodeInfo?.systemUUID || undefined,
     addresses: status?.addresses ?? [],
@@ -51,5 +51,15 @@ export function toNode(object: unknown) {
     kubeletVersion: status?.nodeInfo?.kubeletVersion || undefined,
     created: metadata.creationTimestamp,
     heartbeatAt: timeOf(ready?.lastHeartbeatTime),
+  };
+}
+
+/** Its images and managed fields are most of a Node, and no check reads them. */
+function withoutBulk(object: unknown): NodeLike {
+  const node = Object(object);
+  return {
+    ...node,
+    metadata: { ...node.metadata, managedFields: undefined },
+    status: node.status && { ...node.status, images: undefined },
   };
 }
