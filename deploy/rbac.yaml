@@ -12,6 +12,8 @@ rules:
   - { apiGroups: [""], resources: [services], verbs: [get, list, watch, patch] }
   - { apiGroups: [""], resources: [nodes/status, services/status], verbs: [patch] }
   - { apiGroups: [""], resources: [events], verbs: [create, patch] }
+  # To find the pods of a Service with externalTrafficPolicy: Local, where the cloud cannot probe for them.
+  - { apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch] }
   # Its UID is the default of --cluster-id.
   - { apiGroups: [""], resources: [namespaces], resourceNames: [kube-system], verbs: [get] }
   # To ask who is reading /metrics, and whether they may. With --secure-port=0, both can go.

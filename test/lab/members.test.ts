@@ -91,7 +91,7 @@ describe.runIf(LAB === "ovn")("the members of a dual-stack Service under Local o
     await Promise.all([untilServedBy(["a", "b"], "TCP"), untilServedBy(["a", "b"], "UDP")]);
   });
 
-  it("leave out a Node that drops TCP, but not one that drops UDP", async () => {
+  it("leave out a Node that drops TCP, but by themselves not one that drops UDP", async () => {
     // It goes on listening, so that it sends no rejection, and its answers are discarded.
     const { id } = h.servers[1];
     await runIn(

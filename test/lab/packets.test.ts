@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { LAB } from "../support/lab.ts";
 import { until } from "../support/openstack-account.ts";
-import { answerTo, ask, keepConnecting, type Target } from "../support/packets.ts";
+import { answerTo, ask, keepConnecting, runIn, type Target } from "../support/packets.ts";
 import { startWiredCluster } from "../support/wired-cluster.ts";
 
 const WEB = [
@@ -10,6 +10,7 @@ const WEB = [
   { name: "dns", port: 53, nodePort: 30_053, protocol: "UDP" },
 ];
 const HTTPS = { name: "https", port: 443, nodePort: 30_443 };
+const LOCAL = { port: 54, nodePort: 30_054, protocol: "UDP" };
 const ADMIN = { port: 22, nodePort: 30_022 };
 
 /** Shorter than any change to a balancer takes, so that TCP's own retries cannot hide a gap. */
@@ -21,7 +22,7 @@ describe.runIf(LAB === "ovn")("packets", { timeout: 900_000 }, () => {
   let ipv6: string;
 
   beforeAll(async () => {
-    cluster = await startWiredCluster([...WEB, HTTPS, ADMIN].map(({ nodePort }) => nodePort));
+    cluster = await startWiredCluster([...WEB, HTTPS, ADMIN, LOCAL].map(({ nodePort }) => nodePort));
     await Promise.all(["old-1", "old-2", "old-3"].map(cluster.addNode));
     await cluster.addService("web", { ports: WEB, ipFamilyPolicy: "RequireDualStack" });
     await cluster.addService("admin", { ports: [ADMIN], loadBalancerSourceRanges: ["198.51.100.0/25"] });
@@ -91,6 +92,41 @@ describe.runIf(LAB === "ovn")("packets", { timeout: 900_000 }, () => {
     await expectEveryNode("outside", high);
     await until("the old range to be blocked", () => isBlocked(low), 60_000);
     await cluster.deleteService("admin");
+  });
+
+  it("UDP under Local loses no flow to a Node without a pod, and follows the pod", async ({ annotate }) => {
+    /** As with kube-proxy, a Node without a pod neither answers nor rejects. */
+    const silence = (verb: "add" | "del", name: string) =>
+      runIn(cluster.nodes.get(name).id, "ip", "rule", verb, "sport", String(LOCAL.nodePort), "blackhole");
+    await Promise.all(["old-2", "old-3"].map((name) => silence("add", name)));
+    await cluster.setEndpoints("local", ["old-1"]);
+    await cluster.addService("local", { ports: [LOCAL], externalTrafficPolicy: "Local" });
+    const [address] = await cluster.addressesOf("local");
+    const target = { address, port: LOCAL.port, protocol: "UDP", timeoutMs: PATIENCE_MS } as const;
+    await answerTo("outside", target);
+    const client = await keepConnecting("outside", target);
+    onTestFinished(async () => void (await client.stop()));
+    const untilOnly = (name: string) =>
+      until(`only ${name} to answer`, async () => {
+        const latest = client.outcomes.slice(-40);
+        return latest.length === 40 && latest.every((outcome) => outcome.name === name);
+      });
+    await untilOnly("old-1");
+
+    await silence("del", "old-2");
+    const movedAt = Date.now();
+    await cluster.setEndpoints("local", ["old-2"]);
+    await untilOnly("old-2");
+    await silence("add", "old-1");
+    const before = client.outcomes.length;
+    await until("40 more flows", async () => client.outcomes.length >= before + 40);
+
+    const outcomes = await client.stop();
+    const lost = outcomes.filter(({ error }) => error);
+    const tookMs = outcomes.findLast(({ name }) => name === "old-1").at - movedAt;
+    await annotate(`${outcomes.length} flows, ${lost.length} lost, the old Node left after ${tookMs} ms`);
+    expect(lost).toEqual([]);
+    await cluster.deleteService("local");
   });
 
   it("a pod reaches a pod on another compute host, with its own address", async () => {

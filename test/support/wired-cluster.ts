@@ -108,6 +108,20 @@ export async function startWiredCluster(nodePorts: number[]) {
       return status.loadBalancer.ingress?.map(({ ip }) => ip);
     });
 
+  /** Says which Nodes have a ready pod of a Service, as the EndpointSlice controller would. */
+  async function setEndpoints(service: string, names: string[]) {
+    const file = join(folder, "slice.json");
+    const slice = {
+      apiVersion: "discovery.k8s.io/v1",
+      kind: "EndpointSlice",
+      metadata: { name: service, labels: { "kubernetes.io/service-name": service } },
+      addressType: "IPv4",
+      endpoints: names.map((nodeName) => ({ nodeName, addresses: [nodes.get(nodeName).podIP] })),
+    };
+    writeFileSync(file, JSON.stringify(slice));
+    await kubectl("apply", "-f", file);
+  }
+
   async function close() {
     await controller?.kill();
     await Promise.all([kubernetes.stop(), ...[...nodes.values()].map(({ stopServing }) => stopServing())]);
@@ -132,6 +146,7 @@ export async function startWiredCluster(nodePorts: number[]) {
     patchService: (name: string, spec: object) =>
       kubectl("patch", "service", name, "--type=merge", "-p", JSON.stringify({ spec })),
     deleteService: (name: string) => kubectl("delete", "service", name, "--timeout=240s"),
+    setEndpoints,
     addressesOf,
     startController,
     killController: () => controller.kill(),

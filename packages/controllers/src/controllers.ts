@@ -10,6 +10,7 @@ import { NodeObserver } from "./observe/observer.ts";
 import { RouteController } from "./route/controller.ts";
 import type { Context, Controller, ServiceTroubles } from "./runtime/controller.ts";
 import { runnable, workWhenListed } from "./runtime/run.ts";
+import { whenAborted } from "./runtime/time.ts";
 import { ServiceController } from "./service/controller.ts";
 import { type ControllerName, type ControllerOptions, readSettings, type Settings } from "./settings.ts";
 
@@ -118,6 +119,9 @@ class Run {
     for (const controller of controllers) controller.start(signal);
     this.#synced = true;
     logger.info({ controllers: [...this.#controllers.keys()] }, "The controllers have started.");
-    return [events, ...controllers].map(({ queue }) => queue.run(signal));
+    const stopped = whenAborted(signal).then(async () => {
+      await Promise.all(controllers.map((controller) => controller.stop?.()));
+    });
+    return [stopped, ...[events, ...controllers].map(({ queue }) => queue.run(signal))];
   }
 }

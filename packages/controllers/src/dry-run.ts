@@ -11,6 +11,7 @@ import { describeAddresses, planNode } from "./node/plan.ts";
 import type { ObservedNode } from "./observe/observer.ts";
 import { forRouting, planCondition } from "./route/plan.ts";
 import type { Context } from "./runtime/controller.ts";
+import { endpointsOnce } from "./service/endpoints.ts";
 import { describeIngress, Finalizer, planService } from "./service/plan.ts";
 import { type ControllerName, type ControllerOptions, readSettings } from "./settings.ts";
 
@@ -105,13 +106,15 @@ async function showRoutes(routes: Routes, context: Context, signal: AbortSignal)
 async function showServices(loadBalancer: LoadBalancer, context: Context, signal: AbortSignal) {
   const [finalizer, nodes] = [new Finalizer(context), context.observer.managedNodes()];
   const workers = new Limiter(context.serviceConcurrency);
+  const endpointsOf = endpointsOnce(context, signal);
 
   async function show(service: Service, object: string): Promise<ObjectPlan[]> {
     const plan = planService(service, finalizer, finalizer.isOursOn(service));
     if (!plan) return [];
     const isEnsure = plan.operation === "ensure";
+    const endpointNodes = () => endpointsOf(keyOf(service));
     const ofCloud = isEnsure
-      ? await loadBalancer.plan(service, nodes, { signal, immutableNodes: true })
+      ? await loadBalancer.plan(service, nodes, { signal, endpointNodes, immutableNodes: true })
       : await planDelete(loadBalancer, service, signal);
     const known = isEnsure ? await loadBalancer.get(service, { signal }) : undefined;
     const status = known?.ingress.length ? known : COMING_STATUS;

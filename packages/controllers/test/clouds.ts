@@ -72,11 +72,11 @@ async function stageOn(startFake, connect) {
   };
 }
 
-export const onOpenStack = (options = {}) =>
+export const onOpenStack = (options = {}, settings = {}) =>
   stageOn(
     (clock) => startFakeOpenStack({ clock, maxRoutes: 2_000, ...options }),
     (fake, common) => {
-      const loadBalancer = { createMonitor: true, manageSecurityGroups: true };
+      const loadBalancer = { createMonitor: true, manageSecurityGroups: true, ...settings };
       return connectOpenStack({ ...common, env: {}, config: configFor(fake, { loadBalancer }) });
     },
   );

@@ -26,10 +26,14 @@ export interface Subscription<C = unknown> {
   readonly cache: C;
   /** Resolves once the cache is full, or the signal has aborted. */
   readonly listed: Promise<void>;
+  /** Resolves once the first try to fill the cache has succeeded or failed. */
+  readonly tried: Promise<void>;
   /** Resolves once the signal has aborted and, if nobody else needs it, the watch has ended. */
   readonly ended: Promise<void>;
   /** When the API server last gave anything but an error. */
   lastContactAt(): number;
+  /** Why the cache is not being kept current, if a failure is the reason. */
+  failure(): unknown;
 }
 
 interface Subscriber {
@@ -42,14 +46,13 @@ const informers = new WeakMap<Client, Set<Informer>>();
 
 /**
  * Keeps a cache current until the signal aborts. Subscribers to the same objects share one watch, and those that trim
- * them alike share the cache too. Failures are logged and retried, but `onRefused` takes one that retrying cannot mend
- * if the watch has never worked.
+ * them alike share the cache too. Failures are retried, and logged unless `handles` says that it has seen to them.
  */
 export function subscribe<T extends Identified>(
   source: Source<T>,
   { client, clock, logger }: Settings,
   signal: AbortSignal,
-  onRefused?: (error: CloudError) => void,
+  handles?: (error: unknown, hasEverWatched: boolean) => boolean,
 ): Subscription<Cache<T>> {
   const running = informers.get(client) ?? new Set();
   const informer =
@@ -62,9 +65,13 @@ export function subscribe<T extends Identified>(
   const filled = new Promise<void>((resolve) => {
     onListed = resolve;
   });
+  let onFailed = () => {};
+  const failed = new Promise<void>((resolve) => {
+    onFailed = resolve;
+  });
   const onFailure = (error: unknown, hasEverWatched: boolean) => {
-    if (onRefused && !hasEverWatched && isCloudError(error) && !error.retryable) onRefused(error);
-    else logFailure(logger, { loop: name }, error);
+    onFailed();
+    if (!handles?.(error, hasEverWatched)) logFailure(logger, { loop: name }, error);
   };
   const subscriber = { cache, onListed, onFailure };
   informer.add(subscriber);
@@ -74,14 +81,17 @@ export function subscribe<T extends Identified>(
     name,
     cache,
     listed: Promise.race([filled, aborted]),
+    tried: Promise.race([filled, failed, aborted]),
     ended,
     lastContactAt: () => informer.lastContactAt,
+    failure: () => informer.failure,
   };
 }
 
 /** Feeds the caches of one kind and selection: it lists, watches, and lists again after any failure. */
 class Informer {
   lastContactAt: number;
+  failure: unknown;
   readonly #client: Client;
   readonly #source: Source<unknown>;
   readonly #clock: Clock;
@@ -144,12 +154,14 @@ class Informer {
         const listedAt = clock.now();
         this.lastContactAt = listedAt;
         this.#isCurrent = true;
+        this.failure = undefined;
         for (const { onListed } of this.#subscribers) onListed();
         while (clock.now() - listedAt < RELIST_MS) version = await this.#watch(version, signal);
       } catch (error) {
         if (signal.aborted) return;
         this.#isCurrent = false;
         const isRoutine = isCloudError(error) && error.status === 410;
+        if (!isRoutine) this.failure = error;
         if (!isRoutine) for (const { onFailure } of this.#subscribers) onFailure(error, this.#hasEverWatched);
         await pause(clock, backoffMs(++this.#failures, BACKOFF, error), signal);
       }

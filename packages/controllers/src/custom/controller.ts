@@ -1,4 +1,4 @@
-import { CloudError } from "@mooring/core";
+import { CloudError, isCloudError } from "@mooring/core";
 import { quote } from "@mooring/core/driver";
 import { groupOf, type KubeObject } from "@mooring/core/internal";
 import type { Cache } from "../cluster/cache.ts";
@@ -65,18 +65,20 @@ class Run {
 
   constructor(settings: Settings, life: AbortController) {
     const { name, clock, logger, concurrency } = settings;
-    const onRefused = (error: CloudError) => {
+    const endsRun = (error: unknown, hasEverWatched: boolean) => {
+      if (hasEverWatched || !isCloudError(error) || error.retryable) return false;
       this.#refusal ??= error;
       life.abort(error);
+      return true;
     };
     this.#settings = settings;
-    this.#own = subscribe(settings.source, settings, life.signal, onRefused);
+    this.#own = subscribe(settings.source, settings, life.signal, endsRun);
     this.#others = settings.watches.map(({ source, keysOf }) => ({
-      ...subscribe(source, settings, life.signal, onRefused),
+      ...subscribe(source, settings, life.signal, endsRun),
       keysOf,
     }));
     this.#finalizer = settings.finalizer ? new Finalizer(settings.finalizer, settings.source) : undefined;
-    this.#held = this.#finalizer?.held && subscribe(this.#finalizer.held, settings, life.signal, onRefused);
+    this.#held = this.#finalizer?.held && subscribe(this.#finalizer.held, settings, life.signal, endsRun);
     const readable = [this.#own, ...this.#others].map(({ cache }) => cache);
     this.#caches = new Caches(readable, this.#held?.cache);
     this.#events = new Events(settings);

@@ -32,6 +32,8 @@ export interface Controller {
   serviceTroubles?(): ServiceTroubles;
   /** Called once, after the first full lists and before the queue runs. */
   start(signal: AbortSignal): void;
+  /** Called when the signal aborts, to end a watch of its own. */
+  stop?(): Promise<unknown>;
 }
 
 /** The kind that each controller reports on, and its name in Events, which is that of its Go counterpart. */

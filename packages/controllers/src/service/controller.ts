@@ -10,6 +10,7 @@ import {
 import { pause } from "../runtime/time.ts";
 import type { WorkQueue } from "../runtime/work-queue.ts";
 import { BackendNodes } from "./backends.ts";
+import { ServiceEndpoints } from "./endpoints.ts";
 import { Finalizer, fingerprintOf, wantsBalancer } from "./plan.ts";
 import { Reconciler } from "./reconciler.ts";
 
@@ -19,6 +20,7 @@ export class ServiceController implements Controller {
   readonly #context: Context;
   readonly #finalizer: Finalizer;
   readonly #backends: BackendNodes;
+  readonly #endpoints: ServiceEndpoints;
   readonly #reconciler: Reconciler;
   /** UIDs of Services that had another class until their type changed. Their finalizer is still that controller's. */
   readonly #rivals = new Set<string>();
@@ -28,7 +30,11 @@ export class ServiceController implements Controller {
     this.#context = context;
     this.#finalizer = new Finalizer(context);
     this.#backends = new BackendNodes(context);
-    this.#reconciler = new Reconciler(context, cloud, this.#finalizer, this.#backends);
+    this.#endpoints = new ServiceEndpoints(context, (key) => {
+      this.#reconciler.followPods(key);
+      this.#enqueue(key);
+    });
+    this.#reconciler = new Reconciler(context, cloud, this.#finalizer, this.#backends, this.#endpoints);
     this.queue = queueFor("service", context, (key, signal) => this.#work(key, signal), {
       concurrency: context.serviceConcurrency,
     });
@@ -46,6 +52,10 @@ export class ServiceController implements Controller {
 
   serviceTroubles(): ServiceTroubles {
     return this.#reconciler.troubles();
+  }
+
+  stop(): Promise<unknown> {
+    return this.#endpoints.stop();
   }
 
   async #work(key: string, signal: AbortSignal): Promise<Report> {

@@ -1,6 +1,7 @@
 import {
   type BalancerOptions,
   type BalancerResult,
+  type CallOptions,
   isCloudError,
   type LoadBalancer,
   type Notice,
@@ -13,6 +14,7 @@ import { type Context, type Report, recorderFor, type ServiceTroubles } from "..
 import { backoffMs } from "../runtime/time.ts";
 import type { AddOptions } from "../runtime/work-queue.ts";
 import { type BackendNodes, canServe, picks, type Selection } from "./backends.ts";
+import type { ServiceEndpoints } from "./endpoints.ts";
 import {
   type Finalizer,
   fingerprintOf,
@@ -61,6 +63,9 @@ interface Tracked {
 }
 
 const isServing = ({ service }: Tracked) => ingressOf(service).length > 0;
+/** A Node may be all that a Service without a balancer was waiting for. */
+const oweBackends = (tracked: Tracked) =>
+  tracked.schedule.owe(tracked.isCurrent || isServing(tracked) ? "update" : "ensure");
 const isFinal = (failure: unknown) => isCloudError(failure) && !failure.retryable;
 
 /** Decides what one Service needs now, if anything, and does it. */
@@ -70,15 +75,23 @@ export class Reconciler {
   readonly #finalizer: Finalizer;
   readonly #events: Recorder;
   readonly #backends: BackendNodes;
+  readonly #endpoints: ServiceEndpoints;
   readonly #tracked = new Map<string, Tracked>();
   /** Calls that may wait for the cloud. */
   #waiting = 0;
 
-  constructor(context: Context, cloud: LoadBalancer, finalizer: Finalizer, backends: BackendNodes) {
+  constructor(
+    context: Context,
+    cloud: LoadBalancer,
+    finalizer: Finalizer,
+    backends: BackendNodes,
+    endpoints: ServiceEndpoints,
+  ) {
     this.#context = context;
     this.#cloud = cloud;
     this.#finalizer = finalizer;
     this.#backends = backends;
+    this.#endpoints = endpoints;
     this.#events = recorderFor("service", context);
   }
 
@@ -108,16 +121,21 @@ export class Reconciler {
     const nodes = this.#backends.list();
     const lagging: { key: string; since: number }[] = [];
     for (const [key, tracked] of this.#tracked) {
-      const { offered, schedule, selection, isCurrent, isFull = false } = tracked;
+      const { offered, schedule, selection, isFull = false } = tracked;
       if (!offered || tracked.removal) continue;
       const isAffected = this.#backends.changesSince(offered).affect(selection, isFull);
-      // A Node may be all that a Service without a balancer was waiting for.
-      if (isAffected) schedule.owe(isCurrent || isServing(tracked) ? "update" : "ensure");
+      if (isAffected) oweBackends(tracked);
       else if (tracked.served === offered) tracked.served = nodes;
       tracked.offered = nodes;
       if (isAffected || schedule.owes("update")) lagging.push({ key, since: schedule.dueAt("update") });
     }
     return lagging.sort((a, b) => a.since - b.since).map(({ key }) => key);
+  }
+
+  /** Notes that a Service's pods are on other Nodes than its provider was told. */
+  followPods(key: string): void {
+    const tracked = this.#tracked.get(key);
+    if (tracked) oweBackends(tracked);
   }
 
   /** Notes that every balancer is to be checked for drift. `isLate` says that the last check is still owed. */
@@ -163,8 +181,10 @@ export class Reconciler {
   }
 
   /** Whether the balancer is short of live backends. One that no call has finished with yet may well be. */
-  #isShort({ schedule, served, selection }: Tracked): boolean {
-    return schedule.owes("update") && (!served || this.#backends.leaveShort(served, selection));
+  #isShort({ service, schedule, served, selection }: Tracked): boolean {
+    if (!schedule.owes("update")) return false;
+    if (!served || this.#endpoints.isLosing(keyOf(service))) return true;
+    return this.#backends.leaveShort(served, selection);
   }
 
   async #converge(tracked: Tracked, plan: ServicePlan, { signal, mayWait }: Turn): Promise<Report> {
@@ -215,10 +235,16 @@ export class Reconciler {
     const nodes = this.#backends.list();
     Object.assign(tracked, { offered: nodes, selection: this.#selectionOf(service) });
     if (nodes.length === 0) this.#events.warn(service, "UnAvailableLoadBalancer", NO_NODES);
+    let needsEndpoints = false;
+    const endpointNodes = (options: CallOptions) => {
+      needsEndpoints = true;
+      return this.#endpoints.nodesOf(keyOf(service), options);
+    };
     const result = await this.#ask(service, turn, (options) =>
-      this.#cloud[operation](service, nodes, { ...options, immutableNodes: true }),
+      this.#cloud[operation](service, nodes, { ...options, endpointNodes, immutableNodes: true }),
     );
     if (!result.done) return result;
+    if (isEnsure && !needsEndpoints) this.#endpoints.forget(keyOf(service));
     tracked.served = nodes;
     tracked.skippedNodes = new Set(result.skipped.map(({ node }) => node));
     tracked.isFull = result.warnings.some(({ code }) => code === "target-limit");
@@ -254,6 +280,7 @@ export class Reconciler {
     const { service } = tracked;
     const removal = tracked.removal ?? { retries: 0, hasDeleted: false };
     Object.assign(tracked, { removal, fingerprint: undefined });
+    this.#endpoints.forget(keyOf(service));
     this.#events.normal(service, "DeletingLoadBalancer", "Deleting load balancer");
     try {
       const result = await this.#ask(service, turn, (options) => this.#cloud.delete(service, options));

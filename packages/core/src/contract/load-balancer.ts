@@ -13,6 +13,14 @@ export interface BalancerOptions extends NodeListOptions, WaitOptions {
   readonly urgent?: boolean | undefined;
   /** Lets a list without any eligible Node remove every backend. Default `false`. */
   readonly allowEmpty?: boolean | undefined;
+  /**
+   * Gives the names of the Nodes on which the Service has a ready pod. A provider calls it only under
+   * `externalTrafficPolicy: Local`, for a port on which its cloud cannot find them by probing. If it was called, call
+   * `update` whenever its answer changes. A `CloudError` that it throws becomes a warning.
+   */
+  readonly endpointNodes?:
+    | ((options: CallOptions) => readonly string[] | Promise<readonly string[]>)
+    | undefined;
 }
 
 /**

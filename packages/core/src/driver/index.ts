@@ -70,6 +70,7 @@ export { isRefusal, skippedBy } from "../errors/cloud-error.ts";
 export type { Backend, BackendSource, Backends, KeptNode } from "../load-balancer/backends.ts";
 export { backendIDs, likeObserved } from "../load-balancer/backends.ts";
 export type { BalancerDriver, BalancerJob, EnsureRequest, Stage } from "../load-balancer/driver.ts";
+export type { Endpoints } from "../load-balancer/endpoints.ts";
 export { type Difference, type Holds, judgeHolds } from "../load-balancer/holds.ts";
 export { describeMark, type Mark, markedFor } from "../load-balancer/owners.ts";
 export {

@@ -9,6 +9,7 @@ import type { LabelSelector } from "../kubernetes/labels.ts";
 import type { ServiceFacts, ServiceIdentity } from "../kubernetes/service.ts";
 import type { Job, Stage as LoopStage, Step } from "../loop/job.ts";
 import type { BackendSource } from "./backends.ts";
+import type { Endpoints } from "./endpoints.ts";
 import type { Claimant } from "./ownership.ts";
 
 /** What to do next for a balancer, as one survey of the cloud shows it. */
@@ -25,6 +26,11 @@ export interface BalancerJob<T extends Step = Step> extends Job<Stage<T>> {}
 export interface EnsureRequest<S extends Server> extends Claimant {
   readonly service: ServiceFacts;
   readonly backends: BackendSource<S>;
+  /**
+   * Where the Service's pods are, if the caller offers that. Ask in each survey that needs it and in no other, since
+   * asking makes the controllers watch EndpointSlices.
+   */
+  readonly endpoints?: ((signal: AbortSignal | undefined) => Promise<Endpoints>) | undefined;
   /**
    * Set for `update`: the balancer must exist, and nothing but its backends may change. The Service may be one that
    * `ensure` refuses, and lacks the fields that cannot be read. So refuse nothing, and go by what the balancer has.

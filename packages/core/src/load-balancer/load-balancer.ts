@@ -14,6 +14,7 @@ import { readCallOptions } from "../provider/call-options.ts";
 import { noClusterID, type ProviderSettings } from "../provider/settings.ts";
 import { NodeBackends } from "./backends.ts";
 import type { BalancerDriver, BalancerJob, Stage } from "./driver.ts";
+import { askEndpoints } from "./endpoints.ts";
 import { speakingOfOwners, speakOfOwner, withOwners } from "./owners.ts";
 import type { Claimant } from "./ownership.ts";
 
@@ -45,7 +46,13 @@ export function createLoadBalancer<S extends Server>(
   function ensureJob(input: unknown, nodes: unknown, options: Options, backendsOnly: boolean) {
     const service = backendsOnly ? readServiceLeniently(input) : readService(input);
     const backends = new NodeBackends(readNodes(nodes, options), resolver, options.allowEmpty);
-    return { service, job: driver.ensure({ ...claimantOf(service), service, backends, backendsOnly }) };
+    const { endpointNodes } = options;
+    const endpoints =
+      endpointNodes && ((signal: AbortSignal | undefined) => askEndpoints(endpointNodes, signal));
+    return {
+      service,
+      job: driver.ensure({ ...claimantOf(service), service, backends, endpoints, backendsOnly }),
+    };
   }
 
   async function run(

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { BalancerOptions } from "../contract/load-balancer.ts";
 import { validate } from "../errors/validate.ts";
 
 const schema = z
@@ -11,6 +12,12 @@ const schema = z
         "expected boolean or function",
       )
       .default(true),
+    endpointNodes: z
+      .custom<NonNullable<BalancerOptions["endpointNodes"]>>(
+        (value) => typeof value === "function",
+        "expected a function that gives the names of Nodes",
+      )
+      .optional(),
     urgent: z.boolean().default(false),
     checkTraffic: z.boolean().default(false),
     immutableNodes: z.boolean().default(false),

@@ -16,7 +16,13 @@ import type { OpenStackServer } from "../instances/server.ts";
 import { readLeniently } from "./annotations.ts";
 import { createMemory } from "./apply/memory.ts";
 import { createApplier } from "./apply/send.ts";
-import { choosePlacement, desiredBalancer, desiredFor, subnetsToPlace } from "./desired/balancer.ts";
+import {
+  choosePlacement,
+  type DesiredBalancer,
+  desiredBalancer,
+  desiredFor,
+  subnetsToPlace,
+} from "./desired/balancer.ts";
 import { silentFamiliesOf } from "./desired/families.ts";
 import { featuresOf } from "./desired/features.ts";
 import { backendsLike, type OpenStackBackends, subnetIDsOf, withMembers } from "./desired/members.ts";
@@ -50,6 +56,7 @@ import {
 } from "./ownership/choice.ts";
 import { mayBeCreatedWhole, planCreate } from "./plan/create.ts";
 import { planDelete } from "./plan/delete.ts";
+import { awaitingMonitors, blindPortsOf, withEndpoints } from "./plan/endpoints.ts";
 import { planEnsure } from "./plan/ensure.ts";
 import { isRollingBack } from "./plan/exchange.ts";
 import { holdAddress, holdAsBroken, holdGroup, holdMembers, holdPorts } from "./plan/holds.ts";
@@ -64,7 +71,7 @@ import {
   planSuccessor,
 } from "./plan/replace.ts";
 import { combine, type OpenStackPlan, type OpenStackStep, type PlanInput, withFields } from "./plan/step.ts";
-import { oneAtATime, planUpdate } from "./plan/update.ts";
+import { blindServedPorts, oneAtATime, planUpdate } from "./plan/update.ts";
 import { annotationsOf, observedReach, speaksProxy, statusOf } from "./status.ts";
 
 type Request = EnsureRequest<OpenStackServer>;
@@ -74,6 +81,19 @@ type Job = BalancerJob<OpenStackStep>;
 interface Basis extends Omit<PlanInput, "desired"> {
   readonly parsed: ParsedService;
   readonly version: number;
+  readonly request: Request;
+}
+
+/** The caller is asked where the pods are only if a port depends on that. */
+async function followEndpoints(
+  reader: Reader,
+  { request, backends }: Basis,
+  desired: DesiredBalancer,
+  observed?: ObservedBalancer,
+) {
+  const endpoints = blindPortsOf(desired).length > 0 ? await request.endpoints?.(reader.signal) : undefined;
+  const input = { endpoints, backends, observed };
+  return withEndpoints(request.endpoints ? awaitingMonitors(desired, input) : desired, input);
 }
 
 /** Each job parses its Service once. Its `survey` then observes and plans, and `core` has the steps applied. */
@@ -148,7 +168,7 @@ export async function createBalancerDriver(
     ]);
     desired = withoutRefusedMonitors(holdPorts(desired, observed), observed, basis.refusals);
     desired = withMembers(desired, backends, observed.members);
-    desired = holdMembers(desired, observed);
+    desired = await followEndpoints(reader, basis, holdMembers(desired, observed), observed);
     // An error about the new certificate would keep the old listener from being made again.
     const checksCertificate = !isRollingBack({ ...basis, desired, observed });
     const [security, earlierGroups, lostCertificates] = await Promise.all([
@@ -174,7 +194,7 @@ export async function createBalancerDriver(
     const placement = choosePlacement(draft, await reader.subnets(subnetsToPlace(draft)));
     let desired = desiredBalancer({ ...offer, families: placement.families });
     if (broken) desired = holdAsBroken(desired, broken);
-    desired = withMembers(desired, backends, broken?.members);
+    desired = await followEndpoints(reader, basis, withMembers(desired, backends, broken?.members));
     const [security, floatingIPs, isWhole] = await Promise.all([
       observeGroups(reader, desired, backends),
       observeFloatingIPs(reader, desired),
@@ -206,10 +226,9 @@ export async function createBalancerDriver(
 
     const held = holdAsBroken(desiredFor(successor.balancer, parsed, version), broken);
     const observed = await observeBalancer(reader, successor, { ...held, backends, isStalled });
-    const desired = withMembers(withoutRefusedMonitors(held, observed, basis.refusals), backends, [
-      ...broken.members,
-      ...observed.members,
-    ]);
+    const members = [...broken.members, ...observed.members];
+    const filled = withMembers(withoutRefusedMonitors(held, observed, basis.refusals), backends, members);
+    const desired = await followEndpoints(reader, basis, filled, observed);
     return { ...planHandover(input, { ...basis, desired, observed }), pending: pendingOf(observed) };
   }
 
@@ -235,7 +254,9 @@ export async function createBalancerDriver(
       const group = await observeGroupInEffect(reader, observed, resolved, ownGroup);
       const backends = selection ? resolved : backendsLike(observed.members, resolved);
       const subnets = await reader.subnets(group ? subnetIDsOf(backends) : []);
+      const isBlind = blindServedPorts({ service, features, observed }).length > 0;
       const plan = planUpdate({
+        endpoints: isBlind ? await request.endpoints?.(reader.signal) : undefined,
         ...memory.recall(service.uid),
         service,
         config,

@@ -7,6 +7,7 @@ import { edited } from "./scenarios.ts";
 const OVN = { loadBalancer: { provider: "ovn" } };
 const spec = { externalTrafficPolicy: "Local", healthCheckNodePort: 32000 };
 const saying = (text) => ({ code: "ignored-setting", message: expect.stringContaining(text) });
+const losing = (port) => ({ code: "flows-at-risk", message: expect.stringContaining(`${port} can lose`) });
 
 describe("externalTrafficPolicy: Local", () => {
   it("gets the monitors that OVN has, and a warning for each port that they do not protect", async () => {
@@ -15,10 +16,7 @@ describe("externalTrafficPolicy: Local", () => {
     const { status, warnings } = await balancers.ensure(service, nodes);
     expect(status.ingress).toHaveLength(1);
     expect(all("healthMonitors").map(({ type }) => type)).toEqual(["TCP", "UDP-CONNECT"]);
-    expect(warnings).toMatchObject([
-      saying("53/UDP can lose the flows"),
-      saying("99/SCTP can lose the flows"),
-    ]);
+    expect(warnings).toMatchObject([losing("53/UDP"), losing("99/SCTP")]);
     const without = { ...service, metadata: edited(service, { "enable-health-monitor": "false" }).metadata };
     expect((await balancers.plan(without, nodes)).warnings).toEqual([]);
   });
@@ -29,7 +27,7 @@ describe("externalTrafficPolicy: Local", () => {
     for (const _ of [1, 2]) {
       const { status, warnings } = await balancers.ensure(service, nodes);
       expect([status.ingress.length, all("members").length]).toEqual([1, 2]);
-      expect(warnings).toMatchObject([saying("its provider has no TCP monitors")]);
+      expect(warnings).toMatchObject([saying("its provider has no TCP monitors"), losing("80/TCP")]);
       expect(changesOf(await balancers.plan(service, nodes))).toEqual([]);
       fake.advance(600_000);
     }

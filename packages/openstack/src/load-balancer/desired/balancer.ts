@@ -18,6 +18,7 @@ import type { LoadBalancerConfig } from "../../config/types.ts";
 import { type Annotations, keyOf } from "../annotations.ts";
 import type { MembersRecord } from "../marks.ts";
 import { affinityWarnings } from "./affinity.ts";
+import type { Narrowed } from "./families.ts";
 import { type Feature, featuresOf, whyLacking } from "./features.ts";
 import type { DesiredMember } from "./members.ts";
 import {
@@ -40,6 +41,8 @@ export interface DesiredBalancer extends Offer {
   /** Set by `withMembers` once the balancer has been observed, since a Node in doubt keeps the member that it has. */
   readonly members: readonly DesiredMember[];
   readonly skipped: readonly Skipped[];
+  /** Set by `plan/endpoints.ts`. */
+  readonly narrowed: Narrowed;
   /** The settings that stay as they were at a takeover, and the entries that record them. Set by `plan/holds.ts`. */
   readonly held: ReadonlySet<string>;
   readonly heldEntries: readonly string[];
@@ -62,6 +65,7 @@ export function desiredBalancer(offer: Offer): DesiredBalancer {
     availabilityZone: features.availabilityZones ? offer.availabilityZone : undefined,
     members: [],
     skipped: [],
+    narrowed: new Map(),
     held: new Set(),
     heldEntries: [],
     warnings: [

@@ -8,6 +8,7 @@ import {
   type ServiceIdentity,
   type ServicePort,
 } from "@mooring/core/driver";
+import { portName } from "../marks.ts";
 import type { Offer } from "./service.ts";
 
 type Port = Pick<ServicePort, "protocol">;
@@ -30,13 +31,19 @@ export function memberFamiliesOf(settings: FamilySettings, port: Port): IPFamily
   return changesFamily(settings, port) ? [first] : [first, ...others];
 }
 
+/** By the name of a port whose pool does not take every Node, the addresses that it takes. */
+export type Narrowed = ReadonlyMap<string, ReadonlySet<string>>;
+
 /** Those of the balancer's `members` that belong in the pool of one port. */
 export function membersFor<Member extends Addressed>(
-  settings: FamilySettings & { readonly members: readonly Member[] },
-  port: Port,
+  settings: FamilySettings & { readonly members: readonly Member[]; readonly narrowed: Narrowed },
+  port: ServicePort,
 ): Member[] {
   const families = memberFamiliesOf(settings, port);
-  return settings.members.filter(({ address }) => families.some((family) => family === familyOf(address)));
+  const only = settings.narrowed.get(portName(port));
+  return settings.members.filter(
+    ({ address }) => families.some((family) => family === familyOf(address)) && (only?.has(address) ?? true),
+  );
 }
 
 /** What decides whether each address of a balancer answers. */

@@ -93,7 +93,7 @@ export function desiredPort(port: ServicePort, index: number, offer: Offer, allo
 export const canProbeKubeProxy = (protocol: ServicePort["protocol"], features: Features) =>
   !features.ovn && (protocol === "TCP" || features.httpMonitorOnUDP);
 
-/** Under `Local`, a Node without a pod drops its traffic, so only a monitor keeps the Service whole. */
+/** Under `Local`, a Node without a pod drops its traffic, and a monitor takes it out. */
 export const wantsMonitors = ({ annotations, config, service }: ParsedService) =>
   annotations["enable-health-monitor"] ?? (config.createMonitor || service.healthCheckNodePort !== undefined);
 
@@ -113,30 +113,21 @@ function desiredMonitor({ protocol }: ServicePort, offer: Offer): MonitorFields 
   return { type: protocol === "UDP" ? "UDP-CONNECT" : protocol, ...timing };
 }
 
-/** Says that a port has no monitor that could take a Node out, and what that costs. `reason` continues "because". */
+/** Says that a port goes without the monitor that it should have. `reason` continues "because". */
 export function unmonitored({ service }: ParsedService, port: ServicePort, reason: string): Notice {
-  if (service.healthCheckNodePort === undefined)
-    return ignoredSetting(
-      service,
-      `gets no health monitor on ${portName(port)}, because ${reason}`,
-      MONITORS_OFF,
-    );
   return ignoredSetting(
     service,
-    `has externalTrafficPolicy: Local, but ${portName(port)} can lose the flows that reach a Node without a pod, because ${reason}`,
-    `Use the policy Cluster, or run a pod on every Node that ${keyOf("node-selector")} selects. ${MONITORS_OFF}`,
+    `gets no health monitor on ${portName(port)}, because ${reason}`,
+    `To do without monitors and this warning, set ${keyOf("enable-health-monitor")} to "false".`,
   );
 }
 
-const MONITORS_OFF = `To do without monitors and this warning, set ${keyOf("enable-health-monitor")} to "false".`;
-
+/** Under `Local`, such a port follows the Service's endpoints instead. */
 export function monitorWarnings(offer: Offer, ports: readonly DesiredPort[]): Notice[] {
-  return ports.flatMap((port) => {
-    if (!port.monitor) return unmonitored(offer, port, `the OVN provider cannot probe ${port.protocol}`);
-    // kube-proxy drops what it has no pod for, and the probe of a UDP port fails only if it is rejected.
-    const isBlind = port.monitor.type === "UDP-CONNECT" && offer.service.healthCheckNodePort !== undefined;
-    return isBlind ? unmonitored(offer, port, "its monitor takes such a Node's silence for health") : [];
-  });
+  if (offer.service.healthCheckNodePort !== undefined) return [];
+  return ports
+    .filter(({ monitor }) => !monitor)
+    .map((port) => unmonitored(offer, port, `the OVN provider cannot probe ${port.protocol}`));
 }
 
 /** The ranges to enforce, or none if everyone may connect. Throws rather than leave a balancer open. */

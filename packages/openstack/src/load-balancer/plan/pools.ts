@@ -13,6 +13,7 @@ import { type DesiredPort, unmonitored } from "../desired/ports.ts";
 import { childName, portIndexOf, portName, portNameOf } from "../marks.ts";
 import type { ObservedBalancer, ObservedListeners, ObservedPool } from "../observe/listeners.ts";
 import type { Candidate } from "../ownership/candidate.ts";
+import { membersAwaitingMonitor } from "./endpoints.ts";
 import { planPoolSettings } from "./ovn.ts";
 import { planPoolMembers } from "./repairs.ts";
 import {
@@ -63,10 +64,17 @@ export function planPool(input: PortInput, pool: ObservedPool) {
   const options = { serialAPICalls: desired.config.serialAPICalls, refusals };
   const members = planPoolMembers(input, pool, membersFor(desired, port), port, options);
   const monitor = planMonitor(input, pool);
+  const waiting = pool.monitor ? 0 : membersAwaitingMonitor(desired, port);
+  const rest = change("update", "members", portName(port), `add ${count(waiting, "member")}`);
   return {
     settings: planPoolSettings(input, pool),
     // A monitor of one type must never probe the port that the members have for another.
-    contents: combine(monitor.first, members, members.later ? postpone(combine(monitor.last)) : monitor.last),
+    contents: combine(
+      monitor.first,
+      members,
+      members.later ? postpone(combine(monitor.last)) : monitor.last,
+      waiting > 0 && { later: [rest] },
+    ),
   };
 }
 

@@ -1,5 +1,12 @@
 import type { Skipped } from "@mooring/core";
-import { canonicalIP, cidrContains, type ServiceFacts, type Stage, skippedBy } from "@mooring/core/driver";
+import {
+  canonicalIP,
+  cidrContains,
+  type Endpoints,
+  type ServiceFacts,
+  type Stage,
+  skippedBy,
+} from "@mooring/core/driver";
 import type { WireGroup } from "../../api/neutron.ts";
 import { isBroken, type WireListener } from "../../api/octavia.ts";
 import type { LoadBalancerConfig } from "../../config/types.ts";
@@ -12,6 +19,7 @@ import { portName, portOf } from "../marks.ts";
 import type { Subnets } from "../observe/cloud.ts";
 import { isForgotten } from "../observe/settling.ts";
 import { annotationsOf, observedReach, servedStatusOf } from "../status.ts";
+import { isBlind, narrowPools } from "./endpoints.ts";
 import { planRollback } from "./exchange.ts";
 import type { ServedPort } from "./members.ts";
 import { planMonitorRemoval, poolOf } from "./pools.ts";
@@ -42,14 +50,23 @@ interface UpdateInput extends Pick<EnsureInput, "backends" | "refusals" | "partF
   readonly features: Features;
   readonly group: WireGroup | undefined;
   readonly subnets: Subnets;
+  readonly endpoints: Endpoints | undefined;
 }
+
+type Served = Pick<UpdateInput, "service" | "features" | "observed">;
+
+const servedPorts = (input: Served) =>
+  input.observed.own.flatMap((listener) => servedPort(input, listener) ?? []);
+
+/** The ports whose members follow the Service's endpoints. */
+export const blindServedPorts = (input: Served) =>
+  servedPorts(input).filter((port) => isBlind(input.service, port, Boolean(port.pool.healthmonitor_id)));
 
 /** Makes every listener of the Service follow the Nodes. Each step can be refused without stopping the others. */
 export function planUpdate(input: UpdateInput): Stage<OpenStackStep> {
   const { service, config, features, observed, group } = input;
   const reopening = planReopening(input);
-  const ports = observed.own.flatMap((listener) => servedPort(input, listener) ?? []);
-  const desired = desiredMembers(input, ports);
+  const desired = desiredMembers(input, servedPorts(input));
   const plan =
     reopening.steps.length > 0
       ? inTurn(reopening)
@@ -122,10 +139,7 @@ function planDeadProbe({ service, observed, refusals }: UpdateInput, port: Serve
 }
 
 /** `undefined` if the listener has no pool, or nothing says where its traffic goes. */
-function servedPort(
-  { service, features, observed }: UpdateInput,
-  listener: WireListener,
-): ServedPort | undefined {
+function servedPort({ service, features, observed }: Served, listener: WireListener): ServedPort | undefined {
   const { ports, healthCheckNodePort } = service;
   const pool = poolOf(observed, listener);
   const { port, protocol } = portOf(listener);
@@ -168,9 +182,10 @@ function desiredMembers(input: UpdateInput, ports: readonly ServedPort[]) {
   const unfiltered = members.filter(
     ({ address, port }) => isRestricted && port?.port_security_enabled === false && !known.has(address),
   );
+  const desired = { ...settings, members: members.filter((member) => !unfiltered.includes(member)) };
   return {
-    ...settings,
-    members: members.filter((member) => !unfiltered.includes(member)),
+    ...desired,
+    narrowed: narrowPools(desired, blindServedPorts(input), input).narrowed,
     skipped: [...skipped, ...unfiltered.map(cannotBeFiltered)],
   };
 }
