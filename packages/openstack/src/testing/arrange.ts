@@ -4,12 +4,13 @@ import { Refusal } from "@mooring/core/testing";
 import { type Cloud, hexID, type Scope, where } from "./cloud.ts";
 import { addImage } from "./glance.ts";
 import { allocateFloatingIP } from "./neutron/floating-ips.ts";
-import { createNetwork, createSubnet, networks, subnetsOf } from "./neutron/networks.ts";
+import { createNetwork, networks, subnetsOf } from "./neutron/networks.ts";
 import { createPort, removePort } from "./neutron/ports.ts";
 import type { FakeNetwork, FakePort, FakeRouter } from "./neutron/records.ts";
 import { messageOf } from "./neutron/resource.ts";
 import { addInterface, routers } from "./neutron/routers.ts";
 import { defaultGroup } from "./neutron/security-groups.ts";
+import { createSubnet } from "./neutron/subnets.ts";
 import { createTrunk } from "./neutron/trunks.ts";
 import type { FakeNovaServer } from "./nova/records.ts";
 import {

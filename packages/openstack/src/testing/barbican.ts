@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { STATUS_CODES } from "node:http";
 import { createSecureContext } from "node:tls";
-import { createRouter, Refusal } from "@mooring/core/testing";
+import { createRouter, type Endpoints, Refusal } from "@mooring/core/testing";
 import { z } from "zod";
 import { type Call, type Cloud, NO_CONTENT, ok, type Scope, type Secret, type Service } from "./cloud.ts";
 
@@ -80,6 +80,23 @@ const SECRET_FIELDS = {
 
 const newSecret = z.object({ name: z.string().nullish(), payload: z.string().min(1) });
 
+const endpoints: Endpoints<Call> = {
+  // Barbican stores anything. Only Octavia looks inside, when a listener names it.
+  "POST /secrets"(call) {
+    const { data } = newSecret.safeParse(call.body);
+    if (!data) throw barbicanError(400, "The fake takes only a secret that comes with its payload.");
+    const isUsable = isPKCS12(Buffer.from(data.payload, "base64"));
+    return { status: 201, body: { secret_ref: addSecret(call, "secret", isUsable, data.name) } };
+  },
+  "GET /secrets/:id": (call, id) => ok({ ...show(call, "secret", id), ...SECRET_FIELDS }),
+  "GET /containers/:id": (call, id) => ok(show(call, "container", id)),
+  "DELETE /secrets/:id"(call, id) {
+    findSecret(call, `secrets/${id}`);
+    call.cloud.secrets.delete(`secrets/${id}`);
+    return NO_CONTENT;
+  },
+};
+
 export const barbican: Service = {
   name: "barbican",
   versions: ["v1"],
@@ -93,20 +110,6 @@ export const barbican: Service = {
     };
     return path === "" ? { status: 300, body: { versions: { values: [version] } } } : undefined;
   },
-  answer: createRouter<Call>({
-    // Barbican stores anything. Only Octavia looks inside, when a listener names it.
-    "POST /secrets"(call) {
-      const { data } = newSecret.safeParse(call.body);
-      if (!data) throw barbicanError(400, "The fake takes only a secret that comes with its payload.");
-      const isUsable = isPKCS12(Buffer.from(data.payload, "base64"));
-      return { status: 201, body: { secret_ref: addSecret(call, "secret", isUsable, data.name) } };
-    },
-    "GET /secrets/:id": (call, id) => ok({ ...show(call, "secret", id), ...SECRET_FIELDS }),
-    "GET /containers/:id": (call, id) => ok(show(call, "container", id)),
-    "DELETE /secrets/:id"(call, id) {
-      findSecret(call, `secrets/${id}`);
-      call.cloud.secrets.delete(`secrets/${id}`);
-      return NO_CONTENT;
-    },
-  }),
+  endpoints,
+  answer: createRouter(endpoints),
 };

@@ -1,4 +1,4 @@
-import { createRouter } from "@mooring/core/testing";
+import { createRouter, type Endpoints } from "@mooring/core/testing";
 import { z } from "zod";
 import { type Call, ok, type Service, where } from "./cloud.ts";
 import type { FakeVolume } from "./nova/records.ts";
@@ -36,6 +36,25 @@ function list(call: Call) {
   });
 }
 
+const endpoints: Endpoints<Call> = {
+  "GET /volumes": list,
+  "GET /volumes/detail": list,
+  "GET /volumes/:id": (call, id) => ok({ volume: show(call, findVolume(call, id)) }),
+  "POST /volumes/:id/metadata"(call, id) {
+    const volume = findVolume(call, id);
+    Object.assign(volume.metadata, parseBody(z.strictObject({ metadata }), call.body).metadata);
+    return ok({ metadata: volume.metadata });
+  },
+  "DELETE /volumes/:id"(call, id) {
+    const volume = findVolume(call, id);
+    if (!["available", "error"].includes(volume.status))
+      throw novaError(400, "Invalid volume: Volume status must be available or error.");
+    volume.status = "deleting";
+    call.cloud.pending.add(() => call.cloud.state.volumes.delete(id));
+    return { status: 202 };
+  },
+};
+
 /** Just enough for the boot volumes that Nova makes. Cinder words its errors and pages its lists as Nova does. */
 export const cinder: Service = {
   name: "cinder",
@@ -46,22 +65,6 @@ export const cinder: Service = {
     const versions = [{ id: "v3.0", status: "CURRENT", version: "3.0", min_version: "3.0", links }];
     return path === "" || path === "/v3" ? { status: path ? 200 : 300, body: { versions } } : undefined;
   },
-  answer: createRouter<Call>({
-    "GET /volumes": list,
-    "GET /volumes/detail": list,
-    "GET /volumes/:id": (call, id) => ok({ volume: show(call, findVolume(call, id)) }),
-    "POST /volumes/:id/metadata"(call, id) {
-      const volume = findVolume(call, id);
-      Object.assign(volume.metadata, parseBody(z.strictObject({ metadata }), call.body).metadata);
-      return ok({ metadata: volume.metadata });
-    },
-    "DELETE /volumes/:id"(call, id) {
-      const volume = findVolume(call, id);
-      if (!["available", "error"].includes(volume.status))
-        throw novaError(400, "Invalid volume: Volume status must be available or error.");
-      volume.status = "deleting";
-      call.cloud.pending.add(() => call.cloud.state.volumes.delete(id));
-      return { status: 202 };
-    },
-  }),
+  endpoints,
+  answer: createRouter(endpoints),
 };

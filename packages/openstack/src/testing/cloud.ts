@@ -11,14 +11,18 @@ import type { FakeOpenStackState, NovaBuildFailure, PartAction, QuotaResource } 
 const DEFAULT_EXTENSIONS = [
   "allowed-address-pairs",
   "external-net",
+  "extra_dhcp_opt",
   "extraroute",
   "extraroute-atomic",
+  "ip-substring-filtering",
+  "net-mtu",
   "port-security",
   "revision-if-match",
   "router",
   "security-group",
   "standard-attr-revisions",
   "standard-attr-tag",
+  "subnet_allocation",
   "trunk",
   "trunk-details",
 ];
@@ -178,6 +182,7 @@ export class Cloud {
     volumes: new Map(),
     networks: new Map(),
     subnets: new Map(),
+    subnetPools: new Map(),
     ports: new PortTable(),
     routers: new Map(),
     floatingIPs: new Map(),
@@ -261,6 +266,8 @@ export interface Service {
   readonly versions: readonly [string, ...string[]];
   /** Answers the paths that need no token. `path` still has its version. */
   discover(cloud: Cloud, path: string): FakeReply | undefined;
+  /** What it serves below its version, by `"METHOD /path"`. */
+  readonly endpoints: object;
   answer(call: Call): FakeReply;
   errorBody(status: number, message: string): unknown;
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { STATUS_CODES } from "node:http";
-import { createRouter, Refusal } from "@mooring/core/testing";
-import { type Call, type Cloud, ok, type Service, store } from "./cloud.ts";
+import { createRouter, type Endpoints, Refusal } from "@mooring/core/testing";
+import { type Call, type Cloud, ok, type Scope, type Service, store } from "./cloud.ts";
 import type { FakeImage } from "./nova/records.ts";
 import { pageLink, pageOf } from "./requests.ts";
 
@@ -19,20 +19,29 @@ const refusal = (status: number, message: string) =>
 export const addImage = ({ state }: Cloud, image: Pick<FakeImage, "name"> & Partial<FakeImage>) =>
   store(state.images, { id: randomUUID(), status: "active", min_disk: 0, min_ram: 0, ...image });
 
+/** Another project's image is as missing as a deleted one. */
+export function lookUpImage({ cloud, projectID }: Scope, id: string): FakeImage | undefined {
+  const image = cloud.state.images.get(id);
+  return (image?.owner ?? projectID) === projectID ? image : undefined;
+}
+
 const show = (image: FakeImage) => ({
   ...image,
-  visibility: "public",
+  visibility: image.owner ? "private" : "public",
   disk_format: "raw",
   container_format: "bare",
   tags: [],
 });
 
-function list({ cloud, query }: Call) {
+function list(call: Call) {
+  const { cloud, query } = call;
   const limit = Math.min(Number(query.get("limit") ?? DEFAULT_PAGE_SIZE), cloud.options.pageMax);
   const page = pageOf({
     records: cloud.state.images.values(),
-    matches: ({ name, status }) =>
-      (query.get("name") ?? name) === name && (query.get("status") ?? status) === status,
+    matches: ({ id, name, status }) =>
+      lookUpImage(call, id) !== undefined &&
+      (query.get("name") ?? name) === name &&
+      (query.get("status") ?? status) === status,
     query,
     limit,
     unknownMarker: () => refusal(400, "marker not found"),
@@ -46,7 +55,16 @@ function list({ cloud, query }: Call) {
   });
 }
 
-/** Images can be read, and only a test adds them. */
+const endpoints: Endpoints<Call> = {
+  "GET /images": list,
+  "GET /images/:id"(call, id) {
+    const image = lookUpImage(call, id);
+    if (!image) throw refusal(404, `No image found with ID ${id}`);
+    return ok(show(image));
+  },
+};
+
+/** Images can be read, and only a test or the shelving of a server adds them. */
 export const glance: Service = {
   name: "glance",
   versions: ["v2"],
@@ -57,12 +75,6 @@ export const glance: Service = {
       ? { status: 300, body: { versions: [{ id: "v2.0", status: "CURRENT", links }] } }
       : undefined;
   },
-  answer: createRouter<Call>({
-    "GET /images": list,
-    "GET /images/:id"({ cloud }, id) {
-      const image = cloud.state.images.get(id);
-      if (!image) throw refusal(404, `No image found with ID ${id}`);
-      return ok(show(image));
-    },
-  }),
+  endpoints,
+  answer: createRouter(endpoints),
 };

@@ -1,6 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { STATUS_CODES } from "node:http";
-import { createRouter, type FakeReply, type FakeRequest, Refusal } from "@mooring/core/testing";
+import {
+  createRouter,
+  type Endpoints,
+  type FakeReply,
+  type FakeRequest,
+  Refusal,
+} from "@mooring/core/testing";
 import { z } from "zod";
 import { type Cloud, DOMAIN, hexID, NO_CONTENT, ok, type Token, type User, WRONG_PATH } from "./cloud.ts";
 import { SERVICES } from "./services.ts";
@@ -200,7 +206,7 @@ function subjectOf(call: KeystoneCall) {
   return { value, token };
 }
 
-const route = createRouter<KeystoneCall>({
+export const keystoneEndpoints: Endpoints<KeystoneCall> = {
   "GET /v3": ({ cloud }) => ok({ version: showVersion(cloud) }),
   "POST /v3/auth/tokens"({ cloud, body }) {
     const token = logIn(cloud, body);
@@ -216,7 +222,9 @@ const route = createRouter<KeystoneCall>({
     call.cloud.identities.tokens.delete(subjectOf(call).value);
     return NO_CONTENT;
   },
-});
+};
+
+const route = createRouter(keystoneEndpoints);
 
 export function answerKeystone(cloud: Cloud, request: FakeRequest): FakeReply {
   if (request.path === "") {

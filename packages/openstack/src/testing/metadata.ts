@@ -8,7 +8,7 @@ import {
 } from "@mooring/core/testing";
 import { type Cloud, ok, WRONG_PATH, where } from "./cloud.ts";
 import type { FakePort } from "./neutron/records.ts";
-import { findKeyPair } from "./nova/catalog.ts";
+import { findKeyPair } from "./nova/key-pairs.ts";
 import type { FakeNovaServer } from "./nova/records.ts";
 import { portsOf } from "./nova/servers.ts";
 

@@ -10,6 +10,8 @@ export const ipField = z
   .refine((text) => familyOf(text) !== undefined, "is not a valid IP address")
   .transform(canonicalIP);
 
+export const routeField = z.strictObject({ destination: cidrField, nexthop: ipField });
+
 /** Neutron and Octavia both take a number that is written as a string. */
 export const integerField = (min: number, max: number) =>
   z.preprocess(

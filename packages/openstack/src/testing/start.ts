@@ -24,7 +24,8 @@ import { controlOf } from "./control.ts";
 import { addImage } from "./glance.ts";
 import { answerKeystone, authenticate, keystoneErrorBody } from "./keystone.ts";
 import { startMetadataService } from "./metadata.ts";
-import { addKeyPair, addServerGroup } from "./nova/catalog.ts";
+import { addServerGroup } from "./nova/catalog.ts";
+import { addKeyPair } from "./nova/key-pairs.ts";
 import { flavorNamed, removeServer } from "./nova/servers.ts";
 import { setMembersHealthy } from "./octavia/members.ts";
 import { SERVICES } from "./services.ts";
@@ -51,7 +52,7 @@ export async function startFakeOpenStack(options: FakeOpenStackOptions = {}): Pr
     {
       clock: cloud.clock,
       handle: (request) => answer(cloud, request),
-      errorBody: (status, request) => stagedErrorBody(cloud, status, request),
+      errorBody: (status, request) => errorBody(cloud, status, request),
       control: controlOf(cloud, () => fake),
     },
     { port, maxLogBytes },
@@ -166,11 +167,21 @@ function envOf(cloud: Cloud, user: User): FakeOpenStackEnv {
 function answer(cloud: Cloud, request: FakeRequest): FakeReply {
   cloud.pending.settle();
   const reply = orRefusal(() => dispatch(cloud, request));
-  return { ...reply, headers: { ...reply.headers, "x-openstack-request-id": `req-${randomUUID()}` } };
+  // Clients show an error's message only if it comes in the service's own form.
+  const lacks = reply.status === 501 && typeof reply.body === "string" && reply.body;
+  return {
+    ...reply,
+    body: lacks ? errorBody(cloud, 501, request, lacks) : reply.body,
+    headers: { ...reply.headers, "x-openstack-request-id": `req-${randomUUID()}` },
+  };
 }
 
-function stagedErrorBody(cloud: Cloud, status: number, { path }: FakeRequest): unknown {
-  const message = STATUS_CODES[status] ?? "Error";
+function errorBody(
+  cloud: Cloud,
+  status: number,
+  { path }: FakeRequest,
+  message = STATUS_CODES[status] ?? "Error",
+): unknown {
   const service = serviceAt(cloud, splitFirst(path)[0]);
   return service && status !== 401 ? service.errorBody(status, message) : keystoneErrorBody(status, message);
 }

@@ -6,6 +6,7 @@ import type {
   FakeRouter,
   FakeSecurityGroup,
   FakeSubnet,
+  FakeSubnetPool,
   FakeTrunk,
 } from "./neutron/records.ts";
 import type { FakeImage, FakeKeyPair, FakeNovaServer, FakeServerGroup, FakeVolume } from "./nova/records.ts";
@@ -115,6 +116,7 @@ export type QuotaResource =
   | "volumes"
   | "network"
   | "subnet"
+  | "subnetpool"
   | "port"
   | "router"
   | "trunk"
@@ -192,6 +194,7 @@ export interface FakeOpenStackState {
   readonly volumes: Map<string, FakeVolume>;
   readonly networks: Map<string, FakeNetwork>;
   readonly subnets: Map<string, FakeSubnet>;
+  readonly subnetPools: Map<string, FakeSubnetPool>;
   readonly ports: Map<string, FakePort>;
   readonly routers: Map<string, FakeRouter>;
   readonly floatingIPs: Map<string, FakeFloatingIP>;

@@ -76,10 +76,12 @@ test("a staged fault comes in the words of the service that it hits", async () =
   expect((await nova("GET /servers")).body).toHaveProperty("error.title", "Unauthorized");
 });
 
-test("an endpoint that the fake lacks says so", async () => {
-  const { nova } = await setUp();
-  expect(await nova("GET /os-hypervisors")).toMatchObject({
-    status: 501,
-    body: expect.stringContaining("does not implement GET /os-hypervisors"),
-  });
+test("an endpoint that the fake lacks says so, in its service's own error body", async () => {
+  const { nova, neutron, octavia } = await setUp();
+  const message = expect.stringMatching(/does not implement GET \S*\/unknown/);
+  expect(await Promise.all([nova, neutron, octavia].map((ask) => ask("GET /unknown")))).toMatchObject([
+    { status: 501, body: { computeFault: { message } } },
+    { status: 501, body: { NeutronError: { type: "HTTPNotImplemented", message } } },
+    { status: 501, body: { faultstring: message } },
+  ]);
 });

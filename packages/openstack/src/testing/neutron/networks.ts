@@ -1,26 +1,12 @@
-import {
-  addressAt,
-  cidrContains,
-  type IPRange,
-  parseCIDR,
-  parseIP,
-  rangesOverlap,
-} from "@mooring/core/driver";
+import { addressAt, cidrContains, parseIP } from "@mooring/core/driver";
 import { z } from "zod";
 import { type Cloud, type Scope, store, where } from "../cloud.ts";
-import { cidrField, integerField, ipField, textField } from "../requests.ts";
+import { firstDuplicate, integerField, textField } from "../requests.ts";
 import type { FakeFixedIP, FakeNetwork, FakeSubnet } from "./records.ts";
-import {
-  find,
-  forbidden,
-  invalidInput,
-  NETWORK,
-  neutronError,
-  newRecord,
-  parse,
-  type Resource,
-  SUBNET,
-} from "./resource.ts";
+import { invalidInput, NETWORK, neutronError, newRecord, parse, type Resource } from "./resource.ts";
+
+/** What a tunnel leaves of an Ethernet frame, and the least that IPv4 allows. */
+const MTU = { max: 1450, min: 68 };
 
 const networkFields = z
   .strictObject({
@@ -28,6 +14,7 @@ const networkFields = z
     description: textField,
     admin_state_up: z.boolean(),
     port_security_enabled: z.boolean(),
+    mtu: integerField(MTU.min, MTU.max),
   })
   .partial();
 
@@ -36,7 +23,7 @@ export function createNetwork(scope: Scope, fields: Partial<FakeNetwork>): FakeN
     ...newRecord(scope),
     name: "",
     admin_state_up: true,
-    mtu: 1450,
+    mtu: MTU.max,
     status: "ACTIVE",
     subnets: [],
     shared: false,
@@ -53,6 +40,13 @@ export function createNetwork(scope: Scope, fields: Partial<FakeNetwork>): FakeN
 export const networks: Resource<FakeNetwork> = {
   kind: NETWORK,
   filters: ["name", "status", "shared", "admin_state_up", "mtu", "router:external"],
+  adminOnly: {
+    shared: false,
+    "router:external": false,
+    "provider:network_type": undefined,
+    "provider:physical_network": undefined,
+    "provider:segmentation_id": undefined,
+  },
   create: (scope, fields) => createNetwork(scope, parse(networkFields, fields)),
   changes: (_scope, _network, fields) => parse(networkFields, fields),
   remove({ cloud: { state } }, { id, subnets }) {
@@ -62,82 +56,6 @@ export const networks: Resource<FakeNetwork> = {
     }
     for (const subnetID of subnets) state.subnets.delete(subnetID);
     state.networks.delete(id);
-  },
-};
-
-const subnetFields = z
-  .strictObject({
-    name: textField,
-    description: textField,
-    enable_dhcp: z.boolean(),
-    dns_nameservers: z.array(ipField),
-    gateway_ip: ipField.nullable(),
-    allocation_pools: z.array(z.strictObject({ start: ipField, end: ipField })),
-  })
-  .partial();
-
-const newSubnet = subnetFields.extend({
-  network_id: z.string(),
-  cidr: cidrField,
-  ip_version: integerField(4, 6),
-  ipv6_ra_mode: z.string().optional(),
-  ipv6_address_mode: z.string().optional(),
-});
-
-/** IPv4 keeps its first two addresses and its last out of the pool, IPv6 only its first. */
-function layoutOf(range: IPRange) {
-  const isIPv4 = range.family === "IPv4";
-  const end = addressAt({ ...range, first: range.last }, isIPv4 ? -1 : 0);
-  return {
-    gateway_ip: addressAt(range, isIPv4 ? 1 : 0),
-    allocation_pools: [{ start: addressAt(range, isIPv4 ? 2 : 1), end }],
-  };
-}
-
-export function createSubnet(scope: Scope, body: unknown): FakeSubnet {
-  const fields = parse(newSubnet, body);
-  const network = find(scope, NETWORK, fields.network_id);
-  if (network.project_id !== scope.projectID) throw forbidden("create_subnet");
-  const range = parseCIDR(fields.cidr);
-  if (range?.family !== `IPv${fields.ip_version}`)
-    throw invalidInput(`cidr '${fields.cidr}' does not match the ip_version '${fields.ip_version}'`);
-  const taken = subnetsOf(scope.cloud, network).flatMap(({ cidr }) => parseCIDR(cidr) ?? []);
-  if (taken.some((other) => rangesOverlap(other, range)))
-    throw invalidInput(
-      `Requested subnet with cidr: ${range.cidr} for network: ${network.id} overlaps with another subnet`,
-    );
-  const subnet = store(scope.cloud.state.subnets, {
-    ...newRecord(scope),
-    name: "",
-    subnetpool_id: null,
-    enable_dhcp: true,
-    ipv6_ra_mode: null,
-    ipv6_address_mode: null,
-    host_routes: [],
-    dns_nameservers: [],
-    service_types: [],
-    "router:external": network["router:external"],
-    ...layoutOf(range),
-    ...fields,
-    cidr: range.cidr,
-  });
-  network.subnets.push(subnet.id);
-  return subnet;
-}
-
-export const subnets: Resource<FakeSubnet> = {
-  kind: SUBNET,
-  filters: ["name", "network_id", "cidr", "ip_version", "gateway_ip", "enable_dhcp", "subnetpool_id"],
-  create: createSubnet,
-  changes: (_scope, _subnet, fields) => parse(subnetFields, fields),
-  remove({ cloud: { state } }, { id, network_id }) {
-    if (where(state.ports, (port) => port.fixed_ips.some((ip) => ip.subnet_id === id)).length > 0) {
-      const message = `Unable to complete operation on subnet ${id}: One or more ports have an IP allocation from this subnet.`;
-      throw neutronError(409, "SubnetInUse", message);
-    }
-    const network = state.networks.get(network_id);
-    if (network) network.subnets = network.subnets.filter((other) => other !== id);
-    state.subnets.delete(id);
   },
 };
 
@@ -151,6 +69,8 @@ export function assignAddresses(
   desiredIPs: readonly Partial<FakeFixedIP>[] | undefined,
 ): FakeFixedIP[] {
   const subnets = subnetsOf(cloud, network);
+  const twice = firstDuplicate(desiredIPs?.flatMap(({ ip_address }) => ip_address ?? []) ?? []);
+  if (twice) throw invalidInput(`Duplicate IP address '${twice}'`);
   if (desiredIPs) return desiredIPs.map((desired) => grant(cloud, network, subnets, desired));
   const families = [4, 6].map((version) => subnets.filter((subnet) => subnet.ip_version === version));
   return families.filter((family) => family.length > 0).map((family) => grant(cloud, network, family, {}));

@@ -2,11 +2,12 @@ import { randomUUID } from "node:crypto";
 import { parseCIDR, parseIP } from "@mooring/core/driver";
 import { z } from "zod";
 import { type Cloud, type Scope, store, where } from "../cloud.ts";
-import { firstDuplicate, ipField, textField } from "../requests.ts";
+import { firstDuplicate, integerField, ipField, textField } from "../requests.ts";
 import { assignAddresses } from "./networks.ts";
 import type { FakeFixedIP, FakeNetwork, FakePort } from "./records.ts";
 import {
   badRequest,
+  badRequestFor,
   find,
   forbidden,
   GROUP,
@@ -28,6 +29,12 @@ const pairField = z.strictObject({
   mac_address: z.string().optional(),
 });
 
+const dhcpOptionField = z.strictObject({
+  opt_name: textField.min(1),
+  opt_value: z.string().nullable(),
+  ip_version: integerField(4, 6).default(4),
+});
+
 const changeable = z
   .strictObject({
     name: textField,
@@ -38,12 +45,16 @@ const changeable = z
     port_security_enabled: z.boolean(),
     security_groups: z.array(z.string()).nullable(),
     allowed_address_pairs: z.array(pairField).nullable(),
+    fixed_ips: z.array(z.strictObject({ subnet_id: z.string(), ip_address: ipField }).partial()),
+    extra_dhcp_opts: z.array(dhcpOptionField),
+    "binding:vnic_type": z.enum(["normal", "direct", "direct-physical", "macvtap", "baremetal"]),
   })
   .partial();
 
 const newPort = changeable.extend({
   network_id: z.string(),
-  fixed_ips: z.array(z.strictObject({ subnet_id: z.string(), ip_address: ipField }).partial()).optional(),
+  mac_address: z.string().toLowerCase().pipe(z.mac()).optional(),
+  // Neutron itself accepts these and forgets them.
   tags: z.unknown().optional(),
 });
 
@@ -67,7 +78,6 @@ export function createPort(
     device_id: "",
     device_owner: "",
     fixed_ips: assignAddresses(scope.cloud, network, desiredIPs),
-
     "binding:vnic_type": "normal",
     allowed_address_pairs: [],
     extra_dhcp_opts: [],
@@ -85,7 +95,7 @@ export function removePort(cloud: Cloud, id: string): void {
   cloud.state.ports.delete(id);
 }
 
-function checkChanges(scope: Scope, port: FakePort, fields: z.output<typeof changeable>) {
+function checkChanges(scope: Scope, port: FakePort, fields: Omit<z.output<typeof changeable>, "fixed_ips">) {
   const { allowed_address_pairs, security_groups, port_security_enabled } = { ...port, ...fields };
   const groups = [...new Set(security_groups)];
   const pairs = (allowed_address_pairs ?? []).map((pair) => ({ mac_address: port.mac_address, ...pair }));
@@ -105,7 +115,32 @@ function checkChanges(scope: Scope, port: FakePort, fields: z.output<typeof chan
   }
   if (!port_security_enabled && groups.length > 0)
     throw groupsNeedPortSecurity(Boolean(fields.security_groups));
-  return { ...fields, security_groups: groups, allowed_address_pairs: pairs };
+  // Options are merged by name, and one without a value is removed.
+  const options = [...port.extra_dhcp_opts, ...(fields.extra_dhcp_opts ?? [])];
+  const byName = new Map(options.map((option) => [`${option.ip_version} ${option.opt_name}`, option]));
+  const extra_dhcp_opts = [...byName.values()].filter(({ opt_value }) => opt_value !== null);
+  return { ...fields, security_groups: groups, allowed_address_pairs: pairs, extra_dhcp_opts };
+}
+
+/** An entry that names an address of the port, or only its subnet, keeps that address. */
+function readdress(scope: Scope, port: FakePort, desiredIPs: readonly Partial<FakeFixedIP>[]): void {
+  const { cloud } = scope;
+  const released = new Set(port.fixed_ips);
+  const namedFirst = desiredIPs.toSorted((a, b) => Number(!a.ip_address) - Number(!b.ip_address));
+  const missing = namedFirst.filter(({ ip_address, subnet_id }) => {
+    const held = [...released].find((ip) =>
+      ip_address ? ip.ip_address === ip_address : ip.subnet_id === subnet_id,
+    );
+    return !(held && released.delete(held));
+  });
+  const floatingIPs = where(cloud.state.floatingIPs, ({ port_id }) => port_id === port.id);
+  if ([...released].some((ip) => floatingIPs.some((each) => each.fixed_ip_address === ip.ip_address))) {
+    const reason = `Cannot update the fixed_ips of the port ${port.id}, because its original fixed_ip has been associated to a floating ip`;
+    throw badRequestFor("port", reason);
+  }
+  const added = assignAddresses(cloud, find(scope, NETWORK, port.network_id), missing);
+  port.fixed_ips = [...port.fixed_ips.filter((ip) => !released.has(ip)), ...added];
+  store(cloud.state.ports, port);
 }
 
 const groupsNeedPortSecurity = (areNew: boolean) =>
@@ -136,11 +171,18 @@ export const ports: Resource<FakePort> = {
     "fixed_ips",
     "security_groups",
   ],
+  adminOnly: { "binding:host_id": undefined, "binding:profile": undefined },
   create(scope, body) {
-    const { network_id, fixed_ips, tags: _dropped, ...fields } = parse(newPort, body);
+    const { network_id, fixed_ips, mac_address, tags: _dropped, ...fields } = parse(newPort, body);
     const network = find(scope, NETWORK, network_id);
     if (network.project_id !== scope.projectID && !network.shared) throw forbidden("create_port");
+    const hasMAC = (other: FakePort) => other.network_id === network_id && other.mac_address === mac_address;
+    if (mac_address && where(scope.cloud.state.ports, hasMAC).length > 0) {
+      const message = `Unable to complete operation for network ${network_id}. The mac address ${mac_address} is in use.`;
+      throw neutronError(409, "MacAddressInUse", message);
+    }
     const port = createPort(scope, network, fixed_ips, {
+      ...(mac_address && { mac_address }),
       port_security_enabled: fields.port_security_enabled,
     });
     try {
@@ -151,10 +193,11 @@ export const ports: Resource<FakePort> = {
     }
   },
   changes(scope, port, body) {
-    const fields = parse(changeable, body);
+    const { fixed_ips, ...fields } = parse(changeable, body);
     if (fields.allowed_address_pairs !== undefined && !hasPairs(scope))
       throw badRequest("Unrecognized attribute(s) 'allowed_address_pairs'");
     const changes = checkChanges(scope, port, fields);
+    if (fixed_ips) readdress(scope, port, fixed_ips);
     const { cloud } = scope;
     const security_groups = fields.security_groups && cloud.portRaces.enter(port);
     if (security_groups) cloud.pending.add(() => revise(cloud, port, { security_groups }), 0);

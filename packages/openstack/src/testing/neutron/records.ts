@@ -31,6 +31,16 @@ export interface FakeSubnet extends FakeNeutronRecord {
   allocation_pools: { start: string; end: string }[];
 }
 
+/** A subnet pool, as Neutron shows it. */
+export interface FakeSubnetPool extends FakeNeutronRecord {
+  name: string;
+  ip_version: number;
+  prefixes: string[];
+  default_prefixlen: string;
+  min_prefixlen: string;
+  max_prefixlen: string;
+}
+
 /** An address that a port holds. */
 export interface FakeFixedIP {
   subnet_id: string;
@@ -50,6 +60,7 @@ export interface FakePort extends FakeNeutronRecord {
   port_security_enabled: boolean;
   security_groups: string[];
   allowed_address_pairs: { ip_address: string; mac_address: string }[];
+  extra_dhcp_opts: { opt_name: string; opt_value: string | null; ip_version: number }[];
 }
 
 /** A port that a trunk carries on a VLAN. */

@@ -1,16 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { type Endpoints, Refusal } from "@mooring/core/testing";
-import { z } from "zod";
+import type { z } from "zod";
 import { type Call, type Cloud, isAtQuota, type Kind, kindOf, NO_CONTENT, ok, type Scope } from "../cloud.ts";
 import {
   type Filter,
   fieldFilter,
   filterKeys,
-  firstDuplicate,
   isTagFilter,
   pageLink,
   pageOf,
-  textField,
   unwrap,
   withFields,
 } from "../requests.ts";
@@ -76,6 +74,7 @@ export const PORT: Kind<FakePort> = {
     cloud.state.networks.get(port.network_id)?.project_id === projectID,
 };
 
+export const SUBNET_POOL = kindOf("subnetpool", "Subnet Pool", ({ state }) => state.subnetPools);
 export const ROUTER = kindOf("router", "Router", ({ state }) => state.routers);
 export const FLOATING_IP = kindOf("floatingip", "Floating IP", ({ state }) => state.floatingIPs);
 export const TRUNK = kindOf("trunk", "Trunk", ({ state }) => state.trunks);
@@ -141,6 +140,8 @@ export interface Resource<Item> {
   readonly kind: Kind<Item>;
   /** The fields that a list can be filtered by, beside those that every record has. */
   readonly filters: readonly string[];
+  /** Fields that the default policy keeps for admins, each with the value that anyone may give a new record. */
+  readonly adminOnly?: Readonly<Record<string, unknown>>;
   create(scope: Scope, fields: unknown): Item;
   /** Checks an update, and gives the changes to make. */
   changes?(scope: Scope, item: Item, fields: unknown): object;
@@ -148,7 +149,7 @@ export interface Resource<Item> {
   show?(scope: Scope, item: Item): object;
 }
 
-const pathOf = ({ one }: Kind<unknown>) => `/${one.replaceAll("_", "-")}s`;
+export const pathOf = ({ one }: Kind<unknown>) => `/${one.replaceAll("_", "-")}s`;
 
 /** Finds a record in order to change it. */
 export function findForWrite<Item extends FakeNeutronRecord>(call: Call, kind: Kind<Item>, id: string): Item {
@@ -166,6 +167,19 @@ export function findForWrite<Item extends FakeNeutronRecord>(call: Call, kind: K
   return item;
 }
 
+/** Applies the policy to a request's fields, and leaves out those that only repeat a default. */
+function permitted(scope: Scope, resource: Resource<unknown>, verb: "create" | "update", fields: unknown) {
+  if (typeof fields !== "object" || fields === null) return fields;
+  const { adminOnly = {}, kind } = resource;
+  const defaults = { ...adminOnly, project_id: scope.projectID, tenant_id: scope.projectID };
+  const entries = Object.entries(fields).filter(
+    ([key, value]) => verb === "update" || value !== unwrap(defaults, key),
+  );
+  const [denied] = entries.find(([key]) => Object.hasOwn(defaults, key)) ?? [];
+  if (denied) throw forbidden(`${verb}_${kind.one}:${denied}`);
+  return Object.fromEntries(entries);
+}
+
 export function resourceEndpoints<Item extends FakeNeutronRecord>(resource: Resource<Item>): Endpoints<Call> {
   const { kind, changes, show = (_: Scope, item: Item) => item } = resource;
   const path = pathOf(kind);
@@ -178,7 +192,7 @@ export function resourceEndpoints<Item extends FakeNeutronRecord>(resource: Reso
     try {
       for (const fields of bodies) {
         checkQuota(call, kind);
-        created.push(resource.create(call, fields));
+        created.push(resource.create(call, permitted(call, resource, "create", fields)));
       }
       return created;
     } catch (error) {
@@ -208,7 +222,8 @@ export function resourceEndpoints<Item extends FakeNeutronRecord>(resource: Reso
     ...(changes && {
       [`PUT ${path}/:id`](call: Call, id: string) {
         const item = findForWrite(call, kind, id);
-        revise(call.cloud, item, changes(call, item, unwrap(call.body, kind.one)));
+        const fields = permitted(call, resource, "update", unwrap(call.body, kind.one));
+        revise(call.cloud, item, changes(call, item, fields));
         return ok(reply(call, item));
       },
     }),
@@ -251,43 +266,13 @@ function limitOf({ cloud, query }: Call): number {
 /** Reads `fixed_ips=ip_address=10.0.0.5&fixed_ips=subnet_id=...`. */
 function fixedIPFilter(conditions: readonly string[]): Filter {
   const wanted = new URLSearchParams(conditions.join("&"));
-  const filters = [...new Set(wanted.keys())].map((key) => fieldFilter(key, wanted.getAll(key)));
+  const filters = [...new Set(wanted.keys())].map((key): Filter => {
+    const values = wanted.getAll(key);
+    if (key !== "ip_address_substr") return fieldFilter(key, values);
+    return (ip) => values.some((part) => String(unwrap(ip, "ip_address")).includes(part));
+  });
   return (port) => {
     const fixedIPs = unwrap(port, "fixed_ips");
     return Array.isArray(fixedIPs) && fixedIPs.some((ip) => filters.every((passes) => passes(ip)));
-  };
-}
-
-const MAX_TAGS = 50;
-
-const tagsBody = z.object({
-  tags: z
-    .array(textField)
-    .max(MAX_TAGS)
-    .refine((tags) => !firstDuplicate(tags), "Duplicate items in the list"),
-});
-
-export function tagEndpoints(kind: Kind<FakeNeutronRecord>): Endpoints<Call> {
-  const path = `${pathOf(kind)}/:id/tags`;
-  return {
-    [`GET ${path}`]: (call, id) => ok({ tags: find(call, kind, id).tags }),
-    [`PUT ${path}`](call, id) {
-      // Neutron cannot check a revision here, and fails even on the right one.
-      if (call.headers["if-match"]) throw neutronError(500, "HTTPInternalServerError", "Request Failed.");
-      const item = findForWrite(call, kind, id);
-      revise(call.cloud, item, parse(tagsBody, call.body));
-      return ok({ tags: item.tags });
-    },
-    [`PUT ${path}/:tag`](call, id, tag) {
-      const item = findForWrite(call, kind, id);
-      if (!item.tags.includes(tag)) revise(call.cloud, item, parse(tagsBody, { tags: [...item.tags, tag] }));
-      return { status: 201, body: null };
-    },
-    [`DELETE ${path}/:tag`](call, id, tag) {
-      const item = findForWrite(call, kind, id);
-      if (!item.tags.includes(tag)) throw neutronError(404, "TagNotFound", `Tag ${tag} could not be found.`);
-      revise(call.cloud, item, { tags: item.tags.filter((other) => other !== tag) });
-      return NO_CONTENT;
-    },
   };
 }

@@ -1,8 +1,8 @@
-import { cidrContains, parseCIDR } from "@mooring/core/driver";
+import { cidrContains, parseCIDR, rangesOverlap } from "@mooring/core/driver";
 import type { Endpoints } from "@mooring/core/testing";
 import { z } from "zod";
 import { type Call, type Cloud, ok, type Scope, store, where } from "../cloud.ts";
-import { cidrField, firstDuplicate, ipField, textField, unwrap } from "../requests.ts";
+import { firstDuplicate, ipField, routeField, textField, unwrap } from "../requests.ts";
 import { createPort, isOn, servicePort } from "./ports.ts";
 import type { FakePort, FakeRoute, FakeRouter, FakeSubnet } from "./records.ts";
 import {
@@ -10,6 +10,7 @@ import {
   badRequestFor,
   find,
   findForWrite,
+  forbidden,
   NETWORK,
   neutronError,
   newRecord,
@@ -29,12 +30,38 @@ const interfacesOf = ({ state }: Cloud, router: FakeRouter) =>
 
 export function addInterface(scope: Scope, router: FakeRouter, subnet: FakeSubnet): FakePort {
   if (!subnet.gateway_ip) throw badRequestFor("router", "Subnet for router interface must have a gateway IP");
-  if (interfacesOf(scope.cloud, router).some((port) => isOn(port, subnet.id)))
-    throw badRequestFor("router", `Router already has a port on subnet ${subnet.id}`);
   const desired = { subnet_id: subnet.id, ip_address: subnet.gateway_ip };
   const network = find(scope, NETWORK, subnet.network_id);
   const port = createPort(scope, network, [desired], servicePort(INTERFACE_OWNER, router.id));
   revise(scope.cloud, router);
+  return port;
+}
+
+/** The subnets of the router's interfaces and of its gateway. */
+const subnetsAt = ({ state }: Cloud, router: FakeRouter) =>
+  where(state.ports, (port) => port.device_id === router.id)
+    .flatMap((port) => port.fixed_ips)
+    .flatMap(({ subnet_id }) => state.subnets.get(subnet_id) ?? []);
+
+function refuseOverlap(cloud: Cloud, router: FakeRouter, { id, cidr }: FakeSubnet): void {
+  for (const other of subnetsAt(cloud, router)) {
+    if (other.id === id) throw badRequestFor("router", `Router already has a port on subnet ${id}`);
+    const [ours, theirs] = [parseCIDR(cidr), parseCIDR(other.cidr)];
+    if (ours && theirs && rangesOverlap(ours, theirs))
+      throw badRequestFor(
+        "router",
+        `Cidr ${cidr} of subnet ${id} overlaps with cidr ${other.cidr} of subnet ${other.id}`,
+      );
+  }
+}
+
+function adoptPort({ cloud }: Scope, router: FakeRouter, port: FakePort): FakePort {
+  if (port.device_id) {
+    const message = `Unable to complete operation on port ${port.id} for network ${port.network_id}. Port already has an attached device ${port.device_id}.`;
+    throw neutronError(409, "PortInUse", message);
+  }
+  revise(cloud, port, { device_id: router.id, device_owner: INTERFACE_OWNER, status: "ACTIVE" });
+  revise(cloud, router);
   return port;
 }
 
@@ -61,25 +88,41 @@ function removeInterface({ cloud }: Scope, router: FakeRouter, subnet: FakeSubne
 
 const interfaceBody = z.object({ subnet_id: z.string(), port_id: z.string() }).partial();
 
-/** An interface that exists can be named by its port too. */
-function subnetNamed(call: Call, mayNamePort: boolean): string {
+/** An interface is named by its subnet or by its port. */
+function readInterface(call: Call) {
   const { subnet_id, port_id } = parse(interfaceBody, call.body);
-  const id =
-    subnet_id ?? (port_id && mayNamePort ? find(call, PORT, port_id).fixed_ips[0]?.subnet_id : undefined);
-  if (!id) throw badRequestFor("router", "Either subnet_id or port_id must be specified");
-  return id;
+  if (!subnet_id && !port_id) throw badRequestFor("router", "Either subnet_id or port_id must be specified");
+  const port = port_id ? find(call, PORT, port_id) : undefined;
+  const id = subnet_id ?? port?.fixed_ips[0]?.subnet_id;
+  if (!id) throw badRequestFor("router", "Router port must have at least one fixed IP");
+  return { subnet: find(call, SUBNET, id), port };
 }
 
-const interfaceAction = (change: typeof addInterface) => (call: Call, id: string) => {
-  const router = findForWrite(call, ROUTER, id);
-  const subnet_id = subnetNamed(call, change === removeInterface);
-  const { id: port_id, network_id, tenant_id } = change(call, router, find(call, SUBNET, subnet_id));
-  return ok({ id, tenant_id, port_id, network_id, subnet_id, subnet_ids: [subnet_id] });
-};
+const showInterface = (id: string, { id: port_id, network_id, tenant_id }: FakePort, subnet: FakeSubnet) =>
+  ok({ id, tenant_id, port_id, network_id, subnet_id: subnet.id, subnet_ids: [subnet.id] });
 
 export const interfaceEndpoints: Endpoints<Call> = {
-  "PUT /routers/:id/add_router_interface": interfaceAction(addInterface),
-  "PUT /routers/:id/remove_router_interface": interfaceAction(removeInterface),
+  "PUT /routers/:id/add_router_interface"(call, id) {
+    const router = findForWrite(call, ROUTER, id);
+    const { subnet, port } = readInterface(call);
+    if (port && unwrap(call.body, "subnet_id"))
+      throw badRequestFor("router", "Cannot specify both subnet-id and port-id");
+    refuseOverlap(call.cloud, router, subnet);
+    return showInterface(
+      id,
+      port ? adoptPort(call, router, port) : addInterface(call, router, subnet),
+      subnet,
+    );
+  },
+  "PUT /routers/:id/remove_router_interface"(call, id) {
+    const router = findForWrite(call, ROUTER, id);
+    const { subnet, port } = readInterface(call);
+    if (port && port.device_id !== id) {
+      const message = `Router ${id} does not have an interface with id ${port.id}`;
+      throw neutronError(404, "RouterInterfaceNotFound", message);
+    }
+    return showInterface(id, removeInterface(call, router, subnet), subnet);
+  },
 };
 
 const keyOf = ({ destination, nexthop }: FakeRoute) => `${destination} ${nexthop}`;
@@ -87,8 +130,6 @@ const hasNoHostBits = ({ destination }: FakeRoute) => {
   const [address = ""] = destination.split("/");
   return parseCIDR(destination)?.cidr.split("/")[0] === ipField.safeParse(address).data;
 };
-
-const routeField = z.strictObject({ destination: cidrField, nexthop: ipField });
 
 /** Replacing the routes is checked more strictly than adding some. */
 const routesField = z
@@ -153,12 +194,27 @@ export const routeEndpoints: Endpoints<Call> = {
 
 const GATEWAY_OWNER = "network:router_gateway";
 
+const gatewayField = z
+  .strictObject({
+    network_id: z.string(),
+    enable_snat: z.boolean(),
+    external_fixed_ips: z.array(z.unknown()),
+  })
+  .partial();
+
+/** All of a gateway but its network is for admins. */
+function networkOf(verb: string, gateway: z.output<typeof gatewayField> | null | undefined) {
+  const denied = Object.keys(gateway ?? {}).find((key) => key !== "network_id");
+  if (denied) throw forbidden(`${verb}_router:external_gateway_info:${denied}`);
+  return gateway?.network_id;
+}
+
 const newRouter = z
   .strictObject({
     name: textField,
     description: textField,
     admin_state_up: z.boolean(),
-    external_gateway_info: z.object({ network_id: z.string().optional() }).nullable(),
+    external_gateway_info: gatewayField.nullable(),
   })
   .partial();
 
@@ -186,6 +242,7 @@ const hasRoutes = ({ cloud }: Scope) =>
 export const routers: Resource<FakeRouter> = {
   kind: ROUTER,
   filters: ["name", "status", "admin_state_up"],
+  adminOnly: { distributed: undefined, ha: undefined },
   create(scope, body) {
     const fields = parse(newRouter, body);
     const record = newRecord(scope);
@@ -201,7 +258,7 @@ export const routers: Resource<FakeRouter> = {
       enable_default_route_bfd: false,
       enable_default_route_ecmp: false,
       ...fields,
-      external_gateway_info: setGateway(scope, record.id, fields.external_gateway_info?.network_id),
+      external_gateway_info: setGateway(scope, record.id, networkOf("create", fields.external_gateway_info)),
     });
   },
   changes(scope, router, body) {
@@ -209,7 +266,13 @@ export const routers: Resource<FakeRouter> = {
     if (fields.routes && !hasRoutes(scope)) throw badRequest("Unrecognized attribute(s) 'routes'");
     if (fields.routes) checkRoutes(scope.cloud, router, fields.routes);
     if (gateway === undefined) return fields;
-    return { ...fields, external_gateway_info: setGateway(scope, router.id, gateway?.network_id) };
+    const networkID = networkOf("update", gateway);
+    if (networkID === router.external_gateway_info?.network_id) return fields;
+    if (where(scope.cloud.state.floatingIPs, ({ router_id }) => router_id === router.id).length > 0) {
+      const message = `Gateway cannot be updated for router ${router.id}, since a gateway to external network ${router.external_gateway_info?.network_id} is required by one or more floating IPs.`;
+      throw neutronError(409, "RouterExternalGatewayInUseByFloatingIp", message);
+    }
+    return { ...fields, external_gateway_info: setGateway(scope, router.id, networkID) };
   },
   remove(scope, router) {
     // The gateway goes first, even if the router then stays.

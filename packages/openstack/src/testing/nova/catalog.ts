@@ -1,12 +1,12 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import type { Endpoints } from "@mooring/core/testing";
 import { z } from "zod";
 import { NO_CONTENT, ok, type Scope, store, where } from "../cloud.ts";
-import type { FakeFlavor, FakeKeyPair, FakeServerGroup } from "./records.ts";
+import type { FakeFlavor, FakeServerGroup } from "./records.ts";
 import { listReply, nameField, parseBody } from "./requests.ts";
 import { linksTo, type NovaCall, novaError, userOf } from "./servers.ts";
 
-// What a new server can name: flavors, zones, key pairs and server groups.
+// What a new server can name: flavors, zones and server groups.
 
 const flavorSummary = ({ cloud, minor }: NovaCall, { id, name }: FakeFlavor) => ({
   id,
@@ -26,40 +26,26 @@ const flavorDetail = (call: NovaCall, flavor: FakeFlavor) => ({
   ...(call.minor >= 61 && { extra_specs: {} }),
 });
 
-const listingFlavors = (show: typeof flavorSummary) => (call: NovaCall) =>
-  listReply(call, "flavors", {
-    records: call.cloud.flavors.values(),
-    matches: () => true,
-    show: (page) => page.map((flavor) => show(call, flavor)),
-  });
-
-const keyPairsOf = ({ cloud, projectID }: Scope) =>
-  where(cloud.state.keyPairs, ({ project_id }) => project_id === projectID);
-
-export const findKeyPair = (scope: Scope, name: string) =>
-  keyPairsOf(scope).find((pair) => pair.name === name);
-
-export function addKeyPair(scope: Scope, name: string, public_key: string): FakeKeyPair {
-  if (findKeyPair(scope, name)) throw novaError(409, `Key pair '${name}' already exists.`);
-  return store(scope.cloud.state.keyPairs, {
-    id: randomUUID(),
-    project_id: scope.projectID,
-    name,
-    public_key,
-  });
+function leastOf({ query }: NovaCall, key: string): number {
+  const least = Number(query.get(key));
+  if (Number.isInteger(least)) return least;
+  throw novaError(400, `Invalid ${key} filter [${query.get(key)}]`);
 }
 
-const showKeyPair = ({ minor }: NovaCall, { name, public_key }: FakeKeyPair) => ({
-  name,
-  public_key,
-  fingerprint: createHash("md5")
-    .update(public_key.split(" ")[1] ?? "", "base64")
-    .digest("hex")
-    .replace(/..(?!$)/g, "$&:"),
-  ...(minor >= 2 && { type: "ssh" }),
-});
+const listingFlavors = (show: typeof flavorSummary) => (call: NovaCall) => {
+  const [minRAM, minDisk] = [leastOf(call, "minRam"), leastOf(call, "minDisk")];
+  return listReply(call, "flavors", {
+    records: call.cloud.flavors.values(),
+    matches: ({ ram, disk }) => ram >= minRAM && disk >= minDisk,
+    show: (page) => page.map((flavor) => show(call, flavor)),
+  });
+};
 
-const keyPairBody = z.strictObject({ keypair: z.strictObject({ name: nameField, public_key: z.string() }) });
+function findFlavor({ cloud }: Scope, id: string): FakeFlavor {
+  const flavor = cloud.flavors.get(id);
+  if (flavor) return flavor;
+  throw novaError(404, `Flavor ${id} could not be found.`);
+}
 
 const policy = z.enum(["affinity", "anti-affinity", "soft-affinity", "soft-anti-affinity"]);
 const groupBody = z.strictObject({ server_group: z.strictObject({ name: nameField, policy }) });
@@ -89,10 +75,10 @@ function findGroup({ cloud, projectID }: Scope, id: string): FakeServerGroup {
 export const catalogEndpoints: Endpoints<NovaCall> = {
   "GET /flavors": listingFlavors(flavorSummary),
   "GET /flavors/detail": listingFlavors(flavorDetail),
-  "GET /flavors/:id"(call, id) {
-    const flavor = call.cloud.flavors.get(id);
-    if (!flavor) throw novaError(404, `Flavor ${id} could not be found.`);
-    return ok({ flavor: flavorDetail(call, flavor) });
+  "GET /flavors/:id": (call, id) => ok({ flavor: flavorDetail(call, findFlavor(call, id)) }),
+  "GET /flavors/:id/os-extra_specs"(call, id) {
+    findFlavor(call, id);
+    return ok({ extra_specs: {} });
   },
 
   "GET /os-availability-zone": ({ cloud }) =>
@@ -103,24 +89,6 @@ export const catalogEndpoints: Endpoints<NovaCall> = {
         hosts: null,
       })),
     }),
-
-  "GET /os-keypairs": (call) =>
-    ok({ keypairs: keyPairsOf(call).map((pair) => ({ keypair: showKeyPair(call, pair) })) }),
-  "POST /os-keypairs"(call) {
-    const { name, public_key } = parseBody(keyPairBody, call.body).keypair;
-    const keypair = {
-      ...showKeyPair(call, addKeyPair(call, name, public_key)),
-      user_id: userOf(call.cloud, call.projectID),
-    };
-    return { status: call.minor >= 2 ? 201 : 200, body: { keypair } };
-  },
-  "DELETE /os-keypairs/:name"(call, name) {
-    const pair = findKeyPair(call, name);
-    if (!pair)
-      throw novaError(404, `Keypair ${name} not found for user ${userOf(call.cloud, call.projectID)}`);
-    call.cloud.state.keyPairs.delete(pair.id);
-    return call.minor >= 2 ? NO_CONTENT : { status: 202 };
-  },
 
   // This list has offsets, and no link to say that it goes on.
   "GET /os-server-groups"(call) {

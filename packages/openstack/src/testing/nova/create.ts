@@ -1,33 +1,74 @@
 import { randomUUID } from "node:crypto";
+import { canonicalIP } from "@mooring/core/driver";
 import { type FakeReply, Refusal } from "@mooring/core/testing";
 import { z } from "zod";
-import { type Cloud, hexID, isAtQuota, store, where } from "../cloud.ts";
-import { createPort, removePort } from "../neutron/ports.ts";
-import type { FakeNetwork } from "../neutron/records.ts";
-import { GROUP, lookUp, NETWORK } from "../neutron/resource.ts";
+import { hexID, isAtQuota, store, where } from "../cloud.ts";
+import { lookUpImage } from "../glance.ts";
 import { unwrap } from "../requests.ts";
 import type { NovaBuildFailure } from "../types.ts";
-import { findKeyPair } from "./catalog.ts";
+import { findKeyPair } from "./key-pairs.ts";
+import {
+  type Connection,
+  connect,
+  connectionField,
+  defaultConnections,
+  findConnection,
+  findSecurityGroup,
+} from "./networking.ts";
 import type { FakeFlavor, FakeNovaServer } from "./records.ts";
-import { metadataField, nameField, parseBody, tagsField } from "./requests.ts";
-import { boundTo, createServer, linksTo, type NovaCall, novaError, portsOf } from "./servers.ts";
+import {
+  checkMetadataQuota,
+  lacking,
+  metadataField,
+  nameField,
+  parseBody,
+  refuseEarlyFields,
+  tagsField,
+} from "./requests.ts";
+import {
+  createServer,
+  linksTo,
+  type NovaCall,
+  newReservationID,
+  novaError,
+  portsOf,
+  releasePort,
+} from "./servers.ts";
 
-const MAX_USER_DATA = 65_535;
-const MAX_METADATA_ITEMS = 128;
+const MAX_COUNT = 1000;
 
-/** Fields that Nova has and this fake lacks. They answer 501, so that none is dropped in silence. */
 const LACKING = [
-  "adminPass",
   "personality",
-  "OS-DCF:diskConfig",
   "block_device_mapping",
-  "return_reservation_id",
   "trusted_image_certificates",
   "host",
   "hypervisor_hostname",
 ];
-/** The microversion that brought a field. */
-const SINCE = { description: 19, tags: 52, hostname: 90 };
+
+export function refuseLackingFields({ body }: NovaCall, key: string): void {
+  const field = LACKING.find((each) => unwrap(unwrap(body, key), each) !== undefined);
+  if (field) throw lacking(`the field ${field}`);
+}
+
+export const userDataField = z.base64().max(65_535);
+
+/** What a new server, an update and a rebuild all take. */
+export const settingsFields = z
+  .strictObject({
+    name: nameField,
+    description: z.string().max(255).nullable(),
+    hostname: z.hostname(),
+    accessIPv4: z.ipv4(),
+    accessIPv6: z.ipv6().transform(canonicalIP),
+    "OS-DCF:diskConfig": z.enum(["AUTO", "MANUAL"]),
+  })
+  .partial();
+
+/** The microversion that brought a setting. */
+export const SINCE = { description: 19, hostname: 90 };
+
+/** There is no guest to give it to, so it shows only in the reply, as in Nova. */
+export const passwordField = z.string().default(() => hexID().slice(0, 12));
 
 const flag = z.union([z.boolean(), z.stringbool()]);
 const integer = z.coerce.number().int();
@@ -43,25 +84,23 @@ const bootVolume = z.strictObject({
 });
 
 const createBody = z.strictObject({
-  server: z.strictObject({
+  server: settingsFields.extend({
     name: nameField,
-    description: z.string().max(255).nullish(),
-    hostname: z.hostname().optional(),
+    adminPass: passwordField,
     imageRef: z.guid().or(z.literal("")).default(""),
     flavorRef: z.union([z.string(), z.int().transform(String)]),
-    networks: z.union([z.array(z.unknown()), z.enum(["auto", "none"])]).optional(),
+    networks: z.union([z.array(connectionField), z.enum(["auto", "none"])]).optional(),
     security_groups: z.array(z.strictObject({ name: nameField })).default([]),
     block_device_mapping_v2: z.array(z.unknown()).default([]),
     availability_zone: nameField.optional(),
     metadata: metadataField.default({}),
     tags: tagsField.default([]),
     key_name: nameField.optional(),
-    user_data: z.base64().max(MAX_USER_DATA).optional(),
+    user_data: userDataField.optional(),
     config_drive: flag.default(false),
-    accessIPv4: z.ipv4().optional(),
-    accessIPv6: z.ipv6().optional(),
-    min_count: integer.optional(),
-    max_count: integer.optional(),
+    min_count: integer.positive().default(1),
+    max_count: integer.positive().optional(),
+    return_reservation_id: flag.default(false),
   }),
   "os:scheduler_hints": z.looseObject({ group: z.guid().optional() }).default({}),
 });
@@ -69,21 +108,14 @@ const createBody = z.strictObject({
 type Fields = z.output<typeof createBody>["server"];
 type BootVolume = z.output<typeof bootVolume>;
 
-const lacking = (what: string) =>
-  new Refusal({
-    status: 501,
-    body: `This fake does not implement ${what} in a new server. The real cloud may.`,
-  });
-
-function readRequest({ body, minor }: NovaCall) {
-  const given = Object.keys(Object(unwrap(body, "server")));
-  const unknown = given.find((key) => LACKING.includes(key));
-  if (unknown) throw lacking(unknown);
-  const [early] = Object.entries(SINCE).find(([key, since]) => given.includes(key) && minor < since) ?? [];
-  if (early) throw novaError(400, `Additional properties are not allowed ('${early}' was unexpected)`);
+function readRequest(call: NovaCall) {
+  const { body, minor } = call;
+  refuseLackingFields(call, "server");
+  refuseEarlyFields(call, "server", { ...SINCE, tags: 52 });
   const { server, "os:scheduler_hints": hints } = parseBody(createBody, body);
   if (Object.keys(hints).some((key) => key !== "group")) throw lacking("other scheduler hints than group");
-  if ((server.max_count ?? server.min_count ?? 1) !== 1) throw lacking("a count above 1");
+  const { min_count, max_count = min_count } = server;
+  if (min_count > max_count) throw novaError(400, "min_count must be <= max_count");
   if (minor >= 37 ? server.networks === undefined : typeof server.networks === "string")
     throw novaError(400, "Invalid input for field/attribute networks.");
   return { fields: server, groupID: hints.group };
@@ -102,38 +134,15 @@ function readBootVolume({ block_device_mapping_v2: devices, imageRef }: Fields, 
   return data;
 }
 
-function findNetworks(call: NovaCall, { networks = "auto" }: Fields): FakeNetwork[] {
+function findConnections(call: NovaCall, { networks = "auto" }: Fields): Connection[] {
   if (networks === "none") return [];
-  if (networks === "auto" || networks.length === 0) {
-    const usable = where(
-      call.cloud.state.networks,
-      (each) => each.project_id === call.projectID || each.shared,
-    );
-    if (usable.length <= 1) return usable;
-    throw novaError(409, "Multiple possible networks found, use a Network ID to be more specific.");
-  }
-  return networks.map((entry) => {
-    const { data } = z.strictObject({ uuid: z.string() }).safeParse(entry);
-    if (!data) throw lacking("a network with more than its uuid");
-    const network = lookUp(call, NETWORK, data.uuid);
-    if (!network) throw novaError(400, `Network ${data.uuid} could not be found.`);
-    if (network.subnets.length > 0) return network;
-    throw novaError(400, `Network ${data.uuid} requires a subnet in order to boot instances on.`);
-  });
+  if (networks === "auto" || networks.length === 0) return defaultConnections(call);
+  return networks.map((asked) => findConnection(call, asked, 400));
 }
 
-function findSecurityGroup(call: NovaCall, name: string): string {
-  const { securityGroups } = call.cloud.state;
-  const named = where(securityGroups, (each) => each.project_id === call.projectID && each.name === name);
-  if (named.length > 1) throw novaError(409, `Multiple security_group matches found for name '${name}'.`);
-  const group = lookUp(call, GROUP, name) ?? named[0];
-  if (group) return group.id;
-  throw novaError(400, `Security group ${name} not found.`);
-}
-
-function checkImage({ state }: Cloud, id: string, flavor: FakeFlavor, volume: BootVolume | undefined): void {
+export function checkImage(call: NovaCall, id: string, flavor: FakeFlavor, volume?: BootVolume): void {
   if (!id) throw novaError(400, "Missing imageRef attribute");
-  const image = state.images.get(id);
+  const image = lookUpImage(call, id);
   if (!image) throw novaError(400, "Can not find requested image");
   if (image.status !== "active") throw novaError(400, `Image ${id} is not active.`);
   if (image.min_ram > flavor.ram) throw novaError(400, "Flavor's memory is too small for requested image.");
@@ -143,20 +152,23 @@ function checkImage({ state }: Cloud, id: string, flavor: FakeFlavor, volume: Bo
     throw novaError(400, "The disk is smaller than the minimum size specified in image metadata.");
 }
 
-function checkQuotas({ cloud, projectID }: NovaCall, flavor: FakeFlavor, { metadata }: Fields): void {
-  if (Object.keys(metadata).length > MAX_METADATA_ITEMS)
-    throw novaError(403, `Maximum number of metadata items exceeds ${MAX_METADATA_ITEMS}`);
+/** As many servers as the quotas allow, and no fewer than `min_count`. */
+function countAllowed({ cloud, projectID }: NovaCall, flavor: FakeFlavor, fields: Fields): number {
+  let count = fields.max_count ?? fields.min_count;
   const costs = { instances: () => 1, cores: (of: FakeFlavor) => of.vcpus, ram: (of: FakeFlavor) => of.ram };
   for (const resource of ["instances", "cores", "ram"] as const) {
     const limit = cloud.quotas.get(resource) ?? -1;
     if (limit < 0) continue;
     const own = where(cloud.servers, (server) => server.projectID === projectID);
     const used = own.reduce((sum, server) => sum + costs[resource](server.flavor), 0);
-    const asked = costs[resource](flavor);
+    const asked = costs[resource](flavor) * fields.min_count;
+    count = Math.min(count, Math.floor((limit - used) / costs[resource](flavor)));
     if (used + asked <= limit) continue;
     const message = `Quota exceeded for ${resource}: Requested ${asked}, but already used ${used} of ${limit} ${resource}`;
     throw novaError(403, message);
   }
+  if (count > MAX_COUNT) throw lacking(`more than ${MAX_COUNT} servers in one request`);
+  return count;
 }
 
 export function create(call: NovaCall): FakeReply {
@@ -166,42 +178,54 @@ export function create(call: NovaCall): FakeReply {
   const flavor = cloud.flavors.get(flavorRef);
   if (!flavor) throw novaError(400, `Flavor ${flavorRef} could not be found.`);
   const volume = readBootVolume(fields, minor);
-  checkImage(cloud, volume?.uuid ?? fields.imageRef, flavor, volume);
+  checkImage(call, volume?.uuid ?? fields.imageRef, flavor, volume);
   if (zone !== undefined && !cloud.zones.has(zone))
     throw novaError(400, "The requested availability zone is not available");
   if (key_name !== undefined && !findKeyPair(call, key_name))
     throw novaError(400, "Invalid key_name provided.");
   if (groupID !== undefined && cloud.state.serverGroups.get(groupID)?.project_id !== call.projectID)
     throw novaError(400, `Instance group ${groupID} could not be found.`);
-  const networks = findNetworks(call, fields);
-  const groups = fields.security_groups.map(({ name }) => findSecurityGroup(call, name));
-  checkQuotas(call, flavor, fields);
-  if (networks.length > 0 && isAtQuota(call, "port", cloud.state.ports.values()))
+  const connections = findConnections(call, fields);
+  const groups = fields.security_groups.map(({ name }) => findSecurityGroup(call, name, 400));
+  checkMetadataQuota(fields.metadata);
+  const count = countAllowed(call, flavor, fields);
+  if (count > 1 && connections.some((each) => "port" in each || each.address))
+    throw novaError(400, "Unable to launch multiple instances with a single configured port or address.");
+  if (connections.some((each) => "network" in each) && isAtQuota(call, "port", cloud.state.ports.values()))
     throw novaError(403, "Maximum number of ports exceeded");
 
-  const server = createServer(call, {
-    ...fields,
-    description: minor >= 19 ? (fields.description ?? null) : fields.name,
-    imageID: fields.imageRef,
-    flavor,
-    zone,
-    group: groupID,
-    status: "BUILD",
-    listedAt: cloud.clock.now() + cloud.options.listLagMs,
+  const { "OS-DCF:diskConfig": diskConfig = "MANUAL", adminPass } = fields;
+  const reservationID = newReservationID();
+  const [id] = Array.from({ length: count }, (_, index) => {
+    const server = createServer(call, {
+      ...fields,
+      name: count > 1 ? `${fields.name}-${index + 1}` : fields.name,
+      description: minor >= 19 ? (fields.description ?? null) : fields.name,
+      imageID: fields.imageRef,
+      reservationID,
+      diskConfig,
+      flavor,
+      zone,
+      group: groupID,
+      status: "BUILD",
+      listedAt: cloud.clock.now() + cloud.options.listLagMs,
+    });
+    build(call, server, { connections, groups, volume });
+    return server.id;
   });
-  build(call, server, { networks, groups, volume });
+  if (fields.return_reservation_id) return { status: 202, body: { reservation_id: reservationID } };
   const created = {
-    id: server.id,
-    links: linksTo(cloud, `servers/${server.id}`),
-    "OS-DCF:diskConfig": "MANUAL",
+    id,
+    links: linksTo(cloud, `servers/${id}`),
+    "OS-DCF:diskConfig": diskConfig,
     security_groups: groups.length > 0 ? fields.security_groups : [{ name: "default" }],
-    adminPass: hexID().slice(0, 12),
+    adminPass,
   };
   return { status: 202, body: { server: created } };
 }
 
 interface Parts {
-  readonly networks: readonly FakeNetwork[];
+  readonly connections: readonly Connection[];
   readonly groups: string[];
   readonly volume: BootVolume | undefined;
 }
@@ -218,7 +242,7 @@ function build(call: NovaCall, server: FakeNovaServer, parts: Parts): void {
   cloud.pending.after(cloud.options.buildMs ?? cloud.options.pendingMs, () => {
     if (server.task !== "spawning") return;
     Object.assign(server, { task: null, status: fault ? "ERROR" : "ACTIVE", launched: !fault, fault });
-    if (fault) for (const { id } of portsOf(cloud, server)) removePort(cloud, id);
+    if (fault) for (const port of portsOf(cloud, server)) releasePort(cloud, server, port);
   });
 }
 
@@ -226,18 +250,13 @@ function build(call: NovaCall, server: FakeNovaServer, parts: Parts): void {
 function allocate(
   call: NovaCall,
   server: FakeNovaServer,
-  { networks, groups, volume }: Parts,
+  { connections, groups, volume }: Parts,
   failure?: NovaBuildFailure,
 ) {
   const { cloud, projectID: project_id } = call;
   const aborted = (reason: string) => `Build of instance ${server.id} aborted: ${reason}`;
   try {
-    const port = {
-      ...boundTo(server),
-      status: "ACTIVE",
-      ...(groups.length > 0 && { security_groups: groups }),
-    };
-    for (const network of networks) createPort(call, network, undefined, structuredClone(port));
+    for (const connection of connections) connect(call, server, connection, groups);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return aborted("Failed to allocate the network(s), not rescheduling.");

@@ -12,10 +12,13 @@ export interface FakeNovaServer {
   readonly id: string;
   readonly projectID: string;
   /** Empty if it boots from a volume. */
-  readonly imageID: string;
+  imageID: string;
   readonly created: string;
+  updated: string;
+  /** Shared by the servers of one request. */
+  readonly reservationID: string;
   /** Nova derives it from the first name, and keeps it through a renaming. */
-  readonly hostname: string;
+  hostname: string;
   name: string;
   description: string | null;
   status: string;
@@ -35,6 +38,10 @@ export interface FakeNovaServer {
   /** The ID of its server group. */
   group: string | undefined;
   volumes: { readonly id: string; readonly delete_on_termination: boolean }[];
+  /** The ports that Nova did not make, and so does not delete. */
+  givenPorts: string[];
+  diskConfig: "AUTO" | "MANUAL";
+  lock: { readonly reason: string | null } | undefined;
   accessIPv4: string;
   accessIPv6: string;
   /** How often it has been rebooted, softly or not. */
@@ -50,6 +57,7 @@ export interface FakeKeyPair {
   readonly project_id: string;
   readonly name: string;
   readonly public_key: string;
+  readonly created: string;
 }
 
 /** A server group. Its members are the servers that name it. */
@@ -60,13 +68,16 @@ export interface FakeServerGroup {
   readonly policy: string;
 }
 
-/** An image, which every project sees. */
+/** An image. Every project sees it, unless it has an owner. */
 export interface FakeImage {
   readonly id: string;
   name: string;
   status: string;
   min_disk: number;
   min_ram: number;
+  owner?: string;
+  /** The shelved server whose disk it holds. */
+  instance_uuid?: string;
 }
 
 /** A volume that Nova made for a server to boot from. */

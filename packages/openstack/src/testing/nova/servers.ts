@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { groupBy } from "@mooring/core/driver";
 import { Refusal } from "@mooring/core/testing";
-import { type Call, type Cloud, type Scope, store, where } from "../cloud.ts";
+import { type Call, type Cloud, hexID, type Scope, store, where } from "../cloud.ts";
 import { removePort } from "../neutron/ports.ts";
 import type { FakeFloatingIP, FakePort } from "../neutron/records.ts";
+import { revise } from "../neutron/resource.ts";
 import { minorOf } from "../requests.ts";
 import type { FakeFlavor, FakeNovaServer } from "./records.ts";
 
@@ -65,6 +66,8 @@ const hostnameOf = (name: string) =>
     .replace(/[^a-z0-9-]/g, "")
     .replace(/^-+|-+$/g, "");
 
+export const newReservationID = () => `r-${hexID().slice(0, 8)}`;
+
 type Given = { readonly [Field in keyof FakeNovaServer]?: Readonly<FakeNovaServer[Field]> | undefined };
 
 export function createServer(
@@ -78,6 +81,8 @@ export function createServer(
     projectID,
     imageID: fields.imageID ?? DEFAULT_IMAGE.id,
     created: cloud.timestamp(),
+    updated: cloud.timestamp(),
+    reservationID: fields.reservationID ?? newReservationID(),
     hostname: fields.hostname ?? hostnameOf(name),
     name,
     description: fields.description === undefined ? name : fields.description,
@@ -94,12 +99,20 @@ export function createServer(
     config_drive: fields.config_drive ?? false,
     group: fields.group,
     volumes: [],
+    givenPorts: [],
+    diskConfig: fields.diskConfig ?? "MANUAL",
+    lock: undefined,
     accessIPv4: fields.accessIPv4 ?? "",
     accessIPv6: fields.accessIPv6 ?? "",
     reboots: 0,
     listedAt: fields.listedAt ?? Number.NEGATIVE_INFINITY,
     cellDown: false,
   });
+}
+
+/** Makes the changes, and notes when. */
+export function touch(cloud: Cloud, server: FakeNovaServer, changes: Given): void {
+  Object.assign(server, changes, { updated: cloud.timestamp() });
 }
 
 export const userOf = ({ identities }: Cloud, projectID: string) =>
@@ -110,8 +123,19 @@ export const boundTo = ({ id, zone }: FakeNovaServer) => ({ device_id: id, devic
 export const portsOf = ({ state }: Cloud, { id }: FakeNovaServer) =>
   where(state.ports, (port) => port.device_id === id);
 
+export function releasePort(cloud: Cloud, server: FakeNovaServer, port: FakePort): void {
+  if (!server.givenPorts.includes(port.id)) removePort(cloud, port.id);
+  else revise(cloud, port, { device_id: "", device_owner: "", status: "DOWN" });
+  server.givenPorts = server.givenPorts.filter((id) => id !== port.id);
+}
+
+export function removeShelvedImage({ state: { images } }: Cloud, server: FakeNovaServer): void {
+  for (const { id } of where(images, (image) => image.instance_uuid === server.id)) images.delete(id);
+}
+
 export function removeServer(cloud: Cloud, server: FakeNovaServer): void {
-  for (const { id } of portsOf(cloud, server)) removePort(cloud, id);
+  for (const port of portsOf(cloud, server)) releasePort(cloud, server, port);
+  removeShelvedImage(cloud, server);
   for (const { id, delete_on_termination } of server.volumes) {
     const volume = cloud.state.volumes.get(id);
     // Cinder refuses to delete a volume in any other state, and Nova goes on regardless.
@@ -135,6 +159,7 @@ export function findServer({ cloud, projectID }: Scope, id: string): FakeNovaSer
 const STATES: Readonly<Record<string, readonly [string, number]>> = {
   BUILD: ["building", 0],
   REBOOT: ["active", 1],
+  REBUILD: ["active", 1],
   HARD_REBOOT: ["active", 1],
   SHUTOFF: ["stopped", 4],
   PAUSED: ["paused", 3],
@@ -197,6 +222,35 @@ export function showServers(call: NovaCall, servers: readonly FakeNovaServer[]):
   );
 }
 
+export const showGroups = ({ minor }: NovaCall, { group }: FakeNovaServer) =>
+  minor >= 71 && { server_groups: group ? [group] : [] };
+
+const ONLY_WHEN_READ = /^(OS-EXT-(AZ|STS)|OS-SRV-USG|os-extended|config_drive|key_name|security_groups)/;
+
+/** The reply to an update or a rebuild, which says less before 2.75. */
+export function showChanged(call: NovaCall, server: FakeNovaServer): object {
+  const shown = { ...showServers(call, [server])[0], ...showFault(server), ...showGroups(call, server) };
+  if (call.minor >= 75) return shown;
+  const kept = Object.entries(shown).filter(([key]) => !ONLY_WHEN_READ.test(key));
+  return { ...Object.fromEntries(kept), addresses: addressesOf(call.cloud, server) };
+}
+
+/** By the network's name, without each address's type and MAC. */
+export function addressesOf(cloud: Cloud, server: FakeNovaServer) {
+  const floatingIPs = groupBy(cloud.state.floatingIPs.values(), (ip) => [ip.port_id]);
+  const byNetwork = showAddresses(
+    cloud,
+    server.status === "BUILD" ? [] : portsOf(cloud, server),
+    floatingIPs,
+  );
+  return Object.fromEntries(
+    Object.entries(byNetwork).map(([name, all]) => [
+      name,
+      all.map(({ version, addr }) => ({ version, addr })),
+    ]),
+  );
+}
+
 type FloatingIPsByPort = ReadonlyMap<string | null, readonly FakeFloatingIP[]>;
 
 function showServer(
@@ -220,13 +274,13 @@ function showServer(
     accessIPv4,
     accessIPv6,
     hostId: hasHost ? server.projectID.padEnd(56, "0") : "",
-    updated: `${created}Z`,
+    updated: `${server.updated}Z`,
     addresses: status === "BUILD" ? {} : showAddresses(cloud, ports, floatingIPs),
-    ...(["ACTIVE", "BUILD"].includes(status) && { progress: 0 }),
+    ...(["ACTIVE", "BUILD", "REBUILD"].includes(status) && { progress: 0 }),
     ...(groups.length > 0 && { security_groups: groups.map((group) => ({ name: group.name })) }),
     config_drive: server.config_drive ? "True" : "",
     key_name: server.key_name,
-    "OS-DCF:diskConfig": "MANUAL",
+    "OS-DCF:diskConfig": server.diskConfig,
     "OS-EXT-AZ:availability_zone": hasHost ? server.zone : "",
     "OS-SRV-USG:launched_at": server.launched ? `${created}.000000` : null,
     "OS-SRV-USG:terminated_at": null,
@@ -236,11 +290,11 @@ function showServer(
     "os-extended-volumes:volumes_attached": server.volumes.map((volume) =>
       minor >= 3 ? volume : { id: volume.id },
     ),
-    ...(minor >= 9 && { locked: false }),
+    ...(minor >= 9 && { locked: server.lock !== undefined }),
     ...(minor >= 19 && { description: server.description }),
     ...(minor >= 26 && { tags: server.tags }),
     ...(minor >= 63 && { trusted_image_certificates: null }),
-    ...(minor >= 73 && { locked_reason: null }),
+    ...(minor >= 73 && { locked_reason: server.lock?.reason ?? null }),
     ...(minor >= 90 && { "OS-EXT-SRV-ATTR:hostname": server.hostname }),
   };
 }
@@ -258,6 +312,6 @@ function showAddresses({ state }: Cloud, ports: readonly FakePort[], floatingIPs
       ...(floatingIPs.get(port.id) ?? []).map((ip) => entry(ip.floating_ip_address, "floating")),
     ];
   };
-  const byNetwork = groupBy(ports, (port) => [state.networks.get(port.network_id)?.name]);
+  const byNetwork = groupBy(ports, (port) => [state.networks.get(port.network_id)?.name ?? ""]);
   return Object.fromEntries([...byNetwork].map(([name, onIt]) => [name, onIt.flatMap(entriesOf)]));
 }

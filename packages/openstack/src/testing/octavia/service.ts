@@ -1,4 +1,4 @@
-import { createRouter } from "@mooring/core/testing";
+import { createRouter, type Endpoints } from "@mooring/core/testing";
 import { type Call, type Cloud, ok, type Service } from "../cloud.ts";
 import { minorOf } from "../requests.ts";
 import { balancers } from "./balancers.ts";
@@ -64,7 +64,7 @@ function showQuota({ cloud, projectID }: Call, id: string) {
   return ok({ quota: { ...Object.fromEntries(limits), l7policy: -1, l7rule: -1 } });
 }
 
-const route = createRouter<Call>({
+const endpoints: Endpoints<Call> = {
   ...resourceEndpoints(balancers),
   ...resourceEndpoints(listeners),
   ...resourceEndpoints(pools),
@@ -78,7 +78,9 @@ const route = createRouter<Call>({
   "GET /lbaas/availabilityzones": ({ cloud }) =>
     ok({ availability_zones: (cloud.options.octaviaZones ?? []).map((name) => ({ name, enabled: true })) }),
   "GET /lbaas/providers": () => ok({ providers: PROVIDERS }),
-});
+};
+
+const route = createRouter(endpoints);
 
 export const octavia: Service = {
   name: "octavia",
@@ -86,6 +88,7 @@ export const octavia: Service = {
   errorBody: octaviaErrorBody,
   discover: (cloud, path) =>
     path === "" && cloud.options.octaviaVersionList ? ok({ versions: showVersions(cloud) }) : undefined,
+  endpoints,
   answer(call) {
     if (!call.projectID) throw forbidden();
     return route(call);
