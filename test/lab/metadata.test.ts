@@ -3,7 +3,7 @@ import { get } from "node:http";
 import { gzipSync } from "node:zlib";
 import { connectOpenStack, readOpenStackMetadata } from "@mooring/openstack";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
-import { labEnv, openLabAccount } from "../support/lab.ts";
+import { LAB, labEnv, openLabAccount } from "../support/lab.ts";
 import { type Account, until } from "../support/openstack-account.ts";
 import { failureOf, serve } from "../support/scratch.ts";
 
@@ -78,7 +78,12 @@ it("reads every part from Nova", async () => {
 
 it("takes Nova's newest dated version where latest is missing", async () => {
   const metadata = await readOpenStackMetadata(await throughProxy({ hide: /latest/ }));
-  expect(metadata).toMatchObject({ id, version: "2020-10-14", userData: USER_DATA, warnings: [] });
+  expect(metadata).toMatchObject({
+    id,
+    version: LAB === "zed" ? "2020-10-14" : "2025-04-04",
+    userData: USER_DATA,
+    warnings: [],
+  });
 });
 
 it("reports Nova's refusal", async () => {
