@@ -1,4 +1,4 @@
-# Needs rbac.yaml, and the Secret hcloud with the key token and perhaps network, as the Go controller has it.
+# Generated from deploy/chart. It needs rbac.yaml, and the Secret hcloud with the key token and perhaps network.
 apiVersion: apps/v1
 kind: Deployment
 metadata: { name: mooring-hcloud, namespace: kube-system }
@@ -32,17 +32,18 @@ spec:
       containers:
         - name: mooring
           # Build it with deploy/Dockerfile, and push it to a registry of your own.
-          image: registry.example.com/mooring:0.1.0
+          image: "registry.example.com/mooring:0.1.0"
           args:
             - run
             - --cloud-provider=hcloud
-            - --cluster-cidr=10.244.0.0/16
+            - "--cluster-cidr=10.244.0.0/16"
+            - --secure-port=10258
           env:
             # From a file, so that a new token is picked up without a restart.
             - { name: HCLOUD_TOKEN_FILE, value: /etc/hcloud/token }
             - name: HCLOUD_NETWORK
               valueFrom:
-                secretKeyRef: { name: hcloud, key: network, optional: true }
+                secretKeyRef: { name: "hcloud", key: network, optional: true }
           ports:
             - { name: https, containerPort: 10258 }
           livenessProbe:
@@ -53,8 +54,11 @@ spec:
             httpGet: { path: /readyz, port: https, scheme: HTTPS }
             timeoutSeconds: 10
           resources:
-            requests: { cpu: 100m, memory: 192Mi }
-            limits: { memory: 512Mi }
+            limits:
+              memory: 512Mi
+            requests:
+              cpu: 100m
+              memory: 192Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -63,4 +67,4 @@ spec:
             - { name: credentials, mountPath: /etc/hcloud, readOnly: true }
       volumes:
         - name: credentials
-          secret: { secretName: hcloud, defaultMode: 288 } # 0440
+          secret: { secretName: "hcloud", defaultMode: 288 } # 0440

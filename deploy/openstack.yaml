@@ -1,4 +1,4 @@
-# Needs rbac.yaml, and the Secret cloud-config with the key cloud.conf, as the Go controller has it.
+# Generated from deploy/chart. It needs rbac.yaml, and the Secret cloud-config with the key cloud.conf.
 apiVersion: apps/v1
 kind: Deployment
 metadata: { name: mooring-openstack, namespace: kube-system }
@@ -32,13 +32,14 @@ spec:
       containers:
         - name: mooring
           # Build it with deploy/Dockerfile, and push it to a registry of your own.
-          image: registry.example.com/mooring:0.1.0
+          image: "registry.example.com/mooring:0.1.0"
           args:
             - run
             - --cloud-provider=openstack
             - --cloud-config=/etc/config/cloud.conf
-            - --cluster-name=kubernetes
-            - --cluster-cidr=10.244.0.0/16
+            - "--cluster-name=kubernetes"
+            - "--cluster-cidr=10.244.0.0/16"
+            - --secure-port=10258
           ports:
             - { name: https, containerPort: 10258 }
           livenessProbe:
@@ -49,8 +50,11 @@ spec:
             httpGet: { path: /readyz, port: https, scheme: HTTPS }
             timeoutSeconds: 10
           resources:
-            requests: { cpu: 100m, memory: 192Mi }
-            limits: { memory: 512Mi }
+            limits:
+              memory: 512Mi
+            requests:
+              cpu: 100m
+              memory: 192Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -59,4 +63,4 @@ spec:
             - { name: credentials, mountPath: /etc/config, readOnly: true }
       volumes:
         - name: credentials
-          secret: { secretName: cloud-config, defaultMode: 288 } # 0440
+          secret: { secretName: "cloud-config", defaultMode: 288 } # 0440

@@ -1,3 +1,4 @@
+# Generated from deploy/chart.
 # All that `mooring run` may do in Kubernetes.
 apiVersion: v1
 kind: ServiceAccount
@@ -20,6 +21,13 @@ rules:
   - { apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create] }
   - { apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create] }
 ---
+# Not for Mooring itself: bind your scraper's account to it, with a ClusterRoleBinding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: { name: mooring-metrics-reader }
+rules:
+  - { nonResourceURLs: [/metrics], verbs: [get] }
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: { name: mooring }
@@ -38,24 +46,12 @@ rules:
     resourceNames: [cloud-controller-manager, mooring-hcloud, mooring-openstack]
     verbs: [get, update]
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: { name: mooring-leader-election, namespace: kube-system }
-roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: mooring-leader-election }
-subjects: [{ kind: ServiceAccount, name: mooring, namespace: kube-system }]
----
 # A Node is deleted only if its kubelet has stopped renewing its Lease.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: { name: mooring-heartbeats, namespace: kube-node-lease }
 rules:
   - { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get] }
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: { name: mooring-heartbeats, namespace: kube-node-lease }
-roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: mooring-heartbeats }
-subjects: [{ kind: ServiceAccount, name: mooring, namespace: kube-system }]
 ---
 # This ConfigMap has the authorities of the cluster's client certificates, with which a scraper may sign in.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -69,13 +65,18 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
+metadata: { name: mooring-leader-election, namespace: kube-system }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: mooring-leader-election }
+subjects: [{ kind: ServiceAccount, name: mooring, namespace: kube-system }]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: { name: mooring-heartbeats, namespace: kube-node-lease }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: mooring-heartbeats }
+subjects: [{ kind: ServiceAccount, name: mooring, namespace: kube-system }]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
 metadata: { name: mooring-client-ca, namespace: kube-system }
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: mooring-client-ca }
 subjects: [{ kind: ServiceAccount, name: mooring, namespace: kube-system }]
----
-# Not for Mooring itself: bind your scraper's account to it, with a ClusterRoleBinding.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: { name: mooring-metrics-reader }
-rules:
-  - { nonResourceURLs: [/metrics], verbs: [get] }

@@ -1,0 +1,5 @@
+apiVersion: v2
+name: mooring
+description: A cloud-controller-manager for OpenStack and Hetzner
+version: 0.1.0
+appVersion: 0.1.0

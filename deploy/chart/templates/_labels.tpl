@@ -1,0 +1,3 @@
+{{- define "mooring.labels" -}}
+{ app.kubernetes.io/name: mooring, app.kubernetes.io/instance: {{ .Values.cloudProvider }} }
+{{- end }}
