@@ -221,6 +221,8 @@ export function readTrial(listener: WireListener): Trial | undefined {
   if (!standsFor) return undefined;
   const former = {
     ...listener,
+    // Only the trial is disabled.
+    admin_state_up: true,
     id,
     protocol,
     protocol_port: Number(port),
