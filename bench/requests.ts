@@ -163,7 +163,7 @@ export async function benchRequests(): Promise<string> {
       [
         "OpenStack: route 200 new Nodes",
         "602",
-        "208",
+        "212",
         await once("openstack", 200, (cloud, nodes) => cloud.routes.sync(nodes)),
       ],
       [

@@ -21,6 +21,7 @@ export interface ManualClock extends Clock {
   readonly sleepers: number;
 }
 
+/** What `createManualClock` takes. */
 export interface ManualClockOptions {
   /** The time at which it starts. Default: the first moment of 2030, so that every run is the same. */
   readonly start?: number | Date | undefined;
