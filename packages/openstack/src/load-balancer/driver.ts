@@ -28,7 +28,7 @@ import { featuresOf } from "./desired/features.ts";
 import { backendsLike, type OpenStackBackends, subnetIDsOf, withMembers } from "./desired/members.ts";
 import { nodeSelectorOf, type ParsedService, parseService, readSelection } from "./desired/service.ts";
 import { countUntaggedUser, findBalancers } from "./observe/balancers.ts";
-import { observeLostCertificates, requireCertificate, withLostCertificate } from "./observe/certificates.ts";
+import { observeCertificates, observeLostCertificates, requireCertificate } from "./observe/certificates.ts";
 import { type Apis, openCloud, type Reader } from "./observe/cloud.ts";
 import { listFloatingIPs, observeFloatingIPs, observeVacantPort } from "./observe/floating-ips.ts";
 import {
@@ -60,7 +60,7 @@ import { awaitingMonitors, blindPortsOf, withEndpoints } from "./plan/endpoints.
 import { planEnsure } from "./plan/ensure.ts";
 import { isRollingBack } from "./plan/exchange.ts";
 import { holdAddress, holdAsBroken, holdGroup, holdMembers, holdPorts } from "./plan/holds.ts";
-import { needsCertificates, stoppingAtLost } from "./plan/listeners.ts";
+import { afterCertificateChecks, needsCertificates, stoppingAtLost } from "./plan/listeners.ts";
 import { withoutRefusedMonitors } from "./plan/pools.ts";
 import {
   isIrreplaceable,
@@ -111,10 +111,9 @@ export async function createBalancerDriver(
 
   /** The certificates that are in use are worth a request only if something is to change. */
   async function guarded(reader: Reader, { steps }: OpenStackPlan, listeners: readonly WireListener[]) {
-    return stoppingAtLost(
-      steps,
-      steps.some(needsCertificates) ? await withLostCertificate(reader, config, listeners) : [],
-    );
+    if (!steps.some(needsCertificates)) return steps;
+    const { lost, inDoubt } = await observeCertificates(reader, config, listeners, clock);
+    return lost.length > 0 ? stoppingAtLost(steps, lost) : afterCertificateChecks(steps, inDoubt);
   }
 
   function ensure(request: Request): Job {

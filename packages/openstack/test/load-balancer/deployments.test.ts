@@ -1,5 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { webService } from "../../../../test/openstack/balancer-harness.ts";
+import { inProcess } from "../../../../test/support/in-process.ts";
+import { nodeOf } from "../../../../test/support/objects.ts";
 import { setUp } from "../setup.ts";
 import { OFFICE, serving, TLS, withTLS } from "./serving.ts";
 
@@ -40,6 +42,48 @@ it("sends no change that would hang a balancer whose certificate is gone, and ta
     w.nodes.slice(1),
   );
   expect(w.all("members")).toHaveLength(1);
+});
+
+describe("while Barbican does not say whether a certificate is there", () => {
+  const failing = (status) => () => ({ status, body: { title: "Error", description: "Not now." } });
+  const unreachable = () => Promise.reject(Object.assign(new Error("refused"), { code: "ECONNREFUSED" }));
+  const slow = ({ signal }, fake) => {
+    fake.advance(5_000);
+    return new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+  };
+
+  async function during(outage) {
+    const w = await serving({ before: withTLS, ports: [80, 443] });
+    const dispatcher = inProcess(w.fake, (request, answer) =>
+      request.path.includes("/key-manager/") ? outage(request, w.fake) : answer(),
+    );
+    return { ...w, balancers: (await w.connect({ dispatcher })).loadBalancer };
+  }
+
+  it.each([
+    ["update", "503", failing(503)],
+    ["update", "403", failing(403)],
+    ["update", "no connection", unreachable],
+    ["update", "no answer", slow],
+    ["ensure", "503", failing(503)],
+  ])("%s follows the Nodes after %s, if Octavia can load it", async (call, _, outage) => {
+    const w = await during(outage);
+    const added = w.fake.addServer({ name: "added" });
+    await w.balancers[call](w.service, [w.nodes[1], nodeOf(added)]);
+    const names = w.all("members").map(({ name }) => name);
+    expect(names.sort()).toEqual(["added", "added", "node-1", "node-1"]);
+  });
+
+  it("no member is written if Octavia cannot load it either", async () => {
+    const w = await during(failing(503));
+    w.fake.removeSecret(w.all("listeners")[0].default_tls_container_ref);
+    await expect(w.balancers.update(w.service, w.nodes.slice(1))).rejects.toMatchObject({
+      code: "unavailable",
+      retryable: true,
+    });
+    expect(w.writes().map(({ status }) => status)).toEqual([400]);
+    expect(w.all("loadBalancers")).toMatchObject([{ provisioning_status: "ACTIVE" }]);
+  });
 });
 
 it("touches no other balancer's parts where Octavia drops filters", async () => {

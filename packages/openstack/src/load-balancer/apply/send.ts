@@ -35,6 +35,7 @@ export function createApplier(apis: Apis, { refusals, failures, parts }: Memory,
       return pending;
     } catch (error) {
       if (!isDeclined(error)) throw error;
+      if (step.checksCertificate && error.status === 400) throw certificateOutOfReach(step, error);
       const { attempt, node, change } = step;
       if (attempt && (!attempt.onlyForQuota || error.code === "quota-exceeded")) {
         refusals.record({ subject: attempt.subject, resource: change.resource, error });
@@ -106,6 +107,13 @@ function unlessOvertaken(error: unknown): never {
   const isGone =
     isCloudError(error, "not-found") && /(Listener|Pool|Member|Monitor) \S+ not found/.test(error.message);
   throw isGone ? new CloudError(error.message, { ...error, code: "conflict", retryable: true }) : error;
+}
+
+function certificateOutOfReach({ change }: OpenStackStep, cause: CloudError): CloudError {
+  return new CloudError(
+    `Barbican does not answer, and Octavia cannot load the certificate of the listener on ${change.name}. Any change would leave its balancer pending for good.`,
+    { code: "unavailable", retryable: true, cause, hint: "Try again when Barbican is back." },
+  );
 }
 
 /** The cloud has answered, and asking again would change nothing. */

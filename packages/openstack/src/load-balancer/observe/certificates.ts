@@ -1,5 +1,5 @@
-import { CloudError, isCloudError } from "@mooring/core";
-import { invalidService, quote, unsupportedService } from "@mooring/core/driver";
+import { type Clock, CloudError, isCloudError } from "@mooring/core";
+import { invalidService, quote, unsupportedService, within } from "@mooring/core/driver";
 import { isBarbicanReference } from "../../api/barbican.ts";
 import type { WireListener } from "../../api/octavia.ts";
 import type { LoadBalancerConfig } from "../../config/types.ts";
@@ -8,6 +8,8 @@ import type { DesiredBalancer } from "../desired/balancer.ts";
 import { portName, portNameOf } from "../marks.ts";
 import type { Reader } from "./cloud.ts";
 import type { ObservedBalancer } from "./listeners.ts";
+
+const BARBICAN_WAIT_MS = 5_000;
 
 const FOREIGN_CERTIFICATE_HINT =
   "If it is another project's, store it in this one. If it is this project's, give the user a role that may read its secrets.";
@@ -66,8 +68,39 @@ export function observeLostCertificates(
   return withLostCertificate(reader, config, leaving);
 }
 
+/** Listeners, by what Barbican has said of their certificates. */
+export interface ObservedCertificates {
+  readonly lost: readonly WireListener[];
+  /** Barbican has failed or is slow. One listener stands for all that have its certificate. */
+  readonly inDoubt: readonly WireListener[];
+}
+
+/** For the certificates that stay in use. Members wait for this, so it neither fails with Barbican nor waits long. */
+export async function observeCertificates(
+  reader: Reader,
+  config: LoadBalancerConfig,
+  listeners: readonly WireListener[],
+  clock: Clock,
+): Promise<ObservedCertificates> {
+  const reads = new AbortController();
+  const ask = (listener: WireListener) => {
+    const answer = withLostCertificate({ ...reader, signal: reads.signal }, config, [listener]);
+    return within(clock, BARBICAN_WAIT_MS, answer, reader.signal).catch((error) => {
+      if (!isCloudError(error)) throw error;
+      return undefined;
+    });
+  };
+  const withTLS = listeners.filter(({ default_tls_container_ref }) => default_tls_container_ref);
+  const distinct = [...new Map(withTLS.map((item) => [item.default_tls_container_ref, item])).values()];
+  const answers = await Promise.all(distinct.map(ask)).finally(() => reads.abort());
+  return {
+    lost: answers.flatMap((lost) => lost ?? []),
+    inDoubt: distinct.filter((_, index) => !answers[index]),
+  };
+}
+
 /** Those of `listeners` whose certificate Barbican no longer has. */
-export async function withLostCertificate(
+async function withLostCertificate(
   { barbican, signal }: Reader,
   config: LoadBalancerConfig,
   listeners: readonly WireListener[],

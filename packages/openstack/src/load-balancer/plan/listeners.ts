@@ -162,3 +162,30 @@ export function stoppingAtLost(
   const report = { kind: "report", refused: [{ subject: lost.id, error }], change: blocked.change } as const;
   return [...steps.slice(0, steps.indexOf(blocked)), report];
 }
+
+/**
+ * Barbican may be down for Octavia too, and then a step that `needsCertificates` would hang the balancer as well.
+ * Octavia loads a certificate that a request names before it accepts the request, so naming it again is a safe test.
+ */
+export function afterCertificateChecks(
+  steps: readonly OpenStackStep[],
+  inDoubt: readonly WireListener[],
+): readonly OpenStackStep[] {
+  const index = steps.findIndex(({ kind }) => kind === "octavia");
+  const first = steps[index];
+  if (first?.kind !== "octavia") return steps;
+  // Each survey of a call has its own check, which must not pass for a change that does not last.
+  const { action, resource, name, summary } = first.change;
+  const reason = `have Octavia check its certificate, as Barbican does not answer. Next: ${action} ${resource} ${name} (${summary})`;
+  const checks = inDoubt.map((listener): OpenStackStep => {
+    const { id, default_tls_container_ref } = listener;
+    return {
+      kind: "octavia",
+      balancer: first.balancer,
+      write: octaviaWrites.listener.update(id, { default_tls_container_ref }),
+      change: change("update", "listener", portNameOf(listener), reason),
+      checksCertificate: true,
+    };
+  });
+  return [...steps.slice(0, index), ...checks, ...steps.slice(index)];
+}

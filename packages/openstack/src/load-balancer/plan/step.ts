@@ -87,6 +87,8 @@ interface Consequences {
   readonly attempt?: { readonly subject: string; readonly onlyForQuota?: boolean } | undefined;
   /** If its part ends in ERROR, the next survey takes that back, and does not repair it. */
   readonly isTentative?: boolean;
+  /** It only tests whether Octavia can load a certificate, so a refusal may pass with Barbican's outage. */
+  readonly checksCertificate?: boolean;
   /** It removes a new listener or pool that has failed, which counts as a refusal. */
   readonly gaveUp?: Refusal;
   /** Subjects that a quota has stopped, and that are worth another try after it. */
