@@ -5,6 +5,8 @@ import type { Signal } from "./keystone.ts";
 import { NEUTRON, type NeutronApi, neutronWrites, type WirePort } from "./neutron.ts";
 
 const MAX_TRIES = 6;
+/** Twice the Nodes that Kubernetes supports. Forgetting a port costs at most one needless request. */
+const MAX_REMEMBERED_PORTS = 10_000;
 
 /**
  * Changes a list that Neutron replaces whole. `write` must send `If-Match`. When someone else has written
@@ -27,6 +29,8 @@ export async function rewrite<T>(
 }
 
 const portReply = z.object({ port: NEUTRON.ports.schema });
+
+const revisionOf = ({ revision_number }: WirePort) => revision_number ?? 0;
 
 /** Gives the fields to write, or `undefined` if the port is right as it is. */
 type PortChanges = (current: WirePort) => Partial<WirePort> | undefined;
@@ -53,9 +57,27 @@ export interface PortBatch {
 export class PortEditor {
   readonly #api: NeutronApi;
   readonly #lock = new KeyedLock();
+  /** By ID, the latest last. */
+  readonly #written = new Map<string, WirePort>();
 
   constructor(api: NeutronApi) {
     this.#api = api;
+  }
+
+  /** A list that was read just before one of our writes replaces the one that we edited, and lacks that write. */
+  catchUp(ports: readonly WirePort[]): void {
+    for (const port of ports) {
+      const written = this.#written.get(port.id);
+      if (written && revisionOf(written) > revisionOf(port)) Object.assign(port, written);
+    }
+  }
+
+  #remember(port: WirePort): void {
+    this.catchUp([port]);
+    this.#written.delete(port.id);
+    this.#written.set(port.id, port);
+    const [oldest = ""] = this.#written.keys();
+    if (this.#written.size > MAX_REMEMBERED_PORTS) this.#written.delete(oldest);
   }
 
   batch(): PortBatch {
@@ -87,6 +109,7 @@ export class PortEditor {
       // A reply does not show what a writer did at the same time. The old revision makes the next write read first.
       const wasAlone = sent === undefined || written?.revision_number === sent + 1;
       Object.assign(port, current, changes, wasAlone && written);
+      this.#remember(port);
       hasWritten = changes !== undefined;
     };
     try {
@@ -108,7 +131,7 @@ export class PortEditor {
     return edits.filter(({ port, changesFor }) => {
       const read = byID.get(port.id);
       // Another of our writes may have ended since the list was read.
-      if (read && (read.revision_number ?? 0) >= (port.revision_number ?? 0)) Object.assign(port, read);
+      if (read && revisionOf(read) >= revisionOf(port)) Object.assign(port, read);
       return read && changesFor(port);
     });
   }

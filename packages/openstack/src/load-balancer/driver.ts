@@ -109,6 +109,12 @@ export async function createBalancerDriver(
   const isStalled = (id: string) => memory.parts.stalled.has(id);
   const pendingOf = createWaiter(apis.octavia, clock, memory.parts.stalled);
 
+  async function resolveBackends(request: Request, selector: ParsedService["nodeSelector"], signal: Signal) {
+    const backends = await request.backends.resolve(selector, signal);
+    for (const { ports } of backends.servers) apis.editor.catchUp(ports);
+    return backends;
+  }
+
   /** The certificates that are in use are worth a request only if something is to change. */
   async function guarded(reader: Reader, { steps }: OpenStackPlan, listeners: readonly WireListener[]) {
     if (!steps.some(needsCertificates)) return steps;
@@ -124,7 +130,7 @@ export async function createBalancerDriver(
         const reader = readerFor(request, signal);
         const [{ candidates, namesake }, backends] = await Promise.all([
           findBalancers(reader, "strict"),
-          request.backends.resolve(parsed.nodeSelector, signal),
+          resolveBackends(request, parsed.nodeSelector, signal),
         ]);
         const version = await reader.version();
         const chosen = chooseToEnsure(candidates);
@@ -273,7 +279,7 @@ export async function createBalancerDriver(
         const reader = readerFor(request, signal);
         const [{ candidates }, backends] = await Promise.all([
           findBalancers(reader, "lenient"),
-          request.backends.resolve(selection?.selector, signal),
+          resolveBackends(request, selection?.selector, signal),
         ]);
         const chosen = chooseToUpdate(candidates, request);
         return oneAtATime(await Promise.all(chosen.map((candidate) => follow(reader, candidate, backends))));

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { webService } from "../../../../test/openstack/balancer-harness.ts";
 import { inProcess } from "../../../../test/support/in-process.ts";
+import { nodeOf } from "../../../../test/support/objects.ts";
 import { setUp } from "../setup.ts";
 import { groupsIn } from "./scenarios.ts";
 
@@ -93,6 +94,25 @@ describe("a Node's port", () => {
     const { loadBalancer } = await connect({ config, dispatcher });
     await Promise.all(["a", "b"].map((name) => loadBalancer.ensure(webService({ name }), nodes)));
     expect([port().security_groups.length, port().security_groups.includes(theirs)]).toEqual([3, true]);
+  });
+
+  it("gets its group once, though the servers are listed again just before the write", async () => {
+    const { fake, connect, nodes } = await setUp({ servers: 1 });
+    const late = nodeOf(fake.addServer({ name: "late" }));
+    let listAgain: (() => Promise<unknown>) | undefined;
+    const dispatcher = inProcess(fake, async ({ method, path }, answer) => {
+      if (method === "PUT" && path.includes("/ports/")) await listAgain?.();
+      return answer();
+    });
+    const { loadBalancer } = await connect({ config, dispatcher });
+    // The write is slow, and another Service's call finds the list too old meanwhile.
+    listAgain = () => {
+      listAgain = undefined;
+      fake.advance(600_000);
+      return loadBalancer.plan(webService({ name: "other" }), [...nodes, late]);
+    };
+    const { changes } = await loadBalancer.ensure(webService(), nodes);
+    expect([listAgain, changes.filter(({ resource }) => resource === "port").length]).toEqual([undefined, 1]);
   });
 
   it("takes the writes of several Services and the routes one at a time", async () => {
