@@ -25,6 +25,8 @@ export interface ServiceIdentity {
   /** Its status shows a host name in place of addresses. */
   readonly publishesHostname: boolean;
   readonly loadBalancerIP: string | undefined;
+  /** The first of `spec.ipFamilies`, if that can be read. */
+  readonly primaryFamily?: IPFamily | undefined;
 }
 
 /** A port of a Service, with its defaults filled in. */
@@ -51,6 +53,8 @@ export const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ra
 // These become labels and tags, and the API server allows nothing that would not fit one.
 const markable = z.string().regex(LABEL_VALUE, "expected up to 63 letters, digits and dashes");
 
+const ipFamilies = z.array(z.enum(["IPv4", "IPv6"])).nullish();
+
 const identitySchema = z.object({
   kind: z.literal("Service").nullish(),
   metadata: z.object({
@@ -59,7 +63,10 @@ const identitySchema = z.object({
     uid: markable.max(48),
     annotations: z.record(z.string(), z.string("expected a string; in YAML, put it in quotes")).nullish(),
   }),
-  spec: z.object({ loadBalancerIP: z.string().nullish() }).nullish().catch(undefined),
+  spec: z
+    .object({ loadBalancerIP: z.string().nullish(), ipFamilies: ipFamilies.catch(undefined) })
+    .nullish()
+    .catch(undefined),
   status: z
     .object({
       loadBalancer: z
@@ -85,7 +92,7 @@ const specSchema = z.object({
         }),
       )
       .min(1, "expected at least one port"),
-    ipFamilies: z.array(z.enum(["IPv4", "IPv6"])).nullish(),
+    ipFamilies,
     loadBalancerIP: z
       .string()
       .refine((ip) => ip === "" || familyOf(ip), "expected an IP address")
@@ -123,6 +130,7 @@ function identityOf(service: unknown, subject: string): ServiceIdentity {
     annotations: metadata.annotations ?? {},
     publishesHostname: status?.loadBalancer?.ingress?.some(({ ip, hostname }) => hostname && !ip) === true,
     loadBalancerIP: spec?.loadBalancerIP ? canonicalIP(spec.loadBalancerIP) : undefined,
+    primaryFamily: spec?.ipFamilies?.[0],
     publishedIPs: status?.loadBalancer?.ingress?.flatMap(({ ip }) => (ip ? [canonicalIP(ip)] : [])) ?? [],
   };
 }

@@ -30,7 +30,7 @@ const balancerSchema = z.object({
   vip_port_id: text,
   vip_subnet_id: text,
   vip_network_id: text,
-  additional_vips: z.array(z.object({ ip_address: text })).nullish(),
+  additional_vips: z.array(z.object({ ip_address: text, subnet_id: text })).nullish(),
 });
 
 const listenerSchema = z.object({

@@ -196,7 +196,7 @@ export async function createBalancerDriver(
     const { parsed, version, backends } = basis;
     const offer = { ...parsed, features: featuresOf(version, config.provider) };
     const draft = withMembers(desiredBalancer({ ...offer, families: parsed.service.families }), backends);
-    const placement = choosePlacement(draft, await reader.subnets(subnetsToPlace(draft)));
+    const placement = choosePlacement(draft, await reader.subnets(subnetsToPlace(draft)), broken?.balancer);
     let desired = desiredBalancer({ ...offer, families: placement.families });
     if (broken) desired = holdAsBroken(desired, broken);
     desired = await followEndpoints(reader, basis, withMembers(desired, backends, broken?.members));

@@ -18,7 +18,7 @@ interface Served {
   readonly pools: ReadonlyMap<string, WirePool>;
 }
 
-/** Leaves out the addresses of the `silent` families, which cannot answer. */
+/** In the order of the Service's families. Leaves out the addresses of the `silent` families, which cannot answer. */
 export function statusOf(
   candidate: Candidate,
   annotations: Annotations,
@@ -27,7 +27,10 @@ export function statusOf(
   isProxied = proxyOf(annotations) !== undefined,
 ): LoadBalancerStatus {
   if (annotations.hostname) return { ingress: [{ hostname: annotations.hostname }] };
-  const addresses = addressesOf(candidate).filter((ip) => !silent.some((family) => family === familyOf(ip)));
+  const rank = (ip: string) => (familyOf(ip) === candidate.claimant.service.primaryFamily ? 0 : 1);
+  const addresses = addressesOf(candidate)
+    .filter((ip) => !silent.some((family) => family === familyOf(ip)))
+    .sort((a, b) => rank(a) - rank(b));
   // With `VIP`, kube-proxy would take pods' traffic past the balancer, and it would lack the PROXY header.
   if (!isProxied) return { ingress: addresses.map((ip) => ({ ip, ipMode: "VIP" })) };
   if (!config.enableIngressHostname) return { ingress: addresses.map((ip) => ({ ip, ipMode: "Proxy" })) };

@@ -6,13 +6,16 @@ import { setUp } from "../setup.ts";
 const DUAL = { ipFamilies: ["IPv4", "IPv6"] };
 
 /** `four` has only an IPv4 address, and `both` one of each family. */
-async function setUpDual(provider: string) {
+async function setUpDual(
+  provider: string,
+  placeOn = (network): object => ({ subnetID: network.subnetIDs[0] }),
+) {
   const { fake, connect, all } = await setUp({ servers: 0, fake: { octaviaVersion: "2.28" } });
   const network = fake.addNetwork({ name: "dual", subnets: ["10.9.0.0/24", "fd00:9::/64"], routed: true });
   const add = (name, ...addresses) =>
     nodeOf(fake.addServer({ name, ports: [{ network: network.id, addresses }] }));
   const [four, both] = [add("four", "10.9.0.4"), add("both", "10.9.0.6", "fd00:9::6")];
-  const loadBalancer = { provider, subnetID: network.subnetIDs[0], manageSecurityGroups: true };
+  const loadBalancer = { provider, subnetID: undefined, ...placeOn(network), manageSecurityGroups: true };
   const balancers = (await connect({ config: { loadBalancer } })).loadBalancer;
   const membersOn = (nodePort) =>
     all("members")
@@ -99,5 +102,48 @@ describe("a dual-stack Service", () => {
     await publish(service, [both]);
     expect((await publish(webService({ uid: service.metadata.uid }), [both])).families).toEqual([4]);
     expect([membersOn(30080), sourcesOf(30080)]).toEqual([["10.9.0.6 in 0"], ["0.0.0.0/0"]]);
+  });
+});
+
+describe("a Service whose first family is IPv6", () => {
+  const spec = { ipFamilies: ["IPv6", "IPv4"] };
+  const places = {
+    "no subnet": () => ({}),
+    "a network": ({ id }) => ({ networkID: id }),
+    "an IPv6 subnet": ({ subnetIDs }) => ({ subnetID: subnetIDs[1] }),
+  };
+
+  it.each(["ovn", "amphora"].flatMap((provider) => Object.keys(places).map((place) => [provider, place])))(
+    "publishes a floating IP second on %s, given %s",
+    async (provider, place) => {
+      const { both, all, publish, membersOn } = await setUpDual(provider, places[place]);
+      const { status, families, warnings } = await publish(webService({ spec }), [both]);
+      expect([families, warnings]).toEqual([[6, 4], []]);
+      expect(all("floatingIPs")).toMatchObject([
+        { floating_ip_address: status.ingress[1].ip, fixed_ip_address: all("loadBalancers")[0].vip_address },
+      ]);
+      expect(membersOn(30080)).toEqual(["10.9.0.6 in 0", ...(provider === "ovn" ? ["fd00:9::6 in 1"] : [])]);
+    },
+  );
+
+  it.each([{ loadBalancerIP: "fd00:9::99" }, { loadBalancerSourceRanges: ["2001:db8::/32"] }])(
+    "has an IPv6 main address with %o, and keeps it afterwards",
+    async (more) => {
+      const { both, all, publish } = await setUpDual("amphora", places["no subnet"]);
+      const service = webService({ spec: { ...spec, ...more } });
+      await publish(service, [both]);
+      await publish(webService({ uid: service.metadata.uid, spec }), [both]);
+      expect([all("loadBalancers"), all("floatingIPs")]).toMatchObject([
+        [{ vip_address: expect.stringMatching(/^fd00:9:/) }],
+        [],
+      ]);
+    },
+  );
+
+  it("keeps IPv6 members on an amphora if a Node has no IPv4 address", async () => {
+    const { fake, publish, membersOn } = await setUpDual("amphora", places["no subnet"]);
+    const six = fake.addServer({ name: "six", ports: [{ network: "dual", addresses: ["fd00:9::7"] }] });
+    await publish(webService({ spec }), [nodeOf(six)]);
+    expect(membersOn(30080)).toEqual(["fd00:9::7 in 1"]);
   });
 });

@@ -18,7 +18,7 @@ import type { LoadBalancerConfig } from "../../config/types.ts";
 import { type Annotations, keyOf } from "../annotations.ts";
 import type { MembersRecord } from "../marks.ts";
 import { affinityWarnings } from "./affinity.ts";
-import type { Narrowed } from "./families.ts";
+import { admits, type Narrowed } from "./families.ts";
 import { type Feature, featuresOf, whyLacking } from "./features.ts";
 import type { DesiredMember } from "./members.ts";
 import {
@@ -204,8 +204,27 @@ export function subnetsToPlace(draft: DesiredBalancer): string[] | "fresh" {
   return subnetID ? [subnetID] : [];
 }
 
-/** `draft` assumes that the balancer gets every family of its Service. */
-export function choosePlacement(draft: DesiredBalancer, subnets: ReadonlyMap<string, WireSubnet>): Placement {
+/**
+ * Only the main address gets a floating IP, so an external Service is better off with an IPv4 one, unless that costs it
+ * anything: the main family is also that of a proxy's members, and of the source ranges on an older Octavia.
+ */
+function prefersIPv4(draft: DesiredBalancer): boolean {
+  const { internal, service, features, members, memberSubnetID } = draft;
+  if (internal || familyOf(service.loadBalancerIP ?? "") === "IPv6") return false;
+  const ranges = service.sourceRanges.map(({ cidr }) => cidr);
+  const takesRanges = ranges.length === 0 || features.rangesOfBothFamilies || features.ovn;
+  const servesIPv4 = ({ port }: (typeof members)[number]) =>
+    port?.fixed_ips.some(({ ip_address }) => familyOf(ip_address) === "IPv4") &&
+    port.fixed_ips.some(({ subnet_id }) => subnet_id === (memberSubnetID ?? subnet_id));
+  return takesRanges && admits(ranges, "IPv4") && (features.ovn || members.every(servesIPv4));
+}
+
+/** `draft` assumes that the balancer gets every family of its Service. One that is `replaced` passes on its main family. */
+export function choosePlacement(
+  draft: DesiredBalancer,
+  subnets: ReadonlyMap<string, WireSubnet>,
+  replaced?: WireBalancer,
+): Placement {
   const { vip, service, features } = draft;
   const [family, secondFamily] = service.families;
   if (vip.portID) return { fields: { vip_port_id: vip.portID }, families: [family] };
@@ -238,6 +257,14 @@ export function choosePlacement(draft: DesiredBalancer, subnets: ReadonlyMap<str
       ? onNetwork(subnet?.network_id ?? vip.networkID, otherFamily)
       : undefined;
   const networkID = subnet && subnet.network_id !== vip.networkID ? undefined : vip.networkID;
+  const wantsIPv4 = replaced?.vip_address ? familyOf(replaced.vip_address) === "IPv4" : prefersIPv4(draft);
+  if (subnet && second && mainFamily === "IPv6" && wantsIPv4) {
+    const additional_vips = [{ subnet_id: subnet.id }];
+    return {
+      fields: { vip_subnet_id: second.id, vip_network_id: networkID, additional_vips },
+      families: ["IPv4", "IPv6"],
+    };
+  }
   return {
     fields: {
       vip_subnet_id: subnetID,

@@ -35,10 +35,11 @@ function addressOfOwner(candidate: Candidate, { service }: DesiredBalancer): Not
 function immutableDifferences({ balancer }: Candidate, desired: DesiredBalancer): Notice[] {
   const { service, vip, config } = desired;
   const ownAddress = needsFloatingIP(desired) ? undefined : service.loadBalancerIP;
+  const isSecondSubnet = balancer.additional_vips?.some(({ subnet_id }) => subnet_id === vip.subnetID);
   const provider = (name: string | null | undefined) => name?.replace(AMPHORA_NAMES, "amphora");
   const settings: [name: string, observed: string | null | undefined, asked: string | undefined][] = [
     ["port", balancer.vip_port_id, vip.portID],
-    ["subnet", balancer.vip_subnet_id, vip.portID ? undefined : vip.subnetID],
+    ["subnet", balancer.vip_subnet_id, vip.portID || isSecondSubnet ? undefined : vip.subnetID],
     ["network", balancer.vip_network_id, vip.portID || vip.subnetID ? undefined : vip.networkID],
     ["address", canonicalIP(balancer.vip_address ?? ""), ownAddress],
     ["flavor", balancer.flavor_id, desired.flavorID],
