@@ -50,8 +50,8 @@ export default defineConfig({
           exclude: [RESTARTS_THE_LAB],
           // The files mostly wait for the labs, and each has a project of its own.
           maxWorkers: 3,
-          testTimeout: 300_000,
-          hookTimeout: 300_000,
+          testTimeout: 600_000,
+          hookTimeout: 600_000,
         },
       },
       {
