@@ -49,6 +49,10 @@ describe("the messages in the packages' source", () => {
       "Pass options such as",
       "cloudConf and cloud must be strings",
       "asks for the loadBalancerClass",
+      "the loadBalancerClass of another controller",
+      "answer of endpointNodes",
+      "Pass the option endpointNodes",
+      "Call delete again when Cinder answers",
     ];
     const camelCase = [...options].filter((name) => /[A-Z]/.test(name));
     const forPrograms = new RegExp(
