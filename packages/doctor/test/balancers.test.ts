@@ -275,3 +275,27 @@ it("finds a broken balancer and a wrong name in whichever member of a combinatio
     { code: "balancer-warning" },
   ]);
 });
+
+it("a port that follows its pods is healthy without the other Nodes, and out of date once a pod has moved", async () => {
+  const world = await openWorld("openstack");
+  world.conf = "[LoadBalancer]\nlb-provider=ovn\n";
+  world.endpointNodes = () => ["a"];
+  await world.serve(
+    { ports: [{ port: 53, protocol: "UDP" }] },
+    { externalTrafficPolicy: "Local", healthCheckNodePort: 32000 },
+  );
+  expect(world.fake.state.members.size).toBe(1);
+  const metadata = { namespace: "default", name: "web-1", labels: { "kubernetes.io/service-name": "web" } };
+  const slice = world.add({ kind: "EndpointSlice", metadata, endpoints: [{ nodeName: "a" }] });
+  expect(outline(await world.look())).toEqual([]);
+  slice.endpoints = [{ nodeName: "b" }];
+  expect(outline(await world.look())).toEqual([expect.stringMatching(/ balancer-(out-of-date|not-serving)/)]);
+
+  world.options = {
+    cluster: undefined,
+    inputs: [scratchFile("dump.json", JSON.stringify({ kind: "List", items: world.objects }))],
+  };
+  const report = await world.look();
+  expect(flat(report).filter(({ code }) => code.startsWith("balancer-"))).toEqual([]);
+  expect(JSON.stringify(report)).toContain("The Nodes that have a Service's pods");
+});

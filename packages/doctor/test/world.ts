@@ -38,6 +38,7 @@ export async function openWorld(cloud: "openstack" | "hcloud", fakeOptions = {})
     settings: {},
     /** The doctor's. */
     options: {},
+    endpointNodes: undefined,
     objects: [lease(2), { kind: "Namespace", metadata: { name: "kube-system", uid: "c1" } }, ...nodes],
     add: (object) => world.objects[world.objects.push(object) - 1],
     remove: (object) => void world.objects.splice(world.objects.indexOf(object), 1),
@@ -57,7 +58,9 @@ export async function openWorld(cloud: "openstack" | "hcloud", fakeOptions = {})
         clusterCIDRs: world.options.clusterCIDRs,
       });
       for (const service of world.all("Service").filter(({ spec }) => spec.type === "LoadBalancer")) {
-        const { status, annotations } = await provider.loadBalancer.ensure(service, world.all("Node"));
+        const { status, annotations } = await provider.loadBalancer.ensure(service, world.all("Node"), {
+          endpointNodes: world.endpointNodes,
+        });
         Object.assign(service.metadata.annotations, annotations);
         service.status = { loadBalancer: status };
       }

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { type CallOptions, CloudError } from "@mooring/core";
 import { groupBy } from "@mooring/core/driver";
-import { withSignals } from "@mooring/core/internal";
+import { servingNodes, withSignals } from "@mooring/core/internal";
 import { Cache, load } from "../cluster/cache.ts";
 import { type Subscription, subscribe } from "../cluster/informer.ts";
 import { pause } from "../runtime/time.ts";
 import type { Settings } from "../settings.ts";
-import { nodesOf, noSlices, SLICES, type Slice, unreadable } from "./slices.ts";
+import { noSlices, SLICES, type Slice, unreadable } from "./slices.ts";
 
 // Where a Service's pods are, for the providers that ask through the option `endpointNodes`.
 
@@ -23,7 +23,7 @@ export function endpointsOnce({ client }: Settings, signal: AbortSignal) {
   let listing: ReturnType<typeof list> | undefined;
   return async (key: string) => {
     listing ??= list();
-    return nodesOf((await listing).get(key) ?? []);
+    return servingNodes((await listing).get(key) ?? []);
   };
 }
 
@@ -75,7 +75,7 @@ class SliceWatch {
         code: "timeout",
         hint: "The members follow them as soon as it has.",
       });
-    return this.#hasSeenSlice ? nodesOf([...(this.#byService.get(key)?.values() ?? [])]) : noSlices();
+    return this.#hasSeenSlice ? servingNodes([...(this.#byService.get(key)?.values() ?? [])]) : noSlices();
   }
 
   stop(): Promise<void> {

@@ -50,6 +50,13 @@ export {
   pagesOf,
   type Selection,
 } from "../kubernetes/client/paths.ts";
+export {
+  type EndpointSlice,
+  readSlice,
+  SERVICE_NAME_LABEL,
+  type SliceNodes,
+  servingNodes,
+} from "../kubernetes/endpoints.ts";
 export { LABEL_VALUE, parseLabelSelector, REGION_LABELS } from "../kubernetes/labels.ts";
 export {
   AUTOSCALER_TAINT,

@@ -6,9 +6,12 @@ import {
   type LoadBalancerStatus,
   type Plan,
 } from "@mooring/core";
-import { allEnded, Limiter } from "@mooring/core/driver";
+import { allEnded, groupBy, Limiter } from "@mooring/core/driver";
+import { type EndpointSlice, readSlice, SERVICE_NAME_LABEL, servingNodes } from "@mooring/core/internal";
+import { at } from "../objects/fields.ts";
 import type { Service } from "../objects/service.ts";
 import { type Snapshot, SUBJECTS } from "../snapshot.ts";
+import { ClusterCollector, type ClusterReader } from "./cluster.ts";
 
 /** What the cloud says of one Service. */
 export interface ObservedBalancer {
@@ -36,11 +39,20 @@ export async function observeBalancers(
   balancers: LoadBalancer,
   snapshot: Snapshot,
   found: Map<string, ObservedBalancer>,
+  cluster: ClusterReader | undefined,
   signal: AbortSignal | undefined,
 ): Promise<void> {
   const nodes = Array.from(snapshot.nodes.values(), ({ object }) => object);
   const refusalOf = (error: unknown) =>
     isCloudError(error) && !isCloudError(error, ...OUTAGES) ? (error as CloudError) : Promise.reject(error);
+
+  let slices: ReturnType<typeof listSlices> | undefined;
+
+  /** With none, the members stay as they are, so what is not known raises no alarm. */
+  async function endpointNodes(key: string) {
+    slices ??= listSlices(cluster, snapshot, signal);
+    return servingNodes((await slices).get(key)?.map(readSlice) ?? []);
+  }
 
   async function observe({ key, object }: Service) {
     const status = await balancers.get(object, { signal }).catch(refusalOf);
@@ -48,7 +60,9 @@ export async function observeBalancers(
     if (isCloudError(status, "forbidden")) throw status;
     if (isCloudError(status))
       return void found.set(key, { plan: status, status: undefined, inspection: undefined });
-    const plan = await balancers.plan(object, nodes, { signal, immutableNodes: true }).catch(refusalOf);
+    const plan = await balancers
+      .plan(object, nodes, { signal, immutableNodes: true, endpointNodes: () => endpointNodes(key) })
+      .catch(refusalOf);
     const inspection = await balancers.inspect?.(object, { signal }).catch(async (error) => {
       const { message } = await refusalOf(error);
       return void snapshot.skip(`The backends of Service ${key}`, message);
@@ -64,6 +78,29 @@ export async function observeBalancers(
     snapshot.skip(`${SUBJECTS.balancers}, against their Nodes`, "No Node was given.");
   const limiter = new Limiter(AT_ONCE);
   await allEnded(services.map((service) => limiter.run(() => observe(service), signal)));
+}
+
+/** By the key of their Service. Empty unless all of them could be read. */
+async function listSlices(
+  cluster: ClusterReader | undefined,
+  snapshot: Snapshot,
+  signal: AbortSignal | undefined,
+) {
+  const subject = "The Nodes that have a Service's pods";
+  const slices: EndpointSlice[] = [];
+  if (!cluster) snapshot.skip(subject, "Only a live cluster shows them.");
+  const collector = cluster && new ClusterCollector(cluster, "cluster", snapshot, signal);
+  const take = (slice: unknown) => void slices.push(slice as EndpointSlice);
+  const isListed = await collector?.list(
+    subject,
+    "EndpointSlice",
+    "/apis/discovery.k8s.io/v1/endpointslices",
+    "",
+    take,
+  );
+  const serviceOf = (slice: EndpointSlice) =>
+    `${at(slice, "metadata", "namespace")}/${at(slice, "metadata", "labels", SERVICE_NAME_LABEL)}`;
+  return groupBy(isListed ? slices : [], (slice) => [serviceOf(slice)]);
 }
 
 export const knowsNodes = ({ nodes, complete }: Snapshot) => nodes.size > 0 || complete.has("Node");

@@ -192,7 +192,9 @@ async function readCloud(
   const leftovers = lookups && all && (await attempt(SUBJECTS.leaks, () => readLeftovers(lookups, all)));
   const balancers = new Map<string, ObservedBalancer>();
   if (loadBalancer)
-    await attempt(SUBJECTS.balancers, () => observeBalancers(loadBalancer, snapshot, balancers, signal));
+    await attempt(SUBJECTS.balancers, () =>
+      observeBalancers(loadBalancer, snapshot, balancers, cluster, signal),
+    );
   return {
     lookups: new Map(lookups?.map((lookup, i) => [nodes[i]?.name ?? "", lookup])),
     hasBalancers: loadBalancer !== undefined,
