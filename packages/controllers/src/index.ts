@@ -23,7 +23,7 @@ export {
 } from "@mooring/core/internal";
 export { clusterIDOf } from "./cluster/client.ts";
 export type { Cluster, Kubernetes, Scope, WatchEvent } from "./cluster/cluster.ts";
-export { type KubeConfigOptions, loadKubeConfig } from "./cluster/kubeconfig.ts";
+export { type KubeConfigOptions, loadKubeConfig } from "./cluster/kubeconfig/load.ts";
 export type { MergePatch } from "./cluster/merge-patch.ts";
 export { type AccessReviews, createAccessReviews, type UserInfo } from "./cluster/reviews.ts";
 export type { Filter, Key, Selector } from "./cluster/selectors.ts";

@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { KubeConfig } from "@kubernetes/client-node";
 import { labScript } from "../../../test/support/lab.ts";
 import { until } from "../../../test/support/openstack-account.ts";
 import { run } from "../../../test/support/processes.ts";
 import { clientOf } from "../src/cluster/client.ts";
+import { loadKubeConfig } from "../src/cluster/kubeconfig/load.ts";
 
 /** A real API server that a test file has to itself, with the shipped RBAC. `kubeconfig` is that service account's. */
 export async function startOwnCluster(ownPort = 26_500) {
@@ -55,11 +55,9 @@ export async function startOwnCluster(ownPort = 26_500) {
       return file;
     }
 
-    const adminConfig = new KubeConfig();
-    adminConfig.loadFromFile(adminFile);
     return {
       port: ownPort,
-      admin: clientOf(adminConfig),
+      admin: clientOf(await loadKubeConfig({ kubeconfig: adminFile })),
       kubectl,
       adminKubeconfig: adminFile,
       kubeconfig: kubeconfigFor(),

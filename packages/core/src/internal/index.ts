@@ -14,7 +14,7 @@ export { endpointURL } from "../http/url.ts";
 export { distributionNotice } from "../instances/matching.ts";
 export { whyNotFound } from "../instances/missing.ts";
 export { type Call, Connection } from "../kubernetes/client/connection.ts";
-export { refusal, unreadable } from "../kubernetes/client/failures.ts";
+export { parseJSON, refusal, unreadable } from "../kubernetes/client/failures.ts";
 export {
   defineKind,
   groupOf,
@@ -24,7 +24,7 @@ export {
   kindSchema,
   kinds,
 } from "../kubernetes/client/kinds.ts";
-export type { KubeConfigLike } from "../kubernetes/client/kubeconfig.ts";
+export type { KubeCluster, KubeConfigLike, KubeUser } from "../kubernetes/client/kubeconfig.ts";
 export type {
   Condition,
   ConfigMap,

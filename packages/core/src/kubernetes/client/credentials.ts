@@ -4,6 +4,7 @@ import type { Clock } from "../../async/clock.ts";
 import { SharedRead } from "../../async/shared-read.ts";
 import { invalidConfig } from "../../config/problems.ts";
 import { readTextFile } from "../../config/text-file.ts";
+import { isCloudError } from "../../errors/cloud-error.ts";
 import { decodeText } from "../../text/bytes.ts";
 import { type PluginCredential, runPlugin } from "./exec-plugin.ts";
 import { unusableKubeConfig } from "./failures.ts";
@@ -19,16 +20,16 @@ export interface ClusterTls
 
 /** What one request is sent with. */
 export interface Credential {
-  /** By lower-case name. */
-  readonly headers: Readonly<Record<string, string>>;
+  /** By lower-case name. A list is sent as one header for each value. */
+  readonly headers: Readonly<Record<string, string | string[]>>;
   readonly tls: ClusterTls;
   /** To be called on a 401, so that the next request does not try the same. */
   drop(): void;
 }
 
 /**
- * The credentials of a kubeconfig's current user. The official client supplies most. Plugins and token files are
- * handled here, by client-go's rules, because it runs a plugin for each request and keeps a token that was refused.
+ * The credentials of a kubeconfig's current user. Plugins and token files are handled here, by client-go's rules,
+ * because the official client runs a plugin for each request and keeps a token that was refused.
  */
 export class Credentials {
   readonly #kubeConfig: KubeConfigLike;
@@ -108,13 +109,16 @@ const withUser = (kubeConfig: KubeConfigLike, user: KubeUser): KubeConfigLike =>
 async function staticCredential(kubeConfig: KubeConfigLike): Promise<Omit<Credential, "drop">> {
   const options: RequestOptions = { headers: {} };
   await kubeConfig.applyToHTTPSOptions(options).catch((error: unknown) => {
-    throw unusableKubeConfig(error);
+    throw isCloudError(error) ? error : unusableKubeConfig(error);
   });
   const { auth, ca, cert, key, pfx, passphrase, servername, rejectUnauthorized } = options;
   const headers = Object.fromEntries(
-    Object.entries(options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), String(value).trim()]),
+    Object.entries(options.headers ?? {}).map(([name, value]) => [
+      name.toLowerCase(),
+      Array.isArray(value) ? value : String(value).trim(),
+    ]),
   );
-  if (headers.authorization?.startsWith("Bearer "))
+  if (typeof headers.authorization === "string" && headers.authorization.startsWith("Bearer "))
     Object.assign(headers, bearer(headers.authorization.slice("Bearer ".length), "the kubeconfig"));
   if (auth) headers.authorization ??= `Basic ${Buffer.from(auth).toString("base64")}`;
   return {

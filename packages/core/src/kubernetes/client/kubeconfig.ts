@@ -12,7 +12,7 @@ export interface KubeCluster {
   readonly proxyUrl?: string | undefined;
   readonly tlsServerName?: string | undefined;
   readonly skipTLSVerify?: boolean | undefined;
-  /** As in the file. The official client drops them, and the command line puts them back. */
+  /** As in the file. The official client drops them, and `loadKubeConfig` keeps them. */
   readonly extensions?: readonly { readonly name?: string; readonly extension?: unknown }[] | undefined;
 }
 
