@@ -132,7 +132,7 @@ async function openOptionalParts(
       return createBalancerDriver(
         { neutron, octavia, barbican, editor },
         config.loadBalancer,
-        connection.clock,
+        connection,
         signal,
       );
     return switchOff(

@@ -25,7 +25,6 @@ export type {
   ServerFacts,
   ServerPhase,
   ServerRules,
-  TaskState,
 } from "../servers/driver.ts";
 export { checkHostname, checkKubernetesLabel } from "../servers/rules.ts";
 
@@ -147,6 +146,7 @@ export {
   whenNotBusy,
 } from "../async/poll.ts";
 export { SharedRead } from "../async/shared-read.ts";
+export { type TaskState, Tasks } from "../async/tasks.ts";
 
 // A machine's own metadata
 

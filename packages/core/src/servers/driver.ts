@@ -1,4 +1,5 @@
 import type { Pending } from "../async/poll.ts";
+import type { TaskState } from "../async/tasks.ts";
 import type { PowerAction, ServerSpec, ServerType } from "../contract/servers.ts";
 import type { CloudError } from "../errors/cloud-error.ts";
 import type { Schema } from "../errors/validate.ts";
@@ -62,9 +63,6 @@ export interface Accepted {
    */
   readonly tasks?: readonly string[] | undefined;
 }
-
-/** How far a task is. An error says why it failed. */
-export type TaskState = "running" | "done" | CloudError;
 
 /** Something that was made for a server and has outlived it, such as a boot volume. */
 export interface Leftover {

@@ -2,6 +2,7 @@ import type { Clock } from "../async/clock.ts";
 import { ExpiringMap } from "../async/expiring-map.ts";
 import type { Patience, Pending } from "../async/poll.ts";
 import { SharedRead } from "../async/shared-read.ts";
+import { Tasks, type Work } from "../async/tasks.ts";
 import type { Instance } from "../contract/instances.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import type { Doubt, Server } from "../instances/driver.ts";
@@ -11,7 +12,6 @@ import { quote } from "../text/format.ts";
 import type { Accepted, Leftovers, ServerDriver, ServerFacts } from "./driver.ts";
 import { keyOf, type Labels, MarkFormat, type ServerMark } from "./marks.ts";
 import { isIn, isOwners, type Scope } from "./scope.ts";
-import { Tasks, type Work } from "./tasks.ts";
 
 type Signal = AbortSignal | undefined;
 
@@ -98,7 +98,7 @@ export class Observer<S extends Server> {
     const { clock } = patience;
     const memoryMs = Math.max(MEMORY_MS, patience.waitTimeoutMs, driver.rules.listLagMs);
     this.marks = new MarkFormat(driver.rules.markPrefix);
-    this.tasks = new Tasks(driver, patience);
+    this.tasks = new Tasks("servers", driver, patience);
     this.failedBuilds = new ExpiringMap(clock, memoryMs);
     this.#driver = driver;
     this.#resolver = resolver;

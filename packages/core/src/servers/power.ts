@@ -1,5 +1,6 @@
 import { ExpiringMap } from "../async/expiring-map.ts";
 import type { Patience } from "../async/poll.ts";
+import type { Work } from "../async/tasks.ts";
 import type { Change } from "../contract/plan.ts";
 import type { PowerAction } from "../contract/servers.ts";
 import { CloudError, isCloudError } from "../errors/cloud-error.ts";
@@ -9,7 +10,6 @@ import { quote } from "../text/format.ts";
 import type { ServerContext } from "./apply.ts";
 import { nextSurvey, type ObservedServer } from "./observe.ts";
 import { type ServerStage, waitingFor } from "./plan.ts";
-import type { Work } from "./tasks.ts";
 
 /** How long a guest has to shut down before its power is cut. It is Nova's default. */
 const SHUTDOWN_MS = 60_000;

@@ -98,6 +98,13 @@ const monitorSchema = z.object({
 
 const partSchema = z.object({ id, provisioning_status });
 
+const stateSchema = balancerSchema.pick({
+  id: true,
+  provisioning_status: true,
+  updated_at: true,
+  project_id: true,
+});
+
 const poolStatusSchema = partSchema.extend({
   health_monitor: partSchema.partial().nullish(),
   members: z.array(memberSchema).nullish(),
@@ -117,6 +124,7 @@ const offerSchema = z.object({ id: text, name: z.string(), enabled: z.boolean().
 const OFFER_KEYS = { flavors: "flavors", availabilityzones: "availability_zones", providers: "providers" };
 
 export type WireBalancer = z.output<typeof balancerSchema>;
+export type WireBalancerState = z.output<typeof stateSchema>;
 export type WireListener = z.output<typeof listenerSchema>;
 export type WirePool = z.output<typeof poolSchema>;
 export type WireMember = z.output<typeof memberSchema>;
@@ -209,6 +217,7 @@ export function targetOf({ method, path, body }: Write, reply?: unknown): Target
 /** An operator can set Octavia to drop every filter without a word, so each list checks whose its items are. */
 export function octaviaApi(client: ApiClient, root: ApiClient) {
   const balancers = reader(client, OCTAVIA.balancers);
+  const states = reader(client, { ...OCTAVIA.balancers, schema: stateSchema });
   const monitors = reader(client, OCTAVIA.monitors);
   const version = octaviaVersion(client, root);
 
@@ -226,6 +235,9 @@ export function octaviaApi(client: ApiClient, root: ApiClient) {
   return {
     balancers: {
       get: balancers.get,
+      /** No more than a poll needs, of every balancer in the project. */
+      states: (project_id: string, signal: Signal) =>
+        states.list({ project_id, fields: Object.keys(stateSchema.shape) }, signal),
       async list(query: Query & { project_id: string }, signal: Signal) {
         const found = await balancers.list(query, signal).catch((error) => {
           if (!query.tags || !version.learnFromTagFilter(error)) throw error;

@@ -1,10 +1,10 @@
-import type { Clock } from "@mooring/core";
 import {
   type BalancerDriver,
   type BalancerJob,
   type Claimant,
   type EnsureRequest,
   isOwned,
+  type Patience,
   postpone,
 } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
@@ -38,6 +38,7 @@ import {
   observeForDelete,
 } from "./observe/listeners.ts";
 import { listMarked } from "./observe/marked.ts";
+import { createPolls } from "./observe/polls.ts";
 import {
   listGroups,
   observeEarlierGroups,
@@ -100,14 +101,16 @@ async function followEndpoints(
 export async function createBalancerDriver(
   apis: Apis,
   config: LoadBalancerConfig,
-  clock: Clock,
+  patience: Patience,
   connecting: Signal,
 ): Promise<BalancerDriver<OpenStackServer>> {
+  const { clock } = patience;
+  const polls = createPolls(apis, patience);
   const readerFor = await openCloud(apis, clock, connecting);
   const memory = createMemory(clock);
-  const apply = createApplier(apis, memory, clock);
+  const apply = createApplier(apis, memory, polls);
   const isStalled = (id: string) => memory.parts.stalled.has(id);
-  const pendingOf = createWaiter(apis.octavia, clock, memory.parts.stalled);
+  const pendingOf = createWaiter(polls, memory.parts.stalled);
 
   async function resolveBackends(request: Request, selector: ParsedService["nodeSelector"], signal: Signal) {
     const backends = await request.backends.resolve(selector, signal);

@@ -1,4 +1,4 @@
-import { type Clock, CloudError, isCloudError } from "@mooring/core";
+import { CloudError, isCloudError } from "@mooring/core";
 import { isRefusal, KeyedLock, type Pending } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
 import type { NeutronApi } from "../../api/neutron.ts";
@@ -6,6 +6,7 @@ import { isPending, type OctaviaApi, octaviaWrites, type Target, targetOf } from
 import type { Write } from "../../api/resources.ts";
 import { GO_PREFIX } from "../marks.ts";
 import type { Apis } from "../observe/cloud.ts";
+import type { Polls } from "../observe/polls.ts";
 import { awaiting, isForgotten, type Outcome } from "../observe/settling.ts";
 import { endedInError, failureKey, TRIES_PER_PART } from "../plan/repairs.ts";
 import type { OpenStackStep } from "../plan/step.ts";
@@ -20,7 +21,7 @@ const surveyAgain = (message: string) =>
 const busy = (id: string) => surveyAgain(`The balancer ${id} is being changed.`);
 
 /** Gives the function that sends one step of the Service `uid`, remembers how it went, and says what to wait for. */
-export function createApplier(apis: Apis, { refusals, failures, parts }: Memory, clock: Clock) {
+export function createApplier(apis: Apis, { refusals, failures, parts }: Memory, polls: Polls) {
   const { octavia, neutron, editor } = apis;
   const tagLock = new KeyedLock();
   const editGroups = createGroupEditor(editor);
@@ -53,12 +54,12 @@ export function createApplier(apis: Apis, { refusals, failures, parts }: Memory,
         const reply = await sendFirstAccepted(octavia, step.writes, signal);
         const { id } = targetOf(octaviaWrites.balancer.create({}), reply);
         // A new balancer in ERROR is dealt with by the next survey.
-        return id === undefined ? undefined : awaiting(octavia, clock, { balancer: { id }, targets: [] });
+        return id === undefined ? undefined : awaiting(polls, { balancer: { id }, targets: [] });
       }
       case "octavia": {
         const target = targetOf(step.write, await octavia.send(step.write, signal).catch(unlessOvertaken));
         const onEnd = (outcome: Outcome) => judge(step, uid, target, outcome);
-        return awaiting(octavia, clock, {
+        return awaiting(polls, {
           balancer: step.balancer,
           targets: [target],
           isOwnWrite: true,
@@ -67,7 +68,7 @@ export function createApplier(apis: Apis, { refusals, failures, parts }: Memory,
       }
       case "retag":
         await tagLock.run(step.balancerID, () => retag(octavia, step, signal), signal);
-        return awaiting(octavia, clock, { balancer: { id: step.balancerID }, targets: [], isOwnWrite: true });
+        return awaiting(polls, { balancer: { id: step.balancerID }, targets: [], isOwnWrite: true });
       case "neutron":
         return void (await sendFirstAccepted(neutron, step.writes, signal));
       case "attach":

@@ -1,4 +1,3 @@
-import type { Clock } from "@mooring/core";
 import type { Pending } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
 import {
@@ -13,6 +12,7 @@ import {
 } from "../../api/octavia.ts";
 import { AMPHORA_NAMES } from "../desired/features.ts";
 import { inError } from "../ownership/choice.ts";
+import type { Polls } from "./polls.ts";
 
 // Amphora keeps the balancer pending until a change is complete. OVN reports it ACTIVE after the first piece of the
 // work, and takes the next write beside the rest. Both report a failure on the part. So we watch the parts.
@@ -48,15 +48,16 @@ export interface Watch {
 }
 
 /** Waits until the balancer takes changes, the targets have settled, and those that were deleted are gone. */
-export function awaiting(octavia: OctaviaApi, clock: Clock, watch: Watch): Pending {
+export function awaiting({ octavia, clock, follow }: Polls, watch: Watch): Pending {
   const { balancer, targets, isOwnWrite, onEnd } = watch;
   const ofParts = targets.filter(({ resource }) => resource !== "balancer");
   const goes = targets.some(({ resource, isDeleted }) => resource === "balancer" && isDeleted);
+  const poll = follow(balancer.id, ofParts.length > 0);
   let progress: { left: number; at: number } | undefined;
   let isAsPlanned = true;
 
   async function isDone(signal: Signal): Promise<boolean> {
-    const tree = await (ofParts.length > 0 ? octavia.statusTree : octavia.balancers.get)(balancer.id, signal);
+    const tree = await poll(signal);
     if (!tree || tree.provisioning_status === "DELETED") return true;
     if (isBroken(tree) && isOwnWrite) throw inError(tree);
     if (isBroken(tree)) return true;
@@ -88,10 +89,10 @@ export function awaiting(octavia: OctaviaApi, clock: Clock, watch: Watch): Pendi
 
 /** Gives the function that says what to wait for before a balancer takes a change, if anything. */
 export const createWaiter =
-  (octavia: OctaviaApi, clock: Clock, stalledIDs: Set<string>) =>
+  (polls: Polls, stalledIDs: Set<string>) =>
   ({ balancer, unsettled = [] }: { balancer: WireBalancer; unsettled?: readonly Target[] }) => {
     if (!isPending(balancer) && unsettled.length === 0) return undefined;
-    return awaiting(octavia, clock, {
+    return awaiting(polls, {
       balancer,
       targets: isPending(balancer) ? [] : unsettled,
       onEnd({ stalled }) {

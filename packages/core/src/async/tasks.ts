@@ -1,20 +1,34 @@
-import type { Clock } from "../async/clock.ts";
-import { ExpiringMap } from "../async/expiring-map.ts";
-import type { Patience } from "../async/poll.ts";
-import { SharedRead } from "../async/shared-read.ts";
 import type { CloudError } from "../errors/cloud-error.ts";
-import type { Accepted, ServerDriver } from "./driver.ts";
+import type { Clock } from "./clock.ts";
+import { ExpiringMap } from "./expiring-map.ts";
+import type { Patience } from "./poll.ts";
+import { SharedRead } from "./shared-read.ts";
 
-/** Each waiting call has its own rhythm. So that many do not add up, each further one puts the polls this far apart. */
-const GAP_MS = { each: 250, most: 12_000 };
+/** How far a task is. An error says why it failed. */
+export type TaskState = "running" | "done" | CloudError;
 
-/** In a crowd the gap also grows to a share of the time waited, so that slow builds cost few more polls than quick ones. */
-const CROWD = { size: 10, share: 1 / 3, mostMs: 90_000 };
+/** Asks the cloud about all these tasks together. One that it leaves out counts as running. */
+type Poll = (
+  tasks: readonly string[],
+  signal: AbortSignal | undefined,
+) => Promise<ReadonlyMap<string, TaskState>>;
+
+/**
+ * Each waiting call has its own rhythm. So that many do not add up, each further one puts the polls `eachMs` apart, up
+ * to `mostMs`. In a crowd the gap also grows to a `share` of the time waited, up to `longestMs`, so that slow work
+ * costs few more polls than quick work.
+ */
+const GAPS = {
+  servers: { eachMs: 250, mostMs: 12_000, share: 1 / 3, longestMs: 90_000 },
+  balancers: { eachMs: 100, mostMs: 1_000, share: 1 / 10, longestMs: 10_000 },
+};
+const CROWD = 10;
 
 /** How old a poll may be for one of `tasks` that are watched together. */
-function pollGapMs(tasks: number, waitedMs: number): number {
-  const gapMs = Math.min(GAP_MS.most, GAP_MS.each * (tasks - 1));
-  return tasks < CROWD.size ? gapMs : Math.max(gapMs, Math.min(CROWD.mostMs, waitedMs * CROWD.share));
+function pollGapMs(kind: keyof typeof GAPS, tasks: number, waitedMs: number): number {
+  const { eachMs, mostMs, share, longestMs } = GAPS[kind];
+  const gapMs = Math.min(mostMs, eachMs * (tasks - 1));
+  return tasks < CROWD ? gapMs : Math.max(gapMs, Math.min(longestMs, waitedMs * share));
 }
 
 /** The cloud's work on one accepted write. */
@@ -23,6 +37,8 @@ export interface Work {
   readonly failure: CloudError | undefined;
   /** Says whether it has ended, from a recent poll. */
   check(signal: AbortSignal | undefined): Promise<boolean>;
+  /** Takes it out of the polls, for a caller that has seen it end by other means. */
+  end(): void;
 }
 
 interface Watch {
@@ -36,9 +52,11 @@ export class Tasks {
   readonly #polls: SharedRead<void>;
   readonly #canPoll: boolean;
   readonly #clock: Clock;
+  readonly #kind: keyof typeof GAPS;
   #watched = 0;
 
-  constructor(driver: Pick<ServerDriver, "poll">, { clock, waitTimeoutMs }: Patience) {
+  constructor(kind: keyof typeof GAPS, driver: { poll?: Poll }, { clock, waitTimeoutMs }: Patience) {
+    this.#kind = kind;
     this.#clock = clock;
     this.#canPoll = driver.poll !== undefined;
     this.#watches = new ExpiringMap(clock, waitTimeoutMs);
@@ -53,11 +71,16 @@ export class Tasks {
     }, clock);
   }
 
+  /** How many tasks are being waited for. */
+  get size(): number {
+    return new Set(this.#watches.values().flatMap(({ tasks }) => tasks)).size;
+  }
+
   /**
    * `onEnd` runs when any call's poll shows that the tasks have ended. Work without tasks ends at its first check, and
-   * all work once `waitTimeoutMs` has passed, so that the server itself is looked at again.
+   * all work once `waitTimeoutMs` has passed, so that the resource itself is looked at again.
    */
-  watch({ tasks }: Accepted, onEnd: () => void): Work {
+  watch({ tasks }: { readonly tasks?: readonly string[] | undefined }, onEnd: () => void): Work {
     const key = String(this.#watched++);
     const since = this.#clock.now();
     const watches = this.#watches;
@@ -81,9 +104,11 @@ export class Tasks {
       check: async (signal) => {
         if (polled.length === 0) watches.delete(key);
         crowd = Math.max(crowd, watches.size);
-        if (watches.get(key)) await this.#polls.get(pollGapMs(crowd, this.#clock.now() - since), signal);
+        const gapMs = pollGapMs(this.#kind, crowd, this.#clock.now() - since);
+        if (watches.get(key)) await this.#polls.get(gapMs, signal);
         return !watches.get(key);
       },
+      end: () => watches.delete(key),
     };
   }
 }
