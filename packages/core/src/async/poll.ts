@@ -9,6 +9,18 @@ export interface Pending {
   isDone(signal: AbortSignal | undefined): Promise<boolean>;
   /** Asked once a balancer's step is done. If it has turned out otherwise than planned, there is another survey. */
   needsSurvey?(): boolean;
+  /** With this, a balancer's wait polls when the work is likely to end. Without it, the gaps double. */
+  readonly timing?: Timing | undefined;
+}
+
+/** What is known of when some work will end. */
+export interface Timing {
+  /** Work of one kind takes about equally long. A provider remembers each kind, so there must be few. */
+  readonly kind: string;
+  /** When the cloud accepted it. */
+  readonly since: number;
+  /** The gap between polls, until the work has taken so long that a longer one is hardly felt. */
+  readonly gapMs: number;
 }
 
 /** How long to wait, and on which clock. A `Connection` fits. */

@@ -142,6 +142,7 @@ export {
   doublingDelayMs,
   type Patience,
   type Pending,
+  type Timing,
   waitFor,
   whenNotBusy,
 } from "../async/poll.ts";

@@ -4,8 +4,9 @@ import { withUrgency } from "../async/urgency.ts";
 import type { Change, Plan } from "../contract/plan.ts";
 import type { Logger } from "../contract/provider.ts";
 import type { readCallOptions } from "../provider/call-options.ts";
-import type { Job, Stage } from "./job.ts";
-import { describeChange, type Pace, Progress } from "./progress.ts";
+import { describeChange, type Job, type Stage } from "./job.ts";
+import { PollTimers } from "./poll-timer.ts";
+import { type Pace, Progress } from "./progress.ts";
 
 /** Names a call, so that it can take turns with others and go on where the one before left off. */
 export interface Call {
@@ -28,28 +29,24 @@ export interface Outcome<G extends Stage> {
 /** Surveys and applies until a job is done, or hands its pauses to a caller that does not wait. */
 export class Loop<G extends Stage> {
   readonly #settings: Pace & { readonly logger: Logger };
+  readonly #timers: PollTimers;
   readonly #lock = new KeyedLock();
   /** What a call has left for the next one. Only one that did not wait leaves an `operation` to resume. */
   readonly #unfinished: ExpiringMap<{ operation?: string; progress: Progress<G> }>;
 
   constructor(settings: Pace & { readonly logger: Logger }) {
     this.#settings = settings;
+    this.#timers = new PollTimers(settings.clock);
     this.#unfinished = new ExpiringMap(settings.clock, settings.waitTimeoutMs);
   }
 
   run(call: Call, job: Job<G>, options: ReturnType<typeof readCallOptions>): Promise<Outcome<G>> {
-    const { clock, logger } = this.#settings;
+    const { clock } = this.#settings;
     const { wait } = options;
     const work = async (signal: AbortSignal | undefined) => {
       const progress = this.#resume(call);
       const changes: Change[] = [];
-      const collect = () => {
-        for (const change of progress.takeChanges()) {
-          changes.push(change);
-          const summary = call.reword?.(change.summary) ?? change.summary;
-          logger.info({ ...call.fields, ...change, summary }, describeChange(change));
-        }
-      };
+      const collect = () => changes.push(...progress.takeChanges());
       try {
         while (true) {
           const pauseMs = await progress.advance(job, signal).finally(collect);
@@ -72,10 +69,16 @@ export class Loop<G extends Stage> {
     return this.#lock.run(call.key, () => withUrgency(options, work), options.signal);
   }
 
-  #resume({ key, operation }: Call): Progress<G> {
+  #resume(call: Call): Progress<G> {
+    const { key, operation } = call;
+    const onWrite = (change: Change) => {
+      const summary = call.reword?.(change.summary) ?? change.summary;
+      this.#settings.logger.info({ ...call.fields, ...change, summary }, describeChange(change));
+    };
     const left = this.#unfinished.get(key);
     this.#unfinished.delete(key);
-    if (left?.operation !== operation) return new Progress(this.#settings, left?.progress);
+    if (left?.operation !== operation)
+      return new Progress({ ...this.#settings, timers: this.#timers, onWrite }, left?.progress);
     left.progress.surveyAgain();
     return left.progress;
   }

@@ -23,11 +23,12 @@ export interface RouteOutcome<S> {
  * Applies a plan. A route that fails is skipped, and the rest go on.
  *
  * A filter entry is added after its route and removed before it. However a run is cut off, the next
- * one can then tell from the routes which entries are ours.
+ * one can then tell from the routes which entries are ours. `onWrite` is told of each change when it is made.
  */
 export async function applyRoutes<S extends Server>(
   plan: RoutePlan<S>,
   table: RouteTable<S>,
+  onWrite: (change: Change) => void,
   signal: AbortSignal | undefined,
 ): Promise<RouteOutcome<S>> {
   const outcome: Omit<RouteOutcome<S>, "faults"> = {
@@ -49,6 +50,7 @@ export async function applyRoutes<S extends Server>(
         server === "detached"
           ? filter.revokeDetached?.(routes, signal)
           : filter.revoke(server, routes, signal),
+      ({ revokeOn, entry }) => revokeOn && onWrite(filterChanged("delete", filter, revokeOn, entry)),
     );
     const revoked = settle(removals, failures, unremoved);
     for (const { revokeOn, entry } of revoked) {
@@ -58,11 +60,12 @@ export async function applyRoutes<S extends Server>(
   }
 
   async function remove(removals: readonly Removal<S>[]): Promise<void> {
-    const done = settle(
+    const failures = await writer.toTable(
       removals,
-      await writer.toTable(removals, (routes) => table.remove(routes, signal)),
-      unremoved,
+      (routes) => table.remove(routes, signal),
+      (removal) => onWrite(routeRemoved(removal)),
     );
+    const done = settle(removals, failures, unremoved);
     removed.push(...done);
     changes.push(...done.map(routeRemoved));
   }
@@ -77,11 +80,12 @@ export async function applyRoutes<S extends Server>(
     }
     const isOnCourse = (addition: Addition<S>) => !unrouted.has(addition);
     const missing = newAmong(additions).filter(isOnCourse);
-    const done = settle(
+    const unmade = await writer.toTable(
       missing,
-      await writer.toTable(missing, (routes) => table.add(routes, signal)),
-      unrouted,
+      (routes) => table.add(routes, signal),
+      (addition) => onWrite(routeAdded(addition)),
     );
+    const done = settle(missing, unmade, unrouted);
     added.push(...done);
     changes.push(...done.map(routeAdded));
     if (!filter) return;
@@ -89,6 +93,7 @@ export async function applyRoutes<S extends Server>(
     const failures = await writer.toEach(
       groupBy(blocked, ({ server }) => [server]),
       (server, routes) => filter.allow(server, routes, signal),
+      ({ server, entry }) => onWrite(filterChanged("create", filter, server, entry)),
     );
     const allowed = settle(blocked, failures, unrouted);
     const lost = await writer.toEach(
@@ -160,6 +165,7 @@ class RouteWriter {
   async toTable<T extends Item>(
     items: readonly T[],
     write: (routes: RouteEntry[]) => Promise<void>,
+    onWritten: (item: T) => void,
   ): Promise<Failures<T>> {
     const { batches, repeatable } = this.#table;
     const failures: Failures<T> = new Map();
@@ -170,6 +176,7 @@ class RouteWriter {
       const error = hopeless ?? (await this.#send(batch, write));
       if (!error) {
         faultsInARow = 0;
+        for (const item of batch) onWritten(item);
         return;
       }
       const maySplit = isFault(error) ? repeatable : error.code !== "conflict";
@@ -193,12 +200,15 @@ class RouteWriter {
   async toEach<K, T extends Item>(
     groups: ReadonlyMap<K, readonly T[]>,
     write: (key: K, routes: RouteEntry[]) => Promise<void>,
+    onWritten?: (item: T) => void,
   ): Promise<Failures<T>> {
     const limiter = new Limiter(WRITES_AT_ONCE);
     const failures = await allEnded(
       [...groups].map(async ([key, items]) => {
         const error = await limiter.run(() => this.#send(items, (routes) => write(key, routes)));
-        return error ? items.map((item): [T, CloudError] => [item, error]) : [];
+        if (error) return items.map((item): [T, CloudError] => [item, error]);
+        for (const item of items) onWritten?.(item);
+        return [];
       }),
     );
     return new Map(failures.flat());

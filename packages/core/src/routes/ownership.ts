@@ -31,11 +31,13 @@ export interface Owners {
  */
 export class RouteOwnership {
   readonly #settings: ProviderSettings;
+  readonly #onWrite: () => void;
   #last: DesiredMarks | undefined;
   #isUnverified = false;
   #failure: { readonly error: CloudError; readonly at: number } | undefined;
 
-  constructor(settings: ProviderSettings) {
+  constructor(settings: ProviderSettings, onWrite: () => void) {
+    this.#onWrite = onWrite;
     this.#settings = settings;
   }
 
@@ -128,9 +130,14 @@ export class RouteOwnership {
   /** A failure is kept and not thrown, because no route may depend on its mark. */
   async #write(store: MarkStore, desired: DesiredMarks, signal: Signal): Promise<void> {
     if (this.#isRefused()) return;
+    let edited: string[] | undefined;
     try {
-      await store.update((stored) => editMarks(stored, desired), signal);
+      await store.update((stored) => {
+        edited = editMarks(stored, desired);
+        return edited;
+      }, signal);
       this.#failure = undefined;
+      if (edited) this.#onWrite();
     } catch (error) {
       signal?.throwIfAborted();
       if (!isCloudError(error)) throw error;

@@ -1,8 +1,10 @@
+import type { Change } from "../contract/plan.ts";
 import type { RoutesOptions, RoutesResult } from "../contract/routes.ts";
 import { skippedBy } from "../errors/cloud-error.ts";
 import type { Server } from "../instances/driver.ts";
 import type { Resolver } from "../instances/resolver.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
+import { describeChange } from "../loop/job.ts";
 import { parseCIDR, rangeContains } from "../net/ip.ts";
 import type { ProviderSettings } from "../provider/settings.ts";
 import { applyRoutes, type RouteOutcome } from "./apply.ts";
@@ -49,8 +51,10 @@ export class RouteReconciler<S extends Server> {
     this.#driver = driver;
     this.#resolver = resolver;
     this.#settings = settings;
-    this.#ownership = new RouteOwnership(settings);
+    this.#ownership = new RouteOwnership(settings, () => this.log(marksChanged()));
   }
+
+  readonly log = (change: Change): void => this.#settings.logger.info(change, describeChange(change));
 
   /** The table is read first, so that the server of every route in it is in the list. */
   async observe(signal: Signal) {
@@ -92,7 +96,7 @@ export class RouteReconciler<S extends Server> {
     const scope = { allowEmpty: false, onlyDestination: cidr, isExtraRange };
     const run = await this.#prepare([{ ...node, podCIDRs: [cidr] }], scope, signal);
     if (!isExtraRange) return this.#applyAndMark(run, signal);
-    return this.#report(run, await applyRoutes(run.plan, run.table, signal));
+    return this.#report(run, await applyRoutes(run.plan, run.table, this.log, signal));
   }
 
   async #applyAndMark(run: Run<S>, signal: Signal): Promise<RoutesResult> {
@@ -103,7 +107,7 @@ export class RouteReconciler<S extends Server> {
       .slice(0, this.#driver.limit);
     await this.#ownership.announce(table.marks, marksAfter(run, coming), signal);
 
-    const outcome = await applyRoutes(plan, table, signal);
+    const outcome = await applyRoutes(plan, table, this.log, signal);
     const mayComeLate = [...outcome.unrouted.keys()].filter(({ entry }) => outcome.faults.has(entry));
     const refused = [...outcome.unrouted].flatMap(([route, { retryable }]) => (retryable ? [] : route));
     this.#faulty = new Set(mayComeLate.map(keyOf));
@@ -168,7 +172,6 @@ export class RouteReconciler<S extends Server> {
   #report(run: Run<S>, outcome: RouteOutcome<S>): RoutesResult {
     const { input, unwanted, plan } = run;
     const { changes, removed, unrouted, unremoved, faults } = outcome;
-    for (const change of changes) this.#settings.logger.info(change, "Changed a route.");
     const { skipped, warnings } = noticesOf(input, unwanted, removed);
     const nodes = statesOf(run, unrouted.keys());
     const [fault] = faults.values();

@@ -12,6 +12,7 @@ import { readCallOptions } from "../provider/call-options.ts";
 import { cidrSchema, type ProviderSettings } from "../provider/settings.ts";
 import { parseRoutes } from "./desired.ts";
 import type { RouteDriver } from "./driver.ts";
+import { filterChanged } from "./plan.ts";
 import { RouteReconciler } from "./reconciler.ts";
 import { holdersOf, isManaged } from "./removals.ts";
 
@@ -97,8 +98,17 @@ export function createRoutes<S extends Server>(
         const { sourceFilter: filter } = table;
         const server =
           filter && holdersOf(table, (await resolver.index({ maxAgeMs: 0, signal })).servers).get(nextHop);
-        if (server && filter.check(server, entry) === "listed") await filter.revoke(server, [entry], signal);
+        if (server && filter.check(server, entry) === "listed") {
+          await filter.revoke(server, [entry], signal);
+          reconciler.log(filterChanged("delete", filter, server, entry));
+        }
         await table.remove([entry], signal);
+        reconciler.log({
+          action: "delete",
+          resource: "route",
+          name: entry.destinationCIDR,
+          summary: `via ${entry.nextHop}`,
+        });
       }, signal);
     },
   };

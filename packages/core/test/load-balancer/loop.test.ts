@@ -45,6 +45,54 @@ const taking = (ms) => (_, __, make, clock) => {
 const raise = (error) => Promise.reject(error);
 const lost = () => raise(failure("timeout", { mayHaveApplied: true }));
 
+describe("work with a timing", () => {
+  /** Gives how late the end of each part was noticed, and at how many polls. */
+  async function watch(...durations: number[]) {
+    const seen = durations.map(() => ({ lateMs: 0, polls: 0 }));
+    const { ensure } = arrange(Object.keys(durations), (name, _, make, clock) => {
+      const since = clock.now();
+      make();
+      async function isDone() {
+        seen[name] = { lateMs: clock.now() - since - durations[name], polls: seen[name].polls + 1 };
+        return seen[name].lateMs >= 0;
+      }
+      return { subject: "the part", isDone, timing: { kind: "part", since, gapMs: 1_000 } };
+    });
+    await ensure();
+    return seen;
+  }
+
+  it("is noticed within its gap or an eighth of its time, and always within ten seconds", async () => {
+    for (let ms = 100; ms < 400_000; ms = Math.ceil(ms * 1.3)) {
+      for (const { lateMs } of await watch(ms, ms, ms))
+        expect(lateMs).toBeLessThanOrEqual(Math.min(10_000, Math.max(1_000, ms / 8)) + 1);
+    }
+  });
+
+  it("is polled less once its kind has been seen", async () => {
+    expect((await watch(6_000, 6_000, 6_000)).map(({ polls }) => polls)).toEqual([7, 2, 2]);
+  });
+
+  it("is not noticed late because one before it was slow", async () => {
+    expect((await watch(2_000, 300_000, 2_000))[2].lateMs).toBeLessThanOrEqual(1_000);
+    expect((await watch(300_000, 2_000))[1].lateMs).toBeLessThanOrEqual(10_000);
+  });
+});
+
+describe("the log", () => {
+  it("has a write before the cloud has finished it, and one whose answer was lost once it shows", async () => {
+    const logged = [];
+    const logger = { debug() {}, warn() {}, info: (_, message) => logged.push(message) };
+    const write = (name, tries, make, clock) =>
+      name === "a" ? taking(10_000)(name, tries, make, clock) : (make() ?? lost());
+    const { ensure } = arrange(["a", "b"], write, { logger });
+    await ensure({ wait: false });
+    expect(logged).toEqual(["create part a"]);
+    await ensure();
+    expect(logged).toEqual(["create part a", "create part b"]);
+  });
+});
+
 describe("waiting", () => {
   it("sends each step only when the one before has finished", async () => {
     const { ensure, clock } = arrange(["a", "b"], taking(10_000));
