@@ -204,6 +204,10 @@ const RESOURCES: Record<string, Target["resource"]> = {
 
 export const createdReply = z.record(z.string(), z.object({ id }));
 
+export const createdBalancerReply = z.object({
+  loadbalancer: z.object({ id, listeners: z.array(z.unknown()).nullish() }),
+});
+
 /** Only the `reply` has the ID of what a write has made. */
 export function targetOf({ method, path, body }: Write, reply?: unknown): Target {
   const [collection = "", firstID, members, memberID] = path.split("/").slice(2).map(decodeURIComponent);

@@ -112,12 +112,13 @@ export class PortEditor {
       this.#remember(port);
       hasWritten = changes !== undefined;
     };
+    const inTurn = () => {
+      // The write before may have been made on another list's copy of the port.
+      this.catchUp([port]);
+      return rewrite(port, write, () => this.#api.ports.get(port.id, signal));
+    };
     try {
-      await this.#lock.run(
-        port.id,
-        () => rewrite(port, write, () => this.#api.ports.get(port.id, signal)),
-        signal,
-      );
+      await this.#lock.run(port.id, inTurn, signal);
     } catch (error) {
       if (!isRemoval || !isCloudError(error) || error.cloudCode !== "PortNotFound") throw error;
     }

@@ -15,12 +15,13 @@ import { listUnmarked } from "../inspect/unmarked.ts";
 import type { OpenStackServer } from "../instances/server.ts";
 import { readLeniently } from "./annotations.ts";
 import { createMemory } from "./apply/memory.ts";
-import { createApplier } from "./apply/send.ts";
+import { type Build, createApplier, isBuild } from "./apply/send.ts";
 import {
   choosePlacement,
   type DesiredBalancer,
   desiredBalancer,
   desiredFor,
+  needsFloatingIP,
   subnetsToPlace,
 } from "./desired/balancer.ts";
 import { silentFamiliesOf } from "./desired/families.ts";
@@ -55,11 +56,12 @@ import {
   chooseToReplace,
   chooseToUpdate,
 } from "./ownership/choice.ts";
-import { mayBeCreatedWhole, planCreate } from "./plan/create.ts";
+import { mayBeCreatedWhole, planCreate, planDuringBuild } from "./plan/create.ts";
 import { planDelete } from "./plan/delete.ts";
 import { awaitingMonitors, blindPortsOf, withEndpoints } from "./plan/endpoints.ts";
 import { planEnsure } from "./plan/ensure.ts";
 import { isRollingBack } from "./plan/exchange.ts";
+import { planFloatingIP } from "./plan/floating-ips.ts";
 import { holdAddress, holdAsBroken, holdGroup, holdMembers, holdPorts } from "./plan/holds.ts";
 import { afterCertificateChecks, needsCertificates, stoppingAtLost } from "./plan/listeners.ts";
 import { withoutRefusedMonitors } from "./plan/pools.ts";
@@ -97,6 +99,39 @@ async function followEndpoints(
   return withEndpoints(request.endpoints ? awaitingMonitors(desired, input) : desired, input);
 }
 
+/** A balancer that the running call has made, and what it was made from. */
+interface Creation {
+  readonly input: PlanInput;
+  readonly build: Build;
+}
+
+async function surveyDuringBuild(reader: Reader, { input, build }: Creation) {
+  const { desired, backends } = input;
+  if (!desired.config.manageSecurityGroups) return { steps: [], pending: build };
+  const security = await observeGroups(reader, desired, backends);
+  return { ...planDuringBuild({ ...input, ...security }), pending: build };
+}
+
+/**
+ * A balancer that was made whole lacks only its address, so its parts need to be read just once, after that.
+ * One with source ranges gets its address only when they have been seen in place.
+ */
+async function surveyAfterBuild(
+  reader: Reader,
+  { input, build }: Creation,
+  candidates: readonly Candidate[],
+) {
+  const [candidate, twin] = candidates;
+  const isUp =
+    candidate?.balancer.id === build.balancerID && candidate.balancer.provisioning_status === "ACTIVE";
+  const { desired } = input;
+  if (!isUp || twin || !build.isWhole || desired.sourceRanges.length > 0 || !needsFloatingIP(desired))
+    return undefined;
+  const floatingIPs = await observeFloatingIPs(reader, desired, candidate);
+  const { steps } = planFloatingIP({ ...input, floatingIPs }, candidate);
+  return steps.length > 0 ? withFields({ steps, later: [] }, { endsFailures: true }) : undefined;
+}
+
 /** Each job parses its Service once. Its `survey` then observes and plans, and `core` has the steps applied. */
 export async function createBalancerDriver(
   apis: Apis,
@@ -128,13 +163,20 @@ export async function createBalancerDriver(
   function ensure(request: Request): Job {
     const { uid } = request.service;
     const parsed = parseService(request.service, config);
+    // Each of these speaks only to the next survey, and any later one reads everything.
+    let next: { planned?: PlanInput; building?: Creation; built?: Creation } = {};
     return {
       async survey(signal) {
         const reader = readerFor(request, signal);
+        const { building, built } = next;
+        next = building ? { built: building } : {};
+        if (building) return surveyDuringBuild(reader, building);
         const [{ candidates, namesake }, backends] = await Promise.all([
           findBalancers(reader, "strict"),
           resolveBackends(request, parsed.nodeSelector, signal),
         ]);
+        const exposure = built && (await surveyAfterBuild(reader, built, candidates));
+        if (exposure) return exposure;
         const version = await reader.version();
         const chosen = chooseToEnsure(candidates);
         const pending = chosen && pendingOf(chosen);
@@ -142,8 +184,12 @@ export async function createBalancerDriver(
         const notices = { warnings: annotationWarnings(candidates, request) };
         if (!chosen || isBeingDeleted(chosen.balancer)) {
           const warning = namesake && checkNamesake(namesake, parsed.vip.portID);
-          const creation = withFields(await create(reader, basis), { warning });
-          return { ...combine(notices, creation), pending: pending ?? memory.failures.pause(uid) };
+          const { plan, desired } = await create(reader, basis);
+          next = { planned: { ...basis, desired } };
+          return {
+            ...combine(notices, withFields(plan, { warning })),
+            pending: pending ?? memory.failures.pause(uid),
+          };
         }
         const replacement = chooseToReplace(candidates, chosen);
         if (replacement) return replace(reader, basis, replacement.broken, replacement.successor);
@@ -156,7 +202,13 @@ export async function createBalancerDriver(
           annotations: annotationsOf(chosen),
         };
       },
-      apply: (step, signal) => apply(step, uid, signal),
+      async apply(step, signal) {
+        const pending = await apply(step, uid, signal);
+        if (!next.planned || !isBuild(pending)) return pending;
+        // The next survey does the waiting, with what can be done meanwhile.
+        next = { building: { input: next.planned, build: pending } };
+        return undefined;
+      },
       onDone: () => memory.forget(uid),
     };
   }
@@ -210,7 +262,10 @@ export async function createBalancerDriver(
       requireCertificate(reader, desired),
     ]);
     if (broken) desired = holdGroup(desired, broken, security);
-    return planCreate({ ...basis, ...security, desired, floatingIPs, isWhole }, placement, broken);
+    return {
+      desired,
+      plan: planCreate({ ...basis, ...security, desired, floatingIPs, isWhole }, placement, broken),
+    };
   }
 
   /** For a balancer in ERROR, which takes no changes. */
@@ -225,8 +280,8 @@ export async function createBalancerDriver(
     const input = { ...basis, desired: holdAsBroken(asked, broken), observed: broken };
     if (isIrreplaceable(broken)) return planIrreplaceable(input);
     if (!successor) {
-      const creation = await create(reader, basis, broken);
-      return planSuccessor(input, creation, memory.failures.pause(request.service.uid));
+      const { plan } = await create(reader, basis, broken);
+      return planSuccessor(input, plan, memory.failures.pause(request.service.uid));
     }
     const pending = pendingOf(successor);
     if (pending) return { ...postpone(planRetirement(input)), pending };

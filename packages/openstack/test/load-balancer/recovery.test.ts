@@ -264,12 +264,12 @@ describe("requests", () => {
     expect([fake.requests.length, writes()]).toEqual([9, []]);
   });
 
-  it("are 61 for a new balancer of 25 Nodes that takes 22 seconds, with one list of servers", async () => {
+  it("are 59 for a new balancer of 25 Nodes that takes 22 seconds, with one list of servers", async () => {
     const { fake, balancers, nodes } = await setUp({ servers: 25, ...MANAGED, fake: { pendingMs: 22_000 } });
     fake.requests.length = 0;
     await balancers.ensure(webService({ ports: [80, 443] }), nodes);
     const lists = fake.requests.filter(({ path }) => path.endsWith("/servers/detail"));
-    expect([fake.requests.length, lists.length]).toEqual([61, 1]);
+    expect([fake.requests.length, lists.length]).toEqual([59, 1]);
   });
 
   it("change only members and ports in update", async () => {

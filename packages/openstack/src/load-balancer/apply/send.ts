@@ -2,18 +2,34 @@ import { CloudError, isCloudError } from "@mooring/core";
 import { isRefusal, KeyedLock, type Pending } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
 import type { NeutronApi } from "../../api/neutron.ts";
-import { isPending, type OctaviaApi, octaviaWrites, type Target, targetOf } from "../../api/octavia.ts";
+import {
+  createdBalancerReply,
+  isPending,
+  type OctaviaApi,
+  octaviaWrites,
+  type Target,
+  targetOf,
+} from "../../api/octavia.ts";
 import type { Write } from "../../api/resources.ts";
 import { GO_PREFIX } from "../marks.ts";
 import type { Apis } from "../observe/cloud.ts";
 import type { Polls } from "../observe/polls.ts";
-import { awaiting, isForgotten, type Outcome } from "../observe/settling.ts";
+import { awaiting, BUILD, isForgotten, type Outcome } from "../observe/settling.ts";
 import { endedInError, failureKey, TRIES_PER_PART } from "../plan/repairs.ts";
 import type { OpenStackStep } from "../plan/step.ts";
 import { createGroupEditor } from "./groups.ts";
 import type { Memory } from "./memory.ts";
 
 type StepOf<Kind> = Extract<OpenStackStep, { kind: Kind }>;
+
+/** Octavia's work on a new balancer. */
+export interface Build extends Pending {
+  readonly balancerID: string;
+  /** It was accepted with its listeners, and all that is below them. */
+  readonly isWhole: boolean;
+}
+
+export const isBuild = (pending: Pending | undefined): pending is Build => pending?.timing?.kind === BUILD;
 
 /** `core` answers a step that ends as `busy` with another survey. */
 const surveyAgain = (message: string) =>
@@ -52,9 +68,14 @@ export function createApplier(apis: Apis, { refusals, failures, parts }: Memory,
     switch (step.kind) {
       case "create-balancer": {
         const reply = await sendFirstAccepted(octavia, step.writes, signal);
-        const { id } = targetOf(octaviaWrites.balancer.create({}), reply);
+        const balancer = createdBalancerReply.safeParse(reply).data?.loadbalancer;
+        if (!balancer) return undefined;
         // A new balancer in ERROR is dealt with by the next survey.
-        return id === undefined ? undefined : awaiting(polls, { balancer: { id }, targets: [] });
+        const pending = awaiting(polls, { balancer, targets: [], kind: BUILD });
+        return Object.assign(pending, {
+          balancerID: balancer.id,
+          isWhole: Boolean(balancer.listeners?.length),
+        });
       }
       case "octavia": {
         const target = targetOf(step.write, await octavia.send(step.write, signal).catch(unlessOvertaken));
@@ -63,12 +84,18 @@ export function createApplier(apis: Apis, { refusals, failures, parts }: Memory,
           balancer: step.balancer,
           targets: [target],
           isOwnWrite: true,
+          kind: `${step.change.action} ${step.change.resource}`,
           onEnd,
         });
       }
       case "retag":
         await tagLock.run(step.balancerID, () => retag(octavia, step, signal), signal);
-        return awaiting(polls, { balancer: { id: step.balancerID }, targets: [], isOwnWrite: true });
+        return awaiting(polls, {
+          balancer: { id: step.balancerID },
+          targets: [],
+          isOwnWrite: true,
+          kind: "retag",
+        });
       case "neutron":
         return void (await sendFirstAccepted(neutron, step.writes, signal));
       case "attach":

@@ -22,6 +22,10 @@ const STALL_MS = 120_000;
 /** The same, for parts that can only be forgotten. */
 const FORGOTTEN_MS = 5_000;
 
+export const BUILD = "create balancer";
+/** A new amphora is a server that has to boot, and any other change takes seconds. */
+const POLL_GAP_MS = { build: 4_000, change: 1_000 };
+
 /** Whether the balancer is pending for as long as any of its parts is. */
 export const settlesAsOne = ({ provider }: Pick<WireBalancer, "provider">) =>
   AMPHORA_NAMES.test(provider ?? "");
@@ -44,12 +48,14 @@ export interface Watch {
   readonly targets: readonly Target[];
   /** The wait is for a write of ours, which has failed if the balancer ends in ERROR. */
   readonly isOwnWrite?: boolean;
+  /** Set for a write that has just been accepted, such as `create member`. */
+  readonly kind?: string;
   onEnd?(outcome: Outcome): void;
 }
 
 /** Waits until the balancer takes changes, the targets have settled, and those that were deleted are gone. */
 export function awaiting({ octavia, clock, follow }: Polls, watch: Watch): Pending {
-  const { balancer, targets, isOwnWrite, onEnd } = watch;
+  const { balancer, targets, isOwnWrite, kind, onEnd } = watch;
   const ofParts = targets.filter(({ resource }) => resource !== "balancer");
   const goes = targets.some(({ resource, isDeleted }) => resource === "balancer" && isDeleted);
   const poll = follow(balancer.id, ofParts.length > 0);
@@ -84,7 +90,13 @@ export function awaiting({ octavia, clock, follow }: Polls, watch: Watch): Pendi
     return true;
   }
 
-  return { subject: `the balancer ${balancer.id} to settle`, isDone, needsSurvey: () => !isAsPlanned };
+  const gapMs = kind === BUILD ? POLL_GAP_MS.build : POLL_GAP_MS.change;
+  return {
+    subject: `the balancer ${balancer.id} to settle`,
+    isDone,
+    needsSurvey: () => !isAsPlanned,
+    timing: kind === undefined ? undefined : { kind, since: clock.now(), gapMs },
+  };
 }
 
 /** Gives the function that says what to wait for before a balancer takes a change, if anything. */

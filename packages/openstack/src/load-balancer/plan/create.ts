@@ -19,10 +19,12 @@ import { planGroup } from "./security-groups.ts";
 import {
   change,
   combine,
+  type GroupInput,
   type NetworkInput,
   type OpenStackPlan,
   type OpenStackStep,
   type PlanInput,
+  withFields,
 } from "./step.ts";
 
 interface CreateInput extends NetworkInput {
@@ -57,6 +59,10 @@ export function planCreate(before: CreateInput, placement: Placement, broken?: C
     { skipped, warnings },
   );
 }
+
+/** The group needs nothing of the balancer, so it is filled and put on the Nodes' ports while Octavia builds. */
+export const planDuringBuild = (input: GroupInput): OpenStackPlan =>
+  withFields(combine(planGroup(input).first), { meanwhile: true });
 
 /** The broken balancer's address comes free when it goes. */
 function afterRemovalOf({ balancer }: Candidate, input: NetworkInput): NetworkInput {

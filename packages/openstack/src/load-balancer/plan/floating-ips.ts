@@ -19,9 +19,9 @@ import {
   change,
   combine,
   type EnsureInput,
+  type FloatingIPInput,
   GONE,
   inTurn,
-  type NetworkInput,
   NOTHING,
   neutronStep,
   type OpenStackPlan,
@@ -34,7 +34,7 @@ const REPLACED = "loadBalancerIP names another";
 const INTERNAL_SERVICE = "the Service is internal";
 
 /** `candidate` is `undefined` while the balancer is only planned. The steps then serve as a forecast. */
-export function planFloatingIP(input: NetworkInput, candidate?: Candidate): OpenStackPlan {
+export function planFloatingIP(input: FloatingIPInput, candidate?: Candidate): OpenStackPlan {
   const { request, desired, floatingIPs: observed } = input;
   const { service, annotations, vip } = desired;
   if (!observed || !needsFloatingIP(desired)) return NOTHING;
@@ -105,7 +105,7 @@ function chooseExisting(
   );
 }
 
-function planAllocation({ request, desired, floatingIPs }: NetworkInput, binding: object): OpenStackPlan {
+function planAllocation({ request, desired, floatingIPs }: FloatingIPInput, binding: object): OpenStackPlan {
   const [service, sources = []] = [desired.service, floatingIPs?.sources];
   if (sources.length === 0) {
     const message = `Service ${service.key} gets no floating IP, because the cloud shows no external network.`;
@@ -138,7 +138,11 @@ export function planWithdrawal(input: EnsureInput): OpenStackPlan {
 }
 
 /** An internal Service has no use for an address that came off with an earlier balancer. */
-export function planSpareRelease({ request, desired, floatingIPs: observed }: NetworkInput): OpenStackPlan {
+export function planSpareRelease({
+  request,
+  desired,
+  floatingIPs: observed,
+}: FloatingIPInput): OpenStackPlan {
   if (!observed || !desired.internal || desired.annotations["keep-floatingip"]) return NOTHING;
   return { steps: sparesOf(observed, request).map((spare) => releaseStep(spare, INTERNAL_SERVICE)) };
 }

@@ -11,7 +11,7 @@ import type { ServedPort } from "./members.ts";
 import {
   change,
   combine,
-  type NetworkInput,
+  type GroupInput,
   NOTHING,
   neutronStep,
   type OpenStackPlan,
@@ -22,7 +22,7 @@ import {
 type Rule = Omit<WireRule, "id">;
 
 /** For `ensure`: makes the group's rules the desired ones, apart from those that are held. */
-export function planRules({ desired, refusals, subnets }: NetworkInput, group: WireGroup): TwoPhasePlan {
+export function planRules({ desired, refusals, subnets }: GroupInput, group: WireGroup): TwoPhasePlan {
   const observed = group.security_group_rules;
   const asked = desiredRules(desired, memberRangesOf(desired.members, subnets, group));
   const isHeld = (rule: Rule) => desired.held.has(ruleKey(rule));

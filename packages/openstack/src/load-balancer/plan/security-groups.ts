@@ -9,7 +9,7 @@ import {
   ADOPT,
   change,
   combine,
-  type NetworkInput,
+  type GroupInput,
   NOTHING,
   neutronStep,
   type OpenStackPlan,
@@ -19,7 +19,7 @@ import {
 } from "./step.ts";
 
 /** `first` opens the way to the members, and `last` takes away what only the former ones needed. */
-export function planGroup(input: NetworkInput): TwoPhasePlan {
+export function planGroup(input: GroupInput): TwoPhasePlan {
   const { groups, ports } = input.groups;
   const { request, desired, backends } = input;
   if (!desired.config.manageSecurityGroups)
@@ -142,6 +142,15 @@ function portSteps(group: WireGroup, attach: boolean, ports: readonly PortOfNode
     const summary = `${attach ? "add" : "remove"} the security group${node ? `, for Node ${node}` : ""}`;
     const what = change("update", "port", port.id, summary);
     const endsRun = index === ports.length - 1;
-    return { kind: "group-port", port, groupID: group.id, attach, endsRun, node, change: what };
+    return {
+      kind: "group-port",
+      port,
+      groupID: group.id,
+      attach,
+      endsRun,
+      parallel: !endsRun,
+      node,
+      change: what,
+    };
   });
 }

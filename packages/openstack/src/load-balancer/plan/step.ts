@@ -27,12 +27,17 @@ export interface EnsureInput extends PlanInput {
   readonly observed: ObservedBalancer;
 }
 
-/** What Neutron has for the Service, whether or not its balancer exists. */
-export interface NetworkInput extends PlanInput {
+export interface FloatingIPInput extends PlanInput {
   readonly floatingIPs: ObservedFloatingIPs | undefined;
+}
+
+export interface GroupInput extends PlanInput {
   readonly groups: ObservedGroups;
   readonly subnets: Subnets;
 }
+
+/** What Neutron has for the Service, whether or not its balancer exists. */
+export interface NetworkInput extends FloatingIPInput, GroupInput {}
 
 /** For one port of the Service, and how far the cloud has got with it. */
 export interface PortInput extends EnsureInput {
