@@ -86,7 +86,7 @@ export async function connectHetzner(options: HetznerOptions = {}): Promise<Hetz
     // Made even when switched off, because reading its catalog is also the check of the token.
     const balancers = await createBalancerDriver(
       balancersApi(balancerClient),
-      { config, networkID, clock: connection.clock },
+      { config, networkID, patience: connection },
       signal,
     );
     return {

@@ -90,6 +90,7 @@ export class ServiceController implements Controller {
     // Adding the finalizer is our own doing, and must not cut short the back-off of the failure that follows.
     const isSame = before && after && fingerprintOf(before) === fingerprintOf(after);
     if (isSame && finalizer.isOn(after) && wantsBalancer(after, this.#context)) return;
+    this.#reconciler.followService(keyOf(service));
     this.queue.add(keyOf(service));
   }
 
@@ -101,7 +102,7 @@ export class ServiceController implements Controller {
     for (const key of this.#reconciler.followNodes()) this.#enqueue(key);
   }
 
-  /** All at once, so that they share one list of servers. */
+  /** All at once, so that they share the lists of the project. */
   async #repairDrift(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       await pause(this.#context.clock, this.#context.serviceResyncMs, signal);

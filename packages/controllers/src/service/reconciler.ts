@@ -77,6 +77,8 @@ export class Reconciler {
   readonly #backends: BackendNodes;
   readonly #endpoints: ServiceEndpoints;
   readonly #tracked = new Map<string, Tracked>();
+  /** When each Service that waits for a job was last seen to change. */
+  readonly #changedAt = new Map<string, number>();
   /** Calls that may wait for the cloud. */
   #waiting = 0;
 
@@ -132,6 +134,11 @@ export class Reconciler {
     return lagging.sort((a, b) => a.since - b.since).map(({ key }) => key);
   }
 
+  /** Notes that a Service is new or has changed. Its job may be a while in coming. */
+  followService(key: string): void {
+    this.#changedAt.set(key, this.#context.clock.now());
+  }
+
   /** Notes that a Service's pods are on other Nodes than its provider was told. */
   followPods(key: string): void {
     const tracked = this.#tracked.get(key);
@@ -159,6 +166,8 @@ export class Reconciler {
   /** `isHeld` says whether the Service's finalizer is ours to act on. */
   async reconcile(key: string, isHeld: (service: Service) => boolean, turn: Turn): Promise<Report> {
     const service = this.#context.services.get(key);
+    const changedAt = this.#changedAt.get(key);
+    this.#changedAt.delete(key);
     const known = this.#tracked.get(key);
     const hasVanished = known !== undefined && (!service || uidOf(service) !== uidOf(known.service));
     const current = hasVanished ? undefined : service;
@@ -176,7 +185,7 @@ export class Reconciler {
     };
     tracked.service = service;
     this.#tracked.set(key, tracked);
-    if (plan.operation === "ensure") return this.#converge(tracked, plan, turn);
+    if (plan.operation === "ensure") return this.#converge(tracked, plan, turn, changedAt);
     return this.#cleanUp(tracked, plan, "SyncLoadBalancerFailed", turn);
   }
 
@@ -187,13 +196,18 @@ export class Reconciler {
     return this.#backends.leaveShort(served, selection);
   }
 
-  async #converge(tracked: Tracked, plan: ServicePlan, { signal, mayWait }: Turn): Promise<Report> {
+  async #converge(
+    tracked: Tracked,
+    plan: ServicePlan,
+    { signal, mayWait }: Turn,
+    changedAt?: number,
+  ): Promise<Report> {
     const { schedule, service } = tracked;
     tracked.removal = undefined;
     const fingerprint = fingerprintOf(service);
     if (fingerprint !== tracked.fingerprint || (tracked.isCurrent && !this.#finalizer.isOn(service))) {
       Object.assign(tracked, { fingerprint, isCurrent: false });
-      schedule.owe("ensure");
+      schedule.owe("ensure", changedAt);
     }
     const urgent = this.#isShort(tracked);
     const next = schedule.next(urgent);
@@ -240,8 +254,9 @@ export class Reconciler {
       needsEndpoints = true;
       return this.#endpoints.nodesOf(keyOf(service), options);
     };
+    const { maxAgeMs } = tracked.schedule;
     const result = await this.#ask(service, turn, (options) =>
-      this.#cloud[operation](service, nodes, { ...options, endpointNodes, immutableNodes: true }),
+      this.#cloud[operation](service, nodes, { ...options, endpointNodes, immutableNodes: true, maxAgeMs }),
     );
     if (!result.done) return result;
     if (isEnsure && !needsEndpoints) this.#endpoints.forget(keyOf(service));

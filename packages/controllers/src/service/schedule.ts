@@ -35,13 +35,26 @@ export class Schedule {
   #underWay: { operation: Operation; since: number } | undefined;
   /** Whether an `update` was asked for since the last call began, which then cannot stand in for it. */
   #isOutdated = false;
+  /** When the latest reason for a call arose. */
+  #askedAt = Number.NEGATIVE_INFINITY;
 
   constructor(clock: Clock, resyncMs: number) {
     this.#clock = clock;
     this.#resyncMs = resyncMs;
   }
 
-  owe(operation: Operation, delayMs = 0): void {
+  /** Notes a new reason for a call, which arose at the time `at`. */
+  owe(operation: Operation, at = this.#clock.now()): void {
+    this.#askedAt = Math.max(this.#askedAt, at);
+    this.#oweIn(operation, 0);
+  }
+
+  /** How old a reading of the cloud may be for the next call: it must have begun since that was asked for. */
+  get maxAgeMs(): number {
+    return Math.max(0, this.#clock.now() - this.#askedAt + 1);
+  }
+
+  #oweIn(operation: Operation, delayMs: number): void {
     const call = this.#calls[operation];
     call.dueAt = Math.min(call.dueAt, this.#clock.now() + delayMs);
     this.#isOutdated ||= operation === "update";
@@ -82,7 +95,7 @@ export class Schedule {
 
   finish(operation: Operation, { done, retryAfterMs = RETRY.firstMs, skipped }: Outcome): void {
     if (!done) {
-      this.owe(operation, retryAfterMs);
+      this.#oweIn(operation, retryAfterMs);
       return;
     }
     this.#underWay = undefined;
@@ -91,7 +104,8 @@ export class Schedule {
     const call = this.#calls[operation];
     call.hasFailed = false;
     call.retries = skipped.some(({ retryable }) => retryable) ? call.retries + 1 : 0;
-    if (call.retries > 0) this.owe(operation, backoffMs(call.retries, { ...RETRY, maxMs: this.#resyncMs }));
+    if (call.retries > 0)
+      this.#retry(operation, backoffMs(call.retries, { ...RETRY, maxMs: this.#resyncMs }));
   }
 
   fail(operation: Operation, error: unknown): void {
@@ -99,10 +113,16 @@ export class Schedule {
     const backoff = operation === "update" && isCloudError(error) && error.retryable ? RETRY_BACKENDS : RETRY;
     this.#underWay = undefined;
     call.hasFailed = true;
-    this.owe(operation, backoffMs(++call.retries, backoff, error));
+    this.#retry(operation, backoffMs(++call.retries, backoff, error));
     // A refused Service still needs its backends, and a balancer that takes none may need repair.
     const other = otherThan(operation);
-    if (!this.#calls[other].hasFailed) this.owe(other, askedMs(error, RETRY_BACKENDS));
+    if (!this.#calls[other].hasFailed) this.#oweIn(other, askedMs(error, RETRY_BACKENDS));
+  }
+
+  /** What the last try has read is no news to the next. */
+  #retry(operation: Operation, delayMs: number): void {
+    this.#askedAt = this.#clock.now() + 1;
+    this.#oweIn(operation, delayMs);
   }
 
   #startsAt(operation: Operation): number {

@@ -46,6 +46,11 @@ export class SharedRead<T> {
     return this.#rounds;
   }
 
+  /** Whether `get` would be served without a further read. */
+  has(maxAgeMs: number, afterRound = 0): boolean {
+    return [this.#cached, this.#latest].some((read) => read && this.#isFresh(read, maxAgeMs, afterRound));
+  }
+
   /** With `afterRound`, an earlier value of `rounds`, only a read that has begun since then will do. */
   async get(maxAgeMs: number, signal?: AbortSignal, afterRound = 0): Promise<T> {
     signal?.throwIfAborted();

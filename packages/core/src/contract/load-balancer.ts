@@ -11,6 +11,11 @@ export interface LoadBalancerStatus {
 export interface BalancerOptions extends NodeListOptions, WaitOptions {
   /** The balancer is running out of live backends, so the call may spend requests that are otherwise left to others. */
   readonly urgent?: boolean | undefined;
+  /**
+   * How long ago the need for this call arose. Any list of the project that began since then may serve it, so calls
+   * that queue behind each other share lists. Default 0: everything is read after the call was made.
+   */
+  readonly maxAgeMs?: number | undefined;
   /** Lets a list without any eligible Node remove every backend. Default `false`. */
   readonly allowEmpty?: boolean | undefined;
   /**

@@ -88,6 +88,12 @@ export {
   rankCandidates,
 } from "../load-balancer/ownership.ts";
 export { combinePlans, type PartialPlan, postpone, withTwinRemoval } from "../load-balancer/partial-plan.ts";
+export {
+  type ListingJob,
+  type ListReader,
+  type SharedList,
+  SharedLists,
+} from "../load-balancer/shared-lists.ts";
 export type { Step } from "../loop/job.ts";
 
 // HTTP
@@ -136,6 +142,7 @@ export { readOptions } from "../provider/settings.ts";
 
 export { abortable } from "../async/abort.ts";
 export { readAhead, within } from "../async/clock.ts";
+export { ExpiringMap } from "../async/expiring-map.ts";
 export { allEnded, KeyedLock, Limiter } from "../async/limiter.ts";
 export {
   type Backoff,

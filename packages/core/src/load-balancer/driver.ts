@@ -36,6 +36,8 @@ export interface EnsureRequest<S extends Server> extends Claimant {
    * `ensure` refuses, and lacks the fields that cannot be read. So refuse nothing, and go by what the balancer has.
    */
   readonly backendsOnly: boolean;
+  /** How long before the call a reading of the balancer may have begun. `SharedLists` goes by it. */
+  readonly maxAgeMs?: number | undefined;
 }
 
 /** How a cloud finds, plans and writes its balancers. Waiting, locking and retrying are done for it. */

@@ -46,12 +46,12 @@ export function createLoadBalancer<S extends Server>(
   function ensureJob(input: unknown, nodes: unknown, options: Options, backendsOnly: boolean) {
     const service = backendsOnly ? readServiceLeniently(input) : readService(input);
     const backends = new NodeBackends(readNodes(nodes, options), resolver, options.allowEmpty);
-    const { endpointNodes } = options;
+    const { endpointNodes, maxAgeMs } = options;
     const endpoints =
       endpointNodes && ((signal: AbortSignal | undefined) => askEndpoints(endpointNodes, signal));
     return {
       service,
-      job: driver.ensure({ ...claimantOf(service), service, backends, endpoints, backendsOnly }),
+      job: driver.ensure({ ...claimantOf(service), service, backends, endpoints, backendsOnly, maxAgeMs }),
     };
   }
 

@@ -1,5 +1,5 @@
 import { CloudError } from "@mooring/core";
-import { type ApiClient, type Pending, urlPath } from "@mooring/core/driver";
+import { type ApiClient, allEnded, type Pending, urlPath } from "@mooring/core/driver";
 import { z } from "zod";
 
 const MAX_DETAIL = 300;
@@ -25,12 +25,25 @@ export async function getAction(client: ApiClient, id: number, signal: AbortSign
 export function pendingAction(client: ApiClient, action: Action): Pending | undefined {
   if (hasSucceeded(action)) return undefined;
   return {
-    subject: `the Hetzner action ${action.command} (${action.id})`,
+    subject: describeAction(action),
     isDone: async (signal) => hasSucceeded(await getAction(client, action.id, signal)),
   };
 }
 
-function hasSucceeded(action: Action): boolean {
+export const describeAction = ({ command, id }: Action) => `the Hetzner action ${command} (${id})`;
+
+export async function inBatches(
+  ids: readonly number[],
+  size: number,
+  read: (id: string[]) => Promise<Action[]>,
+) {
+  const batch = (i: number) => ids.slice(i * size, (i + 1) * size).map(String);
+  return (
+    await allEnded(Array.from({ length: Math.ceil(ids.length / size) }, (_, i) => read(batch(i))))
+  ).flat();
+}
+
+export function hasSucceeded(action: Action): boolean {
   if (action.status === "error") throw failureOf(action);
   return action.status === "success";
 }

@@ -1,7 +1,7 @@
-import { type ApiClient, type Pending, unlessNotFound, urlPath } from "@mooring/core/driver";
+import { type ApiClient, unlessNotFound, urlPath } from "@mooring/core/driver";
 import { z } from "zod";
-import { actionSchema, pendingAction } from "./actions.ts";
-import { collection, type Signal } from "./client.ts";
+import { type Action, actionSchema, getAction, inBatches } from "./actions.ts";
+import { collection, PAGE_SIZE, type Signal } from "./client.ts";
 import { locationSchema } from "./servers.ts";
 
 const labelsSchema = z.record(z.string(), z.string());
@@ -162,6 +162,7 @@ const balancerReply = z.object({ load_balancer: balancerSchema });
 const subnetsReply = z.object({ network: subnetsSchema });
 
 export function balancersApi(client: ApiClient) {
+  const actions = collection(client, "actions", actionSchema, "/load_balancers/actions");
   return {
     balancers: collection(client, "load_balancers", balancerSchema),
     certificates: collection(client, "certificates", certificateSchema),
@@ -176,10 +177,14 @@ export function balancersApi(client: ApiClient) {
       const request = { operation: "get network", path: urlPath`/networks/${id}` };
       return (await client.request({ ...request, schema: subnetsReply, signal })).network;
     },
-    async send(write: Write, signal: Signal): Promise<Pending | undefined> {
+    getAction: (id: number, signal: Signal) => getAction(client, id, signal),
+    /** Those of these actions that are on a balancer. */
+    listActions: (ids: readonly number[], signal: Signal) =>
+      inBatches(ids, PAGE_SIZE, (id) => actions.list({ id }, signal)),
+    async send(write: Write, signal: Signal): Promise<Action | undefined> {
       const sending = client.request({ ...write, schema: writeReply, signal });
       const reply = await (write.method === "DELETE" ? unlessNotFound(sending) : sending);
-      return reply?.action ? pendingAction(client, reply.action) : undefined;
+      return reply?.action ?? undefined;
     },
   };
 }

@@ -1,6 +1,6 @@
-import { type ApiClient, allEnded, unlessNotFound, urlPath } from "@mooring/core/driver";
+import { type ApiClient, unlessNotFound, urlPath } from "@mooring/core/driver";
 import { z } from "zod";
-import { type Action, actionReply, actionSchema } from "./actions.ts";
+import { type Action, actionReply, actionSchema, inBatches } from "./actions.ts";
 import { collection, PAGE_SIZE, type Signal } from "./client.ts";
 
 export const locationSchema = z.object({ id: z.int(), name: z.string(), network_zone: z.string() });
@@ -53,13 +53,6 @@ const createdReply = z.object({
 
 /** `/actions` has no pages, and hcloud-go asks it for this many at a time. */
 const ACTIONS_AT_ONCE = 25;
-
-async function inBatches(ids: readonly number[], size: number, read: (id: string[]) => Promise<Action[]>) {
-  const batch = (i: number) => ids.slice(i * size, (i + 1) * size).map(String);
-  return (
-    await allEnded(Array.from({ length: Math.ceil(ids.length / size) }, (_, i) => read(batch(i))))
-  ).flat();
-}
 
 export function serversApi(client: ApiClient) {
   const servers = collection(client, "servers", serverSchema);

@@ -1,10 +1,19 @@
 import { CloudError, isCloudError } from "@mooring/core";
-import { isRefusal, type Pending } from "@mooring/core/driver";
-import { type BalancersApi, writes } from "../api/balancers.ts";
+import { isRefusal, type Patience, type Pending } from "@mooring/core/driver";
+import { hasSucceeded } from "../api/actions.ts";
+import { type BalancersApi, type Write, writes } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 import { withRefusal } from "./marks.ts";
 import { awaitingBalancer } from "./observe.ts";
 import type { HetznerStep, Undo } from "./plan/step.ts";
+import { createActionPoll } from "./polls.ts";
+
+/** The API as one Service writes to it. */
+interface Writer extends Omit<BalancersApi, "send"> {
+  send(write: Write, signal: Signal, unawaited?: boolean): Promise<Pending | undefined>;
+  /** Says that the cloud has changed for this Service, so that earlier lists are stale. */
+  onChange(): void;
+}
 
 /** Starts some work in the cloud, and gives what is left to await. */
 type Task = (signal: Signal) => Promise<Pending | undefined>;
@@ -15,11 +24,19 @@ type Tasks = Generator<Task, void>;
 /** These contradict the reading that the step was planned from, so an attachment has yet to show. */
 const STALE_ATTACHMENT = ["load_balancer_already_attached", "load_balancer_not_attached_to_network"];
 
-/** Sends one step, and gives what has to be awaited. */
-export const applyStep = (api: BalancersApi, step: HetznerStep, signal: Signal) =>
-  runInTurn(tasksOf(api, step), signal);
+/** Gives the function that sends one step, and gives what has to be awaited. */
+export function createApplier(api: BalancersApi, patience: Patience) {
+  const awaitingAction = createActionPoll(api, patience);
+  return (step: HetznerStep, onChange: () => void, signal: Signal) => {
+    const send: Writer["send"] = async (write, stop, unawaited) => {
+      const action = await api.send(write, stop).finally(onChange);
+      return !action || hasSucceeded(action) || unawaited ? undefined : awaitingAction(action, onChange);
+    };
+    return runInTurn(tasksOf({ ...api, send, onChange }, step), signal);
+  };
+}
 
-function* tasksOf(api: BalancersApi, step: HetznerStep): Tasks {
+function* tasksOf(api: Writer, step: HetznerStep): Tasks {
   const { clearing, shows, undo } = step;
   if (clearing) yield (signal) => api.send(clearing, signal);
   try {
@@ -33,12 +50,12 @@ function* tasksOf(api: BalancersApi, step: HetznerStep): Tasks {
     return private_net.some(({ network }) => network === shows.network) === shows.isAttached;
   });
   yield async (signal) => ((await shown.isDone(signal)) ? undefined : shown);
+  api.onChange();
 }
 
-async function send(api: BalancersApi, { change, write, fallback, unawaited }: HetznerStep, signal: Signal) {
+async function send(api: Writer, { change, write, fallback, unawaited }: HetznerStep, signal: Signal) {
   try {
-    const pending = await api.send(write, signal);
-    return unawaited ? undefined : pending;
+    return await api.send(write, signal, unawaited);
   } catch (error) {
     if (!isCloudError(error, "rejected")) throw error;
     const { message, hint, status, cloudCode = "" } = error;
@@ -53,7 +70,7 @@ async function send(api: BalancersApi, { change, write, fallback, unawaited }: H
 }
 
 /** Records the refusal, and puts back whatever the cloud lets us. */
-function* undoing(api: BalancersApi, undo: Undo): Tasks {
+function* undoing(api: Writer, undo: Undo): Tasks {
   for (const tasks of [recording(api, undo), ...undo.steps.map((step) => tasksOf(api, step))]) {
     try {
       yield* tasks;
@@ -63,7 +80,7 @@ function* undoing(api: BalancersApi, undo: Undo): Tasks {
   }
 }
 
-function* recording(api: BalancersApi, { balancerID, refusal }: Undo): Tasks {
+function* recording(api: Writer, { balancerID, refusal }: Undo): Tasks {
   yield async (signal) => {
     const balancer = await api.getBalancer(balancerID, signal);
     const labels = balancer && withRefusal(balancer.labels, refusal);

@@ -1,18 +1,19 @@
-import type { Clock } from "@mooring/core";
 import {
   type BalancerDriver,
-  type BalancerJob,
   type Claimant,
   combinePlans,
   type EnsureRequest,
   isOwned,
+  type ListingJob,
+  type Patience,
+  SharedLists,
   withTwinRemoval,
 } from "@mooring/core/driver";
 import type { BalancersApi } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 import type { HetznerConfig } from "../config/types.ts";
 import type { HetznerServer } from "../instances/server.ts";
-import { applyStep } from "./apply.ts";
+import { createApplier } from "./apply.ts";
 import { nodeSelectorOf, parseService, readLeniently } from "./desired/balancer.ts";
 import { inspect, listUnmarked } from "./inspect.ts";
 import {
@@ -36,27 +37,49 @@ import { pathsToKeep, planUpdate } from "./plan/update.ts";
 import { annotationsOf, statusOf } from "./status.ts";
 
 type Request = EnsureRequest<HetznerServer>;
-type Job = BalancerJob<HetznerStep>;
+type Job = ListingJob<HetznerStep>;
+
+/** A new item then lands on the last page, and moves no other. */
+const IN_ID_ORDER = { sort: "id:asc" };
 
 /** Each job parses its Service once. Its `survey` then observes and plans, and `core` has the steps applied. */
 export async function createBalancerDriver(
   api: BalancersApi,
-  { config, networkID, clock }: { config: HetznerConfig; networkID: number | undefined; clock: Clock },
+  {
+    config,
+    networkID,
+    patience,
+  }: { config: HetznerConfig; networkID: number | undefined; patience: Patience },
   connecting: Signal,
 ): Promise<BalancerDriver<HetznerServer>> {
+  const { clock } = patience;
   const observeCatalog = await openCatalog(api, clock, connecting);
   const cluster = { networkID, robotEnabled: config.robot.enabled };
-  const apply: Job["apply"] = (step, signal) => applyStep(api, step, signal);
+  const lists = new SharedLists<HetznerStep>(clock, ({ change }) => change.resource === "target");
+  const allBalancers = lists.add((signal) => api.balancers.list(IN_ID_ORDER, signal));
+  const allCertificates = lists.add((signal) => api.certificates.list(IN_ID_ORDER, signal));
+  const send = createApplier(api, patience);
+  const applyFor =
+    ({ service }: Claimant): Job["apply"] =>
+    (step, signal) =>
+      send(step, () => lists.outdate(service.uid), signal);
 
   function ensure(request: Request): Job {
     const desired = parseService(request.service, config);
     const [nodes, selector] = [request.backends, desired.nodeSelector];
     return {
-      async survey(signal) {
-        const { candidates, warnings } = await findBalancers(api, request, signal);
+      async survey(signal, listed) {
+        const { candidates, warnings } = await findBalancers(
+          api,
+          request,
+          signal,
+          await listed?.get(allBalancers),
+        );
         const chosen = chooseToEnsure(candidates, request);
         const catalog = await observeCatalog(desired, signal);
-        const certificates = await observeCertificates(api, chosen, desired, request, signal);
+        const certificates = await observeCertificates(api, chosen, desired, request, signal, async () =>
+          listed?.get(allCertificates),
+        );
         const common = { ...cluster, request, desired, catalog, certificates, now: clock.now() };
         const notices = { skipped: desired.skipped, warnings: [...desired.warnings, ...warnings] };
         if (!chosen) {
@@ -82,7 +105,7 @@ export async function createBalancerDriver(
           annotations: annotationsOf(chosen.balancer),
         };
       },
-      apply,
+      apply: applyFor(request),
     };
   }
 
@@ -90,14 +113,14 @@ export async function createBalancerDriver(
     const { annotations, unreadable } = readLeniently(request.service, config);
     const [nodes, selector] = [request.backends, annotations["node-selector"]];
     return {
-      async survey(signal) {
-        const { candidates } = await findBalancers(api, request, signal);
+      async survey(signal, listed) {
+        const { candidates } = await findBalancers(api, request, signal, await listed?.get(allBalancers));
         const chosen = chooseToUpdate(candidates, request);
         const input = { ...cluster, ...chosen, request, annotations, unreadable, now: clock.now() };
         const settled = settledBackends(input, nodes.named(selector), pathsToKeep(input));
         return planUpdate(input, settled ?? (await nodes.resolve(selector, signal)));
       },
-      apply,
+      apply: applyFor(request),
     };
   }
 
@@ -109,13 +132,13 @@ export async function createBalancerDriver(
         const certificates = await listCertificatesOf(api, claimant, signal);
         return planDelete(candidates, certificates, claimant);
       },
-      apply,
+      apply: applyFor(claimant),
     };
   }
 
   return {
-    ensure: (request) => (request.backendsOnly ? update(request) : ensure(request)),
-    delete: remove,
+    ensure: (request) => lists.share(request, request.backendsOnly ? update(request) : ensure(request)),
+    delete: (claimant) => lists.share(claimant, remove(claimant)),
     async get(claimant, signal) {
       const { candidates } = await findBalancers(api, claimant, signal);
       const owned = candidates.find(({ ownership }) => isOwned(ownership));

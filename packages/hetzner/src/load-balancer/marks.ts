@@ -76,6 +76,10 @@ export const marked = {
   }),
 };
 
+/** Whether the query `forNamesakes` finds these labels. */
+export const isForNamesake = (labels: Labels, { service }: Claimant) =>
+  labels[MARK_LABELS.namespace] === service.namespace && labels[MARK_LABELS.name] === service.name;
+
 // The ledger
 
 /**

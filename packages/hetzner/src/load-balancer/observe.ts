@@ -15,11 +15,11 @@ import type {
   WireSubnets,
   WireTarget,
 } from "../api/balancers.ts";
-import { parseID, type Signal } from "../api/client.ts";
+import { PAGE_SIZE, parseID, type Signal } from "../api/client.ts";
 import type { DesiredBalancer } from "./desired/balancer.ts";
 import { type Catalog, type CatalogEntry, entryNamed } from "./desired/catalog.ts";
 import { type HetznerBackends, hasHealth, ipv6Of, pathOf, type TargetContext } from "./desired/targets.ts";
-import { entries, marked, type Path, readMark } from "./marks.ts";
+import { entries, isForNamesake, marked, type Path, readMark } from "./marks.ts";
 import {
   annotatedIDOf,
   type Candidate,
@@ -32,11 +32,31 @@ import {
 
 // Balancers
 
-/** One request if the Service has a balancer. Hetzner lists each with its ports and targets. */
-export async function findBalancers(api: BalancersApi, claimant: Claimant, signal: Signal) {
+/** A deletion while the pages are read can hide an item, so only a list of one page proves that something is absent. */
+const isOnePage = (list: readonly unknown[]) => list.length < PAGE_SIZE;
+
+/** At most one request if the Service has a balancer. Hetzner lists each with its ports and targets. */
+export async function findBalancers(
+  api: BalancersApi,
+  claimant: Claimant,
+  signal: Signal,
+  listed?: readonly WireBalancer[],
+) {
+  const id = annotatedIDOf(claimant);
+  const isOwn = ({ labels }: WireBalancer) => hasServiceUID(labels, claimant);
+  if (listed && (isOnePage(listed) || (listed.some(isOwn) && claimant.restoredFrom === undefined))) {
+    const name = nameAskedBy(claimant);
+    const isOfInterest = (balancer: WireBalancer) =>
+      isOwn(balancer) ||
+      balancer.id === id ||
+      balancer.name === name ||
+      isForNamesake(balancer.labels, claimant);
+    return judgeBalancers(listed.filter(isOfInterest), claimant);
+  }
+
   const found = new Map<number, WireBalancer>();
   let hasAll = false;
-  const lacksOwn = () => ![...found.values()].some(({ labels }) => hasServiceUID(labels, claimant));
+  const lacksOwn = () => ![...found.values()].some(isOwn);
   function add(balancers: readonly WireBalancer[]) {
     for (const balancer of balancers) found.set(balancer.id, balancer);
   }
@@ -45,6 +65,7 @@ export async function findBalancers(api: BalancersApi, claimant: Claimant, signa
   }
   // Most projects fit on one page, which then answers every question. For a new Service it is read first.
   async function readFirstPage() {
+    if (listed) return;
     const { items, next } = await api.balancers.readPage({}, signal);
     hasAll = next === undefined;
     if (hasAll) add(items);
@@ -59,14 +80,13 @@ export async function findBalancers(api: BalancersApi, claimant: Claimant, signa
     if (!isNew(claimant)) await readFirstPage();
     await Promise.all([search({ name: nameAskedBy(claimant) }), needsNamesakes || search(namesakes)]);
   }
-  const id = annotatedIDOf(claimant);
   if (id !== undefined && !hasAll && !found.has(id)) add([(await api.getBalancer(id, signal)) ?? []].flat());
   return judgeBalancers([...found.values()], claimant);
 }
 
 /** Reads the balancer from a list, as `findBalancers` does, until it shows something or is gone. */
 export function awaitingBalancer(
-  api: BalancersApi,
+  api: Pick<BalancersApi, "balancers" | "getBalancer">,
   { id, name }: WireBalancer,
   what: string,
   shows: (balancer: WireBalancer) => boolean,
@@ -151,9 +171,15 @@ export async function observeCertificates(
   { uploadedCertificates, managedCertificate: desired }: DesiredBalancer,
   claimant: Claimant,
   signal: Signal,
+  listed: () => Promise<readonly WireCertificate[] | undefined>,
 ): Promise<ObservedCertificates> {
+  async function search(query: Record<string, string>, matches: (certificate: WireCertificate) => boolean) {
+    const all = await listed();
+    const isAnswered = all && (isOnePage(all) || all.some(matches));
+    return (isAnswered ? all : await api.certificates.list(query, signal)).filter(matches);
+  }
   const named = async (name: string) =>
-    (await api.certificates.list({ name }, signal)).find((certificate) => certificate.name === name);
+    (await search({ name }, (certificate) => certificate.name === name))[0];
   async function uploadedID(text: string): Promise<number> {
     const id = parseID(text) ?? (await named(text))?.id;
     if (id !== undefined) return id;
@@ -169,11 +195,13 @@ export async function observeCertificates(
   const hasNoManaged = !desired && candidate && !candidate.ledger.has(entries.setting("cert"));
   if (hasNoManaged) return { inUse, uploaded, managed: [] };
 
-  const managed = [...(await listCertificatesOf(api, claimant, signal))];
+  const managed = await search(marked.forService(claimant), ({ labels }) => hasServiceUID(labels, claimant));
   const isListed = (id: number) => managed.some((certificate) => certificate.id === id);
   // Those of an earlier Service of this name have its UID.
   if (inUse.some((id) => !isListed(id) && !uploaded.includes(id)) || claimant.restoredFrom !== undefined) {
-    const earlier = await api.certificates.list(marked.forNamesakes(claimant), signal);
+    const earlier = await search(marked.forNamesakes(claimant), ({ labels }) =>
+      isForNamesake(labels, claimant),
+    );
     managed.push(...earlier.filter(({ id }) => !isListed(id)));
   }
   const namesake =

@@ -163,6 +163,7 @@ export function neutronApi(
   const ports = reader(client, NEUTRON.ports);
   return {
     projectID: project.projectID,
+    isAdmin: project.isAdmin,
     /** Narrows a list to the project, where that does not also hide other projects' ports on its networks. */
     visible: project.isAdmin ? { project_id: project.projectID } : {},
     ports: {

@@ -145,6 +145,11 @@ export const isBroken = ({ provisioning_status }: Provisioned) => provisioning_s
 export const isOperating = ({ operating_status }: Pick<WireMember, "operating_status">) =>
   ["ONLINE", "DEGRADED", "NO_MONITOR"].includes(operating_status ?? "");
 
+export const isPartOf =
+  (balancerID: string) =>
+  ({ loadbalancers }: WireListener | WirePool) =>
+    loadbalancers.some(({ id }) => id === balancerID);
+
 export const poolsIn = (tree: WireStatusTree | undefined) =>
   tree?.listeners?.flatMap((listener) => listener.pools ?? []) ?? [];
 
@@ -229,10 +234,9 @@ export function octaviaApi(client: ApiClient, root: ApiClient) {
     const { get, list } = reader(client, kind);
     return {
       get,
-      async of(balancerID: string, signal: Signal) {
-        const parts = await list({ loadbalancer_id: balancerID }, signal);
-        return parts.filter(({ loadbalancers }) => loadbalancers.some(({ id }) => id === balancerID));
-      },
+      list,
+      of: async (balancerID: string, signal: Signal) =>
+        (await list({ loadbalancer_id: balancerID }, signal)).filter(isPartOf(balancerID)),
     };
   }
 
@@ -252,14 +256,8 @@ export function octaviaApi(client: ApiClient, root: ApiClient) {
     },
     listeners: partsOfBalancer(OCTAVIA.listeners),
     pools: partsOfBalancer(OCTAVIA.pools),
-    monitors: {
-      get: monitors.get,
-      /** They cannot be listed by balancer. */
-      async among(wanted: readonly string[], projectID: string, signal: Signal) {
-        const found = await monitors.list({ project_id: projectID }, signal);
-        return found.filter(({ id }) => wanted.includes(id));
-      },
-    },
+    /** They cannot be listed by balancer. */
+    monitors,
     /** A pool that has just gone has none. */
     listMembers: async (poolID: string, signal: Signal) =>
       (await unlessNotFound(reader(client, membersOf(poolID)).list({}, signal))) ?? [],

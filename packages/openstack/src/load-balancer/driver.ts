@@ -1,11 +1,12 @@
 import {
   type BalancerDriver,
-  type BalancerJob,
   type Claimant,
   type EnsureRequest,
   isOwned,
+  type ListingJob,
   type Patience,
   postpone,
+  SharedLists,
 } from "@mooring/core/driver";
 import type { Signal } from "../api/keystone.ts";
 import { isBeingDeleted, isBroken, type WireListener } from "../api/octavia.ts";
@@ -30,7 +31,7 @@ import { backendsLike, type OpenStackBackends, subnetIDsOf, withMembers } from "
 import { nodeSelectorOf, type ParsedService, parseService, readSelection } from "./desired/service.ts";
 import { countUntaggedUser, findBalancers } from "./observe/balancers.ts";
 import { observeCertificates, observeLostCertificates, requireCertificate } from "./observe/certificates.ts";
-import { type Apis, openCloud, type Reader } from "./observe/cloud.ts";
+import { type Apis, hasUnlimitedParts, openCloud, type Reader } from "./observe/cloud.ts";
 import { listFloatingIPs, observeFloatingIPs, observeVacantPort } from "./observe/floating-ips.ts";
 import {
   needsFullRead,
@@ -39,6 +40,7 @@ import {
   observeForDelete,
 } from "./observe/listeners.ts";
 import { listMarked } from "./observe/marked.ts";
+import { KnownMembers } from "./observe/members.ts";
 import { createPolls } from "./observe/polls.ts";
 import {
   listGroups,
@@ -73,12 +75,19 @@ import {
   planRetirement,
   planSuccessor,
 } from "./plan/replace.ts";
-import { combine, type OpenStackPlan, type OpenStackStep, type PlanInput, withFields } from "./plan/step.ts";
+import {
+  changesBackends,
+  combine,
+  type OpenStackPlan,
+  type OpenStackStep,
+  type PlanInput,
+  withFields,
+} from "./plan/step.ts";
 import { blindServedPorts, oneAtATime, planUpdate } from "./plan/update.ts";
 import { annotationsOf, observedReach, speaksProxy, statusOf } from "./status.ts";
 
 type Request = EnsureRequest<OpenStackServer>;
-type Job = BalancerJob<OpenStackStep>;
+type Job = ListingJob<OpenStackStep>;
 
 /** What one survey of `ensure` knows before it turns to a single balancer. */
 interface Basis extends Omit<PlanInput, "desired"> {
@@ -140,8 +149,10 @@ export async function createBalancerDriver(
   connecting: Signal,
 ): Promise<BalancerDriver<OpenStackServer>> {
   const { clock } = patience;
-  const polls = createPolls(apis, patience);
-  const readerFor = await openCloud(apis, clock, connecting);
+  const lists = new SharedLists(clock, changesBackends);
+  const shared = { lists, members: new KnownMembers(clock) };
+  const polls = createPolls(apis, shared, patience);
+  const readerFor = await openCloud(apis, shared, clock, connecting);
   const memory = createMemory(clock);
   const apply = createApplier(apis, memory, polls);
   const isStalled = (id: string) => memory.parts.stalled.has(id);
@@ -166,8 +177,8 @@ export async function createBalancerDriver(
     // Each of these speaks only to the next survey, and any later one reads everything.
     let next: { planned?: PlanInput; building?: Creation; built?: Creation } = {};
     return {
-      async survey(signal) {
-        const reader = readerFor(request, signal);
+      async survey(signal, listed) {
+        const reader = readerFor(request, signal, listed);
         const { building, built } = next;
         next = building ? { built: building } : {};
         if (building) return surveyDuringBuild(reader, building);
@@ -258,7 +269,7 @@ export async function createBalancerDriver(
     const [security, floatingIPs, isWhole] = await Promise.all([
       observeGroups(reader, desired, backends),
       observeFloatingIPs(reader, desired),
-      mayBeCreatedWhole(desired) && apis.octavia.hasUnlimitedParts(apis.neutron.projectID, reader.signal),
+      mayBeCreatedWhole(desired) && hasUnlimitedParts(reader),
       requireCertificate(reader, desired),
     ]);
     if (broken) desired = holdGroup(desired, broken, security);
@@ -333,8 +344,8 @@ export async function createBalancerDriver(
     }
 
     return {
-      async survey(signal) {
-        const reader = readerFor(request, signal);
+      async survey(signal, listed) {
+        const reader = readerFor(request, signal, listed);
         const [{ candidates }, backends] = await Promise.all([
           findBalancers(reader, "lenient"),
           resolveBackends(request, selection?.selector, signal),
@@ -400,8 +411,8 @@ export async function createBalancerDriver(
   }
 
   return {
-    ensure: (request) => (request.backendsOnly ? update(request) : ensure(request)),
-    delete: remove,
+    ensure: (request) => lists.share(request, request.backendsOnly ? update(request) : ensure(request)),
+    delete: (claimant) => lists.share(claimant, remove(claimant)),
     get,
     listMarked: (clusterID, signal) => listMarked(apis, clusterID, signal),
     listUnmarked: (clusterName, signal) => listUnmarked(apis, clusterName, signal),

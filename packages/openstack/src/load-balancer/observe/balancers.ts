@@ -22,13 +22,12 @@ type Strictness = "strict" | "lenient";
 
 /** Two requests if the balancer has our mark. `namesake` is marked for a Service of this name in another cluster. */
 export async function findBalancers(reader: Reader, strictness: Strictness) {
-  const { neutron, claimant, signal } = reader;
+  const { claimant } = reader;
   const balancers = await searchBalancers(reader, strictness);
   const distinct = byID(balancers.filter(({ provisioning_status }) => provisioning_status !== "DELETED"));
   const found = await Promise.all(
     [...distinct.values()].map(async (balancer) => {
-      const port_id = balancer.vip_port_id;
-      const floatingIPs = port_id ? await neutron.floatingIPs.list({ port_id }, signal) : [];
+      const floatingIPs = balancer.vip_port_id ? await floatingIPsOn(reader, balancer.vip_port_id) : [];
       return judgeBalancer(balancer, floatingIPs, claimant);
     }),
   );
@@ -38,16 +37,27 @@ export async function findBalancers(reader: Reader, strictness: Strictness) {
   };
 }
 
+async function floatingIPsOn({ neutron, listed, signal }: Reader, port_id: string) {
+  const found = (await listed.floatingIPs())?.filter((floatingIP) => floatingIP.port_id === port_id);
+  // An admin also sees one that another project has put there, which the project's list lacks.
+  return found && (found.length > 0 || !neutron.isAdmin)
+    ? found
+    : neutron.floatingIPs.list({ port_id }, signal);
+}
+
 async function searchBalancers(reader: Reader, strictness: Strictness): Promise<WireBalancer[]> {
   const { octavia, neutron, claimant, signal } = reader;
   const { service, restoredFrom } = claimant;
   const annotatedID = readLeniently(service)["load-balancer-id"]?.toLowerCase();
   const hasTags = featuresOf(await reader.version(), undefined).tags;
   const search = async (filter: { tags: string } | { name: string }) => {
-    const found = await octavia.balancers.list({ ...filter, project_id: neutron.projectID }, signal);
     // Octavia's filters ignore letter case.
-    return found.filter(({ name, tags }) =>
-      "name" in filter ? name === filter.name : tags?.includes(filter.tags),
+    const matches = ({ name, tags }: WireBalancer) =>
+      "name" in filter ? name === filter.name : tags?.includes(filter.tags) === true;
+    const query = { ...filter, project_id: neutron.projectID };
+    return (
+      (await reader.listed.balancers(matches)) ??
+      (await octavia.balancers.list(query, signal)).filter(matches)
     );
   };
   // Octavia answers 403 for the balancer of another project.

@@ -1,5 +1,5 @@
-import { invalidService, parseCIDR, type Query, quote } from "@mooring/core/driver";
-import type { WireFloatingIP, WireSubnet } from "../../api/neutron.ts";
+import { invalidService, type Query, quote } from "@mooring/core/driver";
+import type { WireFloatingIP } from "../../api/neutron.ts";
 import {
   type DesiredBalancer,
   hasDesiredAddress,
@@ -8,6 +8,7 @@ import {
 } from "../desired/balancer.ts";
 import type { Candidate } from "../ownership/candidate.ts";
 import type { Reader } from "./cloud.ts";
+import { isIPv4, listExternalNetworks } from "./lists.ts";
 
 /** Read only when the balancer does not have the floating IP it should, or may have left one behind. */
 export interface ObservedFloatingIPs {
@@ -17,8 +18,8 @@ export interface ObservedFloatingIPs {
   readonly sources?: readonly { readonly networkID: string; readonly subnetID: string | undefined }[];
 }
 
-export const listFloatingIPs = ({ neutron, signal }: Reader) =>
-  neutron.floatingIPs.list({ project_id: neutron.projectID }, signal);
+export const listFloatingIPs = async ({ neutron, listed, signal }: Reader) =>
+  (await listed.floatingIPs()) ?? neutron.floatingIPs.list({ project_id: neutron.projectID }, signal);
 
 /** `candidate` is `undefined` for a balancer that is yet to be made. */
 export async function observeFloatingIPs(
@@ -66,24 +67,14 @@ async function findSources(reader: Reader, desired: DesiredBalancer, candidate: 
   );
 }
 
-const isIPv4 = ({ cidr }: WireSubnet) => parseCIDR(cidr)?.family === "IPv4";
-
 /** The external networks that the balancer's routers lead to. If those are hidden, Neutron refuses all the others. */
 async function findNetworks(reader: Reader, desired: DesiredBalancer, candidate: Candidate | undefined) {
-  const external = await listExternalNetworks(reader);
+  const external =
+    (await reader.listed.externalNetworks()) ?? (await listExternalNetworks(reader.neutron, reader.signal));
   if (external.length < 2) return external;
   const gateways = await listGateways(reader, await placeOf(reader, desired, candidate));
   const connected = external.filter((id) => gateways.includes(id));
   return connected.length > 0 ? connected : external;
-}
-
-/** Those with IPv4. A subnet that the project may not read is taken to have it. */
-async function listExternalNetworks({ neutron, signal }: Reader): Promise<string[]> {
-  const networks = await neutron.networks.list({ "router:external": "true" }, signal);
-  if (networks.length === 0) return [];
-  const subnets = await neutron.subnets.list({ network_id: networks.map(({ id }) => id) }, signal);
-  const ipv6 = new Set(subnets.filter((subnet) => !isIPv4(subnet)).map(({ id }) => id));
-  return networks.filter((network) => network.subnets.some((id) => !ipv6.has(id))).map(({ id }) => id);
 }
 
 /** A filter for the ports in the balancer's subnet, or in its network while nothing more is known. */

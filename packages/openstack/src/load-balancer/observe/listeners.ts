@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ServicePort } from "@mooring/core/driver";
 import {
   isBroken,
+  isPartOf,
   isPending,
   type Provisioned,
   poolsIn,
@@ -67,11 +68,11 @@ export interface ObservedBalancer extends ObservedListeners<ObservedPool>, Settl
   readonly record: MembersRecord | undefined;
 }
 
-async function observeListeners({ octavia, signal }: Reader, candidate: Candidate) {
+async function observeListeners({ octavia, listed, signal }: Reader, candidate: Candidate, backends = 0) {
   const { id } = candidate.balancer;
   const [listeners, pools] = await Promise.all([
-    octavia.listeners.of(id, signal),
-    octavia.pools.of(id, signal),
+    listed.listeners().then((all) => all?.filter(isPartOf(id)) ?? octavia.listeners.of(id, signal)),
+    listed.pools(backends).then((all) => all?.filter(isPartOf(id)) ?? octavia.pools.of(id, signal)),
   ]);
   return { ...candidate, listeners, ...indexPools(pools, listeners) };
 }
@@ -131,7 +132,7 @@ export async function observeBalancer(
   candidate: Candidate,
   { ports, features, backendsOnly, inFull, backends, isStalled = () => false }: Query,
 ): Promise<ObservedBalancer> {
-  const { pools, strayPools, ...listed } = await observeListeners(reader, candidate);
+  const { pools, strayPools, ...listed } = await observeListeners(reader, candidate, backends?.found.length);
   // A forgotten listener has not failed, and neither has its pool. Writing the listener again ends both.
   const forgotten = new Set(
     [
@@ -187,17 +188,32 @@ export const needsFullRead = (candidate: Candidate, desired: DesiredBalancer) =>
   mayHold(candidate) || !isDeepStrictEqual(candidate.record, membersRecordOf(desired));
 
 /** By pool. */
-async function readMembers({ octavia, signal }: Reader, { balancer, record }: Candidate, pools: WirePool[]) {
-  const isBrief = record && pools.length > 0;
-  const brief = byID(poolsIn(isBrief ? await octavia.statusTree(balancer.id, signal) : undefined));
-  const read = async ({ id }: WirePool) =>
-    [id, brief.get(id)?.members ?? (await octavia.listMembers(id, signal))] as const;
+async function readMembers(reader: Reader, { balancer, record }: Candidate, pools: WirePool[]) {
+  const { octavia, knownMembers, listed, signal } = reader;
+  const known = pools.map((pool) =>
+    listed.acceptsEarlier ? knownMembers.of(balancer, pool, !record) : undefined,
+  );
+  const tree =
+    record && known.includes(undefined) ? await octavia.statusTree(balancer.id, signal) : undefined;
+  const brief = byID(poolsIn(tree));
+  const read = async ({ id }: WirePool, index: number) => {
+    const shown = brief.get(id)?.members;
+    if (known[index] && !shown) return [id, known[index]] as const;
+    const members = shown ?? (await octavia.listMembers(id, signal));
+    if (listed.acceptsEarlier) knownMembers.keep(balancer, id, members, !shown);
+    return [id, members] as const;
+  };
   return new Map(await Promise.all(pools.map(read)));
 }
 
-async function readMonitors({ octavia, neutron, signal }: Reader, pools: WirePool[]) {
-  const [id, ...others] = pools.flatMap(({ healthmonitor_id }) => healthmonitor_id || []);
-  if (id && others.length > 0) return octavia.monitors.among([id, ...others], neutron.projectID, signal);
-  const monitor = id && (await octavia.monitors.get(id, signal));
-  return monitor ? [monitor] : [];
+async function readMonitors({ octavia, neutron, listed, signal }: Reader, pools: WirePool[]) {
+  const ids = pools.flatMap(({ healthmonitor_id }) => healthmonitor_id || []);
+  const [first, second] = ids;
+  if (!first) return [];
+  const all =
+    (await listed.monitors()) ??
+    (second
+      ? await octavia.monitors.list({ project_id: neutron.projectID }, signal)
+      : [(await octavia.monitors.get(first, signal)) ?? []].flat());
+  return all.filter(({ id }) => ids.includes(id));
 }

@@ -18,9 +18,10 @@ export interface ObservedGroups {
 const listPorts = ({ neutron, signal }: Reader) => neutron.ports.list(neutron.visible, signal);
 
 /** The name holds the Service's UID, so a group of this name without any mark is the Go controller's. */
-export async function listGroups({ neutron, claimant, signal }: Reader): Promise<WireGroup[]> {
+export async function listGroups({ neutron, listed, claimant, signal }: Reader): Promise<WireGroup[]> {
   const name = groupName(claimant.service);
-  const groups = await neutron.groups.list({ name, project_id: neutron.projectID }, signal);
+  const groups =
+    (await listed.groups()) ?? (await neutron.groups.list({ name, project_id: neutron.projectID }, signal));
   const ingress = (group: WireGroup) => group.security_group_rules.filter(isIngress).length;
   return groups
     .filter(

@@ -58,7 +58,7 @@ export function awaiting({ octavia, clock, follow }: Polls, watch: Watch): Pendi
   const { balancer, targets, isOwnWrite, kind, onEnd } = watch;
   const ofParts = targets.filter(({ resource }) => resource !== "balancer");
   const goes = targets.some(({ resource, isDeleted }) => resource === "balancer" && isDeleted);
-  const poll = follow(balancer.id, ofParts.length > 0);
+  const poll = follow(balancer.id, ofParts.length > 0, settlesAsOne(balancer));
   let progress: { left: number; at: number } | undefined;
   let isAsPlanned = true;
 

@@ -150,6 +150,10 @@ export interface TwoPhasePlan {
   readonly last?: OpenStackPlan | undefined;
 }
 
+/** It changes members, or puts a group on a Node's port, which is written with `If-Match` and read back. */
+export const changesBackends = (step: OpenStackStep) =>
+  step.kind === "group-port" ? step.attach : ["member", "members"].includes(step.change.resource);
+
 export const NOTHING: OpenStackPlan = { steps: [] };
 
 /** A plan of one write to a balancer. */

@@ -1,0 +1,57 @@
+import { type ListReader, parseCIDR, type SharedLists, type Step } from "@mooring/core/driver";
+import type { Signal } from "../../api/keystone.ts";
+import type { NeutronApi, WireSubnet } from "../../api/neutron.ts";
+import type { OctaviaApi, WireBalancer } from "../../api/octavia.ts";
+import { MOST_MEMBERS } from "./members.ts";
+
+/** The project's lists, as one survey may use them. Each gives `undefined` if the Service is to ask for itself. */
+export type Listed = ReturnType<ReturnType<typeof openLists>>;
+
+/** Octavia has no list of a project's members. Everything else that a balancer consists of is in one of these. */
+export function openLists(
+  { octavia, neutron }: { octavia: OctaviaApi; neutron: NeutronApi },
+  lists: Pick<SharedLists<Step>, "add">,
+) {
+  const ofProject = { project_id: neutron.projectID };
+  const listOf = <T>(kind: { list(query: typeof ofProject, signal: Signal): Promise<T[]> }) =>
+    lists.add((signal) => kind.list(ofProject, signal));
+  const balancers = listOf(octavia.balancers);
+  const listeners = listOf(octavia.listeners);
+  const pools = listOf(octavia.pools);
+  const monitors = listOf(octavia.monitors);
+  const floatingIPs = listOf(neutron.floatingIPs);
+  const groups = listOf(neutron.groups);
+  const externalNetworks = lists.add((signal) => listExternalNetworks(neutron, signal));
+  const hasUnlimitedParts = lists.add((signal) => octavia.hasUnlimitedParts(neutron.projectID, signal));
+
+  return (reader: ListReader | undefined) => ({
+    acceptsEarlier: reader?.acceptsEarlier ?? false,
+    async balancers(matches: (balancer: WireBalancer) => boolean) {
+      const found = (await reader?.get(balancers))?.filter(matches);
+      if (!found?.length) return found;
+      // Another Service may have written to one of them since that list began.
+      for (const { id } of found) reader?.dependOn(id);
+      return (await reader?.get(balancers))?.filter(matches);
+    },
+    listeners: async () => reader?.get(listeners),
+    /** A pool comes with the ID of each member, which is too much for one reply when there are very many. */
+    pools: async (membersEach: number) =>
+      balancers.size * membersEach > MOST_MEMBERS ? undefined : reader?.get(pools),
+    monitors: async () => reader?.get(monitors),
+    floatingIPs: async () => reader?.get(floatingIPs),
+    groups: async () => reader?.get(groups),
+    externalNetworks: async () => reader?.get(externalNetworks),
+    hasUnlimitedParts: async () => reader?.get(hasUnlimitedParts),
+  });
+}
+
+export const isIPv4 = ({ cidr }: WireSubnet) => parseCIDR(cidr)?.family === "IPv4";
+
+/** The IDs of those with IPv4. A subnet that the project may not read is taken to have it. */
+export async function listExternalNetworks(neutron: NeutronApi, signal: Signal): Promise<string[]> {
+  const networks = await neutron.networks.list({ "router:external": "true" }, signal);
+  if (networks.length === 0) return [];
+  const subnets = await neutron.subnets.list({ network_id: networks.map(({ id }) => id) }, signal);
+  const ipv6 = new Set(subnets.filter((subnet) => !isIPv4(subnet)).map(({ id }) => id));
+  return networks.filter((network) => network.subnets.some((id) => !ipv6.has(id))).map(({ id }) => id);
+}
