@@ -93,6 +93,24 @@ describe("the service controller", () => {
     expect(world.cloud.state.balancers.map(({ backends }) => backends.length)).toEqual([5, 5, 5, 5, 5]);
   });
 
+  it("makes a lone new Node a backend after two tenths of a batch, and takes a stream of them a batch at a time", async () => {
+    const world = createWorld();
+    world.addNodes(1);
+    world.addService();
+    await world.start();
+    await world.pass(MINUTE);
+    const backends = () => world.cloud.state.balancers[0].backends.length;
+    world.join("lone");
+    await world.pass(200);
+    const sizes = new Set([backends()]);
+    for (let i = 0; i < 10; i++) {
+      world.addNode(`stream-${i}`);
+      await world.pass(200);
+      sizes.add(backends());
+    }
+    expect([...sizes]).toEqual([2, 7, 12]);
+  });
+
   it("adds the finalizer before the cloud is asked, then writes annotations and status, in one call", async () => {
     const world = createWorld();
     world.addNodes(2);

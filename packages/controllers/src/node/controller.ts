@@ -38,7 +38,7 @@ export class NodeController extends AllNodesController {
   protected passDelayMs(before: Node | undefined, after: Node | undefined) {
     if (!after || !differs(before, after, viewOf, this.context)) return undefined;
     if (!before) this.#retries = 0;
-    return this.#needsPass(after) ? this.context.batchMs : undefined;
+    return this.#needsPass(after) ? "batch" : undefined;
   }
 
   /** A change that leaves a Node as its last lookup wants it, or that is our own write, asks nothing of the cloud. */

@@ -44,7 +44,7 @@ export class RouteController extends AllNodesController {
     if (!mayGiveWay && !differs(before, after, viewOf, this.context)) return undefined;
     this.#retries = 0;
     this.#isRoutine = false;
-    return this.context.batchMs + (after && isUninitialized(after) ? INITIALIZATION_MS : 0);
+    return after && isUninitialized(after) ? this.context.batchMs + INITIALIZATION_MS : "batch";
   }
 
   protected async pass(signal: AbortSignal): Promise<JobResult> {

@@ -7,6 +7,7 @@ import type { Node, Service } from "../cluster/objects.ts";
 import type { NodeObserver } from "../observe/observer.ts";
 import type { ControllerName, Settings } from "../settings.ts";
 import { FailureLog } from "./failure-log.ts";
+import { batching } from "./time.ts";
 import { type JobResult, WorkQueue, type WorkQueueOptions } from "./work-queue.ts";
 
 /** What the controllers share. */
@@ -100,14 +101,20 @@ export abstract class AllNodesController implements Controller {
   }
 
   /** How soon a change to a Node calls for a pass, or `undefined` if it needs none. */
-  protected abstract passDelayMs(before: Node | undefined, after: Node | undefined): number | undefined;
+  protected abstract passDelayMs(
+    before: Node | undefined,
+    after: Node | undefined,
+  ): number | "batch" | undefined;
 
   protected abstract pass(signal: AbortSignal): Promise<JobResult>;
 
   start(signal: AbortSignal): void {
-    this.context.nodes.onChange((before, after) => {
+    const { nodes, clock, batchMs } = this.context;
+    const addToBatch = batching(clock, batchMs, signal, () => this.queue.add(ALL_NODES));
+    nodes.onChange((before, after) => {
       const delayMs = this.passDelayMs(before, after);
-      if (delayMs !== undefined) this.queue.add(ALL_NODES, { delayMs });
+      if (delayMs === "batch") addToBatch();
+      else if (delayMs !== undefined) this.queue.add(ALL_NODES, { delayMs });
     }, signal);
     this.queue.add(ALL_NODES);
   }

@@ -36,6 +36,30 @@ export function startTimer(clock: Clock, ms: number, action: () => void): () => 
   return () => cancelled.abort("cancelled");
 }
 
+/** A batch may end early if one of this many equal parts of its time passes without a change. */
+const BATCH_PARTS = 10;
+
+/**
+ * Gives the function to call for each change. `action` follows within `batchMs`. It comes sooner if the changes pause,
+ * unless another batch has just ended, so that a lone change hardly waits and a stream of them costs no more.
+ */
+export function batching(clock: Clock, batchMs: number, signal: AbortSignal, action: () => void): () => void {
+  let changes = 0;
+  let endedAt = Number.NEGATIVE_INFINITY;
+  async function gather(): Promise<void> {
+    const parts = clock.now() - endedAt < batchMs ? 1 : BATCH_PARTS;
+    for (let part = 0, seen = 0; part < parts && seen < changes; part++) {
+      seen = changes;
+      await pause(clock, batchMs / parts, signal);
+    }
+    [changes, endedAt] = [0, clock.now()];
+    if (!signal.aborted) action();
+  }
+  return () => {
+    if (++changes === 1) void gather();
+  };
+}
+
 export function whenAborted(signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     if (signal.aborted) resolve();

@@ -7,7 +7,7 @@ import {
   type Report,
   type ServiceTroubles,
 } from "../runtime/controller.ts";
-import { pause } from "../runtime/time.ts";
+import { batching, pause } from "../runtime/time.ts";
 import type { WorkQueue } from "../runtime/work-queue.ts";
 import { BackendNodes } from "./backends.ts";
 import { ServiceEndpoints } from "./endpoints.ts";
@@ -24,7 +24,6 @@ export class ServiceController implements Controller {
   readonly #reconciler: Reconciler;
   /** UIDs of Services that had another class until their type changed. Their finalizer is still that controller's. */
   readonly #rivals = new Set<string>();
-  #isBatching = false;
 
   constructor(context: Context, cloud: LoadBalancer) {
     this.#context = context;
@@ -41,12 +40,11 @@ export class ServiceController implements Controller {
   }
 
   start(signal: AbortSignal): void {
-    const { services } = this.#context;
+    const { services, clock, batchMs } = this.#context;
     for (const service of services.all()) this.#onService(undefined, service);
     services.onChange((before, after) => this.#onService(before, after), signal);
-    this.#backends.onChange(() => {
-      if (!this.#isBatching) void this.#updateBackendsSoon(signal);
-    }, signal);
+    const addToBatch = batching(clock, batchMs, signal, () => this.#updateBackends());
+    this.#backends.onChange(addToBatch, signal);
     void this.#repairDrift(signal);
   }
 
@@ -94,10 +92,7 @@ export class ServiceController implements Controller {
     this.queue.add(keyOf(service));
   }
 
-  async #updateBackendsSoon(signal: AbortSignal): Promise<void> {
-    this.#isBatching = true;
-    await pause(this.#context.clock, this.#context.batchMs, signal);
-    this.#isBatching = false;
+  #updateBackends(): void {
     this.#backends.endBatch();
     for (const key of this.#reconciler.followNodes()) this.#enqueue(key);
   }
