@@ -1,3 +1,4 @@
+import { isCloudError } from "@mooring/core";
 import { type ApiClient, type Query, readAllPages, unlessNotFound, urlPath } from "@mooring/core/driver";
 import { z } from "zod";
 import type { Signal } from "./keystone.ts";
@@ -57,6 +58,13 @@ function splitQuery(query: Query): Query[] {
   );
 }
 
+/** How often a list is begun again because the item that marked its next page was deleted meanwhile. */
+const MAX_RESTARTS = 3;
+
+/** Neutron answers such a marker with 404, and Nova and Octavia with 400. */
+const refusesMarker = (error: unknown) =>
+  isCloudError(error) && (error.status === 400 || error.status === 404);
+
 /** Reads one kind of resource, in the manner that Nova, Neutron and Octavia share. */
 export function reader<Item extends { id: string }>(
   client: ApiClient,
@@ -66,8 +74,10 @@ export function reader<Item extends { id: string }>(
   const { path, many, one } = kind;
   const pageSchema = z.looseObject({ [many]: z.array(kind.schema) });
   const oneSchema = z.object({ [one]: kind.schema });
-  const listPart = (query: Query, signal: Signal, listPath: string) =>
-    readAllPages<Item, string>(many, async (marker) => {
+  function listPart(query: Query, signal: Signal, listPath: string, restarts = 0): Promise<Item[]> {
+    let isFirstPage = true;
+    return readAllPages<Item, string>(many, async (marker) => {
+      isFirstPage = marker === undefined;
       const page = await client.request({
         operation: `list ${many}`,
         path: listPath,
@@ -82,7 +92,11 @@ export function reader<Item extends { id: string }>(
         items,
         next: next === undefined || items.length === 0 ? undefined : next || items.at(-1)?.id,
       };
+    }).catch((error) => {
+      if (isFirstPage || restarts >= MAX_RESTARTS || !refusesMarker(error)) throw error;
+      return listPart(query, signal, listPath, restarts + 1);
     });
+  }
   return {
     async list(query: Query, signal: Signal, listPath = path): Promise<Item[]> {
       const items = new Map<string, Item>();
