@@ -4,7 +4,7 @@ import { parseArgs } from "node:util";
 import { benchClients } from "./clients.ts";
 import { benchDoctor } from "./doctor.ts";
 import { benchLab } from "./lab.ts";
-import { benchRequests } from "./requests.ts";
+import { benchRequests, benchServices } from "./requests.ts";
 import { benchChurn, benchScale } from "./scale.ts";
 
 const PAGE = new URL("../docs/benchmarks.md", import.meta.url);
@@ -15,7 +15,10 @@ const oneTable = (name: string, measure: () => Promise<string>) =>
   };
 
 const SECTIONS = {
-  requests: oneTable("requests", benchRequests),
+  async *requests() {
+    yield ["requests", await benchRequests()];
+    yield ["services", await benchServices()];
+  },
   clients: oneTable("clients", benchClients),
   doctor: oneTable("doctor", benchDoctor),
   churn: oneTable("churn", benchChurn),

@@ -12,12 +12,14 @@ import { podRange, table } from "./report.ts";
 const [MINUTE, HOUR] = [60_000, 3_600_000];
 
 /** A provider on a fake with `size` servers, on a manual clock. The fake counts the requests. */
-export async function stage(kind: "hetzner" | "openstack", size: number, loadBalancer = {}) {
+export async function stage(kind: "hetzner" | "openstack", size: number, loadBalancer = {}, latencyMs = 0) {
   const clock = createManualClock();
   const fake = await (kind === "hetzner"
     ? startFakeHetzner({ clock })
     : startFakeOpenStack({ clock, maxRoutes: 10_000 }));
-  const options = { clock, dispatcher: inProcess(fake), clusterID: "bench", clusterCIDRs: ["10.128.0.0/9"] };
+  const delayed = ({ signal }, answer) => clock.sleep(latencyMs, signal).then(answer);
+  const dispatcher = inProcess(fake, latencyMs > 0 ? delayed : undefined);
+  const options = { clock, dispatcher, clusterID: "bench", clusterCIDRs: ["10.128.0.0/9"] };
   const {
     OS_AUTH_URL: url,
     OS_USERNAME: username,
@@ -54,18 +56,22 @@ export async function stage(kind: "hetzner" | "openstack", size: number, loadBal
     const cluster = createFakeCluster({ clock });
     for (const node of nodes) cluster.create(node);
     for (let i = 0; i < services; i++) cluster.create(buildService({ name: `service-${i}`, annotations }));
-    const stopped = new AbortController();
-    const running = createControllers({ cloud: await connect(), kubernetes: cluster.connect(), clock }).run(
-      stopped.signal,
-    );
+    const stop = await startOn(cluster);
     await clock.advance(10 * MINUTE);
-    const stop = () => {
+    return { cluster, stop };
+  }
+
+  /** Gives the function that stops the controllers. */
+  async function startOn(cluster) {
+    const stopped = new AbortController();
+    const cloud = await clock.finish(connect());
+    const running = createControllers({ cloud, kubernetes: cluster.connect(), clock }).run(stopped.signal);
+    return () => {
       stopped.abort();
       return clock.finish(running);
     };
-    return { cluster, stop };
   }
-  return { fake, clock, nodes, addNode, cost, runControllers };
+  return { fake, clock, nodes, addNode, cost, runControllers, startOn };
 }
 
 function count({ requests }) {
@@ -142,6 +148,51 @@ async function serverRows(name: keyof typeof CLOUDS) {
   ];
   await fake.close();
   return rows;
+}
+
+/** The cost of each step for 20 Nodes and 100 one-port Services, when every request takes 100 ms. */
+async function hundredServices(kind, loadBalancer = {}) {
+  const { fake, clock, addNode, runControllers, startOn } = await stage(kind, 20, loadBalancer, 100);
+  let { cluster, stop } = await runControllers(100);
+  const costs = [count(fake)];
+  async function measure(ms: number, action = async () => {}) {
+    fake.requests.length = 0;
+    await action();
+    await clock.advance(ms);
+    return fake.requests.length;
+  }
+  costs.push(String(Math.max(await measure(HOUR), await measure(HOUR))));
+  const restart = async () => {
+    await stop();
+    stop = await startOn(cluster);
+  };
+  costs.push(String(await measure(2 * MINUTE, restart)));
+  costs.push(String(await measure(2 * MINUTE, async () => void cluster.create(addNode()))));
+  await stop();
+  await fake.close();
+  return costs;
+}
+
+export async function benchServices(): Promise<string> {
+  const monitors = { createMonitor: true };
+  const columns = [
+    await hundredServices("hetzner"),
+    await hundredServices("openstack", monitors),
+    await hundredServices("openstack", { ...monitors, manageSecurityGroups: true }),
+  ];
+  const rows = [
+    ["Start, and create all balancers", "", ""],
+    ["An idle hour, the dearer of two", "60", "250"],
+    ["Restart, nothing changed", "20", "130"],
+    ["One more Node", "130", "330"],
+  ];
+  return table(
+    ["Step", "Hetzner", "Target", "OpenStack", "Target", "OpenStack with managed groups"],
+    rows.map(([step, ofHetzner, ofOpenStack], row) => {
+      const [hetzner, openstack, withGroups] = columns.map((costs) => costs[row]);
+      return [step, hetzner, ofHetzner, openstack, ofOpenStack, withGroups];
+    }),
+  );
 }
 
 export async function benchRequests(): Promise<string> {

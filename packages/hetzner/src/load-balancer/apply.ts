@@ -1,12 +1,12 @@
 import { CloudError, isCloudError } from "@mooring/core";
 import { isRefusal, type Patience, type Pending } from "@mooring/core/driver";
+import { createActionPoll } from "../api/action-polls.ts";
 import { hasSucceeded } from "../api/actions.ts";
 import { type BalancersApi, type Write, writes } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 import { withRefusal } from "./marks.ts";
 import { awaitingBalancer } from "./observe.ts";
 import type { HetznerStep, Undo } from "./plan/step.ts";
-import { createActionPoll } from "./polls.ts";
 
 /** The API as one Service writes to it. */
 interface Writer extends Omit<BalancersApi, "send"> {

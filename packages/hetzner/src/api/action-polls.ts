@@ -1,8 +1,8 @@
 import { isCloudError } from "@mooring/core";
 import { type Patience, type Pending, type TaskState, Tasks } from "@mooring/core/driver";
-import { type Action, describeAction, failureOf, hasSucceeded } from "../api/actions.ts";
-import type { BalancersApi } from "../api/balancers.ts";
-import type { Signal } from "../api/client.ts";
+import { type Action, describeAction, failureOf, hasSucceeded } from "./actions.ts";
+import type { BalancersApi } from "./balancers.ts";
+import type { Signal } from "./client.ts";
 
 const stateOf = (action: Action): TaskState =>
   action.status === "error" ? failureOf(action) : action.status === "success" ? "done" : "running";
