@@ -26,11 +26,8 @@ export async function loadKubeConfig(
 ): Promise<KubeConfigLike> {
   const paths = kubeconfig ? [kubeconfig] : pathsFrom(env);
   const { cluster, user } = paths.length > 0 ? await fromFiles(paths, context) : fromPod(env, context);
-  const server = master || cluster.server;
-  return kubeConfigOf({
-    cluster: { ...cluster, server: !server || server.includes("://") ? server : `https://${server}` },
-    user,
-  });
+  const server = master && (master.includes("://") ? master : `https://${master}`);
+  return kubeConfigOf({ cluster: { ...cluster, server: server || cluster.server }, user });
 }
 
 /** Empty inside a pod. Unlike kubectl, this never falls back to localhost. */
