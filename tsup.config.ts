@@ -1,10 +1,9 @@
-import { copyFile } from "node:fs/promises";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { defineConfig, type Options } from "tsup";
 import tsconfig from "./tsconfig.json" with { type: "json" };
-
-const BUNDLED_LICENCE = new URL("node_modules/@exodus/bytes/LICENSE", import.meta.url);
+import { licences } from "./tsup.licences.ts";
 
 export const buildOptions = {
   format: ["esm", "cjs"],
@@ -13,9 +12,7 @@ export const buildOptions = {
   splitting: true,
   // It is ESM only, and the CommonJS build must load where `require` cannot take ESM, as under Jest.
   noExternal: ["@exodus/bytes"],
-  // Its licence has to travel with the copy.
-  onSuccess: () => copyFile(BUNDLED_LICENCE, "dist/LICENSE.exodus-bytes"),
-  clean: true,
+  esbuildPlugins: [licences("dist/LICENSES.txt")],
   silent: true,
 } satisfies Options;
 
@@ -23,7 +20,7 @@ const TYPES = fileURLToPath(new URL(".types", import.meta.url));
 
 export const BIN = "./packages/cli/src/bin.ts";
 
-/** Every public entry point, such as `core/driver`, and its source file. */
+/** Every entry point, such as `core/driver`, and its source file. */
 export const entryPoints: [string, string][] = Object.entries(tsconfig.compilerOptions.paths)
   .filter(([name]) => name.startsWith("@mooring/"))
   .flatMap(([name, files]) => files.map((file): [string, string] => [name.replace("@mooring/", ""), file]));
@@ -31,7 +28,7 @@ export const entryPoints: [string, string][] = Object.entries(tsconfig.compilerO
 const declarationOf = (file: string) => join(TYPES, file.replace(/\.ts$/, ".d.ts"));
 
 /**
- * Bundles the declarations that `tsc -p tsconfig.types.json` has written.
+ * Bundles the declarations that `npm run declarations` has written.
  * Given the sources, tsup would load the compiler once for each entry point, which is much slower.
  */
 export const typesOf = (entries: [string, string][]) => ({
@@ -41,12 +38,39 @@ export const typesOf = (entries: [string, string][]) => ({
   },
 });
 
-const published = entryPoints.filter(([name]) => name !== "core/internal");
-
 // The root package bundles the workspace through tsconfig's paths instead of depending on it,
 // because `workspace:` dependencies cannot be installed from a git URL.
-export default defineConfig({
+const library: Options = {
   ...buildOptions,
-  entry: { ...Object.fromEntries(published), bin: BIN },
-  dts: typesOf(published),
+  entry: Object.fromEntries(entryPoints),
+  dts: typesOf(entryPoints.filter(([name]) => name !== "core/internal")),
+};
+
+// The libraries that only the command loads are devDependencies here, and so are bundled into it.
+// That takes a tenth of the space that installing them would.
+const command: Options = {
+  ...buildOptions,
+  entry: { bin: BIN },
+  format: "esm",
+  // Those libraries `require` Node's own modules.
+  banner: {
+    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+  },
+  esbuildPlugins: [
+    licences("dist/bin.LICENSES.txt"),
+    {
+      name: "built-library",
+      setup: (build) =>
+        build.onResolve({ filter: /^@mooring\// }, ({ path }) => ({
+          path: `${path.replace("@mooring", ".")}.js`,
+          external: true,
+        })),
+    },
+  ],
+};
+
+export default defineConfig(() => {
+  // The two builds run side by side, so neither may clean the folder itself.
+  rmSync("dist", { recursive: true, force: true });
+  return [library, command];
 });

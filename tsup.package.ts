@@ -12,8 +12,9 @@ export default defineConfig(
   entry.length > 0
     ? {
         ...buildOptions,
+        clean: true,
         entry: Object.fromEntries(entry.map(([subpath, file]) => [subpath, `../../${file}`])),
         dts: typesOf(entry),
       }
-    : { ...buildOptions, entry: { bin: `../../${BIN}` }, format: "esm" },
+    : { ...buildOptions, clean: true, entry: { bin: `../../${BIN}` }, format: "esm" },
 );

@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { benchClients } from "./clients.ts";
 import { benchDoctor } from "./doctor.ts";
+import { benchInstall } from "./install.ts";
 import { benchLab } from "./lab.ts";
 import { benchRequests, benchServices } from "./requests.ts";
 import { benchChurn, benchScale } from "./scale.ts";
@@ -23,6 +24,7 @@ const SECTIONS = {
   doctor: oneTable("doctor", benchDoctor),
   churn: oneTable("churn", benchChurn),
   scale: oneTable("scale", benchScale),
+  install: oneTable("install", benchInstall),
   lab: benchLab,
 };
 

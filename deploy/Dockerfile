@@ -1,7 +1,7 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t mooring .
 FROM node:22-slim AS build
 WORKDIR /src
-COPY package.json pnpm-lock.yaml pnpm-workspace.yaml tsconfig.json tsup.config.ts ./
+COPY package.json pnpm-lock.yaml pnpm-workspace.yaml tsconfig.json tsup.config.ts tsup.licences.ts ./
 COPY packages packages
 RUN npx --yes pnpm@10.34.10 install --frozen-lockfile --ignore-scripts
 RUN npx tsup --no-dts

@@ -32,7 +32,7 @@ spec:
       containers:
         - name: mooring
           # Build it with deploy/Dockerfile, and push it to a registry of your own.
-          image: "registry.example.com/mooring:0.1.0"
+          image: "registry.example.com/mooring:0.2.0"
           args:
             - run
             - --cloud-provider=openstack

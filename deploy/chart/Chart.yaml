@@ -1,5 +1,5 @@
 apiVersion: v2
 name: mooring
 description: A cloud-controller-manager for OpenStack and Hetzner
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0

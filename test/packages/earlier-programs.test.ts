@@ -16,7 +16,7 @@ import { startFakeHetzner } from "@mooring/hetzner/testing";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { codeBlocks } from "../support/manual.ts";
-import { ROOT, run } from "../support/processes.ts";
+import { ROOT, run, USERS_TSC } from "../support/processes.ts";
 
 const RELEASE = "f58478f";
 
@@ -68,7 +68,7 @@ it("compiles every example and every code block", async () => {
   };
   writeFileSync(inFolder("tsconfig.check.json"), JSON.stringify({ compilerOptions, files }));
   expect(files).toHaveLength(15 + 19);
-  await succeed(join(ROOT, "node_modules/.bin/tsc"), ["-p", inFolder("tsconfig.check.json")]);
+  await succeed(USERS_TSC, ["-p", inFolder("tsconfig.check.json")]);
 });
 
 // two-clouds needs a Kubernetes, so it is only compiled.

@@ -1,10 +1,15 @@
+import { spawn } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { startFakeHetzner } from "@mooring/hetzner/testing";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
+import { fetchFrom, freePort, kubeconfigOf } from "../../packages/cli/test/support.ts";
+import tools from "../../tools/package.json" with { type: "json" };
 import { codeBlocks } from "../support/manual.ts";
-import { ROOT, run } from "../support/processes.ts";
+import { ENV_OUTSIDE, ROOT, run, USERS_TSC } from "../support/processes.ts";
+import { scratchFile, serve } from "../support/scratch.ts";
 
 const PNPM = ["--yes", /pnpm@[\d.]+/.exec(manifest.scripts.setup)[0]];
 const NAMES = readdirSync(join(ROOT, "packages"));
@@ -15,16 +20,9 @@ const SUBPATHS = Object.keys(manifest.exports)
 const work = mkdtempSync(join(tmpdir(), "mooring-install-"));
 const tarball = (name: string) => join(work, `mooring-${name}-${manifest.version}.tgz`);
 const tool = (name: string) => join(ROOT, "node_modules/.bin", name);
-// Under `npm run`, these would point the inner installs back at the checkout.
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(
-    ([key]) =>
-      !/^(npm_(package|lifecycle|config_(local_prefix|prefix|loglevel))|INIT_CWD|NODE_PATH)/.test(key),
-  ),
-);
 
 async function succeed(cwd: string, file: string, ...args: string[]): Promise<string> {
-  const { code, stdout, stderr } = await run(file, args, { cwd, env });
+  const { code, stdout, stderr } = await run(file, args, { cwd, env: ENV_OUTSIDE });
   expect(code, `${file} ${args.join(" ")}\n${stdout}\n${stderr}`).toBe(0);
   return stdout;
 }
@@ -42,6 +40,34 @@ async function project(name: string, manager: string, dependencies: object, pnpm
   return folder;
 }
 
+/** Its arguments, log, certificate and metrics each come from a library, which the root package bundles. */
+async function expectCommandToRun(command: string) {
+  expect((await succeed(work, command, "--version")).trim()).toBe(manifest.version);
+  const fake = await startFakeHetzner();
+  onTestFinished(fake.close);
+  const apiServer = await serve(({ url }, response) => {
+    if (!url.includes("watch="))
+      response.end('{ "metadata": { "uid": "1", "resourceVersion": "1" }, "items": [] }');
+  });
+  const port = await freePort();
+  const flags = [
+    "--cloud-provider=hcloud",
+    `--kubeconfig=${scratchFile("kubeconfig", kubeconfigOf(apiServer))}`,
+    "--leader-elect=false",
+    "--bind-address=127.0.0.1",
+    `--secure-port=${port}`,
+    "--authorization-always-allow-paths=/metrics",
+  ];
+  const child = spawn(command, ["run", ...flags], { env: { PATH: process.env.PATH, ...fake.env } });
+  onTestFinished(() => void child.kill());
+  let log = "";
+  child.stderr.on("data", (chunk) => {
+    log += chunk;
+  });
+  await vi.waitFor(() => expect(log).toContain('"msg":"The controllers have started."'), 60_000);
+  expect(await fetchFrom(port, "/metrics")).toMatch(/^200 .*process_resident_memory_bytes/s);
+}
+
 /** Runs the main job and the command, loads every subpath both ways, and type-checks `sources` against the install. */
 async function expectUsable(folder: string, prefix: string, sources: { file: string; code: string }[]) {
   const localised = (code: string) => code.replaceAll('"mooring/', `"${prefix}/`);
@@ -52,7 +78,7 @@ async function expectUsable(folder: string, prefix: string, sources: { file: str
       writeFileSync(file, localised(readFileSync(file, "utf8")));
   }
   expect((await succeed(folder, tool("tsx"), "demo/main.ts")).match(/was rebooted/g)).toHaveLength(2);
-  expect(await succeed(folder, join(folder, "node_modules/.bin/mooring"), "--help")).toContain("doctor");
+  await expectCommandToRun(join(folder, "node_modules/.bin/mooring"));
 
   const specifiers = SUBPATHS.map((subpath) => `${prefix}/${subpath}`);
   const loadBoth = `for (const name of ${JSON.stringify(specifiers)}) import(name).then((esm) =>
@@ -90,14 +116,14 @@ async function expectUsable(folder: string, prefix: string, sources: { file: str
       join(folder, "tsconfig.json"),
       JSON.stringify({ compilerOptions, files: files.map(({ file }) => file) }),
     );
-    await succeed(folder, tool("tsc"));
+    await succeed(folder, USERS_TSC);
   }
 }
 
 /** What the manual's programs import besides Mooring. */
 const OWN = {
   zod: manifest.dependencies.zod,
-  "@kubernetes/client-node": manifest.dependencies["@kubernetes/client-node"],
+  "@kubernetes/client-node": tools.devDependencies["@kubernetes/client-node"],
 };
 
 afterAll(() => rmSync(work, { recursive: true, force: true }));
@@ -158,6 +184,9 @@ describe("the root package from a git URL", () => {
     const folder = await project("git-npm", "npm", dependencies);
     await expectUsable(folder, "mooring", codeBlocks());
     const installed = join(folder, "node_modules/mooring");
+    expect(readFileSync(join(installed, "dist/bin.LICENSES.txt"), "utf8")).toMatch(
+      /== pino .*Permission is hereby/s,
+    );
     await succeed(work, tool("publint"), "run", installed, "--strict", "--pack", "false");
     await succeed(
       work,

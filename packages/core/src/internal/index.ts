@@ -67,7 +67,7 @@ export {
   UNINITIALIZED_TAINT,
 } from "../kubernetes/node.ts";
 export { describeOwner } from "../kubernetes/owner.ts";
-export { addressesSchema, providerIDSchema, readMachine } from "../machines/machine.ts";
+export { addressesSchema, type MachineIdentity, providerIDSchema, readMachine } from "../machines/machine.ts";
 export { linkMachine } from "../machines/match-machine.ts";
 export { isSameServer, NodeIndex, serverPartOf } from "../machines/node-index.ts";
 export { oncePerObject } from "../once.ts";

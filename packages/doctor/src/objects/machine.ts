@@ -1,5 +1,5 @@
-import { CloudError } from "@mooring/core";
-import { readMachine } from "@mooring/core/internal";
+import { CloudError, type Notice } from "@mooring/core";
+import { type MachineIdentity, readMachine } from "@mooring/core/internal";
 import { z } from "zod";
 import { conditions, isTrue, metadata, placeOf, spelledRightly, text } from "./fields.ts";
 
@@ -26,7 +26,7 @@ export type Machine = ReturnType<typeof toMachine>;
 
 export function toMachine(object: unknown) {
   const { metadata, spec, status } = schema.parse(object);
-  const identity = readMachine(object);
+  const identity: MachineIdentity | Notice = readMachine(object);
   if ("code" in identity)
     throw new CloudError(identity.message, { code: "invalid-argument", hint: identity.hint });
   const { namespace, key } = placeOf(metadata);

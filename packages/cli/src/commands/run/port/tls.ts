@@ -45,8 +45,9 @@ export async function keyPairSource(flags: PortFlags): Promise<() => Promise<Key
   if (stem && (existsSync(`${stem}.crt`) || existsSync(`${stem}.key`)))
     return () => readKeyPair(`${stem}.crt`, `${stem}.key`);
 
-  const { generate } = await import("selfsigned");
-  const made = await generate([{ name: "commonName", value: "localhost" }], {
+  // Once bundled, a CommonJS module has only a default export.
+  const { default: selfsigned } = await import("selfsigned");
+  const made = await selfsigned.generate([{ name: "commonName", value: "localhost" }], {
     // Go makes an RSA key, so a manifest's suites may need one. The other kind is quicker to make.
     keyType: tlsCipherSuites?.some((name) => name.includes("_RSA_")) ? "rsa" : "ec",
     algorithm: "sha256",
