@@ -26,6 +26,7 @@ it.runIf(LAB === "ovn")(
         cloud: { definition: openstack, cloudConfig: file, clusterID: "c1" },
       });
     const [balancer] = await account.balancers();
+    expect(outline(await look()).filter((finding) => finding.includes("balancer"))).toEqual([]);
 
     if (RUNS_SLOW_TESTS) {
       // Nothing listens on the node port, and OVN probes only a port that is plugged in.

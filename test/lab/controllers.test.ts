@@ -42,9 +42,9 @@ const marked = (name) =>
   );
 const setReady = (name, status) =>
   lab.admin.patch(kinds.Node, { name }, { status: { conditions: [{ type: "Ready", status }] } });
-const addService = (name = "web", spec = {}) =>
+const addService = (name = "web", spec = {}, annotations = {}) =>
   lab.admin.create(kinds.Service, {
-    metadata: { namespace: "default", name },
+    metadata: { namespace: "default", name, annotations },
     spec: { type: "LoadBalancer", ports: [{ port: 80 }], ...spec },
   });
 const ingressOf = (name) =>
@@ -410,7 +410,7 @@ describe("Services and routes", () => {
 });
 
 describe("a cluster in two clouds", () => {
-  async function expectServed(openstack, hetzner) {
+  async function expectServed(openstack, hetzner, addHetznerService) {
     const label = (cloud) => ({ labels: { "example.com/cloud": cloud } });
     const servers = [openstack.addServer({ name: "os" }), hetzner.addServer({ name: "hz" })];
     await Promise.all([join("os", label("openstack")), join("hz", label("hcloud"))]);
@@ -418,7 +418,7 @@ describe("a cluster in two clouds", () => {
     expect([(await node("os")).spec.providerID, (await node("hz")).spec.providerID]).toEqual(
       servers.map(({ providerID }) => providerID),
     );
-    await Promise.all([addService("web"), addService("edge", { loadBalancerClass: "example.com/hcloud" })]);
+    await Promise.all([addService("web"), addHetznerService("edge")]);
     await Promise.all(["web", "edge"].map(ingressOf));
     expect([...openstack.state.members.values()]).toMatchObject([{ address: servers[0].address }]);
     expect([...hetzner.state.loadBalancers.values()]).toMatchObject([
@@ -439,7 +439,9 @@ describe("a cluster in two clouds", () => {
       ],
       hetzner.env,
     );
-    await expectServed(openstack.fake, hetzner.fake);
+    await expectServed(openstack.fake, hetzner.fake, (name) =>
+      addService(name, { loadBalancerClass: "example.com/hcloud" }),
+    );
   });
 
   it("works with the example, which releases the Lease on SIGTERM", async () => {
@@ -451,7 +453,9 @@ describe("a cluster in two clouds", () => {
       ...hetzner.env,
     });
     await eventually(() => expect(example.output).toContain("This process leads."));
-    await expectServed(openstack.fake, hetzner.fake);
+    await expectServed(openstack.fake, hetzner.fake, (name) =>
+      addService(name, {}, { "mooring.provider": "hetzner" }),
+    );
     example.child.kill("SIGTERM");
     expect(await example.exited).toEqual([0, null]);
     expect((await lease()).holderIdentity).toBe("");
@@ -472,7 +476,8 @@ describe("the manifests", () => {
       });
       expect(spec.tolerations).toContainEqual({ key: UNINITIALIZED.key, operator: "Exists" });
       const { args, env } = await (name === "hcloud" ? fakeHetzner() : fakeOpenStack());
-      const [, ...shipped] = spec.containers[0].args;
+      // The fake's cloud.conf stands in for the mounted one.
+      const [, ...shipped] = spec.containers[0].args.filter((arg) => !arg.startsWith("--cloud-config="));
       expect(
         await runCli(["plan", ...shipped, ...args, `--kubeconfig=${lab.kubeconfig}`], { env }),
       ).toMatchObject({
