@@ -1,3 +1,4 @@
+import { isCloudError } from "@mooring/core";
 import { type Patience, type TaskState, Tasks } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
 import { isPending, type WireBalancerState, type WireStatusTree } from "../../api/octavia.ts";
@@ -6,6 +7,10 @@ import { type Apis, byID, type Shared } from "./cloud.ts";
 /** A list is dearer than a read by ID, so it must serve a few waits, and more of them in a large project. */
 const SHARING = { leastWaits: 3, balancersPerWait: 25 };
 
+/** A project may be too large to list. Each wait then goes on by itself, as for a balancer that the list lacks. */
+const asEmpty = (error: unknown) =>
+  isCloudError(error) && error.retryAfterMs === undefined ? [] : Promise.reject(error);
+
 export type Polls = ReturnType<typeof createPolls>;
 
 /** While many balancers are pending, one list of the project says which of them still are. */
@@ -13,7 +18,7 @@ export function createPolls({ octavia, neutron }: Apis, { lists, members }: Shar
   let listed: ReadonlyMap<string, WireBalancerState> = new Map();
 
   async function poll(ids: readonly string[], signal: Signal) {
-    listed = byID(await octavia.balancers.states(neutron.projectID, signal));
+    listed = byID(await octavia.balancers.states(neutron.projectID, signal).catch(asEmpty));
     const stateOf = (balancer?: WireBalancerState): TaskState =>
       balancer && isPending(balancer) ? "running" : "done";
     return new Map(ids.map((id) => [id, stateOf(listed.get(id))]));
