@@ -80,12 +80,13 @@ describe("a new balancer", () => {
 });
 
 describe("a new Node", () => {
-  it("becomes a member only once its port has the group", async () => {
+  it("becomes a member without a batch, and only once its port has the group", async () => {
     const { balancers, nodes, run, matching, fake } = await arrange(3_000);
     await run(() => balancers.ensure(service, nodes));
     await run(() => balancers.update(service, [...nodes, nodeOf(fake.addServer({ name: "new" }))]));
     const [[port], members] = [matching(/PUT .*\/ports\//), matching(/(PUT|POST) .*members/)];
     expect(members.map(({ at }) => at >= port.endedAt)).toEqual([true, true]);
+    expect(matching(/PUT .*members/)).toEqual([]);
   });
 });
 

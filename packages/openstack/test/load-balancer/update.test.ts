@@ -163,7 +163,7 @@ describe("one refused write", () => {
     const { fake, balancers, nodes, all } = await setUp();
     const service = webService({ ports: [80, 81] });
     await balancers.ensure(service, nodes.slice(1));
-    for (const method of ["PUT", "POST"]) fake.failNext({ method, path: all("pools")[0].id, status: 400 });
+    fake.failNext({ method: "POST", path: all("pools")[0].id, status: 400, times: 2 });
     const { skipped } = await balancers.update(service, nodes);
     expect([codesOf(skipped), all("pools").map(({ members }) => members.length)]).toEqual([
       ["rejected"],

@@ -104,7 +104,11 @@ export function planMembers(
       subnet_id: observed.subnet_id === null ? candidate.balancer.vip_subnet_id : observed.subnet_id,
     }),
   }));
-  const write = octaviaWrites.setMembers(pool.id, bodies);
+  // In a batch Octavia checks and rewrites every member, which a lone new one need not wait for.
+  const [lone] = diff.add.length === 1 && diff.update.length + diff.remove.length === 0 ? diff.add : [];
+  const write = lone
+    ? octaviaWrites.member(pool.id).create(memberBody(lone, port))
+    : octaviaWrites.setMembers(pool.id, bodies);
   const impact = diff.remove.length > 0 ? "interrupts" : undefined;
   const step = octaviaStep(candidate, write, change("update", "members", portName(port), summary, impact));
   return { steps: [skipsRefused ? { ...step, attempt: { subject: batch } } : step] };
