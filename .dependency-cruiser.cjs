@@ -22,7 +22,7 @@ module.exports = {
       name: "only-driver-and-apply-import-planners",
       comment: "Data flows one way: parse, observe, plan, apply. Let the planner import the observer.",
       severity: "error",
-      from: { path: "/src/load-balancer/(?!driver\\.ts$|apply\\.ts$|apply/|plan/)" },
+      from: { path: "/src/load-balancer/(?!driver\\.ts$|driver/|apply\\.ts$|apply/|plan/)" },
       to: { path: "/load-balancer/plan(\\.ts$|/)" },
     },
     {

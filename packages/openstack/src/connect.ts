@@ -26,7 +26,7 @@ import { settingIgnoredByGo } from "./inspect/go-ignored.ts";
 import { checkSettings } from "./inspect/names.ts";
 import { createInstanceDriver } from "./instances/driver.ts";
 import type { OpenStackServer } from "./instances/server.ts";
-import { createBalancerDriver } from "./load-balancer/driver.ts";
+import { createBalancerDriver } from "./load-balancer/driver/index.ts";
 import { identifyMachine, ownOptions } from "./metadata/read.ts";
 import type { OpenStackMetadataOptions } from "./metadata/types.ts";
 import { createRouteDriver } from "./routes/driver.ts";

@@ -8,65 +8,63 @@ import {
   postpone,
   SharedLists,
 } from "@mooring/core/driver";
-import type { Signal } from "../api/keystone.ts";
-import { isBeingDeleted, isBroken, type WireListener } from "../api/octavia.ts";
-import type { LoadBalancerConfig } from "../config/types.ts";
-import { inspect } from "../inspect/balancer.ts";
-import { listUnmarked } from "../inspect/unmarked.ts";
-import type { OpenStackServer } from "../instances/server.ts";
-import { readLeniently } from "./annotations.ts";
-import { createMemory } from "./apply/memory.ts";
-import { type Build, createApplier, isBuild } from "./apply/send.ts";
+import type { Signal } from "../../api/keystone.ts";
+import { isBeingDeleted, isBroken, type WireListener } from "../../api/octavia.ts";
+import type { LoadBalancerConfig } from "../../config/types.ts";
+import { inspect } from "../../inspect/balancer.ts";
+import { listUnmarked } from "../../inspect/unmarked.ts";
+import type { OpenStackServer } from "../../instances/server.ts";
+import { readLeniently } from "../annotations.ts";
+import { createMemory } from "../apply/memory.ts";
+import { createApplier, isBuild } from "../apply/send.ts";
 import {
   choosePlacement,
   type DesiredBalancer,
   desiredBalancer,
   desiredFor,
-  needsFloatingIP,
   subnetsToPlace,
-} from "./desired/balancer.ts";
-import { silentFamiliesOf } from "./desired/families.ts";
-import { featuresOf } from "./desired/features.ts";
-import { backendsLike, type OpenStackBackends, subnetIDsOf, withMembers } from "./desired/members.ts";
-import { nodeSelectorOf, type ParsedService, parseService, readSelection } from "./desired/service.ts";
-import { countUntaggedUser, findBalancers } from "./observe/balancers.ts";
-import { observeCertificates, observeLostCertificates, requireCertificate } from "./observe/certificates.ts";
-import { type Apis, hasUnlimitedParts, openCloud, type Reader } from "./observe/cloud.ts";
-import { listFloatingIPs, observeFloatingIPs, observeVacantPort } from "./observe/floating-ips.ts";
+} from "../desired/balancer.ts";
+import { silentFamiliesOf } from "../desired/families.ts";
+import { featuresOf } from "../desired/features.ts";
+import { backendsLike, type OpenStackBackends, subnetIDsOf, withMembers } from "../desired/members.ts";
+import { nodeSelectorOf, type ParsedService, parseService, readSelection } from "../desired/service.ts";
+import { countUntaggedUser, findBalancers } from "../observe/balancers.ts";
+import { observeCertificates, observeLostCertificates, requireCertificate } from "../observe/certificates.ts";
+import { type Apis, hasUnlimitedParts, openCloud, type Reader } from "../observe/cloud.ts";
+import { listFloatingIPs, observeFloatingIPs, observeVacantPort } from "../observe/floating-ips.ts";
 import {
   needsFullRead,
   type ObservedBalancer,
   observeBalancer,
   observeForDelete,
-} from "./observe/listeners.ts";
-import { listMarked } from "./observe/marked.ts";
-import { KnownMembers } from "./observe/members.ts";
-import { createPolls } from "./observe/polls.ts";
+} from "../observe/listeners.ts";
+import { listMarked } from "../observe/marked.ts";
+import { KnownMembers } from "../observe/members.ts";
+import { createPolls } from "../observe/polls.ts";
 import {
   listGroups,
   observeEarlierGroups,
   observeGroupInEffect,
   observeGroups,
   observeGroupsToDelete,
-} from "./observe/security-groups.ts";
-import { createWaiter } from "./observe/settling.ts";
-import { type Candidate, mayHold, ownListeners } from "./ownership/candidate.ts";
+} from "../observe/security-groups.ts";
+import { createWaiter } from "../observe/settling.ts";
+import { type Candidate, mayHold, ownListeners } from "../ownership/candidate.ts";
 import {
   annotationWarnings,
   checkNamesake,
   chooseToEnsure,
   chooseToReplace,
   chooseToUpdate,
-} from "./ownership/choice.ts";
-import { mayBeCreatedWhole, planCreate, planDuringBuild } from "./plan/create.ts";
-import { planDelete } from "./plan/delete.ts";
-import { awaitingMonitors, blindPortsOf, withEndpoints } from "./plan/endpoints.ts";
-import { planEnsure } from "./plan/ensure.ts";
-import { isRollingBack } from "./plan/exchange.ts";
-import { planFloatingIP } from "./plan/floating-ips.ts";
-import { holdAddress, holdAsBroken, holdGroup, holdMembers, holdPorts } from "./plan/holds.ts";
-import { afterCertificateChecks, needsCertificates, stoppingAtLost } from "./plan/listeners.ts";
-import { withoutRefusedMonitors } from "./plan/pools.ts";
+} from "../ownership/choice.ts";
+import { mayBeCreatedWhole, planCreate } from "../plan/create.ts";
+import { planDelete } from "../plan/delete.ts";
+import { awaitingMonitors, blindPortsOf, withEndpoints } from "../plan/endpoints.ts";
+import { planEnsure } from "../plan/ensure.ts";
+import { isRollingBack } from "../plan/exchange.ts";
+import { holdAddress, holdAsBroken, holdGroup, holdMembers, holdPorts } from "../plan/holds.ts";
+import { afterCertificateChecks, needsCertificates, stoppingAtLost } from "../plan/listeners.ts";
+import { withoutRefusedMonitors } from "../plan/pools.ts";
 import {
   isIrreplaceable,
   planFailedSuccessor,
@@ -74,7 +72,7 @@ import {
   planIrreplaceable,
   planRetirement,
   planSuccessor,
-} from "./plan/replace.ts";
+} from "../plan/replace.ts";
 import {
   changesBackends,
   combine,
@@ -82,9 +80,10 @@ import {
   type OpenStackStep,
   type PlanInput,
   withFields,
-} from "./plan/step.ts";
-import { blindServedPorts, oneAtATime, planUpdate } from "./plan/update.ts";
-import { annotationsOf, observedReach, speaksProxy, statusOf } from "./status.ts";
+} from "../plan/step.ts";
+import { blindServedPorts, oneAtATime, planUpdate } from "../plan/update.ts";
+import { annotationsOf, observedReach, speaksProxy, statusOf } from "../status.ts";
+import { type Creation, surveyAfterBuild, surveyDuringBuild } from "./creation.ts";
 
 type Request = EnsureRequest<OpenStackServer>;
 type Job = ListingJob<OpenStackStep>;
@@ -106,39 +105,6 @@ async function followEndpoints(
   const endpoints = blindPortsOf(desired).length > 0 ? await request.endpoints?.(reader.signal) : undefined;
   const input = { endpoints, backends, observed };
   return withEndpoints(request.endpoints ? awaitingMonitors(desired, input) : desired, input);
-}
-
-/** A balancer that the running call has made, and what it was made from. */
-interface Creation {
-  readonly input: PlanInput;
-  readonly build: Build;
-}
-
-async function surveyDuringBuild(reader: Reader, { input, build }: Creation) {
-  const { desired, backends } = input;
-  if (!desired.config.manageSecurityGroups) return { steps: [], pending: build };
-  const security = await observeGroups(reader, desired, backends);
-  return { ...planDuringBuild({ ...input, ...security }), pending: build };
-}
-
-/**
- * A balancer that was made whole lacks only its address, so its parts need to be read just once, after that.
- * One with source ranges gets its address only when they have been seen in place.
- */
-async function surveyAfterBuild(
-  reader: Reader,
-  { input, build }: Creation,
-  candidates: readonly Candidate[],
-) {
-  const [candidate, twin] = candidates;
-  const isUp =
-    candidate?.balancer.id === build.balancerID && candidate.balancer.provisioning_status === "ACTIVE";
-  const { desired } = input;
-  if (!isUp || twin || !build.isWhole || desired.sourceRanges.length > 0 || !needsFloatingIP(desired))
-    return undefined;
-  const floatingIPs = await observeFloatingIPs(reader, desired, candidate);
-  const { steps } = planFloatingIP({ ...input, floatingIPs }, candidate);
-  return steps.length > 0 ? withFields({ steps, later: [] }, { endsFailures: true }) : undefined;
 }
 
 /** Each job parses its Service once. Its `survey` then observes and plans, and `core` has the steps applied. */
