@@ -2,6 +2,19 @@ import { z } from "zod";
 import type { BalancerOptions } from "../contract/load-balancer.ts";
 import { validate } from "../errors/validate.ts";
 
+/** Written out, so that the public types do not depend on zod's. */
+interface CheckedOptions {
+  readonly signal?: AbortSignal | undefined;
+  readonly maxAgeMs?: number | undefined;
+  readonly wait: boolean | (() => boolean);
+  readonly endpointNodes?: BalancerOptions["endpointNodes"];
+  readonly urgent: boolean;
+  readonly checkTraffic: boolean;
+  readonly immutableNodes: boolean;
+  readonly allowEmpty: boolean;
+  readonly allowUnmarked: boolean;
+}
+
 const schema = z
   .object({
     signal: z.instanceof(AbortSignal).optional(),
@@ -27,7 +40,7 @@ const schema = z
   .prefault({});
 
 /** Checks the last argument of a public method. `allowEmpty: "false"` must not count as true. */
-export function readCallOptions(options: unknown): z.output<typeof schema> {
+export function readCallOptions(options: unknown): CheckedOptions {
   const checked = validate(schema, options, {
     subject: "options",
     code: "invalid-argument",

@@ -5,14 +5,14 @@ import { quote } from "../text/format.ts";
 import { didYouMean } from "../text/similar.ts";
 import type { FakeClock } from "./clock.ts";
 import { type FaultQueue, jsonFaultSchema } from "./faults.ts";
-import { readInput } from "./input.ts";
+import { type InputSchema, readInput } from "./input.ts";
 import type { RequestLog } from "./request-log.ts";
 import { CONTROL_ROOT, createRouter, type Endpoints, type FakeReply, Refusal } from "./router.ts";
 
 /** One kind of server, as the control API reaches it. Each method gets a body that its schema has passed. */
 export interface ControlledServers<ID = unknown, Spec = unknown, Changes = unknown> {
-  readonly specSchema: z.ZodType<Spec>;
-  readonly changesSchema: z.ZodType<Changes>;
+  readonly specSchema: InputSchema<Spec>;
+  readonly changesSchema: InputSchema<Changes>;
   /** The ID that this part of a path names, if there is such a server. */
   find(id: string): ID | undefined;
   add(spec: Spec): unknown;

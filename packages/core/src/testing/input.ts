@@ -4,11 +4,19 @@ import { describeIssues } from "../errors/validate.ts";
 import { quote } from "../text/format.ts";
 import { nearMatches } from "../text/similar.ts";
 
+/** A zod schema, by its shape, so that the public types do not depend on zod's. */
+export interface InputSchema<T> {
+  safeParse(
+    input: unknown,
+    options?: object,
+  ): { success: true; data: T } | { success: false; error: Parameters<typeof describeIssues>[0] };
+}
+
 /** Checks what a test gives a fake. A misspelt field would quietly stage something else, so it is named. */
-export function readInput<T>(schema: z.ZodType<T>, input: unknown, subject: string): T {
-  const { data, error } = schema.safeParse(input, { error: describeUnknownFields });
-  if (!error) return data;
-  throw new CloudError(`Invalid ${subject}: ${describeIssues(error)}.`, {
+export function readInput<T>(schema: InputSchema<T>, input: unknown, subject: string): T {
+  const outcome = schema.safeParse(input, { error: describeUnknownFields });
+  if (outcome.success) return outcome.data;
+  throw new CloudError(`Invalid ${subject}: ${describeIssues(outcome.error)}.`, {
     code: "invalid-argument",
     hint: "Correct the named field.",
   });
