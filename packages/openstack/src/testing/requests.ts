@@ -47,7 +47,11 @@ export function pageOf<Item extends { id: string }>(request: PageRequest<Item>):
   const ordered = backwards ? [...records].reverse() : [...records];
   const start = marker ? ordered.findIndex(({ id }) => id === marker) + 1 : 0;
   if (marker && start === 0) throw request.unknownMarker(marker);
-  const page = ordered.slice(start).filter(matches).slice(0, limit);
+  const page: Item[] = [];
+  for (const item of ordered.slice(start)) {
+    if (page.length >= limit) break;
+    if (matches(item)) page.push(item);
+  }
   return backwards ? page.reverse() : page;
 }
 
@@ -64,7 +68,9 @@ export function pageLink(rel: "next" | "previous", url: string, kept: URLSearchP
 export function withFields(record: object, query: URLSearchParams): object {
   const fields = query.getAll("fields");
   if (fields.length === 0) return record;
-  return Object.fromEntries(Object.entries(record).filter(([key]) => fields.includes(key)));
+  const shown: Record<string, unknown> = {};
+  for (const key of Object.keys(record)) if (fields.includes(key)) shown[key] = Reflect.get(record, key);
+  return shown;
 }
 
 export type Filter = (record: object) => boolean;
@@ -89,7 +95,7 @@ export function fieldFilter(key: string, values: readonly string[]): Filter {
   if (judgeTags) {
     const asked = values.flatMap((value) => value.split(","));
     return (record) => {
-      const tags = [Reflect.get(record, "tags")].flat();
+      const tags: readonly string[] = Reflect.get(record, "tags") ?? [];
       return judgeTags(asked.filter((tag) => tags.includes(tag)).length, asked.length);
     };
   }

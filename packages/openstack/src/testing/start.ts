@@ -170,7 +170,7 @@ function answer(cloud: Cloud, request: FakeRequest): FakeReply {
   // Clients show an error's message only if it comes in the service's own form.
   const lacks = reply.status === 501 && typeof reply.body === "string" && reply.body;
   return {
-    ...reply,
+    status: reply.status,
     body: lacks ? errorBody(cloud, 501, request, lacks) : reply.body,
     headers: { ...reply.headers, "x-openstack-request-id": `req-${randomUUID()}` },
   };
@@ -204,7 +204,7 @@ function dispatch(cloud: Cloud, request: FakeRequest): FakeReply {
   const [version, path] = splitFirst(versionedPath);
   if (!service.versions.includes(version)) return request.standIn?.() ?? WRONG_PATH;
   const projectID = authenticate(cloud, request).project?.id ?? "";
-  return service.answer({ ...request, path, cloud, projectID, url: cloud.url + request.path });
+  return service.answer({ cloud, projectID, ...request, path, url: cloud.url + request.path });
 }
 
 function serviceAt(cloud: Cloud, segment: string) {

@@ -47,8 +47,8 @@ export function allocateFloatingIP(
   const holder = servicePort("network:floatingip", record.id);
   const port = createPort({ cloud, projectID: "" }, network, [desired], holder);
   return store(cloud.state.floatingIPs, {
-    ...record,
     floating_ip_address: port.fixed_ips[0]?.ip_address ?? "",
+    ...record,
     floating_network_id: network.id,
     status: "DOWN",
     dns_domain: "",
@@ -121,9 +121,9 @@ export const floatingIPs: Resource<FakeFloatingIP> = {
   },
   show({ cloud }, floatingIP) {
     const port = cloud.state.ports.get(floatingIP.port_id ?? "");
-    if (!port) return { ...floatingIP, port_details: null };
+    if (!port) return { port_details: null, ...floatingIP };
     const { name, network_id, mac_address, admin_state_up, status, device_id, device_owner } = port;
     const port_details = { name, network_id, mac_address, admin_state_up, status, device_id, device_owner };
-    return { ...floatingIP, port_details };
+    return { port_details, ...floatingIP };
   },
 };

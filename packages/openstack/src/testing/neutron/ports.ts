@@ -69,8 +69,8 @@ export function createPort(
 ): FakePort {
   const isSecured = fields.port_security_enabled ?? network.port_security_enabled;
   return store(scope.cloud.state.ports, {
-    ...newRecord(scope),
     name: "",
+    ...newRecord(scope),
     network_id: network.id,
     mac_address: randomMAC(),
     admin_state_up: true,
@@ -96,7 +96,11 @@ export function removePort(cloud: Cloud, id: string): void {
 }
 
 function checkChanges(scope: Scope, port: FakePort, fields: Omit<z.output<typeof changeable>, "fixed_ips">) {
-  const { allowed_address_pairs, security_groups, port_security_enabled } = { ...port, ...fields };
+  const {
+    allowed_address_pairs = port.allowed_address_pairs,
+    security_groups = port.security_groups,
+    port_security_enabled = port.port_security_enabled,
+  } = fields;
   const groups = [...new Set(security_groups)];
   const pairs = (allowed_address_pairs ?? []).map((pair) => ({ mac_address: port.mac_address, ...pair }));
   for (const id of groups) if (!port.security_groups.includes(id)) find(scope, GROUP, id);

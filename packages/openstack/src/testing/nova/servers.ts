@@ -180,7 +180,7 @@ export const linksTo = (cloud: Cloud, path: string) => [
 
 function showFlavor({ cloud, minor }: NovaCall, { flavor: { id, name, ...sizes } }: FakeNovaServer) {
   if (minor < 47) return { id, links: [bookmark(cloud, `flavors/${id}`)] };
-  return { ...sizes, ephemeral: 0, swap: 0, original_name: name, extra_specs: {} };
+  return { original_name: name, ...sizes, ephemeral: 0, swap: 0, extra_specs: {} };
 }
 
 /** All that Nova lists of a server whose cell does not answer. */
@@ -194,8 +194,8 @@ const showUnreachable = (cloud: Cloud, { id, created, projectID }: FakeNovaServe
 
 /** What Nova knows of a server without asking its cell. */
 export const showOutline = (call: NovaCall, server: FakeNovaServer) => ({
-  ...showUnreachable(call.cloud, server),
   user_id: userOf(call.cloud, server.projectID),
+  ...showUnreachable(call.cloud, server),
   image: server.imageID && { id: server.imageID, links: [bookmark(call.cloud, `images/${server.imageID}`)] },
   flavor: showFlavor(call, server),
   "OS-EXT-AZ:availability_zone": "UNKNOWN",
@@ -267,8 +267,8 @@ function showServer(
     port.security_groups.flatMap((id) => cloud.state.securityGroups.get(id) ?? []),
   );
   return {
-    ...showOutline(call, server),
     name,
+    ...showOutline(call, server),
     status,
     metadata,
     accessIPv4,

@@ -101,8 +101,8 @@ export const balancers: Resource<FakeLoadBalancer> = {
       throw octaviaError(400, "Validation failure: Invalid availability zone.");
     const record = newRecord(scope, BALANCER);
     const balancer = {
-      ...record,
       description: "",
+      ...record,
       flavor_id: null,
       availability_zone: null,
       vip_qos_policy_id: null,

@@ -88,11 +88,11 @@ export function addListener(job: Job, body: z.output<typeof nestedListener>): Fa
   const { default_pool, default_pool_id = null, ...fields } = body;
   const siblings = resolve(scope.cloud.state.listeners, balancer.listeners);
   const listener = job.create(LISTENER, {
+    l7policies: [],
     ...newRecord(scope, LISTENER),
     ...DEFAULTS,
     updated_at: scope.cloud.timestamp(),
     sni_container_refs: [],
-    l7policies: [],
     insert_headers: {},
     loadbalancers: [{ id: balancer.id }],
     ...fields,

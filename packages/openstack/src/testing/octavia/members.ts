@@ -84,9 +84,9 @@ export function addMembers(
   const operating_status = pool.healthmonitor_id ? "OFFLINE" : "NO_MONITOR";
   const added = desired.map((fields) =>
     job.create(MEMBER, {
+      subnet_id: null,
       ...newRecord(job.scope, MEMBER, needsRoom),
       operating_status,
-      subnet_id: null,
       vnic_type: "normal",
       ...DEFAULTS,
       ...fields,

@@ -77,8 +77,8 @@ export function addPool(
   const { scope, balancer } = job;
   checkPersistence(fields.protocol, fields);
   const pool = job.create(POOL, {
-    ...newRecord(scope, POOL),
     description: "",
+    ...newRecord(scope, POOL),
     session_persistence: null,
     healthmonitor_id: null,
     loadbalancers: [{ id: balancer.id }],

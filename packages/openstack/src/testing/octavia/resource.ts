@@ -148,8 +148,12 @@ const VALUES_SINCE = new Map<unknown, number>([
 export const isAtLeast = ({ options }: Cloud, minor = 0) => minorOf(options.octaviaVersion) >= minor;
 
 /** Leaves out the fields that this version has not heard of. */
-export const asOfVersion = (cloud: Cloud, record: object) =>
-  Object.fromEntries(Object.entries(record).filter(([key]) => isAtLeast(cloud, FIELDS_SINCE.get(key))));
+export function asOfVersion(cloud: Cloud, record: object): Record<string, unknown> {
+  const shown: Record<string, unknown> = { ...record };
+  const minor = minorOf(cloud.options.octaviaVersion);
+  for (const [key, since] of FIELDS_SINCE) if (since > minor) delete shown[key];
+  return shown;
+}
 
 export const commonFields = z
   .strictObject({ name: textField, admin_state_up: z.boolean(), tags: z.array(textField) })
@@ -170,7 +174,7 @@ export function parse<Schema extends z.ZodType<object>>(
     throw wrong(issue?.path[0] ?? "body", issue?.message ?? "");
   }
   for (const [name, value] of Object.entries(data)) {
-    if (!isAtLeast(cloud, FIELDS_SINCE.get(name))) throw unknown(name);
+    if (FIELDS_SINCE.has(name) && !isAtLeast(cloud, FIELDS_SINCE.get(name))) throw unknown(name);
     if (["protocol", "type"].includes(name) && !isAtLeast(cloud, VALUES_SINCE.get(value)))
       throw wrong(name, `Value: '${value}'.`);
   }

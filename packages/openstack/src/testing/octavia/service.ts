@@ -22,9 +22,9 @@ function poolStatus({ state }: Cloud, pool: FakePool) {
     ...statusOf(pool),
     ...(monitor && { health_monitor: { ...statusOf(monitor), type: monitor.type } }),
     members: resolve(state.members, pool.members).map((member) => ({
-      ...statusOf(member),
       address: member.address,
       protocol_port: member.protocol_port,
+      ...statusOf(member),
     })),
   };
 }
