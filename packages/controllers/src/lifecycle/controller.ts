@@ -1,5 +1,4 @@
 import type { Notice } from "@mooring/core";
-import { allEnded } from "@mooring/core/driver";
 import {
   differs,
   hasTaint,
@@ -77,7 +76,7 @@ export class LifecycleController extends AllNodesController {
     try {
       await this.#deleter.apply(observations, due, signal);
     } finally {
-      await allEnded(observations.map((observed) => this.#follow(observed, signal)));
+      await this.inTurn(observations, (observed) => this.#follow(observed, signal));
     }
     return { requeueAfterMs: Math.min(intervalMs(passes), this.#deleter.nextCheckAt - clock.now()) };
   }

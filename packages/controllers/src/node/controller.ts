@@ -1,5 +1,4 @@
 import type { Instance } from "@mooring/core";
-import { allEnded } from "@mooring/core/driver";
 import { differs, identityOf, isManaged, isUninitialized } from "../cluster/nodes.ts";
 import type { Node } from "../cluster/objects.ts";
 import { markTextOf } from "../observe/mark.ts";
@@ -59,8 +58,8 @@ export class NodeController extends AllNodesController {
       .observe({ maxAgeMs, urgent, signal })
       .catch((error) => this.abandonPass(waiting, error, signal));
     const newFirst = observations.toSorted((a, b) => Number(isNew(b.node)) - Number(isNew(a.node)));
-    const finished = await allEnded(
-      newFirst.map((observed) => this.#settle(observed, maxAgeMs === 0, signal)),
+    const finished = await this.inTurn(newFirst, (observed) =>
+      this.#settle(observed, maxAgeMs === 0, signal),
     );
     this.#retries = finished.every(Boolean) ? 0 : this.#retries + 1;
     if (this.#retries === 0) return { requeueAfterMs: nodeResyncMs };

@@ -1,5 +1,4 @@
 import type { Routes, RoutesResult } from "@mooring/core";
-import { allEnded } from "@mooring/core/driver";
 import { differs, identityOf, isManaged, isReady, isUninitialized } from "../cluster/nodes.ts";
 import type { Node } from "../cluster/objects.ts";
 import { AllNodesController, type Context } from "../runtime/controller.ts";
@@ -97,12 +96,12 @@ export class RouteController extends AllNodesController {
     const { observer, routeResyncMs } = this.context;
     const inState = (wanted: RouteState) =>
       nodes.flatMap(({ name, state }) => (state === wanted && managed.get(name)) || []);
-    const routed = await allEnded(inState("routed").map((node) => this.#mark(node, "routed", signal)));
+    const routed = await this.inTurn(inState("routed"), (node) => this.#mark(node, "routed", signal));
 
     // Only a Node that failed needs a lookup, and those that are routed must not wait for it.
     const failed = inState("failed").filter((node) => observer.last(node)?.lookup.kind !== "gone");
     if (failed.length > 0) await observer.observe({ maxAgeMs: routeResyncMs, signal });
-    const others = await allEnded(failed.map((node) => this.#mark(node, "failed", signal)));
+    const others = await this.inTurn(failed, (node) => this.#mark(node, "failed", signal));
     return [...routed, ...others].every(Boolean);
   }
 

@@ -1,6 +1,6 @@
 import type { Notice } from "@mooring/core";
-import { type Backoff, Limiter } from "@mooring/core/driver";
-import { kinds } from "@mooring/core/internal";
+import type { Backoff } from "@mooring/core/driver";
+import { kinds, mapLimited } from "@mooring/core/internal";
 import type { Cache } from "../cluster/cache.ts";
 import type { Events, Recorder } from "../cluster/events.ts";
 import type { Node, Service } from "../cluster/objects.ts";
@@ -92,7 +92,6 @@ export abstract class AllNodesController implements Controller {
   protected readonly events: Recorder;
   /** The reason of the Event that tells a Node of a failure. */
   protected abstract readonly failureReason: string;
-  readonly #writes = new Limiter(CONCURRENT_WRITES);
 
   constructor(name: ControllerName, context: Context, backoff: Backoff) {
     this.context = context;
@@ -126,10 +125,19 @@ export abstract class AllNodesController implements Controller {
     throw error;
   }
 
-  /** Writes one Node when its turn comes. A failure is told to that Node and gives `false`, and the rest go on. */
+  /** Takes the items of a pass a few at a time, so that each may `write`. */
+  protected inTurn<Item, Result>(
+    items: readonly Item[],
+    job: (item: Item) => Promise<Result>,
+  ): Promise<Result[]> {
+    return mapLimited(items, CONCURRENT_WRITES, job);
+  }
+
+  /** Writes one Node. A failure is told to that Node and gives `false`, and the rest go on. */
   protected async write<T>(node: Node, work: () => Promise<T>, signal: AbortSignal): Promise<T | false> {
     try {
-      return await this.#writes.run(work, signal);
+      signal.throwIfAborted();
+      return await work();
     } catch (error) {
       signal.throwIfAborted();
       this.events.fail(node, this.failureReason, error);

@@ -66,3 +66,29 @@ export async function allEnded<T>(jobs: readonly Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(jobs);
   return Promise.all(jobs);
 }
+
+/**
+ * Like `allEnded`, with `atOnce` jobs at a time, in the order of the items.
+ * A job begins only when its turn comes, so that thousands which wait take no memory.
+ */
+export async function mapLimited<Item, Result>(
+  items: readonly Item[],
+  atOnce: number,
+  job: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results = new Array<Result>(items.length);
+  const waiting = items.entries();
+  let failure: { index: number; error: unknown } | undefined;
+  async function work(): Promise<void> {
+    for (const [index, item] of waiting) {
+      try {
+        results[index] = await job(item);
+      } catch (error) {
+        if (!failure || index < failure.index) failure = { index, error };
+      }
+    }
+  }
+  await Promise.all(Array.from({ length: Math.min(atOnce, items.length) }, work));
+  if (failure) throw failure.error;
+  return results;
+}

@@ -1,6 +1,7 @@
 // Shared by Mooring's own packages, which pin this one's exact version. Nothing here is a promise to users.
 export { onAbort, withSignals } from "../async/abort.ts";
 export { LONGEST_TIMER_MS, systemClock } from "../async/clock.ts";
+export { mapLimited } from "../async/limiter.ts";
 export { PROVIDER_KEY } from "../combined/member.ts";
 export { memberNamedBy } from "../combined/target.ts";
 export { parseGoBoolean, parseGoDuration } from "../config/go-values.ts";

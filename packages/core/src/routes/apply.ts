@@ -1,4 +1,4 @@
-import { allEnded, Limiter } from "../async/limiter.ts";
+import { mapLimited } from "../async/limiter.ts";
 import type { Change } from "../contract/plan.ts";
 import { type CloudError, isCloudError, isRefusal } from "../errors/cloud-error.ts";
 import { groupBy } from "../group-by.ts";
@@ -137,7 +137,7 @@ function settle<T>(items: readonly T[], failures: Failures<T>, all: Failures<T>)
 /** After this many single routes in a row have met a fault, it is the cloud that is failing. */
 const MAX_FAULTS = 3;
 /** Enough to keep every connection busy. Each write that waits for one takes 10 kB, and holds up later requests. */
-const WRITES_AT_ONCE = 128;
+const WRITES_AT_ONCE = 32;
 
 interface Item {
   readonly entry: RouteEntry;
@@ -202,15 +202,12 @@ class RouteWriter {
     write: (key: K, routes: RouteEntry[]) => Promise<void>,
     onWritten?: (item: T) => void,
   ): Promise<Failures<T>> {
-    const limiter = new Limiter(WRITES_AT_ONCE);
-    const failures = await allEnded(
-      [...groups].map(async ([key, items]) => {
-        const error = await limiter.run(() => this.#send(items, (routes) => write(key, routes)));
-        if (error) return items.map((item): [T, CloudError] => [item, error]);
-        for (const item of items) onWritten?.(item);
-        return [];
-      }),
-    );
+    const failures = await mapLimited([...groups], WRITES_AT_ONCE, async ([key, items]) => {
+      const error = await this.#send(items, (routes) => write(key, routes));
+      if (error) return items.map((item): [T, CloudError] => [item, error]);
+      for (const item of items) onWritten?.(item);
+      return [];
+    });
     return new Map(failures.flat());
   }
 

@@ -76,7 +76,7 @@ export function planRoutes<S extends Server>(
       displaced.some(({ revokeOn }) => revokeOn === server);
     if (exists && !needsAllowing) continue;
     const clashes = exists ? [] : displaced.filter(isClash);
-    (displaced.length > 0 ? dependent : independent).push({ ...route, entry, needsAllowing, clashes });
+    (displaced.length > 0 ? dependent : independent).push({ entry, needsAllowing, clashes, ...route });
   }
 
   const others = (when: Removal<S>["when"]) =>

@@ -2,7 +2,7 @@ import { getEventListeners } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import { CloudError } from "@mooring/core";
 import { abortable, allEnded, KeyedLock, Limiter, waitFor, whenNotBusy } from "@mooring/core/driver";
-import { withSignals } from "@mooring/core/internal";
+import { mapLimited, withSignals } from "@mooring/core/internal";
 import { createFakeClock } from "@mooring/core/testing";
 import { expect, it } from "vitest";
 import { systemClock } from "../../src/async/clock.ts";
@@ -16,6 +16,25 @@ function tracer() {
   };
   return { trace, job };
 }
+
+it("maps a few items at a time, and gives the results in the order of the items", async () => {
+  const counts = { running: 0, most: 0 };
+  const results = await mapLimited([3, 1, 2, 1, 1], 2, async (turns) => {
+    counts.most = Math.max(counts.most, ++counts.running);
+    for (let turn = 0; turn < turns; turn++) await setImmediate();
+    counts.running -= 1;
+    return turns * 10;
+  });
+  expect([results, counts.most]).toEqual([[30, 10, 20, 10, 10], 2]);
+});
+
+it("maps every item before it throws the failure of the first that failed", async () => {
+  const { trace, job } = tracer();
+  const slowFailure = () => job("a")().then(() => Promise.reject(new Error("first")));
+  const jobs = [slowFailure, () => Promise.reject(new Error("second")), job("b"), job("c")];
+  await expect(mapLimited(jobs, 2, (run) => run())).rejects.toThrow("first");
+  expect(trace.filter((entry) => entry.startsWith("-"))).toEqual(["-a", "-b", "-c"]);
+});
 
 it("runs a Limiter's jobs in order, past one that fails and one that is cancelled", async () => {
   const { trace, job } = tracer();

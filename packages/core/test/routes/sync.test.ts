@@ -129,7 +129,7 @@ it("has a bounded number of writes to source filters under way, however many Nod
   }
   const { routes } = arrange({ names, sourceFilter: { resource: "pair", check: () => "blocked", allow } });
   await routes.sync(names.map((id) => node(id, `10.244.${id}.0/24`)));
-  expect(counts).toEqual({ begun: 200, ended: 200, most: 128 });
+  expect(counts).toEqual({ begun: 200, ended: 200, most: 32 });
 });
 
 it("never sends a batch again that may have been applied, unless the cloud allows that", async () => {
