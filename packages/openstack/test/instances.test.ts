@@ -279,3 +279,28 @@ describe("requests", () => {
     expect(inspect(cloud, { depth: 20, showHidden: true })).not.toContain(fake.env.OS_PASSWORD);
   });
 });
+
+describe("a list that shares what is unchanged with the one before", () => {
+  it.each([
+    ["name", { name: "renamed" }],
+    ["flavor", { flavor: "m1.large" }],
+    ["addresses", { accessIPv4: "203.0.113.9" }],
+    ["ports", { ports: [{}, {}] }],
+  ])("shows a server's new %s as a first list would", async (_, changes) => {
+    const { fake, cloud, connect, servers } = await setUp();
+    const before = await cloud.instances.list(afresh);
+    fake.updateServer(servers[0].id, changes);
+    const after = await cloud.instances.list(afresh);
+    expect(after).not.toEqual(before);
+    expect(after).toEqual(await (await connect()).instances.list(afresh));
+  });
+
+  it("shows that a pair which we wrote is gone again, though the port's revision has not moved", async () => {
+    const { cloud, nodes, all } = await setUp({ servers: 1 });
+    await cloud.routes.sync(nodes);
+    const port = all("ports").find(({ allowed_address_pairs }) => allowed_address_pairs.length > 0);
+    port.allowed_address_pairs = [];
+    await cloud.routes.sync(nodes);
+    expect(port.allowed_address_pairs).toMatchObject([{ ip_address: "10.244.0.0/24" }]);
+  });
+});

@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { abortable, withSignals } from "../async/abort.ts";
 import { Limiter } from "../async/limiter.ts";
 import type { HttpOptions } from "../contract/provider.ts";
@@ -106,7 +107,8 @@ export class Transport {
     return {
       status: reply.statusCode,
       header: (name) => [reply.headers[name]].flat()[0],
-      text: decodeText(bytes),
+      // The decoder would put a large text outside the heap, where only a full collection frees it.
+      text: isAscii(bytes) ? bytes.toString() : decodeText(bytes),
     };
   }
 }

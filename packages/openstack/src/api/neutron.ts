@@ -1,7 +1,7 @@
 import { type ApiClient, type ApiFault, type Query, type RouteEntry, urlPath } from "@mooring/core/driver";
 import { z } from "zod";
 import { orBadToken, type Signal } from "./keystone.ts";
-import { reader, send, type Write, writer } from "./resources.ts";
+import { type ListOptions, reader, send, type Write, writer } from "./resources.ts";
 
 const id = z.string();
 const text = z.string().nullish();
@@ -168,8 +168,8 @@ export function neutronApi(
     visible: project.isAdmin ? { project_id: project.projectID } : {},
     ports: {
       ...ports,
-      list: (query: Query, signal: Signal) =>
-        ports.list({ ...query, fields: Object.keys(portSchema.shape) }, signal),
+      list: (query: Query, signal: Signal, options?: ListOptions<WirePort>) =>
+        ports.list({ ...query, fields: Object.keys(portSchema.shape) }, signal, options),
     },
     /** With their names, which the frequent lists do without. */
     namedPorts: reader(client, { ...NEUTRON.ports, schema: portSchema.extend({ name: text }) }),

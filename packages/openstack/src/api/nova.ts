@@ -2,7 +2,7 @@ import { isCloudError } from "@mooring/core";
 import { type ApiClient, type ApiFault, unlessNotFound, urlPath } from "@mooring/core/driver";
 import { z } from "zod";
 import { orBadToken, type Signal } from "./keystone.ts";
-import { reader, versionNumber, type Write, writer } from "./resources.ts";
+import { type ListOptions, reader, versionNumber, type Write, writer } from "./resources.ts";
 
 const text = z.string().nullish();
 const size = z.number().optional();
@@ -86,10 +86,12 @@ export function novaApi(client: ApiClient, microversion: string | undefined) {
     client.request({ ...request, headers, schema: z.unknown(), signal });
   return {
     takesVolumeType: versionNumber(microversion ?? "2.1") >= versionNumber("2.67"),
-    listServers: (signal: Signal) => servers.list({}, signal, "/servers/detail"),
+    listServers: (signal: Signal, earlier?: ListOptions<WireServer>["earlier"]) =>
+      servers.list({}, signal, { path: "/servers/detail", earlier }),
     getServer: servers.get,
     listFlavors: (signal: Signal) => reader(client, FLAVORS).list({}, signal),
-    listFlavorDetails: (signal: Signal) => reader(client, FLAVOR_DETAILS).list({}, signal, "/flavors/detail"),
+    listFlavorDetails: (signal: Signal) =>
+      reader(client, FLAVOR_DETAILS).list({}, signal, { path: "/flavors/detail" }),
     async createServer(
       request: { body: object; redact(text: string): string },
       signal: Signal,

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { isCloudError } from "@mooring/core";
 import { type ApiClient, type Query, readAllPages, unlessNotFound, urlPath } from "@mooring/core/driver";
 import { z } from "zod";
@@ -65,6 +66,20 @@ const MAX_RESTARTS = 3;
 const refusesMarker = (error: unknown) =>
   isCloudError(error) && (error.status === 400 || error.status === 404);
 
+/**
+ * The `earlier` reading of something, if the new one says the same. What is dropped at once costs the garbage
+ * collector nothing, whereas a copy of each server from each list makes the heap of a large cluster grow severalfold.
+ */
+const unlessChanged = <T>(earlier: T | undefined, item: T): T =>
+  earlier !== undefined && isDeepStrictEqual(earlier, item) ? earlier : item;
+
+export interface ListOptions<Item> {
+  /** Where the list is, if not at the collection's path. */
+  readonly path?: string;
+  /** Gives the item of an earlier list, which is kept `unlessChanged`. */
+  readonly earlier?: ((id: string) => Item | undefined) | undefined;
+}
+
 /** Reads one kind of resource, in the manner that Nova, Neutron and Octavia share. */
 export function reader<Item extends { id: string }>(
   client: ApiClient,
@@ -74,14 +89,15 @@ export function reader<Item extends { id: string }>(
   const { path, many, one } = kind;
   const pageSchema = z.looseObject({ [many]: z.array(kind.schema) });
   const oneSchema = z.object({ [one]: kind.schema });
-  function listPart(query: Query, signal: Signal, listPath: string, restarts = 0): Promise<Item[]> {
+  function listPart(query: Query, signal: Signal, options: ListOptions<Item>, restarts = 0): Promise<Item[]> {
+    const { path: listPath = path, earlier } = options;
     let isFirstPage = true;
     return readAllPages<Item, string>(many, async (marker) => {
       isFirstPage = marker === undefined;
       const page = await client.request({
         operation: `list ${many}`,
         path: listPath,
-        query: { ...query, marker },
+        query: marker === undefined ? query : { ...query, marker },
         headers,
         schema: pageSchema,
         signal,
@@ -89,19 +105,21 @@ export function reader<Item extends { id: string }>(
       const items = page[many] ?? [];
       const next = nextMarker(page[`${many}_links`]);
       return {
-        items,
+        items: earlier ? items.map((item) => unlessChanged(earlier(item.id), item)) : items,
         next: next === undefined || items.length === 0 ? undefined : next || items.at(-1)?.id,
       };
     }).catch((error) => {
       if (isFirstPage || restarts >= MAX_RESTARTS || !refusesMarker(error)) throw error;
-      return listPart(query, signal, listPath, restarts + 1);
+      return listPart(query, signal, options, restarts + 1);
     });
   }
   return {
-    async list(query: Query, signal: Signal, listPath = path): Promise<Item[]> {
+    async list(query: Query, signal: Signal, options: ListOptions<Item> = {}): Promise<Item[]> {
+      const parts = splitQuery(query);
+      if (parts.length === 1) return listPart(query, signal, options);
       const items = new Map<string, Item>();
-      for (const part of splitQuery(query))
-        for (const item of await listPart(part, signal, listPath)) items.set(item.id, item);
+      for (const part of parts)
+        for (const item of await listPart(part, signal, options)) items.set(item.id, item);
       return [...items.values()];
     },
     /** `undefined` only for the API's own "not found". */
@@ -144,9 +162,11 @@ export function writer({ path, one }: Pick<ResourceKind<unknown>, "path" | "one"
   };
 }
 
+const ANYTHING = z.unknown();
+
 /** Deleting what is already gone is no error. */
 export function send(client: ApiClient, write: Write, signal: Signal): Promise<unknown> {
-  const sending = client.request({ ...write, schema: z.unknown(), signal });
+  const sending = client.request({ schema: ANYTHING, signal, ...write });
   return write.method === "DELETE" ? unlessNotFound(sending) : sending;
 }
 

@@ -59,21 +59,28 @@ export class PortEditor {
   readonly #lock = new KeyedLock();
   /** By ID, the latest last. */
   readonly #written = new Map<string, WirePort>();
+  /** The list that shows every write so far. Each Service brings the same one. */
+  #caughtUp: object | undefined;
 
   constructor(api: NeutronApi) {
     this.#api = api;
   }
 
   /** A list that was read just before one of our writes replaces the one that we edited, and lacks that write. */
-  catchUp(ports: readonly WirePort[]): void {
-    for (const port of ports) {
-      const written = this.#written.get(port.id);
-      if (written && revisionOf(written) > revisionOf(port)) Object.assign(port, written);
-    }
+  catchUp(servers: readonly { readonly ports: readonly WirePort[] }[]): void {
+    if (this.#caughtUp === servers) return;
+    for (const { ports } of servers) for (const port of ports) this.#catchUpPort(port);
+    this.#caughtUp = servers;
+  }
+
+  #catchUpPort(port: WirePort): void {
+    const written = this.#written.get(port.id);
+    if (written && revisionOf(written) > revisionOf(port)) Object.assign(port, written);
   }
 
   #remember(port: WirePort): void {
-    this.catchUp([port]);
+    this.#catchUpPort(port);
+    this.#caughtUp = undefined;
     this.#written.delete(port.id);
     this.#written.set(port.id, port);
     const [oldest = ""] = this.#written.keys();
@@ -114,7 +121,7 @@ export class PortEditor {
     };
     const inTurn = () => {
       // The write before may have been made on another list's copy of the port.
-      this.catchUp([port]);
+      this.#catchUpPort(port);
       return rewrite(port, write, () => this.#api.ports.get(port.id, signal));
     };
     try {
@@ -123,12 +130,14 @@ export class PortEditor {
       if (!isRemoval || !isCloudError(error) || error.cloudCode !== "PortNotFound") throw error;
     }
     if (isRemoval) Object.assign(port, changesFor(port));
+    this.#caughtUp = undefined;
     return hasWritten;
   }
 
   async #findLost(edits: readonly PortEdit[], signal: Signal): Promise<PortEdit[]> {
     const ports = await this.#api.ports.list({ id: edits.map(({ port }) => port.id) }, signal);
     const byID = new Map(ports.map((port) => [port.id, port]));
+    this.#caughtUp = undefined;
     return edits.filter(({ port, changesFor }) => {
       const read = byID.get(port.id);
       // Another of our writes may have ended since the list was read.

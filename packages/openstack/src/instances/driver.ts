@@ -48,6 +48,8 @@ export function createInstanceDriver(
   const networkNames = nameCache(async (signal) => (await neutron?.networks.list({}, signal)) ?? [], clock);
   const subportIDs = (ports: readonly WirePort[]) =>
     ports.flatMap((port) => port.trunk_details?.sub_ports.map(({ port_id }) => port_id) ?? []);
+  /** The latest list, by ID. */
+  let latest = { servers: new Map<string, OpenStackServer>(), ports: new Map<string, WirePort>() };
 
   async function assemble(
     wires: readonly WireServer[],
@@ -81,6 +83,7 @@ export function createInstanceDriver(
         { ports, subports, flavorName: wire.flavor?.original_name ?? flavors.get(wire.flavor?.id ?? "") },
         config,
         region,
+        latest.servers.get(wire.id),
       );
     });
   }
@@ -101,16 +104,21 @@ export function createInstanceDriver(
 
     async list(signal) {
       const [listed, ports = []] = await Promise.all([
-        nova.listServers(signal),
-        neutron?.ports.list(neutron.visible, signal),
+        nova.listServers(signal, (id) => latest.servers.get(id)?.wire),
+        neutron?.ports.list(neutron.visible, signal, { earlier: (id) => latest.ports.get(id) }),
       ]);
       const alive = listed.filter(({ status }) => status !== "DELETED");
+      const servers = await assemble(
+        alive.filter((wire) => !isPartial(wire)),
+        ports,
+        signal,
+      );
+      latest = {
+        servers: new Map(servers.map((server) => [server.wire.id, server])),
+        ports: new Map(ports.map((port) => [port.id, port])),
+      };
       return {
-        servers: await assemble(
-          alive.filter((wire) => !isPartial(wire)),
-          ports,
-          signal,
-        ),
+        servers,
         unreachable: new Map(alive.filter(isPartial).map(({ id }) => [id, cellDown(id)])),
       };
     },

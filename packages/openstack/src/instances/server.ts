@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { InstanceDetails, InstanceState } from "@mooring/core";
 import { type Server, toLabelValue } from "@mooring/core/driver";
 import type { WirePort } from "../api/neutron.ts";
@@ -40,12 +41,26 @@ export interface ServerParts {
   readonly flavorName: string | undefined;
 }
 
+/** What has not changed since the `earlier` reading of the server is shared with it. */
 export function toServer(
   wire: WireServer,
   { ports, subports, flavorName }: ServerParts,
   config: OpenStackConfig,
   region: string | undefined,
+  earlier?: OpenStackServer,
 ): OpenStackServer {
+  const addresses = nodeAddresses(wire, ports, subports, config.networking);
+  const instanceType = toLabelValue(flavorName) ?? toLabelValue(wire.flavor?.id ?? undefined);
+  const allPorts = ports.concat(subports.map(({ port }) => port));
+  if (
+    earlier?.wire === wire &&
+    earlier.instance.instanceType === instanceType &&
+    isDeepStrictEqual(earlier.instance.addresses, addresses)
+  ) {
+    const hasSamePorts =
+      allPorts.length === earlier.ports.length && allPorts.every((port, i) => port === earlier.ports[i]);
+    return hasSamePorts ? earlier : { ...earlier, ports: allPorts };
+  }
   const name = wire.name ?? "";
   return {
     instance: {
@@ -54,8 +69,8 @@ export function toServer(
       name,
       state: STATE_OF.get(wire.status) ?? "unknown",
       cloudState: wire.status,
-      addresses: nodeAddresses(wire, ports, subports, config.networking),
-      instanceType: toLabelValue(flavorName) ?? toLabelValue(wire.flavor?.id ?? undefined),
+      addresses,
+      instanceType,
       zone: toLabelValue(wire["OS-EXT-AZ:availability_zone"] ?? undefined),
       region: toLabelValue(region),
       labels: {},
@@ -66,7 +81,7 @@ export function toServer(
     hostnames: [sanitise(name, /[ _.]/g), sanitise(name, /[ _]/g), wire.metadata?.hostname ?? ""].filter(
       Boolean,
     ),
-    ports: [...ports, ...subports.map(({ port }) => port)],
+    ports: allPorts,
   };
 }
 

@@ -67,7 +67,7 @@ export function addressPairs(
   async function revoke(server: Holder, routes: readonly RouteEntry[], signal: Signal) {
     const removals = editor.batch();
     for (const edit of editsFor(server, routes, withoutPairs))
-      await removals.edit({ ...edit, isRemoval: true }, signal);
+      await removals.edit({ isRemoval: true, ...edit }, signal);
     await removals.verify(signal);
   }
 
@@ -77,7 +77,7 @@ export function addressPairs(
     check: (server, route) => checkPort(portFor(server, route), route),
     async allow(server, routes, signal) {
       for (const edit of editsFor(server, routes, withPairs))
-        await additions.edit({ ...edit, isRemoval: false }, signal);
+        await additions.edit({ isRemoval: false, ...edit }, signal);
     },
     verifyAllowed: additions.verify,
     revoke,

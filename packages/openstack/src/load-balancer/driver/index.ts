@@ -126,7 +126,7 @@ export async function createBalancerDriver(
 
   async function resolveBackends(request: Request, selector: ParsedService["nodeSelector"], signal: Signal) {
     const backends = await request.backends.resolve(selector, signal);
-    for (const { ports } of backends.servers) apis.editor.catchUp(ports);
+    apis.editor.catchUp(backends.servers);
     return backends;
   }
 
