@@ -55,6 +55,13 @@ export function picks(selection: Selection, node: Node | undefined): boolean {
   return node !== undefined && (typeof selection !== "function" || selection(labelsOf(node)));
 }
 
+const EVERY_NODE: LabelSelector = () => true;
+
+/** The Nodes of a list that a selector picks and that could serve. Services with one selector share the search. */
+const servingIn = oncePerObject((nodes: readonly Node[]) =>
+  oncePerObject((selector: LabelSelector) => nodes.filter((node) => picks(selector, node) && canServe(node))),
+);
+
 /** The Nodes that every Service picks its backends from. */
 export class BackendNodes {
   readonly #context: Context;
@@ -98,7 +105,7 @@ export class BackendNodes {
   leaveShort(earlier: readonly Node[], selection: Selection): boolean {
     const present = this.list();
     if (earlier === present) return false;
-    const wanted = present.filter((node) => picks(selection, node) && canServe(node));
+    const wanted = servingIn(present)(typeof selection === "function" ? selection : EVERY_NODE);
     const lacking = wanted.filter((node) => {
       const old = byUID(earlier).get(uidOf(node));
       return !(old && picks(selection, old) && hasSameBackend(old, node));

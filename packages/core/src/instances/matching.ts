@@ -108,11 +108,19 @@ export function matchNode<S extends Server>(
 }
 
 /** Withdraws each match whose server another Node holds or matches. Only an ID or a UUID beats a rival. */
-export function withdrawContested<S extends Server>(resolutions: readonly Resolution<S>[]): Resolution<S>[] {
+export function withdrawContested<S extends Server>(resolutions: Resolution<S>[]): Resolution<S>[] {
   const found = resolutions.filter((resolution) => resolution.kind === "found");
-  const byServer = groupBy(found, ({ server }) => [server.instance.id]);
+  if (found.every(({ matchedBy }) => matchedBy === "providerID")) return resolutions;
+  const seen = new Set<string>();
+  const contested = new Set(
+    found.map(({ server }) => server.instance.id).filter((id) => seen.has(id) || !seen.add(id)),
+  );
+  const byServer = groupBy(found, ({ server: { instance } }) =>
+    contested.has(instance.id) ? [instance.id] : [],
+  );
   return resolutions.map((match) => {
     if (match.kind !== "found" || match.matchedBy === "providerID") return match;
+    if (!contested.has(match.server.instance.id)) return match;
     const rivals = (byServer.get(match.server.instance.id) ?? [])
       .filter(
         ({ node, matchedBy }) =>

@@ -30,6 +30,7 @@ export class Resolver<S extends Server> {
   /** The last match of each Node that has no providerID, by name. Never evidence, only a reason to keep things. */
   readonly #lastMatch = new Map<string, string>();
   readonly #resolved = new WeakMap<ServerIndex<S>, WeakMap<readonly NodeFacts[], Resolution<S>[]>>();
+  readonly #lastFound = new WeakMap<NodeFacts, Extract<Resolution<S>, { kind: "found" }>>();
   /** By the servers of an index, which are replaced when it gains one. */
   readonly #matchers = new WeakMap<readonly S[], (node: NodeFacts) => Verdict<S>>();
   readonly #closed = new AbortController();
@@ -108,10 +109,10 @@ export class Resolver<S extends Server> {
   }
 
   /** The server that a Node's providerID names, without asking the cloud. */
-  idOf({ providerID, problem }: NodeFacts): string | Doubt | undefined {
+  readonly idOf = oncePerObject(({ providerID, problem }: NodeFacts): string | Doubt | undefined => {
     if (problem) return { kind: "unknown", ...problem };
     return providerID === undefined ? undefined : this.identify(providerID);
-  }
+  });
 
   /** A `gone` may rest on an earlier read by ID and on `index` still lacking the server, except for `mustRead`. */
   async resolve(
@@ -121,9 +122,9 @@ export class Resolver<S extends Server> {
     mustRead: (node: NodeFacts) => boolean = () => false,
   ): Promise<Resolution<S>[]> {
     const ids = nodes.map((node) => this.#locate(node, index));
-    const named = new Set(ids.filter((id) => typeof id === "string"));
-    const afresh = new Set(nodes.flatMap((node, i) => (mustRead(node) ? [ids[i]] : [])));
-    const { readings, mayBeGone } = await this.#readUnlisted([...named], afresh, index, signal);
+    const named = ids.filter((id) => typeof id === "string");
+    const afresh = new Set(nodes.filter(mustRead).map((node) => this.#locate(node, index)));
+    const { readings, mayBeGone } = await this.#readUnlisted(named, afresh, index, signal);
 
     const byID = (id: string, providerID = id): Verdict<S> => {
       const known = index.byID(id) ?? index.unreachable(id) ?? readings.get(id);
@@ -133,10 +134,10 @@ export class Resolver<S extends Server> {
     };
     const match = this.#matcherFor(index);
     const resolutions = withdrawContested(
-      nodes.map((node, i): Resolution<S> => {
+      nodes.map((node, i) => {
         const id = ids[i];
-        if (id === undefined) return { node, ...match(node) };
-        return { node, ...(typeof id === "string" ? byID(id, node.providerID) : id) };
+        if (id === undefined) return this.#resolution(node, match(node));
+        return this.#resolution(node, typeof id === "string" ? byID(id, node.providerID) : id);
       }),
     );
     this.#rememberMatches(resolutions);
@@ -188,6 +189,17 @@ export class Resolver<S extends Server> {
     this.#closed.abort(reason);
   }
 
+  /** A Node that is found as before keeps its resolution, since most lists differ from the last in a few Nodes. */
+  #resolution(node: NodeFacts, verdict: Verdict<S>): Resolution<S> {
+    if (verdict.kind !== "found") return { node, ...verdict };
+    const { kind, server, matchedBy } = verdict;
+    const last = this.#lastFound.get(node);
+    if (last?.server === server && last.matchedBy === matchedBy) return last;
+    const found = { node, kind, server, matchedBy };
+    this.#lastFound.set(node, found);
+    return found;
+  }
+
   /** While a large cluster starts, each new list of Nodes repeats thousands that still have no providerID. */
   #matcherFor(index: ServerIndex<S>): (node: NodeFacts) => Verdict<S> {
     const match =
@@ -216,7 +228,7 @@ export class Resolver<S extends Server> {
   ) {
     const readings = new Map<string, Reading<S>>();
     const isVisible = (id: string) => index.byID(id) !== undefined;
-    const missing = ids.filter((id) => !index.has(id));
+    const missing = [...new Set(ids.filter((id) => !index.has(id)))];
     for (const id of ids) if (index.has(id)) this.#absences.delete(id);
     const standing = this.#absences.standing(missing.filter((id) => !afresh.has(id)));
     const read = async (id: string) => {
@@ -237,7 +249,7 @@ export class Resolver<S extends Server> {
 
     let mayBeGone: (id: string) => boolean = review();
     await Promise.all(missing.slice(0, MAX_READS_WITHOUT_WITNESS).map(read));
-    mayBeGone = review();
+    if (missing.length > 0) mayBeGone = review();
     await Promise.all(missing.slice(MAX_READS_WITHOUT_WITNESS).filter(mayBeGone).map(read));
     return { readings, mayBeGone };
   }

@@ -29,8 +29,21 @@ const MAX_LENGTH = 4096;
 
 export const isLabelKey = (key: string) => LABEL_VALUE.test(KEY.exec(key)?.[1] ?? "");
 
-/** Reads a selector in Kubernetes' syntax, such as `tier=edge,zone in (a, b),!draining`. */
+const MAX_KNOWN_SELECTORS = 1_000;
+const knownSelectors = new Map<string, LabelSelector>();
+
+/**
+ * Reads a selector in Kubernetes' syntax, such as `tier=edge,zone in (a, b),!draining`.
+ * Equal texts give one function, so that Services with the same selector can share a search of the Nodes.
+ */
 export function parseLabelSelector(text: string): LabelSelector | undefined {
+  const selector = knownSelectors.get(text) ?? parseSelector(text);
+  if (knownSelectors.size >= MAX_KNOWN_SELECTORS) knownSelectors.clear();
+  if (selector) knownSelectors.set(text, selector);
+  return selector;
+}
+
+function parseSelector(text: string): LabelSelector | undefined {
   if (text.length > MAX_LENGTH) return undefined;
   const terms = text.trim() === "" ? [] : text.split(SEPARATOR).map((term) => parseTerm(term.trim()));
   if (!terms.every((term) => term !== undefined)) return undefined;

@@ -1,9 +1,10 @@
 import type { Skipped } from "../contract/plan.ts";
-import type { Server } from "../instances/driver.ts";
+import type { Resolution, Server } from "../instances/driver.ts";
 import { skipNode } from "../instances/missing.ts";
 import type { Resolver } from "../instances/resolver.ts";
 import type { LabelSelector } from "../kubernetes/labels.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
+import { oncePerObject } from "../once.ts";
 import { compareText } from "../text/similar.ts";
 
 /** A call surveys its balancer again after each wait. Its Nodes are still the same, so an older list will do. */
@@ -75,9 +76,8 @@ export class NodeBackends<S extends Server> implements BackendSource<S> {
     const index = await resolver.index({ signal }, this.#hasResolved ? LATER_SURVEY_MAX_AGE_MS : undefined);
     this.#hasResolved = true;
     // All Nodes are resolved, because one that is not eligible can still hold a server that another claims.
-    const eligible = (await resolver.resolveOnce(this.#nodes, index, signal))
-      .filter(({ node }) => isEligible(node, selector))
-      .sort((a, b) => compareText(a.node.name, b.node.name));
+    const resolutions = await resolver.resolveOnce(this.#nodes, index, signal);
+    const eligible = eligibleIn(resolutions)(selector ?? EVERY_NODE);
     const doubtful = eligible.filter((resolution) => resolution.kind !== "found");
     const found = eligible.filter((resolution) => resolution.kind === "found");
     return {
@@ -138,6 +138,17 @@ function labelsOf({ node }: Backend<unknown>): string {
   const shared = Object.entries(node.labels).filter(([key]) => key !== "kubernetes.io/hostname");
   return JSON.stringify(shared.sort(([a], [b]) => compareText(a, b)));
 }
+
+const EVERY_NODE: LabelSelector = () => true;
+
+/** By name. Of the Services that share their Nodes and their selector, only the first makes the search. */
+const eligibleIn = oncePerObject(<S extends Server>(resolutions: readonly Resolution<S>[]) =>
+  oncePerObject((selector: LabelSelector): readonly Resolution<S>[] =>
+    resolutions
+      .filter(({ node }) => isEligible(node, selector))
+      .sort((a, b) => compareText(a.node.name, b.node.name)),
+  ),
+);
 
 function isEligible(node: NodeFacts, selector: LabelSelector | undefined): boolean {
   return node.problem !== undefined || (!node.excludedFromBalancers && (selector?.(node.labels) ?? true));
