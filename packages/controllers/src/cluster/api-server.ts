@@ -106,7 +106,7 @@ export function apiServer(connection: Connection): Cluster {
     patch(_, name, body, signal, { kind }) {
       const call = about("PATCH", kind, name);
       const path = "status" in body ? `${call.path}/status` : call.path;
-      return send(kind, { ...call, path, body }, versioned, signal);
+      return send(kind, { body, ...call, path }, versioned, signal);
     },
     async delete(_, target, signal, { kind }) {
       const preconditions = { uid: target.uid, resourceVersion: target.resourceVersion };

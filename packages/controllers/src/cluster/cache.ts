@@ -90,7 +90,9 @@ export class Cache<T extends Identified> {
       const current = this.#current(object);
       const patch = current && change(current);
       if (!patch) return current;
-      const metadata = { ...patch.metadata, resourceVersion: current.metadata.resourceVersion };
+      const metadata = Object.assign({}, patch.metadata, {
+        resourceVersion: current.metadata.resourceVersion,
+      });
       try {
         const written = this.#client.patch(
           this.source.kind,

@@ -1,4 +1,4 @@
-import { stat } from "node:fs/promises";
+import { statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import type { Notice } from "../contract/plan.ts";
 import type { Logger } from "../contract/provider.ts";
@@ -56,7 +56,7 @@ export class ReloadingCredentials<T> {
   }
 
   async #check(): Promise<void> {
-    const stamp = (await Promise.all(this.#files.map(stampOf))).join();
+    const stamp = this.#files.map(stampOf).join();
     if (stamp === this.#stamp) return;
     this.#stamp = stamp;
     try {
@@ -82,8 +82,15 @@ export class ReloadingCredentials<T> {
   }
 }
 
-/** `stat` follows the symlink that Kubernetes swaps, so the inode shows a new Secret. */
-async function stampOf(path: string): Promise<string> {
-  const info = await stat(path, { bigint: true }).catch(() => undefined);
-  return info ? `${info.ino} ${info.size} ${info.mtimeNs} ${info.ctimeNs}` : "missing";
+/**
+ * `stat` follows the symlink that Kubernetes swaps, so the inode shows a new Secret.
+ * It comes before every request, and handing it to a thread would cost many times more than the call itself.
+ */
+function stampOf(path: string): string {
+  try {
+    const { ino, size, mtimeNs, ctimeNs } = statSync(path, { bigint: true });
+    return `${ino} ${size} ${mtimeNs} ${ctimeNs}`;
+  } catch {
+    return "missing";
+  }
 }
