@@ -243,7 +243,7 @@ describe("an API that hangs", () => {
 });
 
 it.each([
-  ["a member", "PUT", "/members"],
+  ["a member", "POST", "/members"],
   ["a route", "PUT", "/routers"],
   ["a Node's server", "GET", "/servers"],
 ])("one Retry-After of an hour for %s holds nothing up for more than minutes", async (_, method, part) => {
