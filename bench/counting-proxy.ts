@@ -11,7 +11,8 @@ export async function startCountingProxy() {
     const [, port, path] = /^\/(\d+)(.*)$/.exec(incoming.url);
     const { host: _, connection: __, "content-length": ___, ...headers } = incoming.headers;
     const { method } = incoming;
-    requests.push({ method, path, at: performance.now() });
+    const request = { method, path, at: performance.now(), endedAt: Number.NaN };
+    requests.push(request);
     const reply = await fetch(`http://127.0.0.1:${port}${path}`, {
       method,
       headers,
@@ -20,13 +21,21 @@ export async function startCountingProxy() {
     });
     const kept = [...reply.headers].filter(([name]) => /^(content-type|x-subject-token)$/.test(name));
     outgoing.writeHead(reply.status, Object.fromEntries(kept)).end(through(await reply.text()));
+    request.endedAt = performance.now();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const through = (content: string) =>
     content.replace(LAB_URL, `http://127.0.0.1:${server.address().port}/$1`);
+  /** When each request began and ended, in seconds after `start`. */
+  function timeline(start: number): string {
+    const since = (ms: number) => ((ms - start) / 1000).toFixed(2).padStart(7);
+    const lineOf = ({ at, endedAt, method, path }) =>
+      `${since(at)}${since(endedAt)} ${method} ${path.slice(0, 90)}`;
+    return requests.map(lineOf).join("\n");
+  }
   function close() {
     server.close();
     server.closeAllConnections();
   }
-  return { requests, through, close };
+  return { requests, through, timeline, close };
 }

@@ -1,150 +1,154 @@
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { openLabAccount } from "../test/support/lab.ts";
+import { LAB, openLabAccount } from "../test/support/lab.ts";
 import { signIn } from "../test/support/openstack-account.ts";
-import { run } from "../test/support/processes.ts";
+import { bareRequests } from "./bare-requests.ts";
 import { startCountingProxy } from "./counting-proxy.ts";
 import { MOORING, startBench } from "./programs.ts";
-import { podRange, seconds, table } from "./report.ts";
+import { seconds, table } from "./report.ts";
 
-const GO_PREFIX = join(homedir(), ".cache/kubernetes-lab/1.25.3");
-const GO = [join(GO_PREFIX, "bin/kube-controller-manager"), "--allocate-node-cidrs"];
-/** A step is over once the cloud has heard nothing for this long. */
+const NODES = 25;
+/** A step's requests are counted until the cloud has heard nothing for this long. */
 const QUIET_MS = 6_000;
-const MONITORS = "create-monitor=true\nmonitor-delay=5s\nmonitor-timeout=3s\nmonitor-max-retries=1";
+const SETTINGS = [
+  "create-monitor=true",
+  "monitor-delay=5s",
+  "monitor-timeout=3s",
+  "monitor-max-retries=1",
+  "manage-security-groups=true",
+];
 
-/** The 29 requests that the job cannot do without, one after the other. */
-async function bareRequestsMs({ env, ids }, servers): Promise<number> {
+/** The Go figures are of one run on the Zed lab, as docs/benchmarks.md describes. */
+const STEPS = {
+  start: { title: `Start, initialise and route ${NODES} Nodes`, go: "190, 47 s", target: 45 },
+  idle: { title: "An idle minute", go: "12", target: 2 },
+  create: { title: "Create the Service", go: "119, 37 s", target: 60 },
+  restart: { title: "Restart with nothing changed", go: "149", target: 25 },
+  add: { title: "Add one Node", go: "92, 20 s", target: 30 },
+};
+
+async function measure(proxy, title: string, work: () => Promise<unknown>, quietMs = QUIET_MS) {
+  const { requests } = proxy;
+  requests.length = 0;
   const start = performance.now();
-  const { call } = await signIn(env);
-  await call("compute", "GET", "/servers/detail");
-  await call("network", "GET", "/ports");
-  await call("network", "PUT", `/routers/${ids.router}/add_extraroutes`, {
-    router: { routes: servers.map(({ address }, i) => ({ destination: podRange(i), nexthop: address })) },
-  });
-  for (const [i, { portID }] of servers.entries())
-    await call("network", "PUT", `/ports/${portID}`, {
-      port: { allowed_address_pairs: [{ ip_address: podRange(i) }] },
-    });
-  return performance.now() - start;
+  const result = await work();
+  const ms = performance.now() - start;
+  for (let seen = -1; seen < requests.length; await setTimeout(quietMs)) seen = requests.length;
+  console.error(`${title}: ${requests.length} requests, ${seconds(ms)}`);
+  if (process.env.BENCH_TRACE) console.error(proxy.timeline(start));
+  const hasWritten = requests.some(({ method, path }) => method !== "GET" && !path.endsWith("/auth/tokens"));
+  return { result, ms, requests: requests.length, hasWritten };
 }
 
-export async function* benchLab() {
-  if (!existsSync(GO[0]))
-    await run("micromamba", [
-      "create",
-      "-y",
-      "-q",
-      "-p",
-      GO_PREFIX,
-      "-c",
-      "conda-forge",
-      "kubernetes-server=1.25.3",
-    ]);
-  const [account, proxy, bench] = await Promise.all([openLabAccount(), startCountingProxy(), startBench()]);
-  const cloudConf = (lines: string) =>
-    `${proxy.through(account.cloudConf(`use-octavia=true\n${lines}`))}[Metadata]\nsearch-order=configDrive\n`;
+/** Throws unless the project is as the steps should leave it, so that neither side is timed for less work. */
+async function checkResult(account, servers): Promise<void> {
+  const [balancer] = await account.balancers();
+  const { statuses } = await account.call("load-balancer", "GET", `/loadbalancers/${balancer.id}/status`);
+  const { router } = await account.call("network", "GET", `/routers/${account.ids.router}`);
+  const ports = await account.list("network", `/ports?network_id=${account.ids.network}`);
+  const members = statuses.loadbalancer.listeners.flatMap(({ pools }) => pools[0].members);
+  const counts = {
+    "members of each pool": members.filter((member) => member.provisioning_status === "ACTIVE").length / 2,
+    routes: router.routes.length,
+    "ports with the group and the pod range": ports.filter(
+      ({ id, security_groups, allowed_address_pairs }) =>
+        servers.some(({ portID }) => portID === id) &&
+        security_groups.length === 2 &&
+        allowed_address_pairs.length === 1,
+    ).length,
+  };
+  for (const [what, count] of Object.entries(counts))
+    if (count !== servers.length) throw new Error(`There are ${count} ${what}, and not ${servers.length}.`);
+  const floatingIPs = await account.list("network", `/floatingips?port_id=${balancer.vip_port_id}`);
+  if (floatingIPs.length !== 1) throw new Error("The balancer has no floating IP.");
+}
 
-  async function measure(work) {
-    proxy.requests.length = 0;
-    const start = performance.now();
-    await work();
-    const ms = performance.now() - start;
-    const writes = () =>
-      proxy.requests.filter(({ method, path }) => method !== "GET" && !path.endsWith("/auth/tokens")).length;
-    return { ms, requests: () => proxy.requests.length, writes };
-  }
-  async function step(work, { timed = false } = {}) {
-    const { ms, requests, writes } = await measure(work);
-    for (let seen = -1; seen < requests(); await setTimeout(QUIET_MS)) seen = requests();
-    return `${requests()}${writes() === 0 ? ", no writes" : ""}${timed ? `, ${seconds(ms)}` : ""}`;
-  }
-  async function reset(servers, program?) {
-    const hasService = async () =>
-      (await bench.api("GET", "/services")).items.some(({ metadata }) => metadata.name === "web");
-    if (program) {
-      await bench.api("DELETE", "/namespaces/default/services/web");
-      await program.until(async () => !(await hasService()));
-      await program.stop();
-    }
-    await bench.api("DELETE", "/nodes");
-    await account.call("network", "PUT", `/routers/${account.ids.router}`, { router: { routes: [] } });
-    await Promise.all(
-      servers.map(({ portID }) =>
-        account.call("network", "PUT", `/ports/${portID}`, { port: { allowed_address_pairs: [] } }),
-      ),
-    );
-  }
+/** Takes away all that the steps have made. */
+async function reset(account, servers): Promise<void> {
+  const neutron = (method: string, path: string, body?: object) =>
+    account.call("network", method, path, body);
+  const groups = await account.list("network", `/security-groups?project_id=${account.ids.project}`);
+  const port = {
+    allowed_address_pairs: [],
+    security_groups: groups.filter(({ name }) => name === "default").map(({ id }) => id),
+  };
+  for (const { id } of await account.list("network", "/floatingips"))
+    await neutron("DELETE", `/floatingips/${id}`);
+  for (const { id } of await account.balancers()) await account.removeBalancer(id);
+  await neutron("PUT", `/routers/${account.ids.router}`, { router: { routes: [] } });
+  for (const { portID } of servers) await neutron("PUT", `/ports/${portID}`, { port });
+  for (const { id, name } of groups)
+    if (name !== "default") await neutron("DELETE", `/security-groups/${id}`);
+}
 
+async function measureMooring(account, servers, proxy) {
+  const bench = await startBench();
+  const conf = `${proxy.through(account.cloudConf(SETTINGS.join("\n")))}[Metadata]\nsearch-order=configDrive\n`;
+  const step = (name: keyof typeof STEPS, work) => measure(proxy, STEPS[name].title, work);
+  const isUpdated = async () =>
+    (await bench.api("GET", "/events?fieldSelector=reason=UpdatedLoadBalancer")).items.length > 0;
   try {
-    const servers = [];
-    for (let i = 0; i < 26; i += 13)
-      servers.push(
-        ...(await Promise.all(Array.from({ length: 13 }, (_, j) => account.addServer(`node-${i + j}`)))),
-      );
-    const first = servers.slice(0, 25);
-    const bareMs = await bareRequestsMs(account, first);
-    await reset(servers);
-
-    const conf = cloudConf(`${MONITORS}\nmanage-security-groups=true`);
-    await Promise.all(first.map((server, i) => bench.addNode(server, i)));
+    await Promise.all(servers.slice(0, NODES).map((server, i) => bench.addNode(server, i)));
     let program = bench.start(MOORING, conf);
-    const rows = [
-      [
-        "Start, initialise and route 25 Nodes",
-        "158, 30 s",
-        "45",
-        await step(() => program.until(bench.areRouted), { timed: true }),
-      ],
-    ];
-    rows.push(["The 29 bare requests that this needs", "8 s", "", seconds(bareMs)]);
-    rows.push(["An idle minute", "12", "2", await step(() => setTimeout(60_000 - QUIET_MS))]);
-    rows.push([
-      "Create the Service",
-      "116 to 119",
-      "60",
-      await step(() => bench.addService("web").then(() => program.until(bench.haveAddresses))),
-    ]);
+    const start = await step("start", () => program.until(bench.areRouted));
+    const idle = await step("idle", () => setTimeout(60_000 - QUIET_MS));
+    const create = await step("create", async () => {
+      await bench.addService("web");
+      await program.until(bench.haveAddresses, { everyMs: 100 });
+    });
     await program.stop();
     program = bench.start(MOORING, conf);
-    rows.push([
-      "Restart with nothing changed",
-      "119",
-      "25, no writes",
-      await step(() => program.until(() => proxy.requests.length > 0)),
-    ]);
-    rows.push([
-      "Add one Node",
-      "77 to 80",
-      "30",
-      await step(() => bench.addNode(servers[25], 25).then(() => program.until(bench.areRouted))),
-    ]);
-    yield ["lab", table(["Step", "Go controller of 2023, recorded", "Target", "Mooring"], rows)];
-    await reset(servers, program);
-
-    const goRows = [];
-    for (const [name, command] of [
-      ["`kube-controller-manager` 1.25.3", GO],
-      ["Mooring", MOORING],
-    ]) {
-      await Promise.all(first.map((server, i) => bench.addNode(server, i, true)));
-      await bench.addService("web");
-      const rival = bench.start(
-        command,
-        cloudConf(MONITORS),
-        "--controllers=service,route,cloud-node-lifecycle",
-      );
-      const { ms, requests } = await measure(() =>
-        rival.until(async () => (await bench.areRouted()) && bench.haveAddresses()),
-      );
-      goRows.push([name, requests(), seconds(ms)]);
-      await reset(servers, rival);
-    }
-    yield ["go", table(["Program", "Requests", "Time"], goRows)];
+    const restart = await step("restart", () => program.until(() => proxy.requests.length > 0));
+    const add = await step("add", async () => {
+      await bench.addNode(servers[NODES], NODES);
+      await program.until(async () => (await isUpdated()) && bench.areRouted(), { everyMs: 100 });
+    });
+    await checkResult(account, servers);
+    return { start, idle, create, restart, add };
   } finally {
     await bench.close();
+  }
+}
+
+async function measureBareRequests(account, servers, proxy) {
+  const session = await signIn({ ...account.env, OS_AUTH_URL: proxy.through(account.env.OS_AUTH_URL) });
+  const bare = bareRequests(session, account.ids);
+  const step = (name: keyof typeof STEPS, work) => measure(proxy, `${STEPS[name].title}, bare`, work, 2_000);
+  const first = servers.slice(0, NODES);
+  const start = await step("start", () => bare.route(first));
+  const create = await step("create", () => bare.createService(first));
+  const add = await step("add", () => bare.addNode(servers[NODES].name, NODES, create.result));
+  await checkResult(account, servers);
+  return { start, create, add };
+}
+
+function tableOf(mooring, bare): string {
+  const rows = Object.entries(STEPS).map(([name, { title, go, target }]) => {
+    const [{ ms, requests, hasWritten }, script] = [mooring[name], bare[name]];
+    if (!script) return [title, go, target, `${requests}${hasWritten ? "" : ", no writes"}`, "", ""];
+    const ratio = (ms / script.ms).toFixed(2);
+    return [title, go, target, `${requests}, ${seconds(ms)}`, seconds(script.ms), ratio];
+  });
+  const lab = LAB === "zed" ? "Zed" : "OVN";
+  return table(
+    ["Step", "Go, recorded", "Target", `Mooring, ${lab} lab`, "Bare requests", "Mooring ÷ bare"],
+    rows,
+  );
+}
+
+/** Gives its table before it clears up, which takes a minute. */
+export async function* benchLab() {
+  const [account, proxy] = await Promise.all([openLabAccount(), startCountingProxy()]);
+  try {
+    const servers = [];
+    for (const offset of [0, 13]) {
+      const booting = Array.from({ length: 13 }, (_, i) => account.addServer(`node-${offset + i}`));
+      servers.push(...(await Promise.all(booting)));
+    }
+    // Mooring goes first, so that a cold cloud counts against it.
+    const mooring = await measureMooring(account, servers, proxy);
+    await reset(account, servers);
+    yield ["lab", tableOf(mooring, await measureBareRequests(account, servers, proxy))];
+  } finally {
     proxy.close();
     await account.close();
   }

@@ -81,17 +81,16 @@ export async function startBench() {
   return {
     api,
     start,
-    /** As a kubelet registers it, or as it is once initialised. */
-    addNode({ name, providerID, address }, i: number, initialised = false) {
+    /** As a kubelet registers it. */
+    addNode({ name }, i: number) {
       const taints = [
         { key: "node.cloudprovider.kubernetes.io/uninitialized", value: "true", effect: "NoSchedule" },
       ];
-      const addresses = initialised ? [{ type: "InternalIP", address }] : [];
-      const status = { addresses, conditions: [{ type: "Ready", status: "True" }] };
+      const status = { conditions: [{ type: "Ready", status: "True" }] };
       const labels = { "bench/group": String(i % 500 < 25 ? Math.floor(i / 500) : "none") };
       return api("POST", "/nodes", {
         metadata: { name, labels },
-        spec: { podCIDR: podRange(i), ...(initialised ? { providerID } : { taints }) },
+        spec: { podCIDR: podRange(i), taints },
         status,
       });
     },
