@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { LAB } from "../support/lab.ts";
 import { until } from "../support/openstack-account.ts";
-import { answerTo, ask, keepConnecting, runIn, type Target } from "../support/packets.ts";
+import { answerTo, ask, keepConnecting, type Outcome, runIn, type Target } from "../support/packets.ts";
 import { startWiredCluster } from "../support/wired-cluster.ts";
 
 const WEB = [
@@ -15,6 +15,15 @@ const ADMIN = { port: 22, nodePort: 30_022 };
 
 /** Shorter than any change to a balancer takes, so that TCP's own retries cannot hide a gap. */
 const PATIENCE_MS = 5_000;
+
+/**
+ * OVN cuts what is open to a member through the floating IP when that member is removed, whoever removes it.
+ * A connection lasts milliseconds, so that can be the one that the Node was given last, and no other.
+ */
+function cutByRemovalOf(node: string, outcomes: Outcome[]) {
+  const lastAnswer = Math.max(...outcomes.filter(({ name }) => name === node).map(({ at }) => at));
+  return outcomes.find(({ error, at }) => error === "no answer" && Math.abs(at - lastAnswer) < 3_000) ?? [];
+}
 
 describe.runIf(LAB === "ovn")("packets", { timeout: 900_000 }, () => {
   let cluster: Awaited<ReturnType<typeof startWiredCluster>>;
@@ -51,15 +60,19 @@ describe.runIf(LAB === "ovn")("packets", { timeout: 900_000 }, () => {
     ]);
     const stop = () => Promise.all(clients.map((client) => client.stop()));
     onTestFinished(async () => void (await stop()));
+    const before = [...cluster.nodes.keys()];
     await change();
     await expectEveryNode("outside", { address: floatingIP, port: 80 });
-    const outcomes = (await stop()).flat();
+    const [outside, inside] = await stop();
+    const outcomes = [...outside, ...inside];
+    const removed = before.filter((name) => !cluster.nodes.has(name));
+    const cut = removed.flatMap((name) => cutByRemovalOf(name, outside));
     const failed = outcomes.filter(({ error }) => error);
     const slow = outcomes.filter(({ tookMs }) => tookMs >= 1_000);
     await annotate(
       `${outcomes.length} connections, ${failed.length} failed, ${slow.length} took over a second`,
     );
-    expect(failed).toEqual([]);
+    expect(failed).toEqual(cut);
     expect(outcomes.length).toBeGreaterThan(20);
   }
 
