@@ -1,3 +1,5 @@
+import { combineProviders } from "@mooring/core";
+import { createFakeProvider } from "@mooring/core/testing";
 import { describe, expect, it } from "vitest";
 import { onHetzner, onOpenStack } from "./clouds.ts";
 import { HOUR, MINUTE } from "./world.ts";
@@ -15,15 +17,31 @@ async function settle(world, nodes: number, services: number) {
 
 const targetsOf = ({ state }) => [...state.loadBalancers.values()].flatMap(({ targets }) => targets);
 
+/** The same world, with the controllers on a combination of its cloud and an empty one. */
+function combined(world) {
+  const { clock } = world;
+  const other = createFakeProvider({ clock, clusterID: "c", clusterCIDRs: ["10.244.0.0/14"] });
+  const start = async () => world.startOn(combineProviders({ own: await world.connect(), other }, { clock }));
+  return { ...world, start };
+}
+
+const HETZNER = {
+  onCloud: () => onHetzner(),
+  backendsOf: (fake) => targetsOf(fake).length,
+  most: { idle: 60, restart: 20, join: 130 },
+};
+const OPENSTACK = {
+  onCloud: () => onOpenStack({}, { manageSecurityGroups: false }),
+  backendsOf: (fake) => fake.state.members.size,
+  most: { idle: 250, restart: 130, join: 330 },
+};
+
 it.each([
-  ["Hetzner", () => onHetzner(), (fake) => targetsOf(fake).length, { idle: 60, restart: 20, join: 130 }],
-  [
-    "OpenStack",
-    () => onOpenStack({}, { manageSecurityGroups: false }),
-    (fake) => fake.state.members.size,
-    { idle: 250, restart: 130, join: 330 },
-  ],
-])("%s, 20 Nodes and 100 Services: cost follows changes", async (_, onCloud, backendsOf, most) => {
+  ["Hetzner", HETZNER],
+  ["OpenStack", OPENSTACK],
+  ["Hetzner in a combination", { ...HETZNER, onCloud: () => HETZNER.onCloud().then(combined) }],
+  ["OpenStack in a combination", { ...OPENSTACK, onCloud: () => OPENSTACK.onCloud().then(combined) }],
+])("%s, 20 Nodes and 100 Services: cost follows changes", async (_, { onCloud, backendsOf, most }) => {
   const world = await onCloud();
   const { controllers } = await settle(world, 20, 100);
   const restart = () => controllers.stop().then(() => world.start());
