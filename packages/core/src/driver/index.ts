@@ -94,6 +94,7 @@ export {
   type SharedList,
   SharedLists,
 } from "../load-balancer/shared-lists.ts";
+export { type PollSource, SharedPoll, type Wait } from "../load-balancer/shared-poll.ts";
 export type { Step } from "../loop/job.ts";
 
 // HTTP
@@ -154,7 +155,7 @@ export {
   whenNotBusy,
 } from "../async/poll.ts";
 export { SharedRead } from "../async/shared-read.ts";
-export { type TaskState, Tasks } from "../async/tasks.ts";
+export type { TaskState } from "../async/tasks.ts";
 
 // A machine's own metadata
 

@@ -1,7 +1,8 @@
-import { type Clock, within } from "../async/clock.ts";
+import type { Clock } from "../async/clock.ts";
 import { ExpiringMap } from "../async/expiring-map.ts";
-import { doublingDelayMs } from "../async/poll.ts";
+import type { Pending } from "../async/poll.ts";
 import { SharedRead } from "../async/shared-read.ts";
+import { Shortcut } from "../async/shortcut.ts";
 import { isCloudError } from "../errors/cloud-error.ts";
 import type { Step } from "../loop/job.ts";
 import type { BalancerJob, EnsureRequest, Stage } from "./driver.ts";
@@ -17,8 +18,8 @@ const LEAST_SERVICES = 3;
  * listed. Enough for several readings can be saved up, as one change to the Nodes needs that many in a row.
  */
 const BUDGET = { itemsPerAsk: 5, savedLists: 4 };
-/** How long a list is done without after it has failed, or has taken so long that it would be too old. */
-const RESTS = { firstMs: 60_000, maxMs: 3_600_000 };
+/** A write that got no answer may still take effect. Every list that began before it had time to has expired by then. */
+const DOUBT_MS = 2 * MAX_AGE_MS;
 
 /** What makes a list fresh for one survey. */
 interface Need {
@@ -30,6 +31,7 @@ interface Need {
 /** One list of the project, read only when enough Services ask for it that it saves requests. */
 export class SharedList<T> {
   readonly #clock: Clock;
+  readonly #shortcut: Shortcut;
   readonly #read: SharedRead<T | undefined>;
   /** By key, the last round that began before a write. Any list that old has expired by the time that this does. */
   readonly #staleRounds: ExpiringMap<number>;
@@ -38,24 +40,17 @@ export class SharedList<T> {
   /** In items. */
   #budget = 0;
   #size = 0;
-  #failures = 0;
-  #restsUntil = Number.NEGATIVE_INFINITY;
 
   constructor(read: (signal: AbortSignal) => Promise<T>, clock: Clock) {
     this.#clock = clock;
+    this.#shortcut = new Shortcut(clock);
     this.#staleRounds = new ExpiringMap(clock, MAX_AGE_MS);
     this.#unserved = new ExpiringMap(clock, MAX_AGE_MS);
     this.#read = new SharedRead(async (signal) => {
       this.#unserved = new ExpiringMap(clock, MAX_AGE_MS);
       this.#budget -= this.#size;
-      // The list may be too large, or have a stranger's item that cannot be read. Neither may stop every Service.
-      const value = await within(clock, MAX_AGE_MS, read(signal), signal).catch((error: unknown) => {
-        if (signal.aborted || !isCloudError(error) || error.retryAfterMs !== undefined) throw error;
-        return undefined;
-      });
-      this.#failures = value === undefined ? this.#failures + 1 : 0;
-      if (value === undefined) this.#restsUntil = clock.now() + doublingDelayMs(RESTS, this.#failures);
-      else this.#size = Array.isArray(value) ? value.length : 1;
+      const value = await this.#shortcut.take(() => read(signal), signal);
+      if (value !== undefined) this.#size = Array.isArray(value) ? value.length : 1;
       return value;
     }, clock);
   }
@@ -84,8 +79,7 @@ export class SharedList<T> {
   }
 
   #isWorthReading(): boolean {
-    const isWanted = this.#unserved.size >= LEAST_SERVICES && this.#budget >= this.#size;
-    return isWanted && this.#clock.now() >= this.#restsUntil;
+    return this.#unserved.size >= LEAST_SERVICES && this.#budget >= this.#size && !this.#shortcut.isResting;
   }
 }
 
@@ -104,6 +98,15 @@ export interface ListingJob<T extends Step> extends BalancerJob<T> {
   survey(signal: Signal, lists?: ListReader): Promise<Stage<T>>;
 }
 
+const onFailure = (pending: Pending, handle: (error: unknown) => never): Pending => ({
+  get subject() {
+    return pending.subject;
+  },
+  timing: pending.timing,
+  isDone: (signal) => pending.isDone(signal).catch(handle),
+  needsSurvey: () => pending.needsSurvey?.() ?? false,
+});
+
 const isAddition = ({ change }: Step) => change.action === "create" && change.impact === undefined;
 
 /**
@@ -114,10 +117,13 @@ export class SharedLists<T extends Step> {
   readonly #clock: Clock;
   readonly #changesBackends: (step: T) => boolean;
   readonly #lists: SharedList<unknown>[] = [];
+  /** The Services that have lately sent a write and not learnt what became of it. */
+  readonly #inDoubt: ExpiringMap<true>;
 
   constructor(clock: Clock, changesBackends: (step: T) => boolean) {
     this.#clock = clock;
     this.#changesBackends = changesBackends;
+    this.#inDoubt = new ExpiringMap(clock, DOUBT_MS);
   }
 
   add<Value>(read: (signal: AbortSignal) => Promise<Value>): SharedList<Value> {
@@ -140,6 +146,7 @@ export class SharedLists<T extends Step> {
     const since = this.#clock.now() - (maxAgeMs || MAX_AGE_MS);
 
     const survey = async (signal: Signal) => {
+      if (this.#inDoubt.get(uid)) return job.survey(signal);
       const keys: [string, ...string[]] = [uid];
       let isListed = false;
       const stage = await job.survey(signal, {
@@ -154,6 +161,10 @@ export class SharedLists<T extends Step> {
       const isRoutine = stage.steps.every((step) => isAddition(step) || this.#changesBackends(step));
       return isListed && !isRoutine ? job.survey(signal) : stage;
     };
+    const noteDoubt = (error: unknown): never => {
+      if (!isCloudError(error) || error.mayHaveApplied) this.#inDoubt.set(uid, true);
+      throw error;
+    };
     return {
       ...job,
       survey: async (signal) => {
@@ -162,7 +173,14 @@ export class SharedLists<T extends Step> {
         if (stage.pending) this.outdate(uid);
         return stage;
       },
-      apply: (step, signal) => job.apply(step, signal).finally(() => this.outdate(uid)),
+      apply: async (step, signal) => {
+        const pending = await job
+          .apply(step, signal)
+          .catch(noteDoubt)
+          .finally(() => this.outdate(uid));
+        // A step of several writes sends the later ones while it is awaited.
+        return pending && onFailure(pending, noteDoubt);
+      },
     };
   }
 }

@@ -43,6 +43,8 @@ export async function inBatches(
   ).flat();
 }
 
+export const isRunning = ({ status }: Action) => status !== "success" && status !== "error";
+
 export function hasSucceeded(action: Action): boolean {
   if (action.status === "error") throw failureOf(action);
   return action.status === "success";

@@ -1,7 +1,6 @@
 import { CloudError, isCloudError } from "@mooring/core";
-import { isRefusal, type Patience, type Pending } from "@mooring/core/driver";
-import { createActionPoll } from "../api/action-polls.ts";
-import { hasSucceeded } from "../api/actions.ts";
+import { isRefusal, type Patience, type Pending, SharedPoll } from "@mooring/core/driver";
+import { type Action, describeAction, hasSucceeded, isRunning } from "../api/actions.ts";
 import { type BalancersApi, type Write, writes } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 import { withRefusal } from "./marks.ts";
@@ -26,7 +25,30 @@ const STALE_ATTACHMENT = ["load_balancer_already_attached", "load_balancer_not_a
 
 /** Gives the function that sends one step, and gives what has to be awaited. */
 export function createApplier(api: BalancersApi, patience: Patience) {
-  const awaitingAction = createActionPoll(api, patience);
+  const poll = new SharedPoll<Action>(
+    {
+      list: (ids, signal) => api.listActions(ids.map(Number), signal),
+      isRunning,
+      isWorthListing: (waits) => waits > 1,
+    },
+    patience,
+  );
+
+  function awaitingAction(action: Action, onChange: () => void): Pending {
+    const wait = poll.follow(action.id, onChange);
+    return {
+      subject: describeAction(action),
+      async isDone(signal) {
+        // The list leaves out a certificate's action.
+        const latest =
+          (await wait.check(signal)) ?? (await api.getAction(action.id, signal).finally(onChange));
+        if (latest === "running" || isRunning(latest)) return false;
+        wait.end();
+        return hasSucceeded(latest);
+      },
+    };
+  }
+
   return (step: HetznerStep, onChange: () => void, signal: Signal) => {
     const send: Writer["send"] = async (write, stop, unawaited) => {
       const action = await api.send(write, stop).finally(onChange);

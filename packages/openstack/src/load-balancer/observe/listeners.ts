@@ -69,10 +69,11 @@ export interface ObservedBalancer extends ObservedListeners<ObservedPool>, Settl
 }
 
 async function observeListeners({ octavia, listed, signal }: Reader, candidate: Candidate, backends = 0) {
-  const { id } = candidate.balancer;
+  const { balancer } = candidate;
+  const { id } = balancer;
   const [listeners, pools] = await Promise.all([
-    listed.listeners().then((all) => all?.filter(isPartOf(id)) ?? octavia.listeners.of(id, signal)),
-    listed.pools(backends).then((all) => all?.filter(isPartOf(id)) ?? octavia.pools.of(id, signal)),
+    listed.listeners(balancer).then((all) => all?.filter(isPartOf(id)) ?? octavia.listeners.of(id, signal)),
+    listed.pools(balancer, backends).then((all) => all?.filter(isPartOf(id)) ?? octavia.pools.of(id, signal)),
   ]);
   return { ...candidate, listeners, ...indexPools(pools, listeners) };
 }
@@ -158,7 +159,7 @@ export async function observeBalancer(
     backends && needsMemberSubnets({ ports, features, memberSubnetID: record?.subnetID }, families, backends);
   const [members, monitors] = await Promise.all([
     readMembers(reader, { ...candidate, record: needsSubnets ? undefined : record }, ownPools),
-    readMonitors(reader, backendsOnly ? [] : ownPools),
+    readMonitors(reader, candidate, backendsOnly ? [] : ownPools),
   ]);
   // A monitor can go between the two reads.
   const wasRead = ({ id }: WirePool) => !backendsOnly && ownPools.some((pool) => pool.id === id);
@@ -206,14 +207,18 @@ async function readMembers(reader: Reader, { balancer, record }: Candidate, pool
   return new Map(await Promise.all(pools.map(read)));
 }
 
-async function readMonitors({ octavia, neutron, listed, signal }: Reader, pools: WirePool[]) {
+async function readMonitors(
+  { octavia, neutron, listed, signal }: Reader,
+  { balancer }: Candidate,
+  pools: WirePool[],
+) {
   const ids = pools.flatMap(({ healthmonitor_id }) => healthmonitor_id || []);
   const [first, second] = ids;
   if (!first) return [];
   const all =
-    (await listed.monitors()) ??
+    (await listed.monitors(balancer)) ??
     (second
-      ? await octavia.monitors.list({ project_id: neutron.projectID }, signal)
+      ? await octavia.monitors.list({ project_id: balancer.project_id ?? neutron.projectID }, signal)
       : [(await octavia.monitors.get(first, signal)) ?? []].flat());
   return all.filter(({ id }) => ids.includes(id));
 }

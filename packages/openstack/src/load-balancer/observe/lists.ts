@@ -1,4 +1,10 @@
-import { type ListReader, parseCIDR, type SharedLists, type Step } from "@mooring/core/driver";
+import {
+  type ListReader,
+  parseCIDR,
+  type SharedList,
+  type SharedLists,
+  type Step,
+} from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
 import type { NeutronApi, WireSubnet } from "../../api/neutron.ts";
 import type { OctaviaApi, WireBalancer } from "../../api/octavia.ts";
@@ -24,6 +30,12 @@ export function openLists(
   const externalNetworks = lists.add((signal) => listExternalNetworks(neutron, signal));
   const hasUnlimitedParts = lists.add((signal) => octavia.hasUnlimitedParts(neutron.projectID, signal));
 
+  /** An admin can reach another project's balancer by its ID, and these lists lack its parts. */
+  async function partsOf<T>({ id, project_id }: WireBalancer, list: SharedList<T>, reader?: ListReader) {
+    reader?.dependOn(id);
+    return project_id === neutron.projectID ? reader?.get(list) : undefined;
+  }
+
   return (reader: ListReader | undefined) => ({
     acceptsEarlier: reader?.acceptsEarlier ?? false,
     async balancers(matches: (balancer: WireBalancer) => boolean) {
@@ -33,11 +45,11 @@ export function openLists(
       for (const { id } of found) reader?.dependOn(id);
       return (await reader?.get(balancers))?.filter(matches);
     },
-    listeners: async () => reader?.get(listeners),
+    listeners: (balancer: WireBalancer) => partsOf(balancer, listeners, reader),
     /** A pool comes with the ID of each member, which is too much for one reply when there are very many. */
-    pools: async (membersEach: number) =>
-      balancers.size * membersEach > MOST_MEMBERS ? undefined : reader?.get(pools),
-    monitors: async () => reader?.get(monitors),
+    pools: async (balancer: WireBalancer, membersEach: number) =>
+      balancers.size * membersEach > MOST_MEMBERS ? undefined : partsOf(balancer, pools, reader),
+    monitors: (balancer: WireBalancer) => partsOf(balancer, monitors, reader),
     floatingIPs: async () => reader?.get(floatingIPs),
     groups: async () => reader?.get(groups),
     externalNetworks: async () => reader?.get(externalNetworks),

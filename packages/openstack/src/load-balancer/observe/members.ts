@@ -14,6 +14,8 @@ export const MOST_MEMBERS = 100_000;
 const KEEP_MS = 3_600_000;
 
 interface Reading {
+  readonly balancerID: string;
+  readonly poolID: string;
   readonly updatedAt: string;
   readonly members: readonly WireMember[];
   /** With their subnets and monitor ports, which the status tree leaves out. */
@@ -47,7 +49,13 @@ export class KnownMembers {
     this.#byPool.delete(poolID);
     const fits = this.#byPool.size * members.length <= MOST_MEMBERS;
     if (updatedAt && fits && isActive(balancer) && members.every(isActive))
-      this.#byPool.set(poolID, { updatedAt, members, isFull });
+      this.#byPool.set(poolID, { balancerID: balancer.id, poolID, updatedAt, members, isFull });
+  }
+
+  /** For a balancer that is being changed. Its `updated_at` counts whole seconds, so it may not move. */
+  forget(balancerID: string): void {
+    for (const reading of this.#byPool.values())
+      if (reading.balancerID === balancerID) this.#byPool.delete(reading.poolID);
   }
 
   keepTree(balancer: WireBalancerState, tree: WireStatusTree | undefined): void {
