@@ -12,14 +12,12 @@ const AWAITING_ROOM_MS = 60_000;
 /** A new Node is about to get its ID and addresses. Waiting for them saves a pass. */
 const INITIALIZATION_MS = 10_000;
 
+const rangesOf = ({ spec }: Node) => spec.podCIDRs ?? spec.podCIDR;
+const hasSameRanges = (a: Node, b: Node) => String(rangesOf(a)) === String(rangesOf(b));
+
 const viewOf = (node: Node) =>
   hasPodRange(node)
-    ? [
-        identityOf(node),
-        node.spec.podCIDRs ?? node.spec.podCIDR,
-        node.status.addresses,
-        isUninitialized(node),
-      ]
+    ? [identityOf(node), rangesOf(node), node.status.addresses, isUninitialized(node)]
     : undefined;
 
 /** Keeps a route to each Node's pod ranges, and says so in its `NetworkUnavailable` condition. */
@@ -29,6 +27,8 @@ export class RouteController extends AllNodesController {
   #retries = 0;
   /** Whether the next pass only checks for drift. The condition cannot tell, since network plugins set it too. */
   #isRoutine = false;
+  /** The names of the Nodes that the last pass left routed. */
+  #routed = new Set<string>();
   /** Notices that concern no Node go to the log, once for as long as they last. */
   #logged = new Set<string>();
 
@@ -38,11 +38,21 @@ export class RouteController extends AllNodesController {
   }
 
   protected passDelayMs(before: Node | undefined, after: Node | undefined) {
+    if (before && !after) this.#routed.delete(before.metadata.name);
     // A Node whose server is gone gives up its range and its room only once it is not Ready.
     const mayGiveWay = this.#retries > 0 && before && after && isReady(before) && !isReady(after);
     if (!mayGiveWay && !differs(before, after, viewOf, this.context)) return undefined;
     this.#retries = 0;
     this.#isRoutine = false;
+    // Its route is in place. While thousands are initialised, a pass for each batch would take all the time.
+    if (
+      before &&
+      after &&
+      isUninitialized(before) &&
+      this.#routed.has(after.metadata.name) &&
+      hasSameRanges(before, after)
+    )
+      return this.context.batchMs + INITIALIZATION_MS;
     return after && isUninitialized(after) ? this.context.batchMs + INITIALIZATION_MS : "batch";
   }
 
@@ -59,6 +69,7 @@ export class RouteController extends AllNodesController {
         hasPodRange(node) && !isMarkedRouted(node) && !observer.isForeign(node);
       return this.abandonPass([...managed.values()].filter(isWaiting), error, signal);
     });
+    this.#routed = new Set(result.nodes.flatMap(({ name, state }) => (state === "routed" ? name : [])));
     this.#report(result, managed);
     const isMarked = await this.#markAll(result, managed, signal);
     const isFinished = isMarked && !result.skipped.some(({ retryable }) => retryable);
