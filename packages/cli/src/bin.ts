@@ -6,8 +6,8 @@ import { processTerminal } from "./terminal.ts";
 
 const args = process.argv.slice(2);
 
-// `run` mostly waits. Left alone on a large machine, V8 lets its heap grow to four times what is in use.
-if (withCommand(args)[0] === "run") setFlagsFromString("--optimize-for-size");
+// Left alone on a large machine, V8 lets its heap grow to four times what is in use before it collects.
+if (withCommand(args)[0] === "run") setFlagsFromString("--heap-growing-percent=30");
 
 void runCommandLine(args, processTerminal()).then((code) => {
   process.exitCode = code;
