@@ -2,15 +2,21 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { KubeConfig } from "@kubernetes/client-node";
-import { Agent, fetch } from "undici";
+import { Agent, request } from "undici";
 import { startOwnCluster } from "../packages/controllers/test/own-cluster.ts";
 import { ROOT } from "../test/support/processes.ts";
 import { podRange } from "./report.ts";
 
 export const MOORING = [process.execPath, join(ROOT, "dist/bin.js"), "run"];
+
+/** The user and system time of a process so far. Linux counts it in hundredths of a second. */
+function cpuMsOf(pid: number): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11);
+  return (Number(user) + Number(system)) * 10;
+}
 
 /** A real API server, and a way to run a controller manager on it. */
 export async function startBench() {
@@ -22,21 +28,19 @@ export async function startBench() {
   config.loadFromFile(kubeconfig);
   const { server, caData } = config.getCurrentCluster();
   const dispatcher = new Agent({ connect: { ca: Buffer.from(caData, "base64") }, connections: 8 });
-  const headers = {
-    authorization: `Bearer ${config.getCurrentUser().token}`,
-    "content-type": "application/json",
-  };
+  const authorization = `Bearer ${config.getCurrentUser().token}`;
   const running = new Set();
 
   async function api(method: string, path: string, body?: object) {
-    const reply = await fetch(`${server}/api/v1${path}`, {
+    const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
+    const reply = await request(`${server}/api/v1${path}`, {
       method,
-      headers,
+      headers: { authorization, "content-type": type },
       body: JSON.stringify(body),
       dispatcher,
     });
-    const result = await reply.json();
-    if (!reply.ok) throw new Error(`${method} ${path}: ${result.message}`);
+    const result = await reply.body.json();
+    if (reply.statusCode >= 300) throw new Error(`${method} ${path}: ${result.message}`);
     return result;
   }
 
@@ -60,6 +64,7 @@ export async function startBench() {
     });
     const exited = once(child, "exit");
     const program = {
+      cpuMs: () => cpuMsOf(child.pid),
       peakBytes: () =>
         Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1]) * 1024,
       async until(isDone: () => unknown, { everyMs = 200, limitMs = 900_000 } = {}) {
@@ -81,6 +86,11 @@ export async function startBench() {
   return {
     api,
     start,
+    /** Of the API server and etcd together. */
+    cpuMs: () =>
+      ["kube-apiserver", "etcd"]
+        .map((name) => Number(readFileSync(join(dirname(cluster.adminKubeconfig), `${name}.pid`), "utf8")))
+        .reduce((sum, pid) => sum + cpuMsOf(pid), 0),
     /** As a kubelet registers it. */
     addNode({ name }, i: number) {
       const taints = [

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { kinds } from "@mooring/controllers";
@@ -8,49 +9,119 @@ import { megabytes, seconds, table } from "./report.ts";
 import { stage } from "./requests.ts";
 
 const SELECTOR = "loadbalancer.openstack.org/node-selector";
+const TOPOLOGY = {
+  "node.kubernetes.io/instance-type": "m1.small",
+  "beta.kubernetes.io/instance-type": "m1.small",
+  "topology.kubernetes.io/zone": "az-a",
+  "failure-domain.beta.kubernetes.io/zone": "az-a",
+  "topology.kubernetes.io/region": "RegionOne",
+  "failure-domain.beta.kubernetes.io/region": "RegionOne",
+};
+
+type Bench = Awaited<ReturnType<typeof startBench>>;
 
 /** Each Service selects 25 Nodes. With every Node in every pool, the members alone would grow a hundredfold. */
+async function populate(bench: Bench, servers: readonly { name: string }[], services: number) {
+  await Promise.all(servers.map((server, i) => bench.addNode(server, i)));
+  for (let i = 0; i < services; i++)
+    await bench.addService(`service-${i}`, { [SELECTOR]: `bench/group=${i % (servers.length / 500)}` });
+}
+
+function ownCpuMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1_000;
+}
+
 async function converge(nodes: number, services: number) {
   const [fake, bench] = await Promise.all([startFakeOpenStack({ maxRoutes: nodes }), startBench()]);
   try {
     const external = fake.addNetwork({ name: "wide", subnets: ["198.18.0.0/16"], external: true });
     fake.state.routers.get(fake.ids.router).external_gateway_info.network_id = external.id;
-    await Promise.all(
-      Array.from({ length: nodes }, (_, i) => bench.addNode(fake.addServer({ name: `node-${i}` }), i)),
-    );
-    for (let i = 0; i < services; i++)
-      await bench.addService(`service-${i}`, { [SELECTOR]: `bench/group=${i % (nodes / 500)}` });
+    const servers = Array.from({ length: nodes }, (_, i) => fake.addServer({ name: `node-${i}` }));
+    await populate(bench, servers, services);
     const { OS_AUTH_URL, OS_USERNAME, OS_PASSWORD } = fake.env;
     const cloudConf = `[Global]\nauth-url=${OS_AUTH_URL}\nusername=${OS_USERNAME}\npassword=${OS_PASSWORD}\ntenant-id=${fake.ids.project}
 [Route]\nrouter-id=${fake.ids.router}\n[LoadBalancer]\nfloating-network-id=${external.id}\n`;
 
-    const start = performance.now();
+    const before = { ms: performance.now(), kubernetes: bench.cpuMs(), fake: ownCpuMs() };
     const program = bench.start(MOORING, cloudConf);
-    // The fake is asked first, because listing 5,000 Nodes would slow down what is being measured.
+    // Listing 5,000 Nodes would slow down what is being measured, so the fake and the last Node are asked first.
     const hasPairs = () =>
       [...fake.state.ports.values()].filter((port) => port.allowed_address_pairs?.length).length === nodes;
     await program.until(
       () =>
         fake.state.floatingIPs.size === services && fake.state.members.size === services * 50 && hasPairs(),
     );
-    await program.until(async () => (await bench.haveAddresses()) && bench.areRouted(), {
-      everyMs: nodes / 2,
+    const last = servers
+      .map(({ name }) => name)
+      .sort()
+      .at(-1);
+    await program.until(async () => {
+      const { spec, status } = await bench.api("GET", `/nodes/${last}`);
+      return spec.providerID && status.conditions.length > 1;
     });
-    return [
-      `${nodes.toLocaleString("en")} Nodes, ${services} Services`,
-      seconds(performance.now() - start),
-      fake.requests.length,
-      megabytes(program.peakBytes()),
-    ];
+    await program.until(async () => (await bench.haveAddresses()) && bench.areRouted(), { everyMs: 1_000 });
+    return {
+      "Time to converge": seconds(performance.now() - before.ms),
+      "CPU time of `mooring run`": seconds(program.cpuMs()),
+      "CPU time of the API server and etcd": seconds(bench.cpuMs() - before.kubernetes),
+      "CPU time of the fake OpenStack": seconds(ownCpuMs() - before.fake),
+      "Cloud requests": fake.requests.length.toLocaleString("en"),
+      "Peak memory": megabytes(program.peakBytes()),
+    };
   } finally {
     await Promise.all([bench.close(), fake.close()]);
   }
 }
 
+/** The patches that a controller has to send for the same result, with no cloud, no watch and no Event. */
+async function writeBare(nodes: number, services: number) {
+  const bench = await startBench();
+  try {
+    const servers = Array.from({ length: nodes }, (_, i) => ({ name: `node-${i}` }));
+    await populate(bench, servers, services);
+    const patch = (path: string, body: object) => bench.api("PATCH", path, body);
+    async function writeNode({ name }: { name: string }) {
+      const [path, providerID] = [`/nodes/${name}`, `openstack:///${randomUUID()}`];
+      const mark = JSON.stringify({ providerID, scopes: ["0123456789abcdef"] });
+      await patch(`${path}/status`, { status: { addresses: [{ type: "InternalIP", address: "10.0.0.5" }] } });
+      const { status } = await patch(path, {
+        metadata: { labels: TOPOLOGY, annotations: { "mooring.server-seen": mark } },
+        spec: { providerID, taints: [] },
+      });
+      const routed = { type: "NetworkUnavailable", status: "False", reason: "RouteCreated" };
+      await patch(`${path}/status`, { status: { conditions: [...status.conditions, routed] } });
+    }
+    async function writeService(i: number) {
+      const path = `/namespaces/default/services/service-${i}`;
+      await patch(path, { metadata: { finalizers: ["service.kubernetes.io/load-balancer-cleanup"] } });
+      await patch(path, {
+        metadata: { annotations: { "loadbalancer.openstack.org/load-balancer-id": randomUUID() } },
+      });
+      await patch(`${path}/status`, { status: { loadBalancer: { ingress: [{ ip: "198.18.0.5" }] } } });
+    }
+
+    const start = performance.now();
+    await Promise.all([
+      ...servers.map(writeNode),
+      ...Array.from({ length: services }, (_, i) => writeService(i)),
+    ]);
+    return { "Time of the bare patches alone": seconds(performance.now() - start) };
+  } finally {
+    await bench.close();
+  }
+}
+
 export async function benchScale(): Promise<string> {
+  const [header, columns] = [[""], []];
+  for (const nodes of [500, 5_000]) {
+    const services = nodes / 10;
+    header.push(`${nodes.toLocaleString("en")} Nodes, ${services} Services`);
+    columns.push({ ...(await converge(nodes, services)), ...(await writeBare(nodes, services)) });
+  }
   return table(
-    ["Cluster", "Time to converge", "Cloud requests", "Peak memory"],
-    [await converge(500, 50), await converge(5_000, 500)],
+    header,
+    Object.keys(columns[0]).map((figure) => [figure, ...columns.map((column) => column[figure])]),
   );
 }
 
