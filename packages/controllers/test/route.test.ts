@@ -23,6 +23,22 @@ describe("the route controller", () => {
     ]);
   });
 
+  it("takes Nodes that were routed before they were initialised in one pass, though they come one by one", async () => {
+    const world = createWorld();
+    const names = ["a", "b", "c"];
+    for (const [i, name] of names.entries()) world.join(name, pods(i));
+    const jobs = [];
+    await world.start({ ...alone, onJob: (job) => jobs.push(job) });
+    expect(world.cloud.state.routes).toHaveLength(3);
+    jobs.length = 0;
+    for (const name of names) {
+      world.cluster.patch(kinds.Node, name, { spec: { taints: [] } });
+      await world.pass(2 * SECOND);
+    }
+    await world.pass(MINUTE);
+    expect(jobs).toHaveLength(1);
+  });
+
   it("follows a pod range that comes late and a Node that goes, and repairs drift", async () => {
     const world = createWorld();
     const { id } = world.addNode("a", pods(1));
