@@ -97,3 +97,22 @@ it("sends no further requests when the cloud has asked for a pause", async () =>
   const limited = new CloudError("Slow down.", { code: "rate-limited", hint: "Wait.", retryAfterMs: 90_000 });
   await expect(createProject({ read: () => Promise.reject(limited) }).survey(CROWD)).rejects.toBe(limited);
 });
+
+const failing = (mayHaveApplied) => () =>
+  Promise.reject(new CloudError("Failed.", { code: "unavailable", hint: "None.", mayHaveApplied }));
+
+it.each([
+  ["got no answer", failing(true), "own"],
+  ["got no answer while its step was awaited", async () => ({ isDone: failing(true) }), "own"],
+  ["was turned away", failing(false), 1],
+])("after a write that %s, a later list is used only if nothing can follow", async (_, apply, source) => {
+  const { clock, lists, survey } = createProject();
+  const job = lists.share({ service: { uid: "d" }, maxAgeMs: 1 }, { apply });
+  const sending = job
+    .apply(stepOf("create", "member"), undefined)
+    .then((pending) => pending.isDone(undefined));
+  await expect(sending).rejects.toThrow("Failed.");
+  expect(await survey([...CROWD, "d"], 1)).toEqual([1, 1, 1, source]);
+  await clock.advance(61_000);
+  expect(await survey([...CROWD, "d"], 1)).toEqual([2, 2, 2, 2]);
+});
