@@ -31,7 +31,8 @@ async function planThenRun(world) {
   expect(await plan()).toEqual([]);
   await cloud.close();
   const planned = plans.flatMap(({ changes }) => changes);
-  return { planned, made: logs.filter(({ action }) => action) };
+  // Each write is logged, but a plan counts a route's mark as part of the route.
+  return { planned, made: logs.filter(({ action, resource }) => action && resource !== "route-marks") };
 }
 
 describe.each([
