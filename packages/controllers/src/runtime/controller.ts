@@ -82,8 +82,11 @@ export function queueFor(
 
 /** The only key of a controller that takes all Nodes in one pass. */
 const ALL_NODES = "nodes";
-/** Writes to the API server that one controller has in flight. */
-const CONCURRENT_WRITES = 8;
+/**
+ * Writes to the API server that one controller has in flight. Each waits for a turn of the event loop, so with only
+ * a few, the API server stands idle while many Services keep this process busy.
+ */
+const CONCURRENT_WRITES = 24;
 
 /** A controller that takes all Nodes in one pass, so that they share the requests to the cloud. */
 export abstract class AllNodesController implements Controller {
