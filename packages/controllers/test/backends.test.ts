@@ -1,6 +1,6 @@
 import { buildNode, createManualClock } from "@mooring/core/testing";
 import { expect, it } from "vitest";
-import { BackendNodes } from "../src/service/backends.ts";
+import { BackendNodes, NodeChanges } from "../src/service/backends.ts";
 
 const edge = (labels) => "edge" in labels;
 function edgeNode(name, options = {}) {
@@ -13,6 +13,8 @@ const backendsOf = (nodes) =>
 
 it.each([
   ["nothing has changed", [edgeNode("a"), edgeNode("b"), edgeNode("c")], false],
+  ["the others have moved up in the list", ["gone", "a", "b", "c"].map((name) => edgeNode(name)), false],
+  ["others have taken their places", ["x", "y", "z"].map((name) => edgeNode(name)), true],
   ["one of three is new", [edgeNode("a"), edgeNode("b")], false],
   ["two of three are new", [edgeNode("a")], true],
   [
@@ -38,4 +40,19 @@ it("compares only the Nodes that a lagging Service picks, however many others ha
     }));
   backendsOf(listOf()).leaveShort(listOf(), edge);
   expect([...compared]).toEqual(["picked"]);
+});
+
+it.each([
+  ["keep their places", "abc", false],
+  ["change places", "acb", false],
+  ["move up for one that the Service does not pick", "xabc", false],
+  ["are joined by one", "ab", true],
+  ["lose their first", "dabc", true],
+  ["lose their last", "abcd", true],
+  ["have one replaced", "adc", true],
+])("knows whether a balancer is affected when its Nodes %s", (_, earlier, isAffected) => {
+  const nodes = Object.fromEntries([..."abcd"].map((name) => [name, edgeNode(name)]));
+  nodes.x = edgeNode("x", { labels: {} });
+  const listOf = (names) => [...names].map((name) => nodes[name]);
+  expect(new NodeChanges(listOf(earlier), listOf("abc")).affect(edge, false)).toBe(isAffected);
 });

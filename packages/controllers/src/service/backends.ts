@@ -20,6 +20,12 @@ const isSame = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(
 const hasSameBackend = (a: Node, b: Node) => a === b || isSame(backendOf(a), backendOf(b));
 const byUID = oncePerObject((nodes: readonly Node[]) => new Map(nodes.map((node) => [uidOf(node), node])));
 
+/** The version of a Node in another list. An index is built only if the Node has not kept its `place`. */
+function versionIn(nodes: readonly Node[], node: Node, place: number): Node | undefined {
+  const there = nodes[place];
+  return there && uidOf(there) === uidOf(node) ? there : byUID(nodes).get(uidOf(node));
+}
+
 /** The Nodes that a Service picks: by a selector, all of them, or by labels that the provider does not tell. */
 export type Selection = LabelSelector | "all" | "unknown";
 
@@ -31,8 +37,9 @@ export class NodeChanges {
   readonly #flipped: Node[] = [];
 
   constructor(before: readonly Node[], after: readonly Node[]) {
-    const earlier = new Map(before.map((node) => [uidOf(node), node]));
-    for (const node of after) {
+    // Lists keep their order, so most Nodes are the very same object in the same place.
+    const earlier = new Map(before.filter((node, i) => node !== after[i]).map((node) => [uidOf(node), node]));
+    for (const node of after.filter((node, i) => node !== before[i])) {
       const old = earlier.get(uidOf(node));
       const isSameBackend = old && hasSameBackend(old, node);
       if (old && isReady(old) !== isReady(node)) this.#flipped.push(node);
@@ -59,7 +66,13 @@ const EVERY_NODE: LabelSelector = () => true;
 
 /** The Nodes of a list that a selector picks and that could serve. Services with one selector share the search. */
 const servingIn = oncePerObject((nodes: readonly Node[]) =>
-  oncePerObject((selector: LabelSelector) => nodes.filter((node) => picks(selector, node) && canServe(node))),
+  oncePerObject((selector: LabelSelector) => {
+    const serving: { node: Node; place: number }[] = [];
+    nodes.forEach((node, place) => {
+      if (picks(selector, node) && canServe(node)) serving.push({ node, place });
+    });
+    return serving;
+  }),
 );
 
 /** The Nodes that every Service picks its backends from. */
@@ -106,8 +119,8 @@ export class BackendNodes {
     const present = this.list();
     if (earlier === present) return false;
     const wanted = servingIn(present)(typeof selection === "function" ? selection : EVERY_NODE);
-    const lacking = wanted.filter((node) => {
-      const old = byUID(earlier).get(uidOf(node));
+    const lacking = wanted.filter(({ node, place }) => {
+      const old = versionIn(earlier, node, place);
       return !(old && picks(selection, old) && hasSameBackend(old, node));
     });
     return lacking.length > 0 && lacking.length * 2 >= wanted.length;
