@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Instance, Lookup, Notice } from "@mooring/core";
 import { Limiter, quote } from "@mooring/core/driver";
 import type { Cache } from "../cluster/cache.ts";
@@ -24,6 +23,21 @@ export interface ObservedNode extends Answer {
   readonly replacement?: Notice | undefined;
 }
 
+/** An answer without its Node, which would otherwise stay in memory beside each later version. */
+interface Remembered {
+  readonly answer: Omit<ObservedNode, "node">;
+  readonly basis: string;
+}
+
+/** What an answer rests on, as text to compare. */
+const basisOf = (node: Node, { kind }: Lookup) =>
+  kind === "foreign" ? JSON.stringify([identityOf(node), regionLabelsOf(node)]) : identityOf(node);
+
+const remember = ({ node, ...answer }: ObservedNode): Remembered => ({
+  answer,
+  basis: basisOf(node, answer.lookup),
+});
+
 interface ObserveOptions {
   readonly maxAgeMs: number;
   /** UIDs whose servers are read by ID even though they read `gone` before. */
@@ -38,7 +52,7 @@ export class NodeObserver {
   readonly #settings: Settings;
   readonly #scopes: Scopes;
   readonly #oneAtATime = new Limiter(1);
-  #latest = new Map<string, ObservedNode>();
+  #latest = new Map<string, Remembered>();
   #hasFailed = false;
 
   constructor(nodes: Cache<Node>, settings: Settings) {
@@ -52,19 +66,15 @@ export class NodeObserver {
   }
 
   /** The last answer, unless the Node has since become another machine's or lost the label that made it foreign. */
-  last(node: Node): ObservedNode | undefined {
-    const observed = this.#latest.get(uidOf(node));
-    if (!observed || observed.node === node) return observed;
-    const hasMoved =
-      observed.lookup.kind === "foreign" &&
-      !isDeepStrictEqual(regionLabelsOf(observed.node), regionLabelsOf(node));
-    return !hasMoved && identityOf(observed.node) === identityOf(node) ? observed : undefined;
+  last(node: Node): Remembered["answer"] | undefined {
+    const known = this.#latest.get(uidOf(node));
+    return known && known.basis === basisOf(node, known.answer.lookup) ? known.answer : undefined;
   }
 
   /** Keeps the last answer valid for a Node that has been given the ID which that answer named. */
   carryOver(before: Node, after: Node): void {
-    const observed = this.last(before);
-    if (observed) this.#latest.set(uidOf(after), { ...observed, node: after });
+    const answer = this.last(before);
+    if (answer) this.#latest.set(uidOf(after), { answer, basis: basisOf(after, answer.lookup) });
   }
 
   isForeign(node: Node): boolean {
@@ -75,7 +85,7 @@ export class NodeObserver {
     return this.#oneAtATime.run(async () => {
       try {
         const observations = await this.#ask(options);
-        this.#latest = new Map(observations.map((observed) => [uidOf(observed.node), observed]));
+        this.#latest = new Map(observations.map((observed) => [uidOf(observed.node), remember(observed)]));
         this.#hasFailed = false;
         return observations;
       } catch (error) {
