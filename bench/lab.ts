@@ -7,6 +7,8 @@ import { MOORING, startBench } from "./programs.ts";
 import { seconds, table } from "./report.ts";
 
 const NODES = 25;
+/** Added one by one at the end. Octavia's time for a member varies by a second, so one alone says little. */
+const NEW_NODES = 4;
 /** A step's requests are counted until the cloud has heard nothing for this long. */
 const QUIET_MS = 6_000;
 const SETTINGS = [
@@ -24,6 +26,7 @@ const STEPS = {
   create: { title: "Create the Service", go: "119, 37 s", target: 60 },
   restart: { title: "Restart with nothing changed", go: "149", target: 25 },
   add: { title: "Add one Node", go: "92, 20 s", target: 30 },
+  more: { title: "Add three more, one by one: the median", go: "", target: 30 },
 };
 
 async function measure(proxy, title: string, work: () => Promise<unknown>, quietMs = QUIET_MS) {
@@ -37,6 +40,14 @@ async function measure(proxy, title: string, work: () => Promise<unknown>, quiet
   if (process.env.BENCH_TRACE) console.error(proxy.timeline(start));
   const hasWritten = requests.some(({ method, path }) => method !== "GET" && !path.endsWith("/auth/tokens"));
   return { result, ms, requests: requests.length, hasWritten };
+}
+
+/** Measures the adding of each new Node, which `add` is given by its index. */
+async function addInTurn(step, add: (i: number) => Promise<unknown>) {
+  const first = await step("add", () => add(NODES));
+  const later = [];
+  for (let i = 1; i < NEW_NODES; i++) later.push(await step("more", () => add(NODES + i)));
+  return { add: first, more: later.toSorted((a, b) => a.ms - b.ms)[Math.floor(later.length / 2)] };
 }
 
 /** Throws unless the project is as the steps should leave it, so that neither side is timed for less work. */
@@ -84,8 +95,8 @@ async function measureMooring(account, servers, proxy) {
   const bench = await startBench();
   const conf = `${proxy.through(account.cloudConf(SETTINGS.join("\n")))}[Metadata]\nsearch-order=configDrive\n`;
   const step = (name: keyof typeof STEPS, work) => measure(proxy, STEPS[name].title, work);
-  const isUpdated = async () =>
-    (await bench.api("GET", "/events?fieldSelector=reason=UpdatedLoadBalancer")).items.length > 0;
+  const updates = async () =>
+    (await bench.api("GET", "/events?fieldSelector=reason=UpdatedLoadBalancer")).items[0]?.count ?? 0;
   try {
     await Promise.all(servers.slice(0, NODES).map((server, i) => bench.addNode(server, i)));
     let program = bench.start(MOORING, conf);
@@ -98,12 +109,12 @@ async function measureMooring(account, servers, proxy) {
     await program.stop();
     program = bench.start(MOORING, conf);
     const restart = await step("restart", () => program.until(() => proxy.requests.length > 0));
-    const add = await step("add", async () => {
-      await bench.addNode(servers[NODES], NODES);
-      await program.until(async () => (await isUpdated()) && bench.areRouted(), { everyMs: 100 });
+    const added = await addInTurn(step, async (i) => {
+      await bench.addNode(servers[i], i);
+      await program.until(async () => (await updates()) > i - NODES && bench.areRouted(), { everyMs: 100 });
     });
     await checkResult(account, servers);
-    return { start, idle, create, restart, add };
+    return { start, idle, create, restart, ...added };
   } finally {
     await bench.close();
   }
@@ -116,9 +127,9 @@ async function measureBareRequests(account, servers, proxy) {
   const first = servers.slice(0, NODES);
   const start = await step("start", () => bare.route(first));
   const create = await step("create", () => bare.createService(first));
-  const add = await step("add", () => bare.addNode(servers[NODES].name, NODES, create.result));
+  const added = await addInTurn(step, (i) => bare.addNode(servers[i].name, i, create.result));
   await checkResult(account, servers);
-  return { start, create, add };
+  return { start, create, ...added };
 }
 
 function tableOf(mooring, bare): string {
@@ -140,10 +151,8 @@ export async function* benchLab() {
   const [account, proxy] = await Promise.all([openLabAccount(), startCountingProxy()]);
   try {
     const servers = [];
-    for (const offset of [0, 13]) {
-      const booting = Array.from({ length: 13 }, (_, i) => account.addServer(`node-${offset + i}`));
-      servers.push(...(await Promise.all(booting)));
-    }
+    const names = Array.from({ length: NODES + NEW_NODES }, (_, i) => `node-${i}`);
+    while (names.length > 0) servers.push(...(await Promise.all(names.splice(0, 15).map(account.addServer))));
     // Mooring goes first, so that a cold cloud counts against it.
     const mooring = await measureMooring(account, servers, proxy);
     await reset(account, servers);
