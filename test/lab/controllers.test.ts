@@ -541,7 +541,11 @@ describe("watches", () => {
     await clock.advance(70_000);
     expect(await taintsOf("second")).toContain(UNINITIALIZED.key);
     await clock.advance(6_000);
-    await initialised("second");
+    // The new watch answers in real time, and the batch that it starts ends only when the clock is told of it.
+    await eventually(async () => {
+      await clock.advance(0);
+      expect(await taintsOf("second")).not.toContain(UNINITIALIZED.key);
+    });
   });
 
   it("survive a restart of the API server, after which the old version gives 410", async () => {

@@ -47,6 +47,7 @@ describe("the messages in the packages' source", () => {
       "Call zones.of with",
       "pass { allowUnmarked: true }",
       "Pass options such as",
+      "Pass an object such as",
       "cloudConf and cloud must be strings",
       "asks for the loadBalancerClass",
       "the loadBalancerClass of another controller",

@@ -4,7 +4,7 @@ import { createController, defineKind, kinds, loadKubeConfig } from "@mooring/co
 import { createFakeCluster } from "@mooring/controllers/testing";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { labEnv } from "../../../test/support/lab.ts";
-import { failureOf } from "../../../test/support/scratch.ts";
+import { failureOf, scratchFile } from "../../../test/support/scratch.ts";
 import { clientOf } from "../src/cluster/client.ts";
 import { playScript } from "./script.ts";
 
@@ -132,8 +132,11 @@ it.each([
 
 it("a missing permission is named", async () => {
   const token = kubectl("create token default").trim();
-  const nobody = await loadKubeConfig({}, env);
-  nobody.users = nobody.users.map(({ name }) => ({ name, token }));
+  const config = JSON.parse(kubectl("config view --raw --flatten -o json"));
+  const users = config.users.map(({ name }) => ({ name, user: { token } }));
+  const nobody = await loadKubeConfig({
+    kubeconfig: scratchFile("kubeconfig", JSON.stringify({ ...config, users })),
+  });
   expect(await failureOf(start({ kubernetes: nobody }).running)).toMatchObject({
     code: "forbidden",
     message: expect.stringContaining('"system:serviceaccount:default:default" cannot list resource "pools"'),
