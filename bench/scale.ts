@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { kinds } from "@mooring/controllers";
 import { buildService } from "@mooring/core/testing";
 import { startFakeOpenStack } from "@mooring/openstack/testing";
+import { ROOT } from "../test/support/processes.ts";
 import { MOORING, startBench } from "./programs.ts";
 import { megabytes, seconds, table } from "./report.ts";
 import { stage } from "./requests.ts";
@@ -17,6 +19,10 @@ const TOPOLOGY = {
   "topology.kubernetes.io/region": "RegionOne",
   "failure-domain.beta.kubernetes.io/region": "RegionOne",
 };
+
+const EMBEDDER = join(ROOT, "bench/probes/embed.mjs");
+/** The sizes that Node 20 chooses by itself in a container with a limit of 512 MiB. */
+const CONTAINER_HEAP = ["--max-old-space-size=256", "--max-semi-space-size=1"];
 
 type Bench = Awaited<ReturnType<typeof startBench>>;
 
@@ -32,7 +38,7 @@ function ownCpuMs(): number {
   return (user + system) / 1_000;
 }
 
-async function converge(nodes: number, services: number) {
+async function converge(command: string[], nodes: number, services: number) {
   const [fake, bench] = await Promise.all([startFakeOpenStack({ maxRoutes: nodes }), startBench()]);
   try {
     const external = fake.addNetwork({ name: "wide", subnets: ["198.18.0.0/16"], external: true });
@@ -44,7 +50,7 @@ async function converge(nodes: number, services: number) {
 [Route]\nrouter-id=${fake.ids.router}\n[LoadBalancer]\nfloating-network-id=${external.id}\n`;
 
     const before = { ms: performance.now(), kubernetes: bench.cpuMs(), fake: ownCpuMs() };
-    const program = bench.start(MOORING, cloudConf);
+    const program = bench.start(command, cloudConf);
     // Listing 5,000 Nodes would slow down what is being measured, so the fake and the last Node are asked first.
     const hasPairs = () =>
       [...fake.state.ports.values()].filter((port) => port.allowed_address_pairs?.length).length === nodes;
@@ -62,12 +68,12 @@ async function converge(nodes: number, services: number) {
     });
     await program.until(async () => (await bench.haveAddresses()) && bench.areRouted(), { everyMs: 1_000 });
     return {
-      "Time to converge": seconds(performance.now() - before.ms),
-      "CPU time of `mooring run`": seconds(program.cpuMs()),
-      "CPU time of the API server and etcd": seconds(bench.cpuMs() - before.kubernetes),
-      "CPU time of the fake OpenStack": seconds(ownCpuMs() - before.fake),
-      "Cloud requests": fake.requests.length.toLocaleString("en"),
-      "Peak memory": megabytes(program.peakBytes()),
+      time: seconds(performance.now() - before.ms),
+      cpu: seconds(program.cpuMs()),
+      kubernetesCpu: seconds(bench.cpuMs() - before.kubernetes),
+      fakeCpu: seconds(ownCpuMs() - before.fake),
+      requests: fake.requests.length.toLocaleString("en"),
+      peak: megabytes(program.peakBytes()),
     };
   } finally {
     await Promise.all([bench.close(), fake.close()]);
@@ -106,10 +112,29 @@ async function writeBare(nodes: number, services: number) {
       ...servers.map(writeNode),
       ...Array.from({ length: services }, (_, i) => writeService(i)),
     ]);
-    return { "Time of the bare patches alone": seconds(performance.now() - start) };
+    return seconds(performance.now() - start);
   } finally {
     await bench.close();
   }
+}
+
+async function measure(nodes: number, services: number) {
+  async function embedded(...nodeFlags: string[]) {
+    const { peak, cpu } = await converge([process.execPath, ...nodeFlags, EMBEDDER], nodes, services);
+    return `${peak}, ${cpu}`;
+  }
+  const run = await converge(MOORING, nodes, services);
+  return {
+    "Time to converge": run.time,
+    "CPU time of `mooring run`": run.cpu,
+    "CPU time of the API server and etcd": run.kubernetesCpu,
+    "CPU time of the fake OpenStack": run.fakeCpu,
+    "Cloud requests": run.requests,
+    "Peak memory": run.peak,
+    "Time of the bare patches alone": await writeBare(nodes, services),
+    "Embedded, with no limit: peak memory, CPU time": await embedded(),
+    "Embedded, with the heap of a 512 MiB container: the same": await embedded(...CONTAINER_HEAP),
+  };
 }
 
 export async function benchScale(): Promise<string> {
@@ -117,7 +142,7 @@ export async function benchScale(): Promise<string> {
   for (const nodes of [500, 5_000]) {
     const services = nodes / 10;
     header.push(`${nodes.toLocaleString("en")} Nodes, ${services} Services`);
-    columns.push({ ...(await converge(nodes, services)), ...(await writeBare(nodes, services)) });
+    columns.push(await measure(nodes, services));
   }
   return table(
     header,
