@@ -5,7 +5,7 @@ import { defineConfig, type Options } from "tsup";
 import tsconfig from "./tsconfig.json" with { type: "json" };
 import { licences } from "./tsup.licences.ts";
 
-export const buildOptions = {
+export const buildOptions: Options = {
   format: ["esm", "cjs"],
   target: "node20",
   // Entry points share chunks, so that a program loads one copy of each class.
@@ -14,7 +14,7 @@ export const buildOptions = {
   noExternal: ["@exodus/bytes"],
   esbuildPlugins: [licences("dist/LICENSES.txt")],
   silent: true,
-} satisfies Options;
+};
 
 const TYPES = fileURLToPath(new URL(".types", import.meta.url));
 

@@ -7,5 +7,6 @@ export type { BuildFailure, Fault } from "./faults.ts";
 export { createManualClock, type ManualClock, type ManualClockOptions } from "./manual-clock.ts";
 export { createFakeProvider } from "./memory/provider.ts";
 export type { AddedFakeServer, FakeProvider, FakeProviderOptions, FakeServerSpec } from "./memory/types.ts";
+export type { LoggedRequest } from "./request-log.ts";
 export { createRouter, type Endpoints, type FakeReply, type FakeRequest, Refusal } from "./router.ts";
 export { type FakeBehaviour, type FakeServer, type FakeServerOptions, startFakeServer } from "./server.ts";
