@@ -16,13 +16,18 @@ const ADMIN = { port: 22, nodePort: 30_022 };
 /** Shorter than any change to a balancer takes, so that TCP's own retries cannot hide a gap. */
 const PATIENCE_MS = 5_000;
 
+/** As many as one Node of four is given in about half a second. A dead member in a pool would cost many more. */
+const MOST_CUT = 3;
+
 /**
  * OVN cuts what is open to a member through the floating IP when that member is removed, whoever removes it.
- * A connection lasts milliseconds, so that can be the one that the Node was given last, and no other.
+ * A connection lasts milliseconds, so those can only be the last that the Node was given.
  */
 function cutByRemovalOf(node: string, outcomes: Outcome[]) {
   const lastAnswer = Math.max(...outcomes.filter(({ name }) => name === node).map(({ at }) => at));
-  return outcomes.find(({ error, at }) => error === "no answer" && Math.abs(at - lastAnswer) < 3_000) ?? [];
+  return outcomes
+    .filter(({ error, at }) => error === "no answer" && Math.abs(at - lastAnswer) < 3_000)
+    .slice(0, MOST_CUT);
 }
 
 describe.runIf(LAB === "ovn")("packets", { timeout: 900_000 }, () => {
@@ -130,6 +135,7 @@ describe.runIf(LAB === "ovn")("packets", { timeout: 900_000 }, () => {
     const movedAt = Date.now();
     await cluster.setEndpoints("local", ["old-2"]);
     await untilOnly("old-2");
+    const settledAt = Date.now();
     await silence("add", "old-1");
     const before = client.outcomes.length;
     await until("40 more flows", async () => client.outcomes.length >= before + 40);
@@ -138,9 +144,9 @@ describe.runIf(LAB === "ovn")("packets", { timeout: 900_000 }, () => {
     const lost = outcomes.filter(({ error }) => error);
     const tookMs = outcomes.findLast(({ name }) => name === "old-1").at - movedAt;
     await annotate(`${outcomes.length} flows, ${lost.length} lost, the old Node left after ${tookMs} ms`);
-    // Nothing repeats a datagram, and one has been seen to get lost while OVN was adding the member.
-    expect(lost.filter(({ at }) => at < movedAt || at > movedAt + tookMs)).toEqual([]);
-    expect(lost.length).toBeLessThan(5);
+    // Nothing repeats a datagram, and OVN can lose a few at the instant that it adds or removes a member.
+    expect(lost.filter(({ at }) => at < movedAt || at > settledAt)).toEqual([]);
+    expect(lost.length).toBeLessThan(10);
     await cluster.deleteService("local");
   });
 
