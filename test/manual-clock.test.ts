@@ -1,4 +1,5 @@
-import { readFile } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { buildNode, buildService, createFakeProvider, createManualClock } from "@mooring/core/testing";
 import { connectHetzner } from "@mooring/hetzner";
@@ -35,7 +36,7 @@ describe("a manual clock", () => {
     const clock = createManualClock({ start: 0 });
     async function work(ms) {
       await clock.sleep(ms);
-      await readFile(import.meta.filename);
+      await text(createReadStream(import.meta.filename));
       await clock.hold(setTimeout(2));
       await clock.sleep(ms);
       return clock.now();

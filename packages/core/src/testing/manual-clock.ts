@@ -15,7 +15,7 @@ export interface ManualClock extends Clock {
    * It rejects if that takes more than `limitMs`, by default an hour.
    */
   finish<T>(work: Promise<T>, limitMs?: number): Promise<T>;
-  /** Keeps time from moving until `work` settles. It is for your own network calls, and must not sleep on this clock. */
+  /** Keeps time from moving until `work` settles. It is for your own reads and network calls, and must not sleep on this clock. */
   hold<T>(work: Promise<T>): Promise<T>;
   /** How many sleeps are under way. None are once everything has been stopped. */
   readonly sleepers: number;
