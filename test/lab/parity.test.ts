@@ -45,6 +45,9 @@ const differences = (lab, fake) =>
 
 test.concurrent.for(Object.keys(isZed ? ZED_SECTIONS : SECTIONS))(
   "the fake answers as the lab does: %s",
+  // The script looks for states that last a moment, such as a pending delete, and a busy machine can miss one.
+  // No provider takes part, and a real difference fails every time.
+  { retry: 2 },
   async (name, { expect }) => {
     const lab = await runOn(await labTarget(), SECTIONS[name]);
     expect.soft(lab.outcomes.actual, "the lab").toEqual(lab.outcomes.expected);

@@ -16,7 +16,8 @@ export async function probeKeystone({
   const logIn = (label, expected, body) => keystone(label, expected, "POST /auth/tokens", body);
   const login = await logIn("login", 201, passwordLogin(env));
   const { issued_at, expires_at } = login.token;
-  fact("lifetime", Date.parse(expires_at) - Date.parse(issued_at), 3_600_000);
+  // Keystone reads its clock once for each of the two, so they can be a second short of the hour.
+  fact("lifetime in minutes", Math.round((Date.parse(expires_at) - Date.parse(issued_at)) / 60_000), 60);
   fact("six fractional digits", /\.\d{6}Z$/.test(expires_at), true);
   await logIn("wrong password", 401, passwordLogin(env, { user: { password: "wrong" } }));
   await logIn("user without a domain", 400, passwordLogin(env, { user: { domain: undefined } }));
