@@ -22,6 +22,8 @@ const SHARED_WORKERS = {
 export default defineConfig({
   resolve: { alias },
   test: {
+    // With the default of one second, a poll would be a timed test on a busy machine.
+    expect: { poll: { timeout: 30_000 } },
     projects: [
       {
         extends: true,

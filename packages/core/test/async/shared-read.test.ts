@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { SharedRead } from "@mooring/core/driver";
-import { expect, it, vi } from "vitest";
+import { expect, it } from "vitest";
 
 /** Each read stays open until the test settles it. */
 function arrange() {
@@ -86,12 +86,13 @@ it("gives a caller after a change nothing from a read that began before it", asy
   const read = () => new Promise((resolve) => finish.push(() => resolve(finish.length)));
   const shared = new SharedRead(read, { now: () => 0, sleep: async () => {} });
   const before = shared.get(1_000);
-  await vi.waitUntil(() => finish[0], { interval: 1 });
+  await expect.poll(() => finish, { interval: 1 }).toHaveLength(1);
   shared.invalidate();
   const after = shared.get(1_000);
   finish[0]();
   expect(await before).toBe(1);
   const later = shared.get(1_000);
-  (await vi.waitUntil(() => finish[1], { interval: 1 }))();
+  await expect.poll(() => finish, { interval: 1 }).toHaveLength(2);
+  finish[1]();
   expect([await after, await later]).toEqual([2, 2]);
 });
