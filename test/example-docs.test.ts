@@ -17,6 +17,11 @@ it("docs/writing-a-controller.md shows the Drain example as it is", async () => 
   await expectGenerated("writing-a-controller.md", Object.fromEntries(blocks));
 });
 
+it("docs/balancer-owners.md shows the Gateway example as it is", async () => {
+  const controller = readFromRoot("examples/gateway/controller.ts");
+  await expectGenerated("balancer-owners.md", { controller: `\`\`\`ts\n${controller}\`\`\`` });
+});
+
 it("docs/other-languages.md shows the Python example as it is", async () => {
   const program = readFromRoot("examples/python/stage_fault.py");
   await expectGenerated("other-languages.md", { example: `\`\`\`python\n${program}\`\`\`` });

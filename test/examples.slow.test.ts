@@ -48,6 +48,7 @@ it.each([
   ["remediation/suite.ts", 3],
   ["floating-ip/suite.ts", 2],
   ["drain/suite.ts", 1],
+  ["gateway/suite.ts", 1],
 ])("passes examples/%s under node:test", async (file, tests) => {
   const command = ["--import", "tsx", "--test-reporter=tap", `examples/${file}`];
   const { code, stdout } = await run(process.execPath, command);
