@@ -1,9 +1,8 @@
-import { isAscii } from "node:buffer";
 import { abortable, withSignals } from "../async/abort.ts";
 import { Limiter } from "../async/limiter.ts";
 import type { HttpOptions } from "../contract/provider.ts";
 import { CloudError, isCloudError } from "../errors/cloud-error.ts";
-import { decodeText, readAtMost } from "../text/bytes.ts";
+import { readAtMost } from "../text/bytes.ts";
 import { networkFailure } from "./network-failure.ts";
 import type { Sender } from "./pool.ts";
 
@@ -107,8 +106,7 @@ export class Transport {
     return {
       status: reply.statusCode,
       header: (name) => [reply.headers[name]].flat()[0],
-      // The decoder would put a large text outside the heap, where only a full collection frees it.
-      text: isAscii(bytes) ? bytes.toString() : decodeText(bytes),
+      text: new TextDecoder().decode(bytes),
     };
   }
 }

@@ -10,6 +10,11 @@ const failingOnce = (fail) => (request, response, n) =>
 const withStatus = (status, headers) => (_, response) => json(response, status, { fault: "no" }, headers);
 const drop = (request) => request.socket.destroy();
 
+it.each(["", "\ufeff"])("reads a reply as UTF-8, after the byte-order mark %j", async (mark) => {
+  const { send } = await serve((_, response) => response.end(`${mark}"Zürich 東京"`));
+  expect(await send()).toBe("Zürich 東京");
+});
+
 describe("retries", () => {
   it("back off, and stop at maxAttempts", async () => {
     const { failure, seen } = await serve(withStatus(503));
