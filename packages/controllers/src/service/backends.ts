@@ -1,5 +1,5 @@
 import type { LabelSelector } from "@mooring/core/driver";
-import { isExcludedFromBalancers, oncePerObject } from "@mooring/core/internal";
+import { isExcludedFromBalancers, oncePerObject, oncePerSelector } from "@mooring/core/internal";
 import { differs, identityOf, isReady, isUninitialized } from "../cluster/nodes.ts";
 import { type Node, uidOf } from "../cluster/objects.ts";
 import type { Context } from "../runtime/controller.ts";
@@ -62,18 +62,14 @@ export function picks(selection: Selection, node: Node | undefined): boolean {
   return node !== undefined && (typeof selection !== "function" || selection(labelsOf(node)));
 }
 
-const EVERY_NODE: LabelSelector = () => true;
-
-/** The Nodes of a list that a selector picks and that could serve. Services with one selector share the search. */
-const servingIn = oncePerObject((nodes: readonly Node[]) =>
-  oncePerObject((selector: LabelSelector) => {
-    const serving: { node: Node; place: number }[] = [];
-    nodes.forEach((node, place) => {
-      if (picks(selector, node) && canServe(node)) serving.push({ node, place });
-    });
-    return serving;
-  }),
-);
+/** The Nodes of a list that a selector picks and that could serve. */
+const servingIn = oncePerSelector((nodes: readonly Node[], selector) => {
+  const serving: { node: Node; place: number }[] = [];
+  nodes.forEach((node, place) => {
+    if (picks(selector ?? "all", node) && canServe(node)) serving.push({ node, place });
+  });
+  return serving;
+});
 
 /** The Nodes that every Service picks its backends from. */
 export class BackendNodes {
@@ -118,7 +114,7 @@ export class BackendNodes {
   leaveShort(earlier: readonly Node[], selection: Selection): boolean {
     const present = this.list();
     if (earlier === present) return false;
-    const wanted = servingIn(present)(typeof selection === "function" ? selection : EVERY_NODE);
+    const wanted = servingIn(present, typeof selection === "function" ? selection : undefined);
     const lacking = wanted.filter(({ node, place }) => {
       const old = versionIn(earlier, node, place);
       return !(old && picks(selection, old) && hasSameBackend(old, node));

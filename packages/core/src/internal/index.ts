@@ -58,7 +58,7 @@ export {
   type SliceNodes,
   servingNodes,
 } from "../kubernetes/endpoints.ts";
-export { LABEL_VALUE, parseLabelSelector, REGION_LABELS } from "../kubernetes/labels.ts";
+export { LABEL_VALUE, oncePerSelector, parseLabelSelector, REGION_LABELS } from "../kubernetes/labels.ts";
 export {
   AUTOSCALER_TAINT,
   isExcludedFromBalancers,

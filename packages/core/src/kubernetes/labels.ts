@@ -1,3 +1,5 @@
+import { oncePerObject } from "../once.ts";
+
 export const LABEL_VALUE = /^[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?$/;
 
 export const REGION_LABELS = [
@@ -17,7 +19,11 @@ export function toLabelValue(text: string | undefined): string | undefined {
 }
 
 /** Tells whether an object with these labels is selected. */
-export type LabelSelector = (labels: Readonly<Record<string, string>>) => boolean;
+export interface LabelSelector {
+  (labels: Readonly<Record<string, string>>): boolean;
+  /** What it was read from. Selectors with the same text select the same objects. */
+  readonly text?: string;
+}
 
 type Test = (value: string | undefined) => boolean;
 
@@ -29,26 +35,31 @@ const MAX_LENGTH = 4096;
 
 export const isLabelKey = (key: string) => LABEL_VALUE.test(KEY.exec(key)?.[1] ?? "");
 
-const MAX_KNOWN_SELECTORS = 1_000;
-const knownSelectors = new Map<string, LabelSelector>();
-
-/**
- * Reads a selector in Kubernetes' syntax, such as `tier=edge,zone in (a, b),!draining`.
- * Equal texts give one function, so that Services with the same selector can share a search of the Nodes.
- */
+/** Reads a selector in Kubernetes' syntax, such as `tier=edge,zone in (a, b),!draining`. */
 export function parseLabelSelector(text: string): LabelSelector | undefined {
-  const selector = knownSelectors.get(text) ?? parseSelector(text);
-  if (knownSelectors.size >= MAX_KNOWN_SELECTORS) knownSelectors.clear();
-  if (selector) knownSelectors.set(text, selector);
-  return selector;
-}
-
-function parseSelector(text: string): LabelSelector | undefined {
   if (text.length > MAX_LENGTH) return undefined;
   const terms = text.trim() === "" ? [] : text.split(SEPARATOR).map((term) => parseTerm(term.trim()));
   if (!terms.every((term) => term !== undefined)) return undefined;
-  return (labels) =>
+  const selects: LabelSelector = (labels) =>
     terms.every(({ key, test }) => test(Object.hasOwn(labels, key) ? labels[key] : undefined));
+  return Object.assign(selects, { text });
+}
+
+/**
+ * Remembers what `search` finds in a list for each text of a selector, for as long as that list lives, so that Services
+ * with the same selector share one search of the Nodes. No selector is the same as an empty one.
+ */
+export function oncePerSelector<List extends object, Found>(
+  search: (list: List, selector: LabelSelector | undefined) => Found,
+): typeof search {
+  const knownIn = oncePerObject((_: object) => new Map<string, Found>());
+  return (list, selector) => {
+    const text = selector ? selector.text : "";
+    if (text === undefined) return search(list, selector);
+    const found = knownIn(list).get(text) ?? search(list, selector);
+    knownIn(list).set(text, found);
+    return found;
+  };
 }
 
 function parseTerm(term: string): { key: string; test: Test } | undefined {

@@ -2,9 +2,8 @@ import type { Skipped } from "../contract/plan.ts";
 import type { Resolution, Server } from "../instances/driver.ts";
 import { skipNode } from "../instances/missing.ts";
 import type { Resolver } from "../instances/resolver.ts";
-import type { LabelSelector } from "../kubernetes/labels.ts";
+import { type LabelSelector, oncePerSelector } from "../kubernetes/labels.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
-import { oncePerObject } from "../once.ts";
 import { compareText } from "../text/similar.ts";
 
 /** A call surveys its balancer again after each wait. Its Nodes are still the same, so an older list will do. */
@@ -77,7 +76,7 @@ export class NodeBackends<S extends Server> implements BackendSource<S> {
     this.#hasResolved = true;
     // All Nodes are resolved, because one that is not eligible can still hold a server that another claims.
     const resolutions = await resolver.resolveOnce(this.#nodes, index, signal);
-    const eligible = eligibleIn(resolutions)(selector ?? EVERY_NODE);
+    const eligible = eligibleIn(resolutions, selector);
     const doubtful = eligible.filter((resolution) => resolution.kind !== "found");
     const found = eligible.filter((resolution) => resolution.kind === "found");
     return {
@@ -139,15 +138,15 @@ function labelsOf({ node }: Backend<unknown>): string {
   return JSON.stringify(shared.sort(([a], [b]) => compareText(a, b)));
 }
 
-const EVERY_NODE: LabelSelector = () => true;
-
-/** By name. Of the Services that share their Nodes and their selector, only the first makes the search. */
-const eligibleIn = oncePerObject(<S extends Server>(resolutions: readonly Resolution<S>[]) =>
-  oncePerObject((selector: LabelSelector): readonly Resolution<S>[] =>
+/** By name. */
+const eligibleIn = oncePerSelector(
+  <S extends Server>(
+    resolutions: readonly Resolution<S>[],
+    selector?: LabelSelector,
+  ): readonly Resolution<S>[] =>
     resolutions
       .filter(({ node }) => isEligible(node, selector))
       .sort((a, b) => compareText(a.node.name, b.node.name)),
-  ),
 );
 
 function isEligible(node: NodeFacts, selector: LabelSelector | undefined): boolean {

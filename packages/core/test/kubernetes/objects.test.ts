@@ -2,7 +2,7 @@ import { toLabelValue } from "@mooring/core/driver";
 import { buildService } from "@mooring/core/testing";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { LABEL_VALUE, parseLabelSelector } from "../../src/kubernetes/labels.ts";
+import { LABEL_VALUE, oncePerSelector, parseLabelSelector } from "../../src/kubernetes/labels.ts";
 import { readNode } from "../../src/kubernetes/node.ts";
 import { readService, readServiceIdentity } from "../../src/kubernetes/service.ts";
 import { canonicalIP, parseCIDR } from "../../src/net/ip.ts";
@@ -37,6 +37,15 @@ describe("a label selector", () => {
     "size>big",
     "tier=.*",
   ])("%j is refused", (text) => expect(parseLabelSelector(text)).toBeUndefined());
+
+  it("shares a search with those of the same text, and with no other", () => {
+    const search = oncePerSelector((list: (typeof labels)[], selector) => list.filter(selector ?? Boolean));
+    const list = [labels];
+    expect(search(list, parseLabelSelector("tier"))).toBe(search(list, parseLabelSelector("tier")));
+    expect(search([], parseLabelSelector("tier"))).toEqual([]);
+    const selectors = [undefined, parseLabelSelector("gpu"), () => false, () => true];
+    expect(selectors.map((selector) => search(list, selector).length)).toEqual([1, 0, 0, 1]);
+  });
 });
 
 it("makes any text a valid label value, or nothing", () => {
