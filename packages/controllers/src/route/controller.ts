@@ -44,16 +44,14 @@ export class RouteController extends AllNodesController {
     if (!mayGiveWay && !differs(before, after, viewOf, this.context)) return undefined;
     this.#retries = 0;
     this.#isRoutine = false;
-    // Its route is in place. While thousands are initialised, a pass for each batch would take all the time.
-    if (
-      before &&
-      after &&
-      isUninitialized(before) &&
-      this.#routed.has(after.metadata.name) &&
-      hasSameRanges(before, after)
-    )
-      return this.context.batchMs + INITIALIZATION_MS;
-    return after && isUninitialized(after) ? this.context.batchMs + INITIALIZATION_MS : "batch";
+    const mayWait = after && (isUninitialized(after) || this.#wasRoutedEarly(before, after));
+    return mayWait ? this.context.batchMs + INITIALIZATION_MS : "batch";
+  }
+
+  /** Its route was in place before it was initialised. With thousands, a pass for each batch would take all the time. */
+  #wasRoutedEarly(before: Node | undefined, after: Node): boolean {
+    if (!before || !isUninitialized(before)) return false;
+    return this.#routed.has(after.metadata.name) && hasSameRanges(before, after);
   }
 
   protected async pass(signal: AbortSignal): Promise<JobResult> {
