@@ -111,17 +111,12 @@ export function matchNode<S extends Server>(
 export function withdrawContested<S extends Server>(resolutions: Resolution<S>[]): Resolution<S>[] {
   const found = resolutions.filter((resolution) => resolution.kind === "found");
   if (found.every(({ matchedBy }) => matchedBy === "providerID")) return resolutions;
-  const seen = new Set<string>();
-  const contested = new Set(
-    found.map(({ server }) => server.instance.id).filter((id) => seen.has(id) || !seen.add(id)),
-  );
-  const byServer = groupBy(found, ({ server: { instance } }) =>
-    contested.has(instance.id) ? [instance.id] : [],
-  );
+  const byServer = groupBy(found, ({ server }) => [server.instance.id]);
   return resolutions.map((match) => {
     if (match.kind !== "found" || match.matchedBy === "providerID") return match;
-    if (!contested.has(match.server.instance.id)) return match;
-    const rivals = (byServer.get(match.server.instance.id) ?? [])
+    const claims = byServer.get(match.server.instance.id) ?? [];
+    if (claims.length === 1) return match;
+    const rivals = claims
       .filter(
         ({ node, matchedBy }) =>
           node.name !== match.node.name && strength(matchedBy) >= strength(match.matchedBy),
