@@ -13,6 +13,7 @@ import { BackendNodes } from "./backends.ts";
 import { ServiceEndpoints } from "./endpoints.ts";
 import { Finalizer, fingerprintOf, wantsBalancer } from "./plan.ts";
 import { Reconciler } from "./reconciler.ts";
+import { Tracker } from "./tracker.ts";
 
 /** Gives each LoadBalancer Service its balancer, keeps that in line with the Nodes, and removes it at the end. */
 export class ServiceController implements Controller {
@@ -21,6 +22,7 @@ export class ServiceController implements Controller {
   readonly #finalizer: Finalizer;
   readonly #backends: BackendNodes;
   readonly #endpoints: ServiceEndpoints;
+  readonly #tracker: Tracker;
   readonly #reconciler: Reconciler;
   /** UIDs of Services that had another class until their type changed. Their finalizer is still that controller's. */
   readonly #rivals = new Set<string>();
@@ -30,10 +32,18 @@ export class ServiceController implements Controller {
     this.#finalizer = new Finalizer(context);
     this.#backends = new BackendNodes(context);
     this.#endpoints = new ServiceEndpoints(context, (key) => {
-      this.#reconciler.followPods(key);
+      this.#tracker.followPods(key);
       this.#enqueue(key);
     });
-    this.#reconciler = new Reconciler(context, cloud, this.#finalizer, this.#backends, this.#endpoints);
+    this.#tracker = new Tracker(context, this.#backends, this.#endpoints);
+    this.#reconciler = new Reconciler(
+      context,
+      cloud,
+      this.#finalizer,
+      this.#backends,
+      this.#endpoints,
+      this.#tracker,
+    );
     this.queue = queueFor("service", context, (key, signal) => this.#work(key, signal), {
       concurrency: context.serviceConcurrency,
     });
@@ -49,7 +59,7 @@ export class ServiceController implements Controller {
   }
 
   serviceTroubles(): ServiceTroubles {
-    return this.#reconciler.troubles();
+    return this.#tracker.troubles();
   }
 
   stop(): Promise<unknown> {
@@ -64,11 +74,11 @@ export class ServiceController implements Controller {
       mayWait: () => !this.queue.hasUrgent,
     });
     this.#enqueue(key);
-    return { ...report, isStillFailing: this.#reconciler.isFailing(key) };
+    return { ...report, isStillFailing: this.#tracker.isFailing(key) };
   }
 
   #enqueue(key: string): void {
-    const next = this.#reconciler.nextJob(key);
+    const next = this.#tracker.nextJob(key);
     if (next) this.queue.add(key, next);
   }
 
@@ -83,18 +93,18 @@ export class ServiceController implements Controller {
     const isOurs =
       wantsBalancer(service, this.#context) ||
       finalizer.isOursOn(service) ||
-      this.#reconciler.isTracked(keyOf(service));
+      this.#tracker.get(keyOf(service)) !== undefined;
     if (!isOurs) return;
     // Adding the finalizer is our own doing, and must not cut short the back-off of the failure that follows.
     const isSame = before && after && fingerprintOf(before) === fingerprintOf(after);
     if (isSame && finalizer.isOn(after) && wantsBalancer(after, this.#context)) return;
-    this.#reconciler.followService(keyOf(service));
+    this.#tracker.followService(keyOf(service));
     this.queue.add(keyOf(service));
   }
 
   #updateBackends(): void {
     this.#backends.endBatch();
-    for (const key of this.#reconciler.followNodes()) this.#enqueue(key);
+    for (const key of this.#tracker.followNodes()) this.#enqueue(key);
   }
 
   /** All at once, so that they share the lists of the project. */
@@ -102,7 +112,7 @@ export class ServiceController implements Controller {
     while (!signal.aborted) {
       await pause(this.#context.clock, this.#context.serviceResyncMs, signal);
       // One that has waited a whole round for its turn is no longer put off.
-      for (const { key, isLate } of this.#reconciler.checkAll()) this.queue.add(key, { background: !isLate });
+      for (const { key, isLate } of this.#tracker.checkAll()) this.queue.add(key, { background: !isLate });
     }
   }
 }

@@ -9,21 +9,14 @@ import {
 } from "@mooring/core";
 import { groupBy } from "@mooring/core/driver";
 import type { Recorder } from "../cluster/events.ts";
-import { keyOf, type Node, type Service, uidOf, type Write } from "../cluster/objects.ts";
-import { type Context, type Report, recorderFor, type ServiceTroubles } from "../runtime/controller.ts";
+import { keyOf, type Service, uidOf, type Write } from "../cluster/objects.ts";
+import { type Context, type Report, recorderFor } from "../runtime/controller.ts";
 import { backoffMs } from "../runtime/time.ts";
-import type { AddOptions } from "../runtime/work-queue.ts";
-import { type BackendNodes, canServe, picks, type Selection } from "./backends.ts";
+import type { BackendNodes, Selection } from "./backends.ts";
 import type { ServiceEndpoints } from "./endpoints.ts";
-import {
-  type Finalizer,
-  fingerprintOf,
-  ingressOf,
-  planService,
-  type ServicePlan,
-  wantsBalancer,
-} from "./plan.ts";
-import { type Operation, RETRY, Schedule } from "./schedule.ts";
+import { type Finalizer, fingerprintOf, planService, type ServicePlan, wantsBalancer } from "./plan.ts";
+import { type Operation, RETRY } from "./schedule.ts";
+import { isServing, type Tracked, type Tracker } from "./tracker.ts";
 
 const NO_NODES: Notice = {
   code: "no-nodes",
@@ -41,31 +34,6 @@ interface Turn {
   mayWait(): boolean;
 }
 
-/** What is remembered of a Service for as long as it may have a balancer. */
-interface Tracked {
-  /** As last seen. If it vanishes in spite of the finalizer, this is all there is to delete by. */
-  service: Service;
-  readonly schedule: Schedule;
-  /** Of the Service as the last `ensure` saw or left it. */
-  fingerprint?: string | undefined;
-  /** Whether that `ensure` brought the balancer in line with it. */
-  isCurrent?: boolean;
-  selection: Selection;
-  /** The Nodes that the latest call was given or is owed for, and those of the latest call that finished. */
-  offered?: readonly Node[];
-  served?: readonly Node[];
-  /** Whether the latest call that finished left Nodes out for lack of room. */
-  isFull?: boolean;
-  /** The names of the Nodes that it skipped. */
-  skippedNodes?: ReadonlySet<string | undefined>;
-  /** Set while its balancer is being removed. */
-  removal?: { retries: number; hasDeleted: boolean; hasFailed?: boolean } | undefined;
-}
-
-const isServing = ({ service }: Tracked) => ingressOf(service).length > 0;
-/** A Node may be all that a Service without a balancer was waiting for. */
-const oweBackends = (tracked: Tracked) =>
-  tracked.schedule.owe(tracked.isCurrent || isServing(tracked) ? "update" : "ensure");
 const isFinal = (failure: unknown) => isCloudError(failure) && !failure.retryable;
 
 /** Decides what one Service needs now, if anything, and does it. */
@@ -76,9 +44,7 @@ export class Reconciler {
   readonly #events: Recorder;
   readonly #backends: BackendNodes;
   readonly #endpoints: ServiceEndpoints;
-  readonly #tracked = new Map<string, Tracked>();
-  /** When each Service that waits for a job was last seen to change. */
-  readonly #changedAt = new Map<string, number>();
+  readonly #tracker: Tracker;
   /** Calls that may wait for the cloud. */
   #waiting = 0;
 
@@ -88,87 +54,22 @@ export class Reconciler {
     finalizer: Finalizer,
     backends: BackendNodes,
     endpoints: ServiceEndpoints,
+    tracker: Tracker,
   ) {
     this.#context = context;
     this.#cloud = cloud;
     this.#finalizer = finalizer;
     this.#backends = backends;
     this.#endpoints = endpoints;
+    this.#tracker = tracker;
     this.#events = recorderFor("service", context);
-  }
-
-  isTracked(key: string): boolean {
-    return this.#tracked.has(key);
-  }
-
-  isFailing(key: string): boolean {
-    const tracked = this.#tracked.get(key);
-    return (tracked?.removal ? tracked.removal.hasFailed : tracked?.schedule.isFailing) ?? false;
-  }
-
-  troubles(): ServiceTroubles {
-    const live = this.#context.observer.managedNodes().filter(canServe);
-    const isStarved = ({ removal, selection, skippedNodes }: Tracked) =>
-      !removal && !live.some((node) => picks(selection, node) && !skippedNodes?.has(node.metadata.name));
-    return {
-      failingServices: [...this.#tracked.keys()].filter((key) => this.isFailing(key)),
-      servicesWithoutBackends: [...this.#tracked].flatMap(([key, tracked]) =>
-        isStarved(tracked) ? key : [],
-      ),
-    };
-  }
-
-  /** Notes which balancers the changes to the Nodes concern, and gives all that lag behind, the longest first. */
-  followNodes(): string[] {
-    const nodes = this.#backends.list();
-    const lagging: { key: string; since: number }[] = [];
-    for (const [key, tracked] of this.#tracked) {
-      const { offered, schedule, selection, isFull = false } = tracked;
-      if (!offered || tracked.removal) continue;
-      const isAffected = this.#backends.changesSince(offered).affect(selection, isFull);
-      if (isAffected) oweBackends(tracked);
-      else if (tracked.served === offered) tracked.served = nodes;
-      tracked.offered = nodes;
-      if (isAffected || schedule.owes("update")) lagging.push({ key, since: schedule.dueAt("update") });
-    }
-    return lagging.sort((a, b) => a.since - b.since).map(({ key }) => key);
-  }
-
-  /** Notes that a Service is new or has changed. Its job may be a while in coming. */
-  followService(key: string): void {
-    this.#changedAt.set(key, this.#context.clock.now());
-  }
-
-  /** Notes that a Service's pods are on other Nodes than its provider was told. */
-  followPods(key: string): void {
-    const tracked = this.#tracked.get(key);
-    if (tracked) oweBackends(tracked);
-  }
-
-  /** Notes that every balancer is to be checked for drift. `isLate` says that the last check is still owed. */
-  checkAll(): { key: string; isLate: boolean }[] {
-    return [...this.#tracked].map(([key, { schedule }]) => {
-      const isLate = schedule.owes("ensure");
-      schedule.owe("ensure");
-      return { key, isLate };
-    });
-  }
-
-  /** When the Service next needs a job, and how pressing that is. */
-  nextJob(key: string): AddOptions | undefined {
-    const tracked = this.#tracked.get(key);
-    if (!tracked || tracked.removal) return undefined;
-    const urgent = this.#isShort(tracked);
-    const next = tracked.schedule.next(urgent);
-    return next && { delayMs: next.delayMs, urgent };
   }
 
   /** `isHeld` says whether the Service's finalizer is ours to act on. */
   async reconcile(key: string, isHeld: (service: Service) => boolean, turn: Turn): Promise<Report> {
     const service = this.#context.services.get(key);
-    const changedAt = this.#changedAt.get(key);
-    this.#changedAt.delete(key);
-    const known = this.#tracked.get(key);
+    const changedAt = this.#tracker.takeChange(key);
+    const known = this.#tracker.get(key);
     const hasVanished = known !== undefined && (!service || uidOf(service) !== uidOf(known.service));
     const current = hasVanished ? undefined : service;
     const plan = planService(current, this.#finalizer, Boolean(known ?? (current && isHeld(current))));
@@ -177,23 +78,9 @@ export class Reconciler {
       return { requeueAfterMs: 0, ...(await this.#cleanUp(known, plan, "DeleteLoadBalancerFailed", turn)) };
     }
     if (!plan || !service) return {};
-    const { clock, serviceResyncMs } = this.#context;
-    const tracked = known ?? {
-      service,
-      schedule: new Schedule(clock, serviceResyncMs),
-      selection: "unknown",
-    };
-    tracked.service = service;
-    this.#tracked.set(key, tracked);
+    const tracked = this.#tracker.track(service);
     if (plan.operation === "ensure") return this.#converge(tracked, plan, turn, changedAt);
     return this.#cleanUp(tracked, plan, "SyncLoadBalancerFailed", turn);
-  }
-
-  /** Whether the balancer is short of live backends. One that no call has finished with yet may well be. */
-  #isShort({ service, schedule, served, selection }: Tracked): boolean {
-    if (!schedule.owes("update")) return false;
-    if (!served || this.#endpoints.isLosing(keyOf(service))) return true;
-    return this.#backends.leaveShort(served, selection);
   }
 
   async #converge(
@@ -209,7 +96,7 @@ export class Reconciler {
       Object.assign(tracked, { fingerprint, isCurrent: false });
       schedule.owe("ensure", changedAt);
     }
-    const urgent = this.#isShort(tracked);
+    const urgent = this.#tracker.isShort(tracked);
     const next = schedule.next(urgent);
     if (!next || next.delayMs > 0) return {};
 
@@ -308,7 +195,7 @@ export class Reconciler {
       const writes = plan.after(result);
       if (writes.length === 0) return { requeueAfterMs: backoffMs(++removal.retries, RETRY) };
       await this.#write(service, writes, turn.signal);
-      this.#tracked.delete(keyOf(service));
+      this.#tracker.forget(keyOf(service));
       // A balancer stays if it is shared, protected or not provably ours.
       if (removal.hasDeleted && skipped.length === 0)
         this.#events.normal(service, "DeletedLoadBalancer", "Deleted load balancer");
