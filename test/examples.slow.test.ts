@@ -44,7 +44,7 @@ it("the config-drive example prints a kubelet's flags", async () => {
 it.each([
   ["third-cloud/conformance.ts", 39],
   ["integration-test/suite.ts", 2],
-  ["node-pool/suite.ts", 6],
+  ["node-pool/suite.ts", 7],
   ["remediation/suite.ts", 3],
   ["floating-ip/suite.ts", 2],
   ["drain/suite.ts", 1],

@@ -54,7 +54,7 @@ export function poolController(options: {
     for (const server of await servers.list({ owner: pool }, { signal })) {
       const [node] = nodesOf(server);
       if (names.includes(server.name) || (node && !(await drain(node, pool, context)))) continue;
-      await servers.delete({ owner: pool, name: server.name }, { signal });
+      await servers.delete({ providerID: server.providerID }, { signal });
     }
     const userData = size > 0 ? await userDataOf(pool, context) : undefined;
     const builds = await Promise.allSettled(

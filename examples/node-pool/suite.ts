@@ -102,6 +102,14 @@ test("leaves nothing when the Pool is deleted", async (t) => {
   assert.deepEqual([serverNames(), nodeNames(), cluster.list(Pools)], [[], [], []]);
 });
 
+test("leaves no server that someone has renamed", async (t) => {
+  const { clock, cluster, cloud, serverNames } = await start(t);
+  for (const { id, name } of cloud.state.servers) cloud.updateServer(id, { name: `old-${name}` });
+  cluster.delete(Pools, "web");
+  await clock.advance(MINUTE);
+  assert.deepEqual([serverNames(), cluster.list(Pools)], [[], []]);
+});
+
 test("waits for its Secret, and says so", async (t) => {
   const { clock, cluster, cloud } = await start(t, { size: 1, userDataSecret: "join" });
   assert.match(cluster.events[0]?.message ?? "", /no Secret join/);
