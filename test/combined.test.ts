@@ -412,7 +412,7 @@ describe("the servers of a combination", () => {
   });
 
   it("are never made a second time in another member", async () => {
-    const { cloud, ensure, restart, west } = await withSpec();
+    const { cloud, clock, ensure, restart, west } = await withSpec();
     await ensure({ provider: "west" });
     expect(await ensure({}, restart())).toMatchObject({
       changes: [],
@@ -424,8 +424,10 @@ describe("the servers of a combination", () => {
       warnings: [{ code: "needs-new-server" }],
     });
     west.failNext(OUTAGE);
+    await clock.advance(60_000);
     await expect(ensure({})).rejects.toThrow(/may exist already/);
-    expect(codesOf((await ensure({ name: "spare", provider: "east" })).warnings)).toEqual(["provider-down"]);
+    await expect(ensure({ provider: "east" })).rejects.toThrow(/may exist already/);
+    await ensure({ name: "spare" }, await cloud.member("east"));
     west.clearFaults();
     expect(await cloud.servers.list()).toHaveLength(2);
   });

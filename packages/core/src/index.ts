@@ -55,6 +55,7 @@ export type { Route, Routes, RoutesOptions, RoutesResult } from "./contract/rout
 export type {
   DeleteServerOptions,
   MarkedServer,
+  OwnedServer,
   PowerAction,
   ServerFilter,
   ServerResult,

@@ -152,7 +152,7 @@ function combine(members: readonly Member[], clock: Clock): CombinedProvider {
     zones: createZones(instances, { name, currentZone: (signal) => currentZone(members, signal) }),
     ...(some("routes") && { routes: combineRoutes(members, locator) }),
     ...(some("loadBalancer") && { loadBalancer: combineBalancers(members, locator, clock) }),
-    ...(some("servers") && { servers: combineServers(members, locator) }),
+    ...(some("servers") && { servers: combineServers(members, locator, clock) }),
     checkSettings: async (options) =>
       fromAll(
         members,

@@ -1,15 +1,20 @@
-import { allEnded } from "../async/limiter.ts";
+import type { Clock } from "../async/clock.ts";
+import { allEnded, KeyedLock } from "../async/limiter.ts";
 import type { Instance } from "../contract/instances.ts";
-import type { CallOptions, Notice } from "../contract/plan.ts";
+import type { CallOptions, WaitOptions } from "../contract/plan.ts";
 import type { ServerResult, ServerSpec, Servers } from "../contract/servers.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import { whyNotFound } from "../instances/missing.ts";
-import { describeOwner, readOwner } from "../kubernetes/owner.ts";
+import type { Stage } from "../loop/job.ts";
+import { Loop } from "../loop/loop.ts";
 import { readCallOptions } from "../provider/call-options.ts";
-import { quote } from "../text/format.ts";
+import { SILENT, WAIT_TIMEOUT_MS } from "../provider/settings.ts";
+import { deletion, FAILED } from "../servers/plan.ts";
+import { POLLING } from "../servers/servers.ts";
 import type { Locator } from "./locator.ts";
-import { choicesFor, fromAll, type Member, PROVIDER_KEY, type Signal } from "./member.ts";
-import { joinResults } from "./move.ts";
+import { fromAll, type Member, type Signal } from "./member.ts";
+import { joinPlans, joinResults } from "./move.ts";
+import { findSite, isLiving, readRequest, type Site, type SiteRequest } from "./site.ts";
 import { hasCode } from "./verdict.ts";
 
 /** A server of a combination. The fields of its member's own cloud may stand beside these. */
@@ -22,7 +27,16 @@ export interface CombinedServerSpec extends ServerSpec {
 export function combineServers(
   members: readonly Member[],
   locator: Locator,
+  clock: Clock,
 ): Servers<ServerSpec | CombinedServerSpec> {
+  const lock = new KeyedLock();
+  /** It only waits for a server in one member that keeps another from making it. The members send every write. */
+  const loop = new Loop<Site & Stage<never>>({
+    clock,
+    logger: SILENT,
+    waitTimeoutMs: WAIT_TIMEOUT_MS,
+    polling: POLLING,
+  });
   const makers = () => members.filter((member) => member.mayHave("servers"));
   const all = <T>(
     subject: string,
@@ -36,48 +50,22 @@ export function combineServers(
       readCallOptions(options).signal,
     );
 
-  /** Owner and name mean one server in all members together, so one that exists is never made again elsewhere. */
-  async function place(input: ServerSpec | CombinedServerSpec, signal: Signal) {
-    const { provider, ...spec }: CombinedServerSpec = Object(input);
-    const subject = `The server ${quote(String(spec.name))} of ${describeOwner(readOwner(spec.owner))}`;
-    const asked = provider ?? (Object(spec.owner.metadata).annotations?.[PROVIDER_KEY]?.trim() || undefined);
-    const nominal = makers().find(({ name }) => name === (asked ?? name));
-    if (!nominal) {
-      throw new CloudError(
-        `${subject} is for the provider ${quote(String(asked))}, and none that makes servers has that name.`,
-        {
-          code: "invalid-argument",
-          hint: choicesFor(String(asked), makers()),
-        },
-      );
+  async function ensure(request: SiteRequest, options: WaitOptions | undefined): Promise<ServerResult> {
+    const checked = readCallOptions(options);
+    const { signal } = checked;
+    const survey = async (stop: Signal) => ({ ...(await findSite(request, makers(), stop)), steps: [] });
+    const call = { key: request.key, operation: "ensure", fields: {} };
+    const { result, stage: site } = await loop.run(call, { survey, apply: async () => undefined }, checked);
+    const results: ServerResult[] = [{ ...result, ...(site?.existing && { instance: site.existing }) }];
+    const isDone = () => results.every(({ done }) => done);
+    for (const { member, instance } of site?.remains ?? [])
+      results.push(await (await serversOf(member, signal)).delete(instance, options));
+    if (site?.member && isDone()) {
+      const servers = await serversOf(site.member, signal);
+      results.push(labelled(site.member, await servers.ensure(request.spec, options)));
     }
-    const warnings: Notice[] = [];
-    const others = makers().filter((member) => member !== nominal);
-    const searches = await Promise.all(
-      others.map(async (member) => ({
-        member,
-        ...(await member.promptly(
-          "instances",
-          async ({ servers }) => servers?.list({ owner: spec.owner }, { signal }),
-          signal,
-        )),
-      })),
-    );
-    for (const { member, value } of searches) {
-      const instance = value?.find(({ name }) => name === spec.name);
-      if (!instance) continue;
-      if (asked === undefined) return { member, spec, warnings };
-      const own = await (await serversOf(nominal, signal)).list({ owner: spec.owner }, { signal });
-      const hasTwin = own.some(({ name }) => name === spec.name);
-      warnings.push(madeElsewhere(subject, member, nominal, instance));
-      if (!hasTwin) return { member, spec, warnings, existing: member.labelled(instance) };
-    }
-    for (const { member, error } of searches) {
-      // A caller that names a member may be doing so because another is down.
-      if (error && asked === undefined) throw member.failed(`${subject} may exist already`, error);
-      if (error) warnings.push(member.down(`${subject} may exist twice`, error));
-    }
-    return { member: nominal, spec, warnings };
+    const instance = results.find((each) => each.instance)?.instance;
+    return { ...joinResults(results), ...(instance && { instance }) };
   }
 
   /** The member that has a server. For one that none shows, any that can read its ID gives the right answer. */
@@ -114,21 +102,29 @@ export function combineServers(
         })),
       ),
 
+    async get(target, options) {
+      const found = await all("servers", options, async (servers, member) => {
+        const server = await servers.get(target, options);
+        return server ? [labelled(member, server)] : [];
+      });
+      return found.find(isLiving) ?? found[0];
+    },
+
     async plan(input, options) {
       const { signal } = readCallOptions(options);
-      const { member, spec, warnings, existing } = await place(input, signal);
-      const plan = existing
-        ? { changes: [], skipped: [], warnings: [] }
-        : await (await serversOf(member, signal)).plan(spec, options);
-      return { ...plan, warnings: [...plan.warnings, ...warnings] };
+      const request = readRequest(input, makers());
+      const { member, remains, warnings } = await findSite(request, makers(), signal);
+      const changes = remains.map(({ instance, phase }) =>
+        phase === "failed" ? deletion(instance, FAILED) : [],
+      );
+      const plan = member && (await (await serversOf(member, signal)).plan(request.spec, options));
+      return joinPlans([{ changes: changes.flat(), skipped: [], warnings }, ...(plan ? [plan] : [])]);
     },
 
     async ensure(input, options) {
-      const { signal } = readCallOptions(options);
-      const { member, spec, warnings, existing } = await place(input, signal);
-      if (existing) return { changes: [], skipped: [], warnings, done: true, instance: existing };
-      const result = labelled(member, await (await serversOf(member, signal)).ensure(spec, options));
-      return { ...result, warnings: [...result.warnings, ...warnings] };
+      const request = readRequest(input, makers());
+      // Two calls for different members would each find no server in the other's.
+      return lock.run(request.key, () => ensure(request, options), readCallOptions(options).signal);
     },
 
     async delete(target, options) {
@@ -158,14 +154,6 @@ async function serversOf(member: Member, signal: Signal): Promise<Servers> {
   });
 }
 
-function labelled(member: Member, result: ServerResult): ServerResult {
+function labelled<T extends { instance?: Instance }>(member: Member, result: T): T {
   return result.instance ? { ...result, instance: member.labelled(result.instance) } : result;
-}
-
-function madeElsewhere(subject: string, holder: Member, asked: Member, { providerID }: Instance): Notice {
-  return {
-    code: "needs-new-server",
-    message: `${subject} is asked for in ${asked.name}, but exists in ${holder.name} as ${providerID}.`,
-    hint: `To have it only in ${asked.name}, delete that one by its providerID first.`,
-  };
 }

@@ -78,6 +78,14 @@ export interface MarkedServer {
   deleteCommand: string[];
 }
 
+/** How far the server of one owner and name is. */
+export interface OwnedServer {
+  /** It stays `built` once it has run, whatever its state. One that has `failed` never ran. */
+  phase: "building" | "built" | "failed" | "deleting";
+  /** Missing while a create may have made a server that the cloud does not show yet. */
+  instance?: Instance;
+}
+
 /** Makes, removes and restarts servers. `Spec` has the further fields that one cloud takes. */
 export interface Servers<Spec extends ServerSpec = ServerSpec> {
   types(options?: CallOptions): Promise<ServerType[]>;
@@ -85,6 +93,8 @@ export interface Servers<Spec extends ServerSpec = ServerSpec> {
   list(filter?: ServerFilter, options?: CallOptions): Promise<Instance[]>;
   /** The same servers with their owners, to find leaks. */
   listMarked(options?: CallOptions): Promise<MarkedServer[]>;
+  /** Finds a server by its mark, so also after it was renamed. It throws if it cannot tell that there is none. */
+  get(target: Pick<ServerSpec, "owner" | "name">, options?: CallOptions): Promise<OwnedServer | undefined>;
   /** What `ensure` would change. Writes nothing. */
   plan(spec: Spec, options?: CallOptions): Promise<Plan>;
   /** Creates the server, or brings its labels in line. It never replaces a server that has run. */

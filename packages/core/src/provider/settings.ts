@@ -7,7 +7,8 @@ import { LABEL_VALUE } from "../kubernetes/labels.ts";
 import { parseCIDR } from "../net/ip.ts";
 import { quote } from "../text/format.ts";
 
-const SILENT: Logger = { debug() {}, info() {}, warn() {} };
+export const SILENT: Logger = { debug() {}, info() {}, warn() {} };
+export const WAIT_TIMEOUT_MS = 600_000;
 
 /** Accepts any object that has these methods, and leaves it as it is. */
 export function objectWith<T>(...methods: (keyof T & string)[]) {
@@ -46,7 +47,7 @@ export const settingsSchema = z.object({
   applyHeld: z
     .array(z.string().regex(/^(\*|[^/\s]+(\/[^/\s]+){1,2})$/, "expected namespace/name or *"))
     .default([]),
-  waitTimeoutMs: z.number().positive().default(600_000),
+  waitTimeoutMs: z.number().positive().default(WAIT_TIMEOUT_MS),
   logger: loggerOption,
   clock: clockOption,
 });

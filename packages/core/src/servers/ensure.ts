@@ -10,6 +10,7 @@ import { errorOf, type FailedBuild, nextSurvey, type Observation, type ObservedS
 import {
   chooseKept,
   creation,
+  FAILED,
   needsNewServer,
   planLabels,
   planLeftovers,
@@ -150,8 +151,6 @@ export class EnsureJob<S extends Server> implements Job<Stage<S>> {
     return servers.find((server) => server.instance.name === this.#spec.name && !isOwn(server));
   }
 }
-
-const FAILED = "whose build failed";
 
 /** `undefined` if the spec has changed since, as when the caller tries another type. */
 function failureOf(

@@ -40,6 +40,12 @@ export interface Observation<S extends Server> {
   readonly isIncomplete: boolean;
 }
 
+/**
+ * Who asks. A `fresh` reading is one that begins now, which anything that deletes must go by. `get` is the only one that
+ * may use a reading twice.
+ */
+type Reader = "get" | "plan" | "ensure" | "fresh";
+
 /** The server that a write was about. */
 interface Subject {
   readonly id: string;
@@ -136,15 +142,14 @@ export class Observer<S extends Server> {
     };
   }
 
-  /** `reader` says who asks. A `fresh` reading is one that begins now, which anything that deletes must go by. */
-  async observe(scope: Scope, reader: "plan" | "ensure" | "fresh", signal: Signal): Promise<Observation<S>> {
+  async observe(scope: Scope, reader: Reader, signal: Signal): Promise<Observation<S>> {
     this.#activeSince ??= this.#clock.now();
     if (reader === "ensure") this.#ensured.set(scope.owner.uid, true);
     const key = keyOf(scope);
     const own = reader === "plan" ? `plan ${key}` : key;
     const used = Math.max(this.#used.get(key) ?? 0, this.#used.get(own) ?? 0);
     const index = await this.#resolver.indexAfter(reader === "fresh" ? this.#resolver.rounds : used, signal);
-    this.#used.set(own, this.#resolver.rounds);
+    if (reader !== "get") this.#used.set(own, this.#resolver.rounds);
 
     const listed = index.servers.filter((server) => isIn(scope, this.markOf(server)));
     const unlisted = this.#writes.values().filter(({ id, mark }) => isIn(scope, mark) && !index.byID(id));

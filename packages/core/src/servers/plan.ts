@@ -43,6 +43,12 @@ export function creation({ name, type, image, zone, owner }: CheckedSpec): Chang
   return { action: "create", resource: "server", name, summary };
 }
 
+export const FAILED = "whose build failed";
+
+export function deletion({ name, id }: Instance, reason: string): Change {
+  return { action: "delete", resource: "server", name, summary: `${id}, ${reason}` };
+}
+
 /** The one to keep of several servers with one mark. Every process must choose alike. */
 export function chooseKept<S extends Server>(
   servers: readonly ObservedServer<S>[],
@@ -78,14 +84,8 @@ export function planRemoval<S extends Server>(
   const steps = servers
     .filter(({ phase }) => phase !== "deleting")
     .map((target): ServerStep<S> => {
-      const { name, id } = target.instance;
-      const change: Change = {
-        action: "delete",
-        resource: "server",
-        name,
-        summary: `${id}, ${reasonFor(target)}`,
-      };
-      return { kind: "delete", target, change, node: name };
+      const change = deletion(target.instance, reasonFor(target));
+      return { kind: "delete", target, change, node: change.name };
     });
   if (steps.length > 0) return { steps, later: [] };
   return waitingFor(nextSurvey(`the cloud to delete server ${quote(first.instance.name)}`));

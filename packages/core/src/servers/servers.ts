@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ServerResult, Servers } from "../contract/servers.ts";
+import type { OwnedServer, ServerResult, Servers } from "../contract/servers.ts";
 import { CloudError, type CloudErrorCode } from "../errors/cloud-error.ts";
 import { validate } from "../errors/validate.ts";
 import type { Server } from "../instances/driver.ts";
@@ -15,13 +15,13 @@ import type { ServerDriver } from "./driver.ts";
 import { EnsureJob } from "./ensure.ts";
 import { keyOf } from "./marks.ts";
 import { errorOf, Observer } from "./observe.ts";
-import type { ServerStage } from "./plan.ts";
+import { chooseKept, type ServerStage } from "./plan.ts";
 import { Power } from "./power.ts";
 import { type Cluster, isIn, isOfCluster, type Scope } from "./scope.ts";
-import { readSpec } from "./spec.ts";
+import { readIdentity, readSpec } from "./spec.ts";
 
 /** No server is built in less time, and a poll can be a list of the whole project. */
-const POLLING = { firstMs: 2_000, maxMs: 15_000 };
+export const POLLING = { firstMs: 2_000, maxMs: 15_000 };
 
 const owner = z.custom<object>((value) => value !== undefined);
 const byID = z.object({ providerID: z.string().min(1) });
@@ -88,6 +88,16 @@ export function createServers<S extends Server>(
     });
   }
 
+  async function find(scope: Scope, signal: AbortSignal | undefined): Promise<OwnedServer | undefined> {
+    const { servers, index, isIncomplete } = await observer.observe(scope, "get", signal);
+    const kept = chooseKept(servers);
+    if (!kept && (isIncomplete || observer.hasUnansweredCreate(scope))) return { phase: "building" };
+    if (!kept && index.outage) throw errorOf(index.outage);
+    const found = kept ?? servers[0];
+    if (!found || found.phase === "deleted") return undefined;
+    return { phase: found.phase, instance: resolver.instanceOf(found.server) };
+  }
+
   function deletion(target: unknown, allowUnmarked: boolean): [Call, Job<ServerStage>] {
     const cluster = clusterFor("A server cannot be deleted");
     if ("providerID" in Object(target) && !("owner" in Object(target))) {
@@ -122,6 +132,10 @@ export function createServers<S extends Server>(
         owner: { ...mark.owner },
         deleteCommand: driver.deleteCommand(server),
       }));
+    },
+    async get(target, options) {
+      const scope = { ...readIdentity(target), ...clusterFor("A server cannot be looked for") };
+      return find(scope, readCallOptions(options).signal);
     },
     async plan(spec, options) {
       const { signal } = readCallOptions(options);

@@ -37,6 +37,14 @@ const BAD_SPEC = {
 export const invalidArgument = (message: string, hint: string) =>
   new CloudError(message, { code: "invalid-argument", hint });
 
+const identitySchema = specSchema.pick({ owner: true, name: true });
+
+/** The two fields of a spec that name its server. */
+export function readIdentity(input: unknown): Pick<CheckedSpec, "owner" | "name"> {
+  const { owner, name } = validate(identitySchema, input, BAD_SPEC);
+  return { owner: readOwner(owner), name };
+}
+
 /** Checks all that needs no request. */
 export function readSpec(input: unknown, driver: Pick<ServerDriver, "rules" | "extras">): CheckedSpec {
   const common = validate(specSchema, input, BAD_SPEC);

@@ -25,8 +25,12 @@ export const LOST = () => errorOf("unreachable", "no answer", { mayHaveApplied: 
  * A cloud with all that makes servers hard: equal names, a list that lags both ways, builds that fail late, and disks
  * that outlive their servers. `before` and `after` run once around the next write of a kind, and may throw.
  */
-export function awkwardCloud({ lagMs = 0, buildMs = 5_000 } = {}) {
-  const clock = createFakeClock({ realTime: false });
+export function awkwardCloud({
+  lagMs = 0,
+  buildMs = 5_000,
+  clock = createFakeClock({ realTime: false }),
+  prefix = "",
+} = {}) {
   const cloud = {
     clock,
     records: [],
@@ -34,6 +38,7 @@ export function awkwardCloud({ lagMs = 0, buildMs = 5_000 } = {}) {
     writes: [],
     faults: [],
     unreachable: new Map(),
+    outage: undefined,
     before: {},
     after: {},
   };
@@ -72,7 +77,7 @@ export function awkwardCloud({ lagMs = 0, buildMs = 5_000 } = {}) {
       return result ?? {};
     };
   function add({ name, labels }) {
-    const id = String(cloud.records.length + 1);
+    const id = `${prefix}${cloud.records.length + 1}`;
     cloud.records.push({ id, name, labels: { ...labels }, madeAt: clock.now(), fault: cloud.faults.shift() });
     cloud.disks.push({ id: `disk-${id}`, serverID: id, labels });
     return { id };
@@ -85,10 +90,10 @@ export function awkwardCloud({ lagMs = 0, buildMs = 5_000 } = {}) {
     instances: {
       schemes: ["awkward"],
       idOf: (providerID) => providerID.split("//")[1],
-      list: async () => ({
-        servers: cloud.records.filter(isListed).map(show),
-        unreachable: cloud.unreachable,
-      }),
+      async list() {
+        if (cloud.outage) throw cloud.outage;
+        return { servers: cloud.records.filter(isListed).map(show), unreachable: cloud.unreachable };
+      },
       get: async (id) =>
         cloud.unreachable.get(id) ?? (alive().includes(find(id)) ? show(find(id)) : undefined),
     },

@@ -47,8 +47,10 @@ const CHECKS: Readonly<Record<string, Check>> = {
     const restarted = (await connect()).servers;
     const again = await bench.withoutWrites("a second ensure", () => restarted.ensure(specOf()));
     assert.deepEqual([again.changes, again.warnings, again.instance?.id], [[], [], instance?.id]);
+    const found = await restarted.get({ owner, name: NAME });
+    assert.deepEqual([found?.phase, found?.instance?.id], ["built", instance?.id]);
     assert.ok((await restarted.delete({ owner, name: NAME })).changes.length > 0, "expected a deletion");
-    assert.deepEqual(await inCloud(), []);
+    assert.deepEqual([await inCloud(), await restarted.get({ owner, name: NAME })], [[], undefined]);
     for (const target of [{ owner }, { providerID: required(instance, "an instance").providerID }]) {
       const gone = await bench.withoutWrites("deleting what is gone", () => restarted.delete(target));
       assert.deepEqual([gone.done, gone.changes], [true, []]);
