@@ -1,9 +1,13 @@
 import { randomUUID } from "node:crypto";
+import { Connection } from "@mooring/core/internal";
 import { buildNode, buildService } from "@mooring/core/testing";
 import { hetzner } from "@mooring/hetzner";
 import { openstack } from "@mooring/openstack";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
+import { serve } from "../../../test/support/scratch.ts";
 import { CODES } from "../src/codes.ts";
+import { CONTROLLER_CASES } from "./fixes-controller.ts";
+import { MACHINE_CASES } from "./fixes-machines.ts";
 import { clusterOf, lease, node, pod, TAINT } from "./support.ts";
 import { flat, HZ, OS, openWorld } from "./world.ts";
 
@@ -99,6 +103,23 @@ const flags = (text) => `KUBELET_KUBEADM_ARGS="--node-ip=10.0.0.2 ${text}"\n`;
 const withFlag = (advice, broken, mended = "", version?) =>
   withFile(advice, flags(broken), flags(mended), version);
 
+/** Puts the cluster behind HTTP, and has the doctor read it with a kubeconfig that has this mistake. */
+const unreachable = (advice, mistake) => async (w) => {
+  const server = await serve(async ({ url, headers }, response) => {
+    const { status, body, date } = await clusterOf(w.objects).get(url);
+    response.writeHead(headers.authorization === "Bearer fresh" ? status : 401, { date });
+    response.end(JSON.stringify(body));
+  });
+  const login = { server, token: "fresh" };
+  const kubeConfig = {
+    getCurrentCluster: () => login,
+    applyToHTTPSOptions: async (options) => set(options.headers, { authorization: `Bearer ${login.token}` }),
+  };
+  const get = (path) => new Connection(kubeConfig).exchange({ label: "GET", method: "GET", path }, undefined);
+  w.options = { cluster: { get } };
+  return [advice, spoil(login, mistake)];
+};
+
 const drifted = (damage) => async (w) => {
   damage(w, await w.serve());
   return [/service controller/, w.reconcile];
@@ -114,6 +135,9 @@ const portOf = (w) => [...w.fake.state.ports.values()].find(({ device_id }) => d
 
 const ON_HETZNER = {
   "input-unreadable": withFile(/./, '{"kind": "Node", "metadata": {"name": []}}', JSON.stringify(lease(2))),
+  "cluster-unreachable, for a token that has expired": unreachable(/^Sign in again/, { token: "expired" }),
+  "cluster-unreachable, for a wrong server": async (w) =>
+    unreachable(/kubeconfig's server/, { server: await serve(({ socket }) => socket.destroy()) })(w),
   "cloud-unreachable": (w) => [/token/i, spoil(w.env, { HCLOUD_TOKEN: "x".repeat(64) })],
   "cloud-wrong-scope": (w) => [
     /project and region of the Nodes/,
@@ -346,6 +370,15 @@ const ON_OPENSTACK = {
     ];
   },
   "balancer-not-serving": drifted((_, { spec }) => set(spec.ports[0], { nodePort: 31999 })),
+  "balancer-changing": async (w) => {
+    const service = await w.serve();
+    service.spec.ports.push({ ...service.spec.ports[0], name: "second", port: 81, nodePort: 30_081 });
+    const provider = await w.connect();
+    onTestFinished(() => provider.close());
+    const begun = await provider.loadBalancer.ensure(service, w.nodes, { wait: false });
+    expect(begun.done).toBe(false);
+    return [/Check again in a few minutes/, () => provider.loadBalancer.ensure(service, w.nodes)];
+  },
   "pod-traffic-blocked": async (w) => {
     routed(w);
     set(w.nodes[1].spec, { podCIDRs: ["10.244.2.0/24"] });
@@ -382,34 +415,25 @@ const ON_OPENSTACK = {
   },
 };
 
-const POINTS_AT_A_LOG = "The cause is in another program's log or Events, to which the advice leads";
-const ASKS_FOR_INPUT = "The advice is to give the doctor other input";
-
-const NOT_APPLIED = {
-  "cluster-unreachable": ASKS_FOR_INPUT,
-  "machine-no-node-ref": ASKS_FOR_INPUT,
-  "controller-not-running": POINTS_AT_A_LOG,
-  "machine-without-id": POINTS_AT_A_LOG,
-  "machine-no-node": POINTS_AT_A_LOG,
-  "machine-not-linked": POINTS_AT_A_LOG,
-  "machine-not-provisioned": POINTS_AT_A_LOG,
-  "node-uninitialized": POINTS_AT_A_LOG,
-  "service-sync-failing": POINTS_AT_A_LOG,
-  "machine-waiting": "The advice is to wait for Cluster API, which has no double",
-  "balancer-changing": "The advice is to wait",
-};
-
-const cases = Object.entries({ hcloud: ON_HETZNER, openstack: ON_OPENSTACK }).flatMap(([cloud, table]) =>
-  Object.entries(table).map(([code, arrange]) => ({ cloud, code, arrange })),
+/** A title is a code, and after a comma the cause, if that code has several cases. */
+const cases = Object.entries({
+  hcloud: { ...ON_HETZNER, ...MACHINE_CASES, ...CONTROLLER_CASES },
+  openstack: ON_OPENSTACK,
+}).flatMap(([cloud, table]) =>
+  Object.entries(table).map(([title, arrange]) => ({ cloud, title, code: title.split(",")[0], arrange })),
 );
 
-it("every code has a case, or a reason why its fix cannot be applied", () => {
-  const covered = [...new Set(cases.map(({ code }) => code)), ...Object.keys(NOT_APPLIED)];
-  expect(covered.sort()).toEqual(Object.keys(CODES).sort());
+it("every code has a case", () => {
+  expect([...new Set(cases.map(({ code }) => code))].sort()).toEqual(Object.keys(CODES).sort());
 });
 
-it.each(cases)("the fix clears $code on $cloud", async ({ cloud, code, arrange }) => {
-  const world = await openWorld(cloud, code === "feature-off" ? { services: ["compute", "network"] } : {});
+const FAKE_OPTIONS = {
+  "feature-off": { services: ["compute", "network"] },
+  "balancer-changing": { pendingMs: 60_000 },
+};
+
+it.each(cases)("the fix clears $title on $cloud", async ({ cloud, code, arrange }) => {
+  const world = await openWorld(cloud, FAKE_OPTIONS[code]);
   const [advice, follow] = await arrange(world);
   const before = flat(await world.look());
   expect(before.map((each) => each.code)).toContain(code);

@@ -42,6 +42,16 @@ it.each([
     [served(), failed(2), event("Normal", "EnsuredLoadBalancer", 1)],
     ["warning service-sync-failing"],
   ],
+  [
+    "failing, though its backends were updated",
+    [served(), failed(1), event("Normal", "UpdatedLoadBalancer", 2)],
+    ["warning service-sync-failing"],
+  ],
+  [
+    "updated at the second try",
+    [served(), event("Warning", "UpdateLoadBalancerFailed", 1), event("Normal", "UpdatedLoadBalancer", 2)],
+    [],
+  ],
   ["served, and recovered", [served(), failed(1), event("Normal", "EnsuredLoadBalancer", 2)], []],
   [
     "given a bad value",

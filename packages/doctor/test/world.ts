@@ -50,13 +50,11 @@ export async function openWorld(cloud: "openstack" | "hcloud", fakeOptions = {})
         cloud: { definition, ...access() },
         ...world.options,
       }),
+    connect: (more = {}) =>
+      definition.connect({ clusterID: "c1", ...access(), clusterCIDRs: world.options.clusterCIDRs, ...more }),
     /** Does what the service and route controllers would. */
     async reconcile() {
-      await using provider = await definition.connect({
-        clusterID: "c1",
-        ...access(),
-        clusterCIDRs: world.options.clusterCIDRs,
-      });
+      await using provider = await world.connect();
       for (const service of world.all("Service").filter(({ spec }) => spec.type === "LoadBalancer")) {
         const { status, annotations } = await provider.loadBalancer.ensure(service, world.all("Node"), {
           endpointNodes: world.endpointNodes,

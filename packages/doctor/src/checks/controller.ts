@@ -67,18 +67,29 @@ function describeLease({ key, holder, renewedAt }: Lease, now: number | undefine
   return `${held} at ${new Date(renewedAt).toISOString()}. Nothing else in the input says when it was taken.`;
 }
 
-function notRunning({ kubectl }: CheckContext, pod: Pod, isLed: boolean): Diagnostic {
+function remedyFor(pod: Pod, snapshot: Snapshot): string {
+  if (waitsForTaint(pod, snapshot) && !pod.toleratesUninitialized)
+    return `Let it be scheduled. It must tolerate the taint ${UNINITIALIZED_TAINT}, which only it can remove.`;
+  if (pod.unscheduled)
+    return "Give it what the scheduler misses: a Node with room and the labels that it selects, or a toleration of that Node's taints.";
+  if (pod.hasLog)
+    return "Correct what its log complains of. If kubectl cannot reach its Node, run crictl logs there.";
+  if (pod.state?.includes("Image"))
+    return "Correct the image's name, or give the Pod a pull Secret and its Node a way to the registry.";
+  return "Correct what its events complain of, such as a Secret that is missing.";
+}
+
+function notRunning({ kubectl, snapshot }: CheckContext, pod: Pod, isLed: boolean): Diagnostic {
+  const fix = remedyFor(pod, snapshot);
   const target = [`pod/${pod.name}`, `--namespace=${pod.namespace}`];
   return {
     code: "controller-not-running",
     severity: isLed ? "warning" : "error",
     object: `Pod/${pod.key}`,
     message: `The cloud controller's Pod ${pod.key} is not running: ${pod.state?.replace(/\.$/, "")}.`,
-    fix: pod.unscheduled
-      ? `Let it be scheduled. It must tolerate the taint ${UNINITIALIZED_TAINT}, which only it can remove.`
-      : "Its events and its log say why it stops.",
-    command: [...kubectl, pod.state === "CrashLoopBackOff" ? "logs" : "describe", ...target],
-    variant: String(pod.unscheduled),
+    fix,
+    command: [...kubectl, pod.hasLog ? "logs" : "describe", ...target],
+    variant: fix,
     explains: isLed ? [] : ["no-controller", "idle-controller"],
     causedBy: pod.unscheduled ? [] : ["dns-deadlock"],
   };

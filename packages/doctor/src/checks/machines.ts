@@ -24,10 +24,11 @@ export function* checkMachines(context: CheckContext): Generator<Diagnostic> {
     const match = knowsNodes ? matches.get(machine) : undefined;
     const isFine = machine.identity.nodeRef && !machine.failure && (match?.linkedByPlatform ?? true);
     if (isFine || machine.deleting) continue;
-    const diagnostic = diagnosticOf(context, machine, match);
+    const isUnderWay = underWay.has(machine.cluster);
+    const diagnostic = diagnosticOf(context, machine, match, isUnderWay);
     // Bootstrap data is made once the first control-plane Machine has its Node.
-    const holdsUpOthers = (machine.isControlPlane || !rolesKnown) && !underWay.has(machine.cluster);
-    yield holdsUpOthers && diagnostic.code !== "machine-waiting"
+    const mayBeFirst = machine.isControlPlane || (!rolesKnown && diagnostic.code !== "machine-waiting");
+    yield mayBeFirst && !isUnderWay
       ? { ...diagnostic, explains: [...(diagnostic.explains ?? []), `control-plane:${machine.cluster}`] }
       : diagnostic;
   }
@@ -37,6 +38,7 @@ function diagnosticOf(
   context: CheckContext,
   machine: Machine,
   match: MachineMatch<Node> | undefined,
+  isUnderWay: boolean,
 ): Diagnostic {
   const { key, namespace, identity, failure, waitsFor, complaint, cluster } = machine;
   const { name, platform, providerID, nodeRef, addresses } = identity;
@@ -69,21 +71,31 @@ function diagnosticOf(
   if (!hasServer && !nodeRef && waitsFor) {
     const message = `Machine ${name} has no server yet, and says: ${waitsFor}.`;
     const fix =
-      "It goes on once the control plane's first Machine has its Node, and its bootstrap data is made.";
-    return { ...about("machine-waiting", "warning", message, fix), causedBy: [`control-plane:${cluster}`] };
+      isUnderWay || machine.isControlPlane
+        ? "Its bootstrap provider makes the data once the Cluster's infrastructure is ready. Check that it is and that this provider runs, and correct what its log complains of."
+        : "It goes on once the control plane's first Machine has its Node, and its bootstrap data is made.";
+    return {
+      ...about("machine-waiting", "warning", message, fix),
+      variant: fix,
+      causedBy: [`control-plane:${cluster}`],
+    };
   }
   if (!hasServer && !nodeRef) {
     const message = `Machine ${name} has no server yet${complaint ? `, and says: ${truncate(complaint, MAX_QUOTED)}` : ""}.`;
-    return about("machine-not-provisioned", "warning", message, "Read its infrastructure provider's log.");
+    const fix =
+      "Correct what its infrastructure provider's log complains of, such as a quota or an image. The provider tries again by itself.";
+    return about("machine-not-provisioned", "warning", message, fix);
   }
   if (!match) {
     const message = `Machine ${name} is ${machine.phase ?? "provisioned"} and has no node reference. No Node was given: either none has joined, or none has ${providerID ? `exactly the providerID ${providerID}` : "its internal address"}.`;
-    return about(
-      "machine-no-node-ref",
-      "error",
-      message,
-      "Give the doctor the workload cluster's Nodes too.",
+    // The API server of a cluster whose first Machine has not come up is down too.
+    const isDown = context.snapshot.diagnostics.some(
+      ({ code, object }) => code === "cluster-unreachable" && object === "cluster",
     );
+    const fix = isDown
+      ? "Its cluster could not be read. If that has never been up, read the server's cloud-init and kubelet logs."
+      : "Give the doctor the workload cluster's Nodes too: a kubeconfig that may list them, or what kubectl get --raw /api/v1/nodes prints there, which also shows if there are none.";
+    return about("machine-no-node-ref", "error", message, fix);
   }
   const { node, problems } = match;
   const [problem] = problems;

@@ -80,16 +80,19 @@ function isSyncing(context: CheckContext, events: readonly Event[]): boolean {
   return isRecent(context, begun) && begun > latest((reason) => SUCCESSES.includes(reason));
 }
 
-/** The last warning, unless a success has followed it. */
+/** The last warning that no success has ended. Backends are updated even while the rest of a Service is refused. */
 function lastFailure({ uid }: Service, events: readonly Event[]): Event | undefined {
-  const last = events
+  const outcomes = events
     .filter(({ serviceUID }) => !uid || !serviceUID || serviceUID === uid)
     .filter(
       ({ isWarning, reason }) => (isWarning && /LoadBalancer/.test(reason)) || SUCCESSES.includes(reason),
     )
-    .toSorted((a, b) => a.at - b.at || Number(b.isWarning) - Number(a.isWarning))
-    .at(-1);
-  return last?.isWarning ? last : undefined;
+    .toSorted((a, b) => a.at - b.at || Number(b.isWarning) - Number(a.isWarning));
+  const sinceEnsured = outcomes.slice(
+    outcomes.findLastIndex(({ reason }) => reason === "EnsuredLoadBalancer") + 1,
+  );
+  const last = sinceEnsured.at(-1);
+  return last?.isWarning ? last : sinceEnsured.findLast(({ reason }) => reason === "SyncLoadBalancerFailed");
 }
 
 function stuck(context: CheckContext, service: Service, failure: Event | undefined): Diagnostic {

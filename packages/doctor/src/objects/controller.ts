@@ -1,3 +1,4 @@
+import { UNINITIALIZED_TAINT } from "@mooring/core/internal";
 import { z } from "zod";
 import { readArguments } from "../kubelet/settings.ts";
 import {
@@ -24,6 +25,8 @@ const container = z.object({
   env: z.array(z.object({ name: text, value: scalar.nullish() })).nullish(),
 });
 
+const toleration = z.object({ key: text, operator: text, value: scalar.nullish(), effect: text });
+
 const podSchema = z.object({
   metadata: metadataFields.extend({
     ownerReferences: z.array(z.object({ kind: text, name: text })).nullish(),
@@ -33,6 +36,7 @@ const podSchema = z.object({
       hostNetwork: z.boolean().nullish(),
       dnsPolicy: text,
       containers: z.array(container).nullish(),
+      tolerations: z.array(toleration).nullish(),
     })
     .nullish(),
   status: z
@@ -78,6 +82,12 @@ export function toPod(object: unknown) {
     isDNS: metadata.labels?.["k8s-app"] === "kube-dns",
     running: status?.phase === "Running" && !stopped && !unmet("Ready"),
     unscheduled: unscheduled !== undefined,
+    toleratesUninitialized: spec?.tolerations?.some(toleratesUninitialized) ?? false,
+    /** Whether a container has started, so that there is a log. */
+    hasLog:
+      stopped?.reason === "CrashLoopBackOff" ||
+      (status?.containerStatuses?.some(({ state }) => state?.terminated) ?? false) ||
+      (status?.phase === "Running" && !stopped),
     /** Why it is not running. */
     state:
       unscheduled?.message || stopped?.reason || (status?.phase === "Running" ? "not Ready" : status?.phase),
@@ -86,6 +96,12 @@ export function toPod(object: unknown) {
     workload: workloadOf(metadata.ownerReferences?.[0]),
     flags: new Map(isController ? containers.flatMap(flagsOf) : []),
   };
+}
+
+/** The kubelet's taint has the value `true`. A toleration without a key or an effect fits any. */
+function toleratesUninitialized({ key, operator, value, effect }: z.output<typeof toleration>): boolean {
+  const fitsValue = operator === "Exists" || String(value) === "true";
+  return (!key || key === UNINITIALIZED_TAINT) && (!effect || effect === "NoSchedule") && fitsValue;
 }
 
 /** The stock manifests pass settings as `$(NAME)`, which Kubernetes fills in from the variables. */
