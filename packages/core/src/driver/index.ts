@@ -142,6 +142,7 @@ export { readOptions } from "../provider/settings.ts";
 // Sharing reads, taking turns and waiting
 
 export { abortable } from "../async/abort.ts";
+export { Batcher } from "../async/batcher.ts";
 export { readAhead, within } from "../async/clock.ts";
 export { ExpiringMap } from "../async/expiring-map.ts";
 export { allEnded, KeyedLock, Limiter } from "../async/limiter.ts";
