@@ -39,6 +39,10 @@ const OPENSTACK = {
 it.each([
   ["Hetzner", HETZNER],
   ["OpenStack", OPENSTACK],
+  [
+    "OpenStack with managed groups",
+    { ...OPENSTACK, onCloud: () => onOpenStack({}, { manageSecurityGroups: true }) },
+  ],
   ["Hetzner in a combination", { ...HETZNER, onCloud: () => HETZNER.onCloud().then(combined) }],
   ["OpenStack in a combination", { ...OPENSTACK, onCloud: () => OPENSTACK.onCloud().then(combined) }],
 ])("%s, 20 Nodes and 100 Services: cost follows changes", async (_, { onCloud, backendsOf, most }) => {

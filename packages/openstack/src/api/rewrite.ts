@@ -1,5 +1,5 @@
 import { CloudError, isCloudError } from "@mooring/core";
-import { KeyedLock, listSome } from "@mooring/core/driver";
+import { Batcher, isRefusal, listSome } from "@mooring/core/driver";
 import { z } from "zod";
 import type { Signal } from "./keystone.ts";
 import { NEUTRON, type NeutronApi, neutronWrites, type WirePort } from "./neutron.ts";
@@ -42,7 +42,10 @@ interface PortEdit {
   readonly isRemoval: boolean;
 }
 
-/** Edits that are sent one by one, and then read back together. */
+/** What has become of an edit that was sent with others. */
+type Outcome = { readonly isWritten: boolean } | { readonly error: unknown };
+
+/** One caller's edits, which are read back together. */
 export interface PortBatch {
   edit(edit: PortEdit, signal: Signal): Promise<void>;
   /** Reads the ports that were written, and repeats the edits that are missing. */
@@ -52,11 +55,16 @@ export interface PortBatch {
 /**
  * Edits the ports of the cached server list, and keeps that list true to what it has written.
  * On a port, `If-Match` only catches a writer who has finished: of two at once both get 200, and a change can be lost.
- * So our own writes to a port take turns, and all are read back.
+ * So our own writes to a port take turns, and all are read back. The edits that wait for a turn share the next write.
  */
 export class PortEditor {
   readonly #api: NeutronApi;
-  readonly #lock = new KeyedLock();
+  /** By port. */
+  readonly #writes = new Batcher((edits: ReadonlySet<PortEdit>, signal) => this.#writeAll(edits, signal));
+  /** By the ports that are asked for, so that a long list holds up no short one. */
+  readonly #reads = new Batcher(([id]: ReadonlySet<string[]>, signal) =>
+    this.#api.ports.list({ id }, signal),
+  );
   /** By ID, the latest last. */
   readonly #written = new Map<string, WirePort>();
   /** The list that shows every write so far. Each Service brings the same one. */
@@ -105,37 +113,59 @@ export class PortEditor {
   }
 
   /** Says whether anything was written. */
-  async #write({ port, changesFor, isRemoval }: PortEdit, signal: Signal): Promise<boolean> {
-    let hasWritten = false;
-    const write = async (current: WirePort) => {
-      const changes = changesFor(current);
-      const { revision_number: sent } = current;
-      const reply =
-        changes && (await this.#api.send(neutronWrites.port.update(port.id, changes, sent), signal));
-      const written = portReply.safeParse(reply).data?.port;
-      // A reply does not show what a writer did at the same time. The old revision makes the next write read first.
-      const wasAlone = sent === undefined || written?.revision_number === sent + 1;
-      Object.assign(port, current, changes, wasAlone && written);
-      this.#remember(port);
-      hasWritten = changes !== undefined;
-    };
-    const inTurn = () => {
-      // The write before may have been made on another list's copy of the port.
-      this.#catchUpPort(port);
-      return rewrite(port, write, () => this.#api.ports.get(port.id, signal));
-    };
-    try {
-      await this.#lock.run(port.id, inTurn, signal);
-    } catch (error) {
-      if (!isRemoval || !isCloudError(error) || error.cloudCode !== "PortNotFound") throw error;
-    }
+  async #write(edit: PortEdit, signal: Signal): Promise<boolean> {
+    const { port, changesFor, isRemoval } = edit;
+    const outcome = (await this.#writes.add(port.id, edit, signal)).get(edit);
+    if (outcome && "error" in outcome && !(isRemoval && isPortGone(outcome.error))) throw outcome.error;
     if (isRemoval) Object.assign(port, changesFor(port));
     this.#caughtUp = undefined;
-    return hasWritten;
+    return outcome !== undefined && "isWritten" in outcome && outcome.isWritten;
+  }
+
+  /** A refusal does not say whose edit it is for, so each is then sent by itself. */
+  async #writeAll(waiting: ReadonlySet<PortEdit>, signal: Signal): Promise<Map<PortEdit, Outcome>> {
+    const outcomes = new Map<PortEdit, Outcome>();
+    const attempt = async (edits: readonly PortEdit[]) => {
+      try {
+        const written = await this.#writeTogether(() => edits.filter((edit) => waiting.has(edit)), signal);
+        for (const edit of edits) outcomes.set(edit, { isWritten: written.includes(edit) });
+      } catch (error) {
+        if (edits.length > 1 && mayConcernOneEdit(error)) for (const edit of edits) await attempt([edit]);
+        else for (const edit of edits) outcomes.set(edit, { error });
+      }
+    };
+    await attempt([...waiting]);
+    return outcomes;
+  }
+
+  /** Gives the edits that have changed the port. Each try asks which are still `wanted`. */
+  async #writeTogether(wanted: () => readonly PortEdit[], signal: Signal): Promise<readonly PortEdit[]> {
+    // The edits, and the write before them, may each have been made on another list's copy of the port.
+    const copies = [...new Set(wanted().map(({ port }) => port))];
+    for (const copy of copies) this.#catchUpPort(copy);
+    const [newest] = copies.toSorted((a, b) => revisionOf(b) - revisionOf(a));
+    if (!newest) return [];
+    let written: readonly PortEdit[] = [];
+    const write = async (current: WirePort) => {
+      const { changes, needed } = merge(wanted(), current);
+      const { id, revision_number: sent } = current;
+      const reply =
+        needed.length > 0 && (await this.#api.send(neutronWrites.port.update(id, changes, sent), signal));
+      const replied = portReply.safeParse(reply).data?.port;
+      // A reply does not show what a writer did at the same time. The old revision makes the next write read first.
+      const wasAlone = sent === undefined || replied?.revision_number === sent + 1;
+      const after = { ...current, ...changes, ...(wasAlone && replied) };
+      for (const copy of copies) Object.assign(copy, after);
+      this.#remember(newest);
+      written = needed;
+    };
+    await rewrite(newest, write, () => this.#api.ports.get(newest.id, signal));
+    return written;
   }
 
   async #findLost(edits: readonly PortEdit[], signal: Signal): Promise<PortEdit[]> {
-    const ports = await this.#api.ports.list({ id: edits.map(({ port }) => port.id) }, signal);
+    const ids = edits.map(({ port }) => port.id).sort();
+    const ports = await this.#reads.add(ids.join(), ids, signal);
     const byID = new Map(ports.map((port) => [port.id, port]));
     this.#caughtUp = undefined;
     return edits.filter(({ port, changesFor }) => {
@@ -146,6 +176,24 @@ export class PortEditor {
     });
   }
 }
+
+/** Each edit builds on those before it. The `needed` ones change something. */
+function merge(edits: readonly PortEdit[], current: WirePort) {
+  const changes: Partial<WirePort> = {};
+  const needed: PortEdit[] = [];
+  for (const edit of edits) {
+    const own = edit.changesFor({ ...current, ...changes });
+    if (own) needed.push(edit);
+    Object.assign(changes, own);
+  }
+  return { changes, needed };
+}
+
+const isPortGone = (error: unknown) => isCloudError(error) && error.cloudCode === "PortNotFound";
+
+/** A policy can forbid one field of a port and allow another. */
+const mayConcernOneEdit = (error: unknown) =>
+  (isRefusal(error) || isCloudError(error, "forbidden")) && !isPortGone(error);
 
 function keepsBeingUndone(edits: readonly PortEdit[]): CloudError {
   return new CloudError(
