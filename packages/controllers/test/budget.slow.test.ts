@@ -69,6 +69,17 @@ it("Hetzner, 40 Services on a low budget: a new Node is initialised and routed a
   expect(await world.secondsUntil(() => isRouted(world.node(name)))).toBeLessThanOrEqual(10);
 });
 
+it("Hetzner, on a low budget: a new Node does not wait for the lookup of one that has failed", async () => {
+  const world = await onHetzner();
+  world.join(2);
+  await world.cost(world.start, MINUTE);
+  world.fake.spendBudget(3_000);
+  for (let i = 0; i < 1_000; i++) world.fake.addServer({ name: `other-${i}` });
+  await world.cost(() => world.cluster.setReady("n0", false), 8 * SECOND);
+  const [{ name }] = world.join(1);
+  expect(await world.secondsUntil(() => world.taintsOf(name).length === 0)).toBeLessThanOrEqual(2);
+});
+
 it("Hetzner, on a low budget: the checks of an idle cluster leave the reserve alone", async () => {
   const world = await onHetzner();
   world.join(3);

@@ -1,5 +1,6 @@
 import type { Instance, Lookup, Notice } from "@mooring/core";
-import { Limiter, quote } from "@mooring/core/driver";
+import { quote } from "@mooring/core/driver";
+import { Turns } from "@mooring/core/internal";
 import type { Cache } from "../cluster/cache.ts";
 import { identityOf, isManaged, regionLabelsOf } from "../cluster/nodes.ts";
 import { type Node, uidOf } from "../cluster/objects.ts";
@@ -51,7 +52,7 @@ export class NodeObserver {
   readonly #nodes: Cache<Node>;
   readonly #settings: Settings;
   readonly #scopes: Scopes;
-  readonly #oneAtATime = new Limiter(1);
+  readonly #oneAtATime = new Turns();
   #latest = new Map<string, Remembered>();
   #hasFailed = false;
 
@@ -82,9 +83,9 @@ export class NodeObserver {
   }
 
   observe(options: ObserveOptions): Promise<ObservedNode[]> {
-    return this.#oneAtATime.run(async () => {
+    return this.#oneAtATime.run(options, async (signal) => {
       try {
-        const observations = await this.#ask(options);
+        const observations = await this.#ask({ ...options, signal });
         this.#latest = new Map(observations.map((observed) => [uidOf(observed.node), remember(observed)]));
         this.#hasFailed = false;
         return observations;
@@ -92,7 +93,7 @@ export class NodeObserver {
         this.#hasFailed = true;
         throw error;
       }
-    }, options.signal);
+    });
   }
 
   async #ask({ maxAgeMs, recheck, urgent, signal }: ObserveOptions): Promise<ObservedNode[]> {

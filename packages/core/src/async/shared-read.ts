@@ -1,6 +1,6 @@
 import { abortable } from "./abort.ts";
 import type { Clock } from "./clock.ts";
-import { isUrgent, markUrgent } from "./urgency.ts";
+import { markUrgent, onUrgent } from "./urgency.ts";
 
 /** Made once, because every read ends with it and a stack trace is costly. */
 const UNWANTED = new DOMException("Nobody waits for the read.", "AbortError");
@@ -58,11 +58,14 @@ export class SharedRead<T> {
     const flight =
       this.#latest && this.#isFresh(this.#latest, maxAgeMs, afterRound) ? this.#latest : this.#launch();
     // The read that it must wait for is urgent too.
-    if (isUrgent(signal)) for (const { controller } of this.#flights) markUrgent(controller.signal);
+    const unsubscribe = onUrgent(signal, () => {
+      for (const { controller } of this.#flights) markUrgent(controller.signal);
+    });
     flight.callers += 1;
     try {
       return await abortable(flight.result, signal);
     } finally {
+      unsubscribe();
       flight.callers -= 1;
       if (flight.callers === 0) this.#end(flight);
     }

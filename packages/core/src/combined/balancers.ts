@@ -1,5 +1,6 @@
 import type { Clock } from "../async/clock.ts";
-import { allEnded, KeyedLock } from "../async/limiter.ts";
+import { allEnded } from "../async/limiter.ts";
+import { Turns } from "../async/urgency.ts";
 import type { NodeLike, ServiceLike } from "../contract/kubernetes.ts";
 import type { BalancerOptions, BalancerResult, LoadBalancer } from "../contract/load-balancer.ts";
 import type { CallOptions, Plan, Skipped } from "../contract/plan.ts";
@@ -59,7 +60,7 @@ const onlySkipped = (...skipped: Skipped[]): BalancerResult => ({
 
 export function combineBalancers(members: readonly Member[], locator: Locator, clock: Clock): LoadBalancer {
   const balancers = new CombinedBalancers(members, locator, clock);
-  const lock = new KeyedLock();
+  const turns = new Turns();
   const callOf = (input: ServiceLike, options: CallOptions | undefined): Call => ({
     input,
     service: readServiceIdentity(input),
@@ -67,7 +68,11 @@ export function combineBalancers(members: readonly Member[], locator: Locator, c
     signal: readCallOptions(options).signal,
   });
   const alone = <T>(call: Call, work: (call: Call) => Promise<T>) =>
-    lock.run(call.service.uid, () => work(call), call.signal);
+    turns.run(
+      readCallOptions(call.options),
+      (signal) => work({ ...call, signal, options: { ...call.options, signal } }),
+      call.service.uid,
+    );
   const allHave = (method: keyof LoadBalancer) =>
     members.every(({ provider }) => !provider?.loadBalancer || provider.loadBalancer[method]);
 

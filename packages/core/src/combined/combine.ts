@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Clock } from "../async/clock.ts";
 import { allEnded } from "../async/limiter.ts";
+import { withUrgency } from "../async/urgency.ts";
 import type { Instances, Lookup, Zone } from "../contract/instances.ts";
 import type { CloudProvider, ConnectOptions } from "../contract/provider.ts";
 import type { ServerSpec, Servers } from "../contract/servers.ts";
@@ -126,8 +127,10 @@ export async function connectProviders(
 function combine(members: readonly Member[], clock: Clock): CombinedProvider {
   const locator = new Locator(members);
   const lookupAll: Instances["lookupAll"] = async (nodes, options) => {
-    readCallOptions(options);
-    return (await locator.lookupAll(nodes, options ?? {})).map(({ lookup }) => lookup);
+    const verdicts = await withUrgency(readCallOptions(options), (signal) =>
+      locator.lookupAll(nodes, { ...options, signal }),
+    );
+    return verdicts.map(({ lookup }) => lookup);
   };
   const instances: Instances = {
     lookupAll,

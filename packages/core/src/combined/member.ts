@@ -1,5 +1,6 @@
 import { abortable } from "../async/abort.ts";
 import { type Clock, within } from "../async/clock.ts";
+import { isUrgent } from "../async/urgency.ts";
 import type { Instance } from "../contract/instances.ts";
 import type { Notice } from "../contract/plan.ts";
 import type { CloudProvider } from "../contract/provider.ts";
@@ -32,13 +33,15 @@ type Api = "connection" | "instances" | "balancers";
 /** What is known of how one API answers. */
 interface Health {
   slowestMs?: number;
-  /** Reads that were given up on and have not ended. No more are started behind them. */
-  overdue: number;
+  /** The reads that were given up on and have not ended. */
+  readonly overdue: Set<{ readonly isUrgent: boolean }>;
   failure?: { readonly error: CloudError; readonly until: number } | undefined;
 }
 
 /** How long the other members' work waits for a read: twice the slowest so far, within these bounds. */
 const PATIENCE_MS = { first: 30_000, least: 10_000, most: 60_000 };
+/** An overdue read may only be queued by a rate limit. So one urgent read may follow it, and has this long. */
+const SECOND_CHANCE_MS = 5_000;
 /** A failure stands for ten times as long as it took, so that an outage costs each caller little. */
 const FAILURE_STANDS = { factor: 10, mostMs: 15_000 };
 /** Refused credentials are tried seldom, since a cloud may lock the account. */
@@ -51,9 +54,9 @@ export class Member {
   readonly #clock: Clock;
   readonly #closed = new AbortController();
   readonly #health: Record<Api, Health> = {
-    connection: { overdue: 0 },
-    instances: { overdue: 0 },
-    balancers: { overdue: 0 },
+    connection: { overdue: new Set() },
+    instances: { overdue: new Set() },
+    balancers: { overdue: new Set() },
   };
   #provider: CloudProvider | undefined;
   #connecting: Promise<CloudProvider> | undefined;
@@ -110,7 +113,9 @@ export class Member {
     const { first, least, most } = PATIENCE_MS;
     const patienceMs =
       health.slowestMs === undefined ? first : Math.min(most, Math.max(least, 2 * health.slowestMs));
-    if (health.overdue > 0) return { error: this.#silence(patienceMs) };
+    const overdue = [...health.overdue];
+    if (overdue.some((earlier) => earlier.isUrgent || !isUrgent(signal)))
+      return { error: this.#silence(patienceMs) };
     const startedAt = this.#clock.now();
     const reading = this.attempt(read, signal).then((outcome) => {
       const now = this.#clock.now();
@@ -119,10 +124,16 @@ export class Member {
       if (!outcome.error) health.slowestMs = Math.max(health.slowestMs ?? 0, now - startedAt);
       return outcome;
     });
-    const outcome = await within(this.#clock, patienceMs, reading, signal);
+    const outcome = await within(
+      this.#clock,
+      overdue.length > 0 ? SECOND_CHANCE_MS : patienceMs,
+      reading,
+      signal,
+    );
     if (outcome) return outcome;
-    health.overdue += 1;
-    void Promise.allSettled([reading]).then(() => health.overdue--);
+    const late = { isUrgent: isUrgent(signal) };
+    health.overdue.add(late);
+    void Promise.allSettled([reading]).then(() => health.overdue.delete(late));
     return { error: this.#silence(patienceMs) };
   }
 

@@ -1,4 +1,5 @@
-import { allEnded, KeyedLock } from "../async/limiter.ts";
+import { allEnded } from "../async/limiter.ts";
+import { Turns, withUrgency } from "../async/urgency.ts";
 import type { NodeLike } from "../contract/kubernetes.ts";
 import type { Plan } from "../contract/plan.ts";
 import type { Route, Routes, RoutesOptions, RoutesResult } from "../contract/routes.ts";
@@ -8,7 +9,7 @@ import { isTransient, skipNode, whyNotFound } from "../instances/missing.ts";
 import { readCallOptions } from "../provider/call-options.ts";
 import { OTHER_MEMBER } from "../routes/desired.ts";
 import { type Locator, masked, type Placement } from "./locator.ts";
-import { distinct, fromAll, type Member, type Outcome } from "./member.ts";
+import { distinct, fromAll, type Member, type Outcome, type Signal } from "./member.ts";
 import { hasCode } from "./verdict.ts";
 
 type MemberPlan = Plan & Partial<RoutesResult>;
@@ -17,19 +18,22 @@ type State = RoutesResult["nodes"][number]["state"];
 /** Every member is told of every Node, so that it keeps the others' routes on a router that they share. */
 export function combineRoutes(members: readonly Member[], locator: Locator): Routes {
   const routers = () => members.filter((member) => member.mayHave("routes"));
-  const lock = new KeyedLock();
+  const turns = new Turns();
+  /** Members of one cloud may share a router, whose marks are read, changed and written back. */
+  const inTurn = <T>(member: Member, signal: Signal, work: (signal: AbortSignal) => Promise<T>) =>
+    turns.run({ signal }, work, member.provider?.name ?? member.name);
 
-  async function onEach(method: "plan" | "sync", nodes: readonly NodeLike[], options?: RoutesOptions) {
-    const { signal, urgent, immutableNodes } = readCallOptions(options);
+  async function onEach(method: "plan" | "sync", nodes: readonly NodeLike[], options: RoutesOptions) {
+    const { signal, urgent, immutableNodes } = options;
     const placements = await locator.place(nodes, { signal, urgent, immutableNodes, maxAgeMs: 0 }, routers());
     async function run(member: Member): Promise<Outcome<MemberPlan | undefined>> {
       // A sync may rightly take minutes, so a quick read tells whether the member is there at all.
       const probe = await member.promptly("instances", ({ instances }) => instances.list({ signal }), signal);
       if (probe.error) return probe;
       const view = placements.map((placement) => viewOf(placement, member));
-      // Members of one cloud may share a router, whose marks are read, changed and written back.
-      const work = () => member.attempt(async ({ routes }) => routes?.[method](view, options), signal);
-      return lock.run(member.provider?.name ?? member.name, work, signal);
+      return inTurn(member, signal, (own) =>
+        member.attempt(async ({ routes }) => routes?.[method](view, { ...options, signal: own }), own),
+      );
     }
     const outcomes = await allEnded(routers().map(async (member) => [member, await run(member)] as const));
     const failures = outcomes.map(([, { error }]) => error);
@@ -37,9 +41,13 @@ export function combineRoutes(members: readonly Member[], locator: Locator): Rou
     return merge(placements, new Map(outcomes));
   }
 
+  const everywhere =
+    (method: "plan" | "sync") => async (nodes: readonly NodeLike[], options?: RoutesOptions) =>
+      withUrgency(readCallOptions(options), (signal) => onEach(method, nodes, { ...options, signal }));
+
   return {
-    plan: (nodes, options) => onEach("plan", nodes, options),
-    sync: (nodes, options) => onEach("sync", nodes, options),
+    plan: everywhere("plan"),
+    sync: everywhere("sync"),
 
     async list(options) {
       const { signal } = readCallOptions(options);
@@ -75,11 +83,9 @@ export function combineRoutes(members: readonly Member[], locator: Locator): Rou
 
     async delete(route, options) {
       const { signal } = readCallOptions(options);
-      const remove = (member: Member) => async () =>
-        (await member.connected(signal)).routes?.delete(route, options);
-      await allEnded(
-        routers().map((member) => lock.run(member.provider?.name ?? member.name, remove(member), signal)),
-      );
+      const remove = (member: Member) => async (own: AbortSignal) =>
+        (await member.connected(own)).routes?.delete(route, { ...options, signal: own });
+      await allEnded(routers().map((member) => inTurn(member, signal, remove(member))));
     },
   };
 }

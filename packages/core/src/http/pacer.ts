@@ -1,6 +1,7 @@
+import { withSignals } from "../async/abort.ts";
 import type { Clock } from "../async/clock.ts";
 import { Limiter } from "../async/limiter.ts";
-import { isUrgent } from "../async/urgency.ts";
+import { onUrgent } from "../async/urgency.ts";
 
 /** What an answer said of a budget that refills steadily. */
 export interface Budget {
@@ -16,6 +17,8 @@ const RESERVE = 0.2;
 const REFILL_SHARE = 0.5;
 /** Work that prevents an outage may spend the reserve down to this. */
 const FLOOR = 0.05;
+
+const GOES_FIRST = Symbol("goes first");
 
 interface Spending {
   readonly limit: number;
@@ -44,19 +47,32 @@ export class Pacer {
   /** Resolves when the next request of this lane may go. */
   async turn(lane: string, signal: AbortSignal | undefined): Promise<void> {
     const budget = this.#byLane.get(lane);
-    if (budget && isUrgent(signal) && budget.remaining > budget.limit * FLOOR) {
-      budget.remaining -= 1;
-      return;
-    }
-    await budget?.queue.run(async () => {
-      if (budget.remaining <= budget.limit * RESERVE) {
-        const gapMs = budget.refillMs / REFILL_SHARE;
-        const waitMs = Math.min(gapMs, budget.at + gapMs - this.#clock.now());
-        if (waitMs > 0) await this.#clock.sleep(waitMs, signal);
+    if (!budget) return;
+    await withSignals([signal], async (waiting) => {
+      // A request that is queued already can become urgent too.
+      const unsubscribe = onUrgent(signal, () => {
+        if (budget.remaining <= budget.limit * FLOOR) return;
+        budget.remaining -= 1;
+        waiting.abort(GOES_FIRST);
+      });
+      try {
+        await budget.queue.run(() => this.#spend(budget, waiting.signal), waiting.signal);
+      } catch (error) {
+        if (waiting.signal.reason !== GOES_FIRST) throw error;
+      } finally {
+        unsubscribe();
       }
-      // Counted now, because a burst is sent before any of its answers arrives.
-      budget.remaining -= 1;
-      budget.at = this.#clock.now();
-    }, signal);
+    });
+  }
+
+  async #spend(budget: Spending, signal: AbortSignal): Promise<void> {
+    if (budget.remaining <= budget.limit * RESERVE) {
+      const gapMs = budget.refillMs / REFILL_SHARE;
+      const waitMs = Math.min(gapMs, budget.at + gapMs - this.#clock.now());
+      if (waitMs > 0) await this.#clock.sleep(waitMs, signal);
+    }
+    // Counted now, because a burst is sent before any of its answers arrives.
+    budget.remaining -= 1;
+    budget.at = this.#clock.now();
   }
 }

@@ -2,6 +2,7 @@
 export { onAbort, withSignals } from "../async/abort.ts";
 export { LONGEST_TIMER_MS, systemClock } from "../async/clock.ts";
 export { mapLimited } from "../async/limiter.ts";
+export { Turns } from "../async/urgency.ts";
 export { PROVIDER_KEY } from "../combined/member.ts";
 export { memberNamedBy } from "../combined/target.ts";
 export { parseGoBoolean, parseGoDuration } from "../config/go-values.ts";

@@ -1,6 +1,5 @@
 import { ExpiringMap } from "../async/expiring-map.ts";
-import { KeyedLock } from "../async/limiter.ts";
-import { withUrgency } from "../async/urgency.ts";
+import { Turns } from "../async/urgency.ts";
 import type { Change, Plan } from "../contract/plan.ts";
 import type { Logger } from "../contract/provider.ts";
 import type { readCallOptions } from "../provider/call-options.ts";
@@ -30,7 +29,7 @@ export interface Outcome<G extends Stage> {
 export class Loop<G extends Stage> {
   readonly #settings: Pace & { readonly logger: Logger };
   readonly #timers: PollTimers;
-  readonly #lock = new KeyedLock();
+  readonly #turns = new Turns();
   /** What a call has left for the next one. Only one that did not wait leaves an `operation` to resume. */
   readonly #unfinished: ExpiringMap<{ operation?: string; progress: Progress<G> }>;
 
@@ -66,7 +65,7 @@ export class Loop<G extends Stage> {
         throw error;
       }
     };
-    return this.#lock.run(call.key, () => withUrgency(options, work), options.signal);
+    return this.#turns.run(options, work, call.key);
   }
 
   #resume(call: Call): Progress<G> {

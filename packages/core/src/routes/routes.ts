@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { Limiter } from "../async/limiter.ts";
-import { withUrgency } from "../async/urgency.ts";
+import { Turns } from "../async/urgency.ts";
 import type { Route, Routes } from "../contract/routes.ts";
 import { CloudError } from "../errors/cloud-error.ts";
 import { validate } from "../errors/validate.ts";
@@ -32,7 +31,7 @@ export function createRoutes<S extends Server>(
   resolver: Resolver<S>,
   settings: ProviderSettings,
 ): Routes {
-  const writer = new Limiter(1);
+  const writer = new Turns();
   const reconciler = new RouteReconciler(driver, resolver, settings);
 
   return {
@@ -66,16 +65,14 @@ export function createRoutes<S extends Server>(
     async sync(nodes, options) {
       const call = readCallOptions(options);
       const facts = readNodes(nodes, call);
-      return withUrgency(call, (signal) =>
-        writer.run(() => reconciler.sync(facts, call.allowEmpty, signal), signal),
-      );
+      return writer.run(call, (signal) => reconciler.sync(facts, call.allowEmpty, signal));
     },
 
     async create(node, destinationCIDR, options) {
-      const { signal } = readCallOptions(options);
+      const call = readCallOptions(options);
       const { cidr } = validate(cidrSchema, destinationCIDR, BAD_ROUTE);
       const facts = readNode(node);
-      const result = await writer.run(() => reconciler.create(facts, cidr, signal), signal);
+      const result = await writer.run(call, (signal) => reconciler.create(facts, cidr, signal));
       const refusal = result.skipped.find((item) => item.node !== undefined);
       const reason = refusal ?? result.warnings.find(({ code }) => code === "family-unroutable");
       if (!reason) return;
@@ -87,9 +84,9 @@ export function createRoutes<S extends Server>(
     },
 
     async delete(route, options) {
-      const { signal } = readCallOptions(options);
+      const call = readCallOptions(options);
       const { destinationCIDR, nextHop } = validate(routeSchema, route, BAD_ROUTE);
-      await writer.run(async () => {
+      await writer.run(call, async (signal) => {
         const table = await driver.read(signal);
         const entry = parseRoutes(table.routes).find(
           ({ range, hop }) => range.cidr === destinationCIDR.cidr && hop === nextHop,
@@ -109,7 +106,7 @@ export function createRoutes<S extends Server>(
           name: entry.destinationCIDR,
           summary: `via ${entry.nextHop}`,
         });
-      }, signal);
+      });
     },
   };
 }
