@@ -56,6 +56,23 @@ describe("what an operator is told", () => {
     expect(world.logs.filter(({ message }) => message === "The failure has ended.")).toHaveLength(1);
   });
 
+  it("is an Event for the end of a failure, even if nothing was left to change", async () => {
+    const world = createWorld();
+    world.addNodes(1);
+    world.addService();
+    const { cloud } = spied(world.cloud, async (operation, call) => {
+      const result = await call();
+      if (operation === "ensure") return result;
+      throw new CloudError("The answer was lost.", { code: "unavailable", hint: "Wait." });
+    });
+    await world.startOn(cloud, { controllers: ["service"] });
+    await world.pass(MINUTE);
+    world.addNode("second");
+    await world.pass(MINUTE);
+    const counts = Object.fromEntries(world.cluster.events.map(({ reason, count }) => [reason, count]));
+    expect(counts).toEqual({ EnsuringLoadBalancer: 1, UpdateLoadBalancerFailed: 1, EnsuredLoadBalancer: 2 });
+  });
+
   it("is the name of a Service for as long as none of its Nodes is Ready", async () => {
     const { cluster, controllers, pass } = await serving();
     async function setReady(name, status) {

@@ -160,7 +160,9 @@ export class Reconciler {
       tracked.fingerprint = fingerprintOf({ ...service, status }, result.annotations);
       tracked.isCurrent = true;
     }
-    if (isNews || result.changes.length > 0) {
+    // Without this, the last Event of a retry that found nothing left to change would be the failure.
+    const hasRecovered = tracked.isCurrent && tracked.schedule.isFailing;
+    if (isNews || hasRecovered || result.changes.length > 0) {
       if (isEnsure) this.#events.normal(service, "EnsuredLoadBalancer", "Ensured load balancer");
       else this.#events.normal(service, "UpdatedLoadBalancer", "Updated load balancer with new hosts");
     }
