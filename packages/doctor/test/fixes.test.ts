@@ -4,7 +4,7 @@ import { buildNode, buildService } from "@mooring/core/testing";
 import { hetzner } from "@mooring/hetzner";
 import { openstack } from "@mooring/openstack";
 import { expect, it, onTestFinished } from "vitest";
-import { serve } from "../../../test/support/scratch.ts";
+import { serve, serveNothing } from "../../../test/support/scratch.ts";
 import { CODES } from "../src/codes.ts";
 import { CONTROLLER_CASES } from "./fixes-controller.ts";
 import { MACHINE_CASES } from "./fixes-machines.ts";
@@ -137,7 +137,7 @@ const ON_HETZNER = {
   "input-unreadable": withFile(/./, '{"kind": "Node", "metadata": {"name": []}}', JSON.stringify(lease(2))),
   "cluster-unreachable, for a token that has expired": unreachable(/^Sign in again/, { token: "expired" }),
   "cluster-unreachable, for a wrong server": async (w) =>
-    unreachable(/kubeconfig's server/, { server: await serve(({ socket }) => socket.destroy()) })(w),
+    unreachable(/kubeconfig's server/, { server: await serveNothing() })(w),
   "cloud-unreachable": (w) => [/token/i, spoil(w.env, { HCLOUD_TOKEN: "x".repeat(64) })],
   "cloud-wrong-scope": (w) => [
     /project and region of the Nodes/,

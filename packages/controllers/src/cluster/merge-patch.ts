@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
+import { isSameJSON } from "./nesting.ts";
 
 /** A JSON merge patch of a `T`: objects are merged, lists are replaced whole, and `null` removes a field. */
 export type MergePatch<T> = T extends readonly (infer Item)[]
@@ -28,7 +28,7 @@ export function mergePatch<T>(target: T, patch: unknown): T {
 
 /** Whether two objects differ in a field that the patch sets. */
 export function differWithin(patch: unknown, a: unknown, b: unknown): boolean {
-  if (!isRecord(patch)) return !isDeepStrictEqual(a, b);
+  if (!isRecord(patch)) return !isSameJSON(a, b);
   return Object.entries(patch).some(([key, part]) => differWithin(part, Object(a)[key], Object(b)[key]));
 }
 

@@ -4,7 +4,7 @@ import { groupOf, type KubeObject } from "@mooring/core/internal";
 import type { Cache } from "../cluster/cache.ts";
 import { Events, logFailure, noticeOfFailure } from "../cluster/events.ts";
 import { type Subscription, subscribe } from "../cluster/informer.ts";
-import { asJSON } from "../cluster/merge-patch.ts";
+import { copyOf } from "../cluster/nesting.ts";
 import { keyOf } from "../cluster/objects.ts";
 import { type Key, nameOf } from "../cluster/selectors.ts";
 import { runnable, workWhenListed } from "../runtime/run.ts";
@@ -209,7 +209,7 @@ class Run {
 
   async #reconcile(object: KubeObject, context: ReconcileContext<unknown>): Promise<number | undefined> {
     const [finalizer, { reconcile }] = [this.#finalizer, this.#settings];
-    const current = finalizer?.add(object) ? await context.patch(finalizer.add) : asJSON(object);
+    const current = finalizer?.add(object) ? await context.patch(finalizer.add) : copyOf(object);
     // The patch may have found it deleted, or no longer selected.
     if (!current || current.metadata.deletionTimestamp || !this.#own.cache.get(keyOf(current)))
       return undefined;
@@ -220,7 +220,7 @@ class Run {
   async #finalize(object: KubeObject, context: ReconcileContext<unknown>): Promise<number | undefined> {
     const [finalizer, { finalize }] = [this.#finalizer, this.#settings];
     if (!finalizer?.isOn(object)) return undefined;
-    const delayMs = delayOf("finalize", await finalize?.(asJSON(object), context));
+    const delayMs = delayOf("finalize", await finalize?.(copyOf(object), context));
     if (delayMs !== undefined) return delayMs;
     await context.patch(finalizer.remove);
     return undefined;

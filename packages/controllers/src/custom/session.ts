@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { CloudError, isCloudError } from "@mooring/core";
 import { unlessNotFound } from "@mooring/core/driver";
 import {
@@ -12,6 +11,7 @@ import {
 import { MAX_CONFLICTS } from "../cluster/cache.ts";
 import type { Client } from "../cluster/client.ts";
 import { asJSON, differWithin, mergePatch, splitPatch } from "../cluster/merge-patch.ts";
+import { copyOf, isSameJSON, withinDepth } from "../cluster/nesting.ts";
 import { type Identified, isNewer, keyOf } from "../cluster/objects.ts";
 import type { Caches } from "./caches.ts";
 
@@ -55,7 +55,7 @@ export class Session {
     const { uid, resourceVersion } = copy.metadata;
     const isIt = ({ metadata }: KubeObject) =>
       metadata.uid === uid && metadata.resourceVersion === resourceVersion;
-    return Object.isFrozen(copy) ? copy : (this.#latestShown(isIt) ?? copy);
+    return Object.isFrozen(copy) ? copy : (this.#latestShown(isIt) ?? asJSON(copy));
   }
 
   /** The object of this name as the reconcile last saw it, or else as it is. */
@@ -75,11 +75,12 @@ export class Session {
   async readAll<T>(kind: Kind<T>, selection: Selection): Promise<Stored<T>[]> {
     const objects: Stored<T>[] = [];
     for await (const { items } of this.#client.pages(kind, selection, this.#signal)) objects.push(...items);
-    return this.show(objects).map(asJSON);
+    return this.show(objects).map(copyOf);
   }
 
   async create<T>(kind: Kind<T>, object: Identified): Promise<Stored<T>> {
-    return this.#take(kind, await this.#client.create<unknown>(kind, object, this.#signal)) as Stored<T>;
+    const body = withinDepth(object, `The new ${kind.kind}`);
+    return this.#take(kind, await this.#client.create<unknown>(kind, body, this.#signal)) as Stored<T>;
   }
 
   /** Each request carries the version that it is meant for. Gives `undefined` if the object is gone or replaced. */
@@ -97,7 +98,8 @@ export class Session {
     for (let conflicts = 1; ; conflicts++) {
       if (!isHalfWritten) {
         basis = typeof source === "function" ? stored : known;
-        parts = splitPatch(asJSON(typeof source === "function" ? (source(asJSON(stored)) ?? {}) : source));
+        const patch = typeof source === "function" ? (source(copyOf(stored)) ?? {}) : source;
+        parts = splitPatch(asJSON(withinDepth(patch, `The patch of ${kind.kind} ${keyOf(seen)}`)));
       }
       try {
         for (const part of parts) {
@@ -111,7 +113,7 @@ export class Session {
           [parts, isHalfWritten] = [parts.slice(1), true];
         }
         this.#shown.unshift([stored]);
-        return asJSON(stored);
+        return copyOf(stored);
       } catch (error) {
         if (!isCloudError(error, "conflict") || error instanceof StaleWrite || conflicts >= MAX_CONFLICTS)
           throw error;
@@ -132,7 +134,7 @@ export class Session {
   }
 
   async #write(kind: Kind, stored: KubeObject, patch: object) {
-    if (isDeepStrictEqual(mergePatch(stored, patch), stored)) return stored;
+    if (isSameJSON(mergePatch(stored, patch), stored)) return stored;
     const { metadata } = stored;
     const versioned = {
       ...patch,
@@ -173,7 +175,7 @@ export class Session {
   #take(kind: Kind, object: KubeObject): KubeObject {
     this.#caches.learn(kind, object, object);
     this.show([object]);
-    return asJSON(object);
+    return copyOf(object);
   }
 }
 

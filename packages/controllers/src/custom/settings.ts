@@ -12,6 +12,7 @@ import { z } from "zod";
 import type { Source } from "../cluster/cache.ts";
 import { clientOf } from "../cluster/client.ts";
 import type { Kubernetes } from "../cluster/cluster.ts";
+import { frozen } from "../cluster/nesting.ts";
 import { type Filter, selectionOf } from "../cluster/selectors.ts";
 import { durationOption } from "../runtime/time.ts";
 import type { ControllerDefinition, Watch } from "./types.ts";
@@ -74,13 +75,7 @@ export function readDefinition(definition: unknown) {
   };
 }
 
+/** Objects are frozen: a change to one would show in every controller that shares it, and make a patch seem needless. */
 function sourceOf(kind: KindDefinition, only: Filter): Source<KubeObject> {
   return { kind, selection: selectionOf(kind, only), trim: frozen };
-}
-
-/** A change to a cached object would show in every controller that shares it, and would make a patch seem needless. */
-function frozen<T>(value: T): T {
-  if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
-  for (const part of Object.values(value)) frozen(part);
-  return Object.freeze(value);
 }

@@ -1,7 +1,7 @@
 import { isCloudError } from "@mooring/core";
 import { z } from "zod";
 import { collect } from "../objects/collect.ts";
-import { at } from "../objects/fields.ts";
+import { at, textAt } from "../objects/fields.ts";
 import { type Snapshot, SUBJECTS } from "../snapshot.ts";
 
 /** Read access to one API server. The doctor sends nothing but these requests. */
@@ -78,7 +78,7 @@ export class ClusterCollector {
   }
 
   take(object: unknown): void {
-    const name = ["namespace", "name"].map((key) => at(object, "metadata", key));
+    const name = ["namespace", "name"].map((key) => textAt(object, "metadata", key));
     const locate = () => [at(object, "kind"), ...name].filter(Boolean).join("/");
     collect(this.#snapshot, object, { locate });
   }

@@ -6,7 +6,7 @@ import { collectKubeletObject } from "../kubelet/manifests.ts";
 import type { Origin } from "../kubelet/settings.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { toLease, toPod } from "./controller.ts";
-import { at, isRecord } from "./fields.ts";
+import { at, isRecord, textAt } from "./fields.ts";
 import { toMachine } from "./machine.ts";
 import { toNode } from "./node.ts";
 import { toEvent, toService } from "./service.ts";
@@ -72,7 +72,7 @@ export function collect(snapshot: Snapshot, value: unknown, origin: Origin, impl
     }
   } catch (error) {
     if (!isCloudError(error) && !(error instanceof z.ZodError)) throw error;
-    const name = String(at(value, "metadata", "name") ?? "");
+    const name = textAt(value, "metadata", "name");
     const place = origin.locate(name);
     const problem = isCloudError(error)
       ? error.message
@@ -94,7 +94,7 @@ function collectItems(
   const kindless = items.filter((item) => !isRecord(item) || !collect(snapshot, item, origin, impliedKind));
   if (kindless.length === items.length) return items.length === 0;
   if (kindless.length > 0) {
-    const place = origin.locate(String(at(kindless[0], "metadata", "name") ?? ""));
+    const place = origin.locate(textAt(kindless[0], "metadata", "name"));
     const message = `${place}: ${kindless.length} of this list's items cannot be read, for lack of a kind.`;
     snapshot.unreadable(place, { message, hint: "Give each item an apiVersion and a kind." });
   }

@@ -66,8 +66,14 @@ export function at(value: unknown, ...keys: readonly string[]): unknown {
   return keys.reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), value);
 }
 
+/** The same as text, or "" unless it is a scalar. `String` would walk a list, however deep that is. */
+export function textAt(value: unknown, ...keys: readonly string[]): string {
+  const found = at(value, ...keys) ?? "";
+  return typeof found === "object" ? "" : String(found);
+}
+
 export function isTrue(condition: Condition | undefined): boolean {
-  return /^true$/i.test(String(condition?.status));
+  return /^true$/i.test(textAt(condition, "status"));
 }
 
 /** In milliseconds since 1970. */

@@ -1,7 +1,7 @@
 import { CloudError, type Notice } from "@mooring/core";
 import { type MachineIdentity, readMachine } from "@mooring/core/internal";
 import { z } from "zod";
-import { conditions, isTrue, metadata, placeOf, spelledRightly, text } from "./fields.ts";
+import { conditions, isTrue, metadata, placeOf, spelledRightly, text, textAt } from "./fields.ts";
 
 const schema = z.object({
   metadata,
@@ -40,7 +40,7 @@ export function toMachine(object: unknown) {
     namespace,
     identity,
     /** As `namespace/name`. */
-    cluster: `${namespace}/${spec?.clusterName ?? metadata.labels?.[CLUSTER_LABEL] ?? ""}`,
+    cluster: `${namespace}/${spec?.clusterName ?? textAt(metadata.labels, CLUSTER_LABEL)}`,
     isControlPlane: metadata.labels?.[CONTROL_PLANE_LABEL] !== undefined,
     deleting: Boolean(metadata.deletionTimestamp),
     phase: status?.phase ?? undefined,
