@@ -146,12 +146,38 @@ describe("a failure", () => {
     );
   });
 
+  it("is logged once for each object and cause, again after half an hour, and when it has ended", async () => {
+    const { cluster, clock, start, warnings } = createPools();
+    cluster.create(poolOf("b"));
+    const ended = [];
+    const logger = {
+      debug() {},
+      info: ({ key }, message) => message === "The failure has ended." && ended.push(key),
+      warn: ({ key }, message) => warnings.push(`${key}: ${message}`),
+    };
+    let cause = "No room.";
+    const reconcile = () => (cause ? Promise.reject(new Error(cause)) : undefined);
+    const { calls } = await start({ logger, reconcile });
+    await clock.advance(25 * MINUTE);
+    expect(calls.length).toBeGreaterThan(20);
+    expect(warnings.splice(0)).toEqual(["default/a: No room.", "default/b: No room."]);
+    cluster.delete(Pools, "b");
+    await clock.advance(10 * MINUTE);
+    cause = "No quota.";
+    await clock.advance(10 * MINUTE);
+    expect([warnings, ended]).toEqual([["default/a: No room.", "default/a: No quota."], ["default/b"]]);
+    cause = "";
+    await clock.advance(10 * MINUTE);
+    expect(ended).toEqual(["default/b", "default/a"]);
+  });
+
   it.each([() => JSON.parse("{"), async () => ["a"], () => ["a/b/c"]])(
     "in keysOf stops no watch: %s",
     async (keysOf) => {
       const { cluster, clock, start, warnings } = createPools();
       const { calls } = await start({ watches: [{ kind: kinds.Node, keysOf }, byLabel] });
       cluster.join({ name: "n" }, { labels: { pool: "a" } });
+      cluster.join({ name: "other" });
       await clock.advance();
       expect([calls, warnings]).toMatchObject([["a", "a"], [{ loop: "keysOf", object: "n" }]]);
     },
@@ -186,12 +212,7 @@ describe("a failure", () => {
     cluster.create(poolOf("b"));
     await clock.advance();
     expect(calls).toEqual(["a", "b"]);
-    expect(warnings.map(({ code }) => code)).toEqual([
-      "unavailable",
-      "unavailable",
-      "forbidden",
-      "forbidden",
-    ]);
+    expect(warnings.map(({ code }) => code)).toEqual(["unavailable", "forbidden", "forbidden"]);
   });
 });
 

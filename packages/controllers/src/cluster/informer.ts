@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Clock, CloudError, isCloudError, type Logger } from "@mooring/core";
 import { isSameKind, withSignals } from "@mooring/core/internal";
+import { FailureLog } from "../runtime/failure-log.ts";
 import { afterDelay, backoffMs, pause, whenAborted } from "../runtime/time.ts";
 import { Cache, type Fed, load, type Source } from "./cache.ts";
 import type { Client } from "./client.ts";
-import { logFailure } from "./events.ts";
 import type { Identified } from "./objects.ts";
 
 /** The API server ends each watch after this long, so a longer silence is a dead connection. */
@@ -39,6 +39,8 @@ export interface Subscription<C = unknown> {
 interface Subscriber {
   readonly cache: Fed;
   onListed(): void;
+  /** A list that works does not show that a failure has ended, since the watch may be what fails. */
+  onWatched(): void;
   onFailure(error: unknown, hasEverWatched: boolean): void;
 }
 
@@ -69,11 +71,12 @@ export function subscribe<T extends Identified>(
   const failed = new Promise<void>((resolve) => {
     onFailed = resolve;
   });
+  const failures = new FailureLog({ loop: name }, { logger, clock });
   const onFailure = (error: unknown, hasEverWatched: boolean) => {
     onFailed();
-    if (!handles?.(error, hasEverWatched)) logFailure(logger, { loop: name }, error);
+    if (!handles?.(error, hasEverWatched)) failures.note(error);
   };
-  const subscriber = { cache, onListed, onFailure };
+  const subscriber = { cache, onListed, onWatched: () => failures.end(), onFailure };
   informer.add(subscriber);
   const aborted = whenAborted(signal);
   const ended = aborted.then(() => informer.remove(subscriber, () => running.delete(informer)));
@@ -189,6 +192,7 @@ class Informer {
       }
       this.#failures = 0;
       this.#hasEverWatched = true;
+      for (const { onWatched } of this.#subscribers) onWatched();
       this.lastContactAt = clock.now();
       // A proxy that closes every watch at once must not make us spin.
       if (this.lastContactAt - startedAt < BACKOFF.firstMs) await clock.sleep(BACKOFF.firstMs, signal);

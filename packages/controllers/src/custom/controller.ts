@@ -2,11 +2,12 @@ import { CloudError, isCloudError } from "@mooring/core";
 import { quote } from "@mooring/core/driver";
 import { groupOf, type KubeObject } from "@mooring/core/internal";
 import type { Cache } from "../cluster/cache.ts";
-import { Events, logFailure, noticeOfFailure } from "../cluster/events.ts";
+import { Events, noticeOfFailure } from "../cluster/events.ts";
 import { type Subscription, subscribe } from "../cluster/informer.ts";
 import { copyOf } from "../cluster/nesting.ts";
 import { keyOf } from "../cluster/objects.ts";
 import { type Key, nameOf } from "../cluster/selectors.ts";
+import { FailureLog } from "../runtime/failure-log.ts";
 import { runnable, workWhenListed } from "../runtime/run.ts";
 import { type JobResult, WorkQueue } from "../runtime/work-queue.ts";
 import { Caches } from "./caches.ts";
@@ -58,6 +59,8 @@ class Run {
   readonly #caches: Caches;
   readonly #events: Events;
   readonly #queue: WorkQueue;
+  /** One mistake in a `keysOf` fails for every object, so these are not told apart by key. */
+  readonly #keysOfFailures: FailureLog;
   /** For each running job, the changes that have come for it. The watch can bring a write before its answer does. */
   readonly #heldBack = new Map<string, Set<string>>();
   #refusal: CloudError | undefined;
@@ -82,13 +85,19 @@ class Run {
     const readable = [this.#own, ...this.#others].map(({ cache }) => cache);
     this.#caches = new Caches(readable, this.#held?.cache);
     this.#events = new Events(settings);
+    this.#keysOfFailures = new FailureLog({ controller: name, loop: "keysOf" }, settings);
+    const failures = new FailureLog({ controller: name }, settings);
     this.#queue = new WorkQueue({
       clock,
       concurrency,
-      handle: (key, signal) => this.#work(key, signal),
+      handle: async (key, signal) => {
+        const result = await this.#work(key, signal);
+        failures.end(key);
+        return result;
+      },
       onError(error, key) {
         if (error instanceof StaleWrite) logger.debug({ controller: name, key }, error.message);
-        else logFailure(logger, { controller: name, key }, error);
+        else failures.note(error, key);
       },
     });
   }
@@ -139,7 +148,7 @@ class Run {
 
   /** A failure here must not reach the watch, which other controllers may share. */
   #keysFor(object: KubeObject, keysOf: NonNullable<Watch<unknown>["keysOf"]>): string[] {
-    const { name, logger, for: kind } = this.#settings;
+    const kind = this.#settings.for;
     const namespace = object.metadata.namespace ?? this.#settings.namespace ?? "default";
     try {
       const keys = keysOf(object, readerOf(this.#caches, namespace));
@@ -147,11 +156,7 @@ class Run {
         throw misreturned("keysOf", keys, 'Return a list such as ["default/web"], and not a promise.');
       return keys.flatMap((key) => (key ? keyOf({ metadata: nameOf(kind, key, namespace) }) : []));
     } catch (error) {
-      logFailure(
-        logger,
-        { controller: name, loop: "keysOf", kind: object.kind, object: keyOf(object) },
-        error,
-      );
+      this.#keysOfFailures.note(error, undefined, { kind: object.kind, object: keyOf(object) });
       return [];
     }
   }

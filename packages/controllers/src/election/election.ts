@@ -6,7 +6,7 @@ import { clockOption, loggerOption, withSignals } from "@mooring/core/internal";
 import { z } from "zod";
 import { clientOf } from "../cluster/client.ts";
 import type { Kubernetes } from "../cluster/cluster.ts";
-import { logFailure } from "../cluster/events.ts";
+import { FailureLog } from "../runtime/failure-log.ts";
 import { durationOption, pause, startTimer } from "../runtime/time.ts";
 import { LeaseLock } from "./lock.ts";
 
@@ -83,6 +83,7 @@ class Election {
   readonly #settings: ElectionSettings;
   readonly #lock: LeaseLock;
   readonly #fields: { lease: string; identity: string };
+  readonly #failures: FailureLog;
   readonly #lost = new AbortController();
   #cancelDeadline = () => {};
 
@@ -90,6 +91,7 @@ class Election {
     this.#settings = settings;
     this.#lock = new LeaseLock(clientOf(settings.kubernetes), settings);
     this.#fields = { lease: `${settings.namespace}/${settings.name}`, identity: settings.identity };
+    this.#failures = new FailureLog(this.#fields, settings);
   }
 
   /** Gives `false` if the signal aborted first. */
@@ -160,16 +162,18 @@ class Election {
 
   /** Gives up in time for one more try on another connection. A failure is logged, and gives `undefined`. */
   async #attempt<T>(call: (signal: AbortSignal) => Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
-    const { clock, logger, renewDeadlineMs, retryPeriodMs } = this.#settings;
+    const { clock, renewDeadlineMs, retryPeriodMs } = this.#settings;
     try {
-      return await withSignals([signal], (attempt) => {
+      const answer = await withSignals([signal], (attempt) => {
         const cancel = startTimer(clock, (renewDeadlineMs - retryPeriodMs) / 2, () =>
           attempt.abort(slowAnswer()),
         );
         return abortable(call(attempt.signal), attempt.signal).finally(cancel);
       });
+      this.#failures.end();
+      return answer;
     } catch (error) {
-      if (!signal?.aborted) logFailure(logger, this.#fields, error);
+      if (!signal?.aborted) this.#failures.note(error);
       return undefined;
     }
   }

@@ -62,7 +62,7 @@ export function queueFor(
   work: (key: string, signal: AbortSignal) => Promise<Report>,
   limits: Pick<WorkQueueOptions<string>, "backoff" | "concurrency">,
 ): WorkQueue {
-  const failures = new FailureLog(controller, logger, clock);
+  const failures = new FailureLog({ controller }, { logger, clock });
   async function handle(key: string, signal: AbortSignal): Promise<JobResult> {
     const startedAt = clock.now();
     let failed = true;
@@ -76,7 +76,7 @@ export function queueFor(
       if (!signal.aborted) onJob?.({ controller, durationMs: clock.now() - startedAt, failed });
     }
   }
-  const onError = (error: unknown, key: string) => failures.note(key, error);
+  const onError = (error: unknown, key: string) => failures.note(error, key);
   return new WorkQueue({ ...limits, clock, handle, onError });
 }
 
