@@ -1,5 +1,5 @@
-import { type Clock, CloudError } from "@mooring/core";
-import { doublingDelayMs, type Pending } from "@mooring/core/driver";
+import { type Clock, CloudError, isCloudError } from "@mooring/core";
+import { doublingDelayMs, isRefusal, type Pending } from "@mooring/core/driver";
 import type { PartFailures, PlanInput, Refusal } from "../plan/step.ts";
 
 /** All that a provider remembers from one call to the next. Only a real call changes it, and never a plan. */
@@ -25,6 +25,11 @@ export function createMemory(clock: Clock): Memory {
       parts.forget(uid);
     },
   };
+}
+
+/** The cloud has answered, and asking again would change nothing. */
+export function isDeclined(error: unknown): error is CloudError {
+  return isCloudError(error, "forbidden", "unsupported") || (isRefusal(error) && !error.retryable);
 }
 
 const REFUSAL_MAX_AGE_MS = 300_000;

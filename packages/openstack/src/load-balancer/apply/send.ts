@@ -1,5 +1,5 @@
 import { CloudError, isCloudError } from "@mooring/core";
-import { isRefusal, KeyedLock, type Pending } from "@mooring/core/driver";
+import { KeyedLock, type Pending } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
 import type { NeutronApi } from "../../api/neutron.ts";
 import {
@@ -17,8 +17,9 @@ import type { Polls } from "../observe/polls.ts";
 import { awaiting, BUILD, isForgotten, type Outcome } from "../observe/settling.ts";
 import { endedInError, failureKey, TRIES_PER_PART } from "../plan/repairs.ts";
 import type { OpenStackStep } from "../plan/step.ts";
+import { createBalancerMaker } from "./create.ts";
 import { createGroupEditor } from "./groups.ts";
-import type { Memory } from "./memory.ts";
+import { isDeclined, type Memory } from "./memory.ts";
 
 type StepOf<Kind> = Extract<OpenStackStep, { kind: Kind }>;
 
@@ -40,6 +41,7 @@ const busy = (id: string) => surveyAgain(`The balancer ${id} is being changed.`)
 export function createApplier(apis: Apis, { refusals, failures, parts }: Memory, polls: Polls) {
   const { octavia, neutron, editor } = apis;
   const tagLock = new KeyedLock();
+  const makeBalancer = createBalancerMaker(octavia, refusals);
   const editGroups = createGroupEditor(editor);
 
   async function apply(step: OpenStackStep, uid: string, signal: Signal): Promise<Pending | undefined> {
@@ -67,7 +69,7 @@ export function createApplier(apis: Apis, { refusals, failures, parts }: Memory,
   async function send(step: OpenStackStep, uid: string, signal: Signal): Promise<Pending | undefined> {
     switch (step.kind) {
       case "create-balancer": {
-        const reply = await sendFirstAccepted(octavia, step.writes, signal);
+        const reply = await makeBalancer(step, uid, signal);
         const balancer = createdBalancerReply.safeParse(reply).data?.loadbalancer;
         if (!balancer) return undefined;
         // A new balancer in ERROR is dealt with by the next survey.
@@ -144,21 +146,16 @@ function certificateOutOfReach({ change }: OpenStackStep, cause: CloudError): Cl
   );
 }
 
-/** The cloud has answered, and asking again would change nothing. */
-function isDeclined(error: unknown): error is CloudError {
-  return isCloudError(error, "forbidden", "unsupported") || (isRefusal(error) && !error.retryable);
-}
-
 async function sendFirstAccepted(
-  api: Pick<OctaviaApi, "send">,
+  neutron: NeutronApi,
   [write, ...others]: readonly Write[],
   signal: Signal,
 ): Promise<unknown> {
   try {
-    return write && (await api.send(write, signal));
+    return write && (await neutron.send(write, signal));
   } catch (error) {
     if (others.length === 0 || !isCloudError(error, "quota-exceeded", "rejected")) throw error;
-    return sendFirstAccepted(api, others, signal);
+    return sendFirstAccepted(neutron, others, signal);
   }
 }
 

@@ -36,12 +36,18 @@ interface CreateInput extends NetworkInput {
  * When Octavia refuses a part of a new balancer, it leaves the balancer's port behind, with nothing to show whose it
  * was. So parts are added one by one wherever only Octavia knows whether it will take them: on a provider other than
  * amphora, with a certificate, and with a UDP or SCTP monitor, whose timing the operator limits. That leaves the quota.
+ * No risk at all is taken with an address that the Service names, since the lost port would keep it.
  */
-export function mayBeCreatedWhole({ config, features, ports }: DesiredBalancer): boolean {
+export function mayBeCreatedWhole(desired: DesiredBalancer): boolean {
+  const { config, features, ports } = desired;
   const isDoubtful = ({ listener, monitor, protocol }: DesiredPort) =>
     listener.default_tls_container_ref || (monitor && protocol !== "TCP");
-  return features.amphora && !config.serialAPICalls && !ports.some(isDoubtful);
+  return features.amphora && !config.serialAPICalls && !ports.some(isDoubtful) && !namedAddressOf(desired);
 }
+
+/** The address that the Service asks for on the port that Octavia makes. */
+const namedAddressOf = (desired: DesiredBalancer) =>
+  needsFloatingIP(desired) || desired.vip.portID ? undefined : desired.service.loadBalancerIP;
 
 /** Checks all that the balancer will need before anything is made. */
 export function planCreate(before: CreateInput, placement: Placement, broken?: Candidate): OpenStackPlan {
@@ -117,7 +123,7 @@ function creationStep(input: PlanInput, placement: Placement, isWhole: boolean):
     flavor_id: desired.flavorID,
     availability_zone: desired.availabilityZone,
     ...placement.fields,
-    vip_address: needsFloatingIP(desired) || desired.vip.portID ? undefined : service.loadBalancerIP,
+    vip_address: namedAddressOf(desired),
   };
   const listeners = ports.map((port) => ({
     ...listenerBody(port, input),
@@ -127,12 +133,11 @@ function creationStep(input: PlanInput, placement: Placement, isWhole: boolean):
       healthmonitor: monitorBody(port, input),
     },
   }));
-  // A refusal that nothing foretold loses one port, and not one for each try.
-  const bodies = isWhole ? [{ ...fields, listeners }, fields] : [fields];
   const summary = `ports ${ports.map(portName).join(", ")}, ${count(members.length, "member")}`;
   return {
     kind: "create-balancer",
-    writes: bodies.map((body) => octaviaWrites.balancer.create(body)),
+    whole: isWhole ? octaviaWrites.balancer.create({ ...fields, listeners }) : undefined,
+    bare: octaviaWrites.balancer.create(fields),
     change: change("create", "load-balancer", name, summary),
   };
 }

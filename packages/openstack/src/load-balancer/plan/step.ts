@@ -53,8 +53,10 @@ export interface PortInput extends EnsureInput {
 // Steps
 
 type Action =
+  /** The `whole` write has the balancer's parts too. The `bare` one is sent if there is none, or it is refused. */
+  | { readonly kind: "create-balancer"; readonly whole: Write | undefined; readonly bare: Write }
   /** The writes are tried in turn, until one is accepted. */
-  | { readonly kind: "create-balancer" | "neutron"; readonly writes: readonly Write[] }
+  | { readonly kind: "neutron"; readonly writes: readonly Write[] }
   /** Leaves the balancer pending. */
   | { readonly kind: "octavia"; readonly balancer: WireBalancer; readonly write: Write }
   /** The tags are read again just before, since the balancer's other Services change them too. */

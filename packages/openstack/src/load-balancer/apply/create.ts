@@ -1,0 +1,43 @@
+import { isCloudError } from "@mooring/core";
+import { Limiter } from "@mooring/core/driver";
+import type { Signal } from "../../api/keystone.ts";
+import type { OctaviaApi } from "../../api/octavia.ts";
+import type { Write } from "../../api/resources.ts";
+import type { OpenStackStep } from "../plan/step.ts";
+import { isDeclined, type Memory } from "./memory.ts";
+
+type CreateStep = Extract<OpenStackStep, { kind: "create-balancer" }>;
+
+const OF_PROJECT = "whole balancers";
+
+/**
+ * Gives the function that makes a balancer, and gives Octavia's reply.
+ *
+ * Each request with parts that fails can leave a port, which nothing proves to be ours. So after one failure the
+ * balancers that the same cause would stop are made bare. These requests take turns, for the next to learn of it in
+ * time. That costs little, as Octavia holds a lock on the project's quota throughout each of them.
+ */
+export function createBalancerMaker(octavia: OctaviaApi, refusals: Memory["refusals"]) {
+  const turns = new Limiter(1);
+
+  async function sendWhole(whole: Write, ofService: string, signal: Signal) {
+    const recent = refusals.recent();
+    if (recent.has(OF_PROJECT) || recent.has(ofService)) return undefined;
+    try {
+      return { reply: await octavia.send(whole, signal) };
+    } catch (error) {
+      // Octavia's own 500 may be about a part too. Only the next survey can tell that it has made no balancer.
+      const isFault = isCloudError(error) && error.status === 500 && error.cloudCode !== undefined;
+      if (!isFault && !isDeclined(error)) throw error;
+      refusals.record({ subject: error.code === "quota-exceeded" ? OF_PROJECT : ofService, error });
+      if (isFault) throw error;
+      return undefined;
+    }
+  }
+
+  return async ({ whole, bare }: CreateStep, uid: string, signal: Signal): Promise<unknown> => {
+    const made =
+      whole && (await turns.run(() => sendWhole(whole, `whole balancer of ${uid}`, signal), signal));
+    return made ? made.reply : octavia.send(bare, signal);
+  };
+}
