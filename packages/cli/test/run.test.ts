@@ -105,7 +105,7 @@ describe("mooring run", () => {
       ...metrics.matchAll(/^mooring_cloud_requests_total\{operation="Hetzner.*: .+",status="\d+"\} (\d+)/gm),
     ];
     expect(counts.reduce((sum, [, count]) => sum + Number(count), 0)).toBe(cli.fake.requests.length);
-    expect(metrics).toMatch(/^mooring_cloud_rate_limit_remaining\{api=".+"\} 3[56]\d\d$/m);
+    expect(metrics).toMatch(/^mooring_cloud_rate_limit_remaining\{provider="hcloud",api=".+"\} 3[56]\d\d$/m);
     expect(metrics).toMatch(/^mooring_leader 1$/m);
     const manual = readFileSync(docPath("run.md"), "utf8");
     for (const [, name] of metrics.matchAll(/^# TYPE (mooring_\w+)/gm))
@@ -125,6 +125,16 @@ describe("mooring run", () => {
     };
     const seen = [await answer("east", 401), await answer("west", 200), await answer("east", 503)];
     expect([...seen, await answer("east", 200)]).toEqual(["1", "1", "1", "0"]);
+  });
+
+  it("shows the rate budget of each project, and only while it leads", async () => {
+    const metrics = createMetrics();
+    const request = { operation: "Hetzner Cloud: list servers", status: 200, durationMs: 1 };
+    metrics.onRequest({ ...request, remaining: 7 }, "east");
+    metrics.onRequest({ ...request, remaining: 3_000 }, "west");
+    const shown = async (isLeading) =>
+      (await metrics.render(undefined, isLeading)).match(/(?<=remaining\{.*\} )\d+/g);
+    expect([await shown(true), await shown(false)]).toEqual([["7", "3000"], null]);
   });
 
   it("uses the given certificate, and keeps metrics from strangers", async () => {

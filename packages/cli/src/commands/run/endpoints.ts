@@ -72,6 +72,7 @@ export function createMetrics(disabled: readonly string[] = []) {
     about(
       "mooring_cloud_rate_limit_remaining",
       "Requests left in the rate budget, where the cloud tells.",
+      "provider",
       "api",
     ),
   );
@@ -118,7 +119,7 @@ export function createMetrics(disabled: readonly string[] = []) {
       const [api] = operation.split(":");
       requests.inc({ operation, status: status ?? "none" });
       requestSeconds.observe({ operation }, durationMs / 1_000);
-      if (remaining !== undefined) budget.set({ api }, remaining);
+      if (remaining !== undefined) budget.set({ provider, api }, remaining);
       // An outage says nothing about the credentials.
       if (status === 401) refused.set({ provider, api }, 1);
       else if (status !== undefined && status < 300) refused.set({ provider, api }, 0);
@@ -133,6 +134,8 @@ export function createMetrics(disabled: readonly string[] = []) {
       halted.set(status?.deletionHalted ? 1 : 0);
       failing.set(status?.failingServices.length ?? 0);
       starved.set(status?.servicesWithoutBackends.length ?? 0);
+      // A standby sends no more requests, so what it read at its start would stand for good.
+      if (!isLeading) budget.reset();
       leader.set(isLeading ? 1 : 0);
       return registry.metrics();
     },
