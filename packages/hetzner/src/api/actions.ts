@@ -21,16 +21,20 @@ export async function getAction(client: ApiClient, id: number, signal: AbortSign
   return (await client.request({ operation: "get action", path, schema: actionReply, signal })).action;
 }
 
+/** Reads an action as it is now. A shared poll may only know that it is still `running`. */
+type ReadAction = (id: number, signal: AbortSignal | undefined) => Promise<Action | "running">;
+
 /** `undefined` if the action has succeeded already. Throws if it has failed already. */
-export function pendingAction(client: ApiClient, action: Action): Pending | undefined {
+export function pendingAction(action: Action, read: ReadAction): Pending | undefined {
   if (hasSucceeded(action)) return undefined;
   return {
-    subject: describeAction(action),
-    isDone: async (signal) => hasSucceeded(await getAction(client, action.id, signal)),
+    subject: `the Hetzner action ${action.command} (${action.id})`,
+    async isDone(signal) {
+      const latest = await read(action.id, signal);
+      return latest !== "running" && hasSucceeded(latest);
+    },
   };
 }
-
-export const describeAction = ({ command, id }: Action) => `the Hetzner action ${command} (${id})`;
 
 export async function inBatches(
   ids: readonly number[],
@@ -45,7 +49,7 @@ export async function inBatches(
 
 export const isRunning = ({ status }: Action) => status !== "success" && status !== "error";
 
-export function hasSucceeded(action: Action): boolean {
+function hasSucceeded(action: Action): boolean {
   if (action.status === "error") throw failureOf(action);
   return action.status === "success";
 }

@@ -68,7 +68,7 @@ export function createHetznerApi(
       }
       const action = await getAction(client, id, signal);
       try {
-        const pending = pendingAction(client, action);
+        const pending = pendingAction(action, (_, stop) => getAction(client, id, stop));
         if (pending) await waitFor(pending, patience, signal);
       } finally {
         if (action.resources?.some(({ type }) => ABOUT_SERVERS.test(`/${type}s`))) changed("cloud");

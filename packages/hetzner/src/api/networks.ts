@@ -1,6 +1,6 @@
 import { type ApiClient, type RouteEntry, urlPath } from "@mooring/core/driver";
 import { z } from "zod";
-import { actionReply, pendingAction } from "./actions.ts";
+import { actionReply, getAction, pendingAction } from "./actions.ts";
 import { collection, type Signal } from "./client.ts";
 
 const networkSchema = z.object({
@@ -51,7 +51,7 @@ export function networksApi(client: ApiClient) {
         schema: actionReply,
         signal,
       });
-      return pendingAction(client, action);
+      return pendingAction(action, (id, stop) => getAction(client, id, stop));
     },
   };
 }

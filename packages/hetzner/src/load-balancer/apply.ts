@@ -1,6 +1,6 @@
 import { CloudError, isCloudError } from "@mooring/core";
 import { isRefusal, type Patience, type Pending, SharedPoll } from "@mooring/core/driver";
-import { type Action, describeAction, hasSucceeded, isRunning } from "../api/actions.ts";
+import { type Action, isRunning, pendingAction } from "../api/actions.ts";
 import { type BalancersApi, type Write, writes } from "../api/balancers.ts";
 import type { Signal } from "../api/client.ts";
 import { withRefusal } from "./marks.ts";
@@ -34,25 +34,23 @@ export function createApplier(api: BalancersApi, patience: Patience) {
     patience,
   );
 
-  function awaitingAction(action: Action, onChange: () => void): Pending {
-    const wait = poll.follow(action.id, onChange);
-    return {
-      subject: describeAction(action),
-      async isDone(signal) {
-        // The list leaves out a certificate's action.
-        const latest =
-          (await wait.check(signal)) ?? (await api.getAction(action.id, signal).finally(onChange));
-        if (latest === "running" || isRunning(latest)) return false;
-        wait.end();
-        return hasSucceeded(latest);
-      },
+  /** Reads an action through the shared poll, which it joins if it is still running. */
+  function readerOf(action: Action, onChange: () => void) {
+    const wait = isRunning(action) ? poll.follow(action.id, onChange) : undefined;
+    return async (id: number, signal: Signal) => {
+      // The list leaves out a certificate's action.
+      const latest = (await wait?.check(signal)) ?? (await api.getAction(id, signal).finally(onChange));
+      if (latest !== "running" && !isRunning(latest)) wait?.end();
+      return latest;
     };
   }
 
   return (step: HetznerStep, onChange: () => void, signal: Signal) => {
     const send: Writer["send"] = async (write, stop, unawaited) => {
       const action = await api.send(write, stop).finally(onChange);
-      return !action || hasSucceeded(action) || unawaited ? undefined : awaitingAction(action, onChange);
+      // One that is not awaited may still have failed at once.
+      if (!action || (unawaited && isRunning(action))) return undefined;
+      return pendingAction(action, readerOf(action, onChange));
     };
     return runInTurn(tasksOf({ ...api, send, onChange }, step), signal);
   };
