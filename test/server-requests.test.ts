@@ -18,7 +18,42 @@ const PASSES = {
   },
 };
 
-describe.each(Object.entries(CLOUDS))("50 servers on %s", (_, cloud) => {
+/** Requests, by the milliseconds from one start to the next. A create needs a list of the last ten seconds. */
+const STAGGERED = {
+  Hetzner: { 500: 69, 1000: 75, 2000: 93 },
+  OpenStack: { 500: 73, 1000: 82, 2000: 103 },
+};
+
+describe.each(Object.entries(CLOUDS))("50 servers on %s", (cloudName, cloud) => {
+  /** Gives the requests, and the longest time that a call took. */
+  async function makeApart(gapMs: number, buildMs: number) {
+    const { fake, clock, connect, specOf } = await startProject(cloud, { buildMs });
+    onTestFinished(() => fake.close());
+    const { servers } = await connect();
+    fake.requests.length = 0;
+    const calls = NAMES.map(async (name, i) => {
+      await clock.sleep(i * gapMs);
+      const startedAt = clock.now();
+      await servers.ensure(specOf({ name }));
+      return clock.now() - startedAt;
+    });
+    const longestMs = Math.max(...(await clock.finish(Promise.all(calls))));
+    return { requests: fake.requests.length, longestMs };
+  }
+
+  it.each(Object.entries(STAGGERED[cloudName]))(
+    "that start %s ms apart cost at most %i requests, and each is given within 20 s of its build",
+    async (gapMs, most) => {
+      const { requests, longestMs } = await makeApart(Number(gapMs), 60_000);
+      expect(requests).toBeLessThanOrEqual(most);
+      expect(longestMs).toBeLessThan(80_000);
+    },
+  );
+
+  it("do not time out if they were built since the last poll", async () => {
+    expect((await makeApart(1_000, 570_000)).longestMs).toBeLessThanOrEqual(616_000);
+  });
+
   it("cost no more than that when their builds take nearly as long as a call may wait", async () => {
     const project = await startProject(cloud, { buildMs: 570_000 });
     onTestFinished(() => project.fake.close());

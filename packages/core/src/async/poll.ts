@@ -11,6 +11,8 @@ export interface Pending {
   needsSurvey?(): boolean;
   /** With this, a balancer's wait polls when the work is likely to end. Without it, the gaps double. */
   readonly timing?: Timing | undefined;
+  /** In place of `timing`, for waits that keep time with each other: how long until `isDone` is to be asked. */
+  delayMs?(): number;
 }
 
 /** What is known of when some work will end. */

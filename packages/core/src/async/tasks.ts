@@ -13,28 +13,23 @@ type Poll = (
   signal: AbortSignal | undefined,
 ) => Promise<ReadonlyMap<string, TaskState>>;
 
-/**
- * Each waiting call has its own rhythm. So that many do not add up, each further one puts the polls `eachMs` apart, up
- * to `mostMs`. In a crowd the gap also grows to a `share` of the time waited, up to `longestMs`, so that slow work
- * costs few more polls than quick work.
- */
-const GAPS = {
-  servers: { eachMs: 250, mostMs: 12_000, share: 1 / 3, longestMs: 90_000 },
-  balancers: { eachMs: 100, mostMs: 1_000, share: 1 / 10, longestMs: 10_000 },
-};
-const CROWD = 10;
-
-/** How old a poll may be for one of `tasks` that are watched together. */
-function pollGapMs(kind: keyof typeof GAPS, tasks: number, waitedMs: number): number {
-  const { eachMs, mostMs, share, longestMs } = GAPS[kind];
-  const gapMs = Math.min(mostMs, eachMs * (tasks - 1));
-  return tasks < CROWD ? gapMs : Math.max(gapMs, Math.min(longestMs, waitedMs * share));
+/** How far one wait is. */
+export interface Waiting {
+  readonly waitedMs: number;
+  /** For how long there have been waits without a break. It is the same for all, so they can keep time by it. */
+  readonly commonMs: number;
+  /** The most waits that it has shared polls with, since the last few of a pool would cost more than all the rest. */
+  readonly crowd: number;
 }
+
+/** How old a poll may be for one wait. */
+type MaxAge = (waiting: Waiting) => number;
 
 /** The cloud's work on one accepted write. */
 export interface Work {
   readonly hasEnded: boolean;
   readonly failure: CloudError | undefined;
+  readonly waiting: Waiting;
   /** Says whether it has ended, from a recent poll. */
   check(signal: AbortSignal | undefined): Promise<boolean>;
   /** Takes it out of the polls, for a caller that has seen it end by other means. */
@@ -52,11 +47,14 @@ export class Tasks {
   readonly #polls: SharedRead<void>;
   readonly #canPoll: boolean;
   readonly #clock: Clock;
-  readonly #kind: keyof typeof GAPS;
+  readonly #maxAgeMs: MaxAge;
+  readonly #waitTimeoutMs: number;
+  #commonStart = 0;
   #watched = 0;
 
-  constructor(kind: keyof typeof GAPS, driver: { poll?: Poll }, { clock, waitTimeoutMs }: Patience) {
-    this.#kind = kind;
+  constructor(driver: { poll?: Poll }, maxAgeMs: MaxAge, { clock, waitTimeoutMs }: Patience) {
+    this.#maxAgeMs = maxAgeMs;
+    this.#waitTimeoutMs = waitTimeoutMs;
     this.#clock = clock;
     this.#canPoll = driver.poll !== undefined;
     this.#watches = new ExpiringMap(clock, waitTimeoutMs);
@@ -86,8 +84,13 @@ export class Tasks {
     const watches = this.#watches;
     const polled = (this.#canPoll && tasks) || [];
     let failure: CloudError | undefined;
-    /** The most tasks that it has shared polls with, since the last few of a pool would cost more than all the rest. */
+    if (watches.size === 0) this.#commonStart = since;
     let crowd = 0;
+    const waiting = (): Waiting => {
+      const now = this.#clock.now();
+      crowd = Math.max(crowd, watches.size);
+      return { waitedMs: now - since, commonMs: now - this.#commonStart, crowd };
+    };
     function end(error?: CloudError): void {
       watches.delete(key);
       failure = error;
@@ -101,11 +104,13 @@ export class Tasks {
       get failure() {
         return failure;
       },
+      get waiting() {
+        return waiting();
+      },
       check: async (signal) => {
-        if (polled.length === 0) watches.delete(key);
-        crowd = Math.max(crowd, watches.size);
-        const gapMs = pollGapMs(this.#kind, crowd, this.#clock.now() - since);
-        if (watches.get(key)) await this.#polls.get(gapMs, signal);
+        // The call gives up at this very moment, and must not do so on the word of an old poll.
+        if (polled.length === 0 || waiting().waitedMs >= this.#waitTimeoutMs) watches.delete(key);
+        if (watches.get(key)) await this.#polls.get(this.#maxAgeMs(waiting()), signal);
         return !watches.get(key);
       },
       end: () => watches.delete(key),

@@ -10,7 +10,7 @@ import { Loop } from "../loop/loop.ts";
 import { readCallOptions } from "../provider/call-options.ts";
 import { SILENT, WAIT_TIMEOUT_MS } from "../provider/settings.ts";
 import { deletion, FAILED } from "../servers/plan.ts";
-import { POLLING } from "../servers/servers.ts";
+import { POLLING } from "../servers/rhythm.ts";
 import type { Locator } from "./locator.ts";
 import { fromAll, type Member, type Signal } from "./member.ts";
 import { joinPlans, joinResults } from "./move.ts";

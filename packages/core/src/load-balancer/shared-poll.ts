@@ -1,9 +1,22 @@
 import type { Patience } from "../async/poll.ts";
 import { Shortcut } from "../async/shortcut.ts";
-import { type TaskState, Tasks } from "../async/tasks.ts";
+import { type TaskState, Tasks, type Waiting } from "../async/tasks.ts";
 
 type Signal = AbortSignal | undefined;
 type ID = string | number;
+
+/**
+ * Each waiting call has its own rhythm. So that many do not add up, each further one puts the polls `eachMs` apart, up
+ * to `mostMs`. In a crowd the gap also grows to a `share` of the time waited, up to `longestMs`, so that slow work
+ * costs few more polls than quick work.
+ */
+const GAPS = { eachMs: 100, mostMs: 1_000, share: 1 / 10, longestMs: 10_000 };
+const CROWD = 10;
+
+function pollMaxAgeMs({ crowd, waitedMs }: Waiting): number {
+  const gapMs = Math.min(GAPS.mostMs, GAPS.eachMs * (crowd - 1));
+  return crowd < CROWD ? gapMs : Math.max(gapMs, Math.min(GAPS.longestMs, waitedMs * GAPS.share));
+}
 
 /** How a cloud is asked about many pieces of work at once. Each is an item, such as an action or a balancer. */
 export interface PollSource<Item> {
@@ -38,7 +51,7 @@ export class SharedPoll<Item extends { readonly id: ID }> {
       return new Map(ids.map((id) => [id, stateOf(this.#listed.get(id))]));
     };
     this.#source = source;
-    this.#tasks = new Tasks("balancers", { poll }, patience);
+    this.#tasks = new Tasks({ poll }, pollMaxAgeMs, patience);
   }
 
   /** `onEnd` runs when anyone's list no longer shows the item as running. */

@@ -154,7 +154,7 @@ export class Progress<G extends Stage> {
   #await(pending: Pending, step?: Step): number {
     const timer = pending.timing && this.#settings.timers.start(pending.timing);
     this.#awaited = { pending, step, timer };
-    return this.#pause(pending.subject, timer);
+    return this.#pause(pending.subject, timer ?? pending);
   }
 
   #recover(step: Step, error: unknown): number | undefined {
@@ -188,7 +188,7 @@ export class Progress<G extends Stage> {
       return void this.#skipOrThrow(step, error);
     }
     timer?.notePoll(isDone);
-    if (!isDone) return this.#pause(pending.subject, timer);
+    if (!isDone) return this.#pause(pending.subject, timer ?? pending);
     if (step) this.#record(step);
     if (pending.needsSurvey?.()) this.surveyAgain();
     this.#awaited = undefined;
@@ -206,12 +206,12 @@ export class Progress<G extends Stage> {
     this.#changes.push(change);
   }
 
-  #pause(subject = "the cloud", timer?: PollTimer): number {
+  #pause(subject = "the cloud", timer?: Pick<Pending, "delayMs">): number {
     const { clock, waitTimeoutMs, polling } = this.#settings;
     this.#waiting ??= { since: clock.now(), polls: 0 };
     if (clock.now() - this.#waiting.since >= waitTimeoutMs) throw waitedTooLong(subject, waitTimeoutMs);
     const doublingMs = pollDelayMs(this.#waiting.polls++, polling);
-    return timer ? Math.ceil(timer.delayMs()) : doublingMs;
+    return Math.ceil(timer?.delayMs?.() ?? doublingMs);
   }
 }
 

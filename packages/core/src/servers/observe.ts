@@ -11,6 +11,7 @@ import type { ServerIndex } from "../instances/server-index.ts";
 import { quote } from "../text/format.ts";
 import type { Accepted, Leftovers, ServerDriver, ServerFacts } from "./driver.ts";
 import { keyOf, type Labels, MarkFormat, type ServerMark } from "./marks.ts";
+import { pendingOn, pollMaxAgeMs } from "./rhythm.ts";
 import { isIn, isOwners, type Scope } from "./scope.ts";
 
 type Signal = AbortSignal | undefined;
@@ -19,7 +20,8 @@ type Signal = AbortSignal | undefined;
 const MEMORY_MS = 600_000;
 /** A server that shows no sign of its deletion after this time, and the lag of the list, is deleted again. */
 const DELETION_SHOWS_MS = 30_000;
-const LEFTOVERS_MAX_AGE_MS = 10_000;
+/** Leftovers come from deletions, and ours outdate the reading for their server. */
+const LEFTOVERS_MAX_AGE_MS = 60_000;
 
 /** A server as a survey sees it, with our own writes counted in. */
 export interface ObservedServer<S extends Server = Server> extends ServerFacts {
@@ -104,7 +106,7 @@ export class Observer<S extends Server> {
     const { clock } = patience;
     const memoryMs = Math.max(MEMORY_MS, patience.waitTimeoutMs, driver.rules.listLagMs);
     this.marks = new MarkFormat(driver.rules.markPrefix);
-    this.tasks = new Tasks("servers", driver, patience);
+    this.tasks = new Tasks(driver, pollMaxAgeMs, patience);
     this.failedBuilds = new ExpiringMap(clock, memoryMs);
     this.#driver = driver;
     this.#resolver = resolver;
@@ -135,11 +137,11 @@ export class Observer<S extends Server> {
     const running = writes.filter(({ work }) => !work.hasEnded);
     const [first] = running;
     if (!first) return undefined;
-    return {
-      subject: `the cloud to ${first.kind} server ${quote(first.mark?.name ?? first.id)}`,
-      isDone: async (signal) =>
-        (await Promise.all(running.map(({ work }) => work.check(signal)))).every(Boolean),
-    };
+    const subject = `the cloud to ${first.kind} server ${quote(first.mark?.name ?? first.id)}`;
+    return pendingOn(
+      subject,
+      running.map(({ work }) => work),
+    );
   }
 
   async observe(scope: Scope, reader: Reader, signal: Signal): Promise<Observation<S>> {

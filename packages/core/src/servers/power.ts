@@ -10,6 +10,7 @@ import { quote } from "../text/format.ts";
 import type { ServerContext } from "./apply.ts";
 import { nextSurvey, type ObservedServer } from "./observe.ts";
 import { type ServerStage, waitingFor } from "./plan.ts";
+import { pendingOn } from "./rhythm.ts";
 
 /** How long a guest has to shut down before its power is cut. It is Nova's default. */
 const SHUTDOWN_MS = 60_000;
@@ -76,7 +77,7 @@ export class Power<S extends Server> {
   ): Promise<Stage<S>> {
     const { observer } = this.#context;
     const subject = `the cloud to ${action} server ${id}`;
-    if (sent?.work && !sent.work.hasEnded) return waitingFor({ subject, isDone: sent.work.check });
+    if (sent?.work && !sent.work.hasEnded) return waitingFor(pendingOn(subject, [sent.work]));
     const target = await observer.observeOne(id, signal);
     if (!target) throw this.#end(id, noSuchServer(id, action));
     const { instance, phase, mark } = target;

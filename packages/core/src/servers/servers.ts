@@ -17,11 +17,9 @@ import { keyOf } from "./marks.ts";
 import { errorOf, Observer } from "./observe.ts";
 import { chooseKept, type ServerStage } from "./plan.ts";
 import { Power } from "./power.ts";
+import { POLLING } from "./rhythm.ts";
 import { type Cluster, isIn, isOfCluster, type Scope } from "./scope.ts";
 import { readIdentity, readSpec } from "./spec.ts";
-
-/** No server is built in less time, and a poll can be a list of the whole project. */
-export const POLLING = { firstMs: 2_000, maxMs: 15_000 };
 
 const owner = z.custom<object>((value) => value !== undefined);
 const byID = z.object({ providerID: z.string().min(1) });
