@@ -4,6 +4,7 @@ import { connect, createServer as createTCPServer } from "node:net";
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { loadKubeConfig } from "@mooring/controllers";
+import { CloudError } from "@mooring/core";
 import { Connection } from "@mooring/core/internal";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { certificates } from "../../../test/support/certificates.ts";
@@ -137,7 +138,7 @@ describe("a credential plugin", () => {
 
   async function withPlugin(status: object, exec = {}, more = {}) {
     const user = {
-      exec: { apiVersion: V1, command: "./plugin", args: [0], env: null, ...exec },
+      exec: { apiVersion: V1, command: "./plugin", args: ["0"], env: null, ...exec },
       ...more.user,
     };
     const world = await setUp({ ...more, user, files: { plugin: SCRIPT, runs: "" } });
@@ -204,6 +205,31 @@ describe("a credential plugin", () => {
     expect([runs(), seen]).toEqual([[], ["Bearer own"]]);
   });
 
+  it.for([{ token: "a\nb" }, { clientCertificateData: "x", clientKeyData: "y" }])(
+    "runs again after the unusable answer %j",
+    async (status) => {
+      const { get, answer, seen } = await withPlugin(status);
+      await failureOf(get());
+      answer({ token: "b" });
+      await get();
+      expect(seen).toEqual(["Bearer b"]);
+    },
+  );
+
+  it("goes on when its caller has run out of time, and serves the next try", async () => {
+    const runs = scratchFile("runs", "");
+    const script = `echo run >> "$0"; until [ -e "$0.go" ]; do sleep 0.02; done; echo '{"status":{"token":"a"}}'`;
+    const { connection, get, seen } = await withPlugin({}, { command: "sh", args: ["-c", script, runs] });
+    const attempt = new AbortController();
+    const request = connection.request(GET, attempt.signal);
+    await vi.waitUntil(() => readFileSync(runs, "utf8"), 10_000);
+    attempt.abort(new CloudError("Too slow.", { code: "timeout", hint: "Try again." }));
+    await expect(request).rejects.toThrow("Too slow.");
+    writeFileSync(`${runs}.go`, "");
+    await get();
+    expect([readFileSync(runs, "utf8"), seen]).toEqual(["run\n", ["Bearer a"]]);
+  });
+
   it("is ended when nobody waits for it", async () => {
     const pidFile = scratchFile("pid", "");
     const { connection } = await withPlugin(
@@ -219,7 +245,11 @@ describe("a credential plugin", () => {
   });
 
   it.for([
-    [{ token: "s3cret" }, { args: [3], env: [{ name: "SAID", value: "s3cret" }] }, /failed with exit code 3/],
+    [
+      { token: "s3cret" },
+      { args: ["3"], env: [{ name: "SAID", value: "s3cret" }] },
+      /failed with exit code 3/,
+    ],
     [{ token: ["s3cret"] }, {}, /did not print a valid ExecCredential/],
     [{ token: "s3cret\nmore" }, {}, /line break/],
     [{ clientKeyData: "s3cret" }, {}, /only one of a certificate and its key/],
@@ -228,11 +258,11 @@ describe("a credential plugin", () => {
     [{ token: "s3cret" }, { apiVersion: `${V1}beta1` }, /another version/],
     [
       {},
-      { command: "mooring-no-such-plugin", args: ["s3cret"], installHint: "Get it.\n" },
+      { command: "mooring-no-such-plugin", args: ["s3cret"], installHint: "Get\u001b it.\n" },
       /not installed\. Get it\.$/,
     ],
     [{}, { command: "./answer" }, /cannot be started \(EACCES\)/],
-    [{}, { args: "s3cret" }, /exec section cannot be used: args/],
+    [{}, { interactiveMode: "s3cret" }, /exec section cannot be used: interactiveMode/],
   ])("that gives %j under %j is explained without its secrets", async ([status, exec, expected]) => {
     const error = await failureOf((await withPlugin(status, exec)).get());
     expect(`${error.message} ${error.hint}`).toMatch(expected);

@@ -52,6 +52,9 @@ it.for([
     {},
     true,
   ],
+  ["a token file and a password", { tokenFile: "token", username: "me", password: "mine" }, {}, false],
+  ["a key without a certificate", { token, "client-key": "lost.pem" }, {}, true],
+  ["a number for a plugin", { exec: { ...exec, env: [{ name: "A", value: 1 }] } }, {}, false],
   ["groups without a user", { token, "as-groups": ["a"] }, {}, false],
 ])("agrees with kubectl on %s", async ([, user, more, works]) => {
   const cluster = { server: lab.LAB_KUBE_URL, "certificate-authority": "ca.crt", ...more };

@@ -2,6 +2,7 @@ import { CloudError, isCloudError } from "@mooring/core";
 import {
   Connection,
   groupOf,
+  isAnonymous,
   type Kind,
   type KindDefinition,
   type KubeConfigLike,
@@ -145,7 +146,7 @@ function explained<T>(kind: KindDefinition, verb: string, call: Promise<T>, reso
 function explain(error: unknown, kind: KindDefinition, verb: string, resource = kind.plural): unknown {
   if (!isCloudError(error)) return error;
   const [group, { status }] = [groupOf(kind), error];
-  if (error.code === "forbidden") {
+  if (error.code === "forbidden" && !isAnonymous(error)) {
     const rule = `{ apiGroups: ["${group}"], resources: [${resource}], verbs: [${verb}] }`;
     const hint = `Give the account a role with the rule ${rule}. deploy/rbac.yaml has the rules for Mooring's own controllers.`;
     return new CloudError(error.message, { code: "forbidden", hint, status });

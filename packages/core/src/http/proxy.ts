@@ -29,7 +29,8 @@ export function parseProxy(text: string, name: string, { socks = false } = {}): 
   // A SOCKS proxy is always left to resolve the host's name.
   const url = text.includes("://") ? text.replace(/^socks(5h)?:/i, "socks5:") : `http://${text}`;
   const isSpoken = /^https?:/i.test(url) || (socks && /^socks5:\/\/./.test(url));
-  if (isSpoken && URL.canParse(url) && !/%(?![\da-f]{2})/i.test(url)) return new URL(url);
+  // With a bare / ? or # in a password, the user's name and a part of that password would pass for host and port.
+  if (isSpoken && URL.canParse(url) && !/%(?![\da-f]{2})|\/\/.*[/?#].*@/i.test(url)) return new URL(url);
   throw invalidConfig(
     `${name} is not the URL of an HTTP ${socks ? "or SOCKS5 " : ""}proxy.`,
     "Write it as http://host:port, with any user name and password percent-encoded, or unset it.",

@@ -16,7 +16,7 @@ export { endpointURL } from "../http/url.ts";
 export { distributionNotice } from "../instances/matching.ts";
 export { whyNotFound } from "../instances/missing.ts";
 export { type Call, Connection } from "../kubernetes/client/connection.ts";
-export { parseJSON, refusal, unreadable } from "../kubernetes/client/failures.ts";
+export { isAnonymous, parseJSON, refusal, unreadable } from "../kubernetes/client/failures.ts";
 export {
   defineKind,
   groupOf,

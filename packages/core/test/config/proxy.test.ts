@@ -28,9 +28,12 @@ it.for([
   expect(hostFor(url, { HTTPS_PROXY: "p:1", NO_PROXY })).toBe(isExempt ? undefined : "p:1");
 });
 
-it.for(["socks5://p:1", "http://me:100%@p", "http://"])("refuses %s without repeating it", (HTTPS_PROXY) => {
-  expect(() => readProxies({ HTTPS_PROXY })).toThrow(/^HTTPS_PROXY is not the URL of an HTTP proxy\.$/);
-});
+it.for(["socks5://p:1", "http://me:100%@p", "http://me:1#x@p", "http://"])(
+  "refuses %s without repeating it",
+  (HTTPS_PROXY) => {
+    expect(() => readProxies({ HTTPS_PROXY })).toThrow(/^HTTPS_PROXY is not the URL of an HTTP proxy\.$/);
+  },
+);
 
 it("blames the proxy only for what happens before it has connected", () => {
   const explain = (error) => proxyFailure(new URL("http://me:pw@p:1"), "https://a", error)?.message;

@@ -36,9 +36,10 @@ export function kubeConfigOf(access: Access): KubeConfigLike {
     async applyToHTTPSOptions(options: RequestOptions) {
       const token = user.token ?? idToken?.();
       Object.assign(options, {
-        ca: cluster["certificate-authority-data"] ?? read(cluster["certificate-authority"]),
-        cert: user["client-certificate-data"] ?? read(user["client-certificate"]),
-        key: user["client-key-data"] ?? read(user["client-key"]),
+        ca: cluster["certificate-authority-data"] ?? read(cluster["certificate-authority"], "CA"),
+        cert: user["client-certificate-data"] ?? read(user["client-certificate"], "client certificate"),
+        // As for kubectl, a key that has lost its certificate does not stand in the way of a token.
+        key: hasCertificate && (user["client-key-data"] ?? read(user["client-key"], "client key")),
         servername: cluster["tls-server-name"],
         rejectUnauthorized: skipTLSVerify ? false : undefined,
         auth: user.username && `${user.username}:${user.password ?? ""}`,
@@ -49,7 +50,16 @@ export function kubeConfigOf(access: Access): KubeConfigLike {
 }
 
 /** This runs for each request, and for a file so small the thread pool costs more than the read. */
-const read = (path: string | undefined) => (path === undefined ? undefined : readFileSync(path));
+function read(path: string | undefined, what: string): Buffer | undefined {
+  try {
+    return path === undefined ? undefined : readFileSync(path);
+  } catch (error) {
+    throw invalidConfig(
+      `Cannot read the ${what} for the API server (${Object(error).code}: ${path}).`,
+      "Check the path, which starts from the kubeconfig's folder. A pod without a kubeconfig needs automountServiceAccountToken.",
+    );
+  }
+}
 
 const impersonationOnly = (user: UserEntry): UserEntry =>
   Object.fromEntries(Object.entries(user).filter(([key]) => /^as(-|$)/.test(key)));

@@ -4,6 +4,8 @@ import { describeIssues } from "@mooring/core/internal";
 import { z } from "zod";
 
 const HINT = "Correct it, and check that kubectl works with it.";
+/** Each cluster takes up to 6 kB with its certificates, and some people keep hundreds in one file. */
+const MAX_BYTES = 16 * 2 ** 20;
 
 /** kubectl writes a field that is not set as `null` or `""`. */
 const optional = <T extends z.ZodType>(schema: T) =>
@@ -17,22 +19,29 @@ const flag = z.union(
   [z.boolean(), z.stringbool({ truthy: ["yes", "y", "on"], falsy: ["no", "n", "off"] })],
   "expected true or false",
 );
-const data = text
+const secret = text.refine(
+  (value) => value !== "REDACTED" && value !== "DATA+OMITTED",
+  "kubectl config view has left it out, so run that again with --raw",
+);
+const data = secret
   .refine((pem) => !pem.includes("-----BEGIN"), "expected the file's contents in base64, and not as PEM")
   .transform((base64) => base64.replace(/\s/g, ""))
   .refine((base64) => /^[\w+/-]+={0,2}$/.test(base64), "expected the file's contents in base64")
   .transform((base64) => Buffer.from(base64, "base64"));
 const headerValue = text.regex(/^\P{Cc}*$/u, "expected one line of text");
 
-/** An error about a missing file would repeat a key that stands in place of its path, be it as PEM or in base64. */
+/** An error about a missing file would repeat a key that stands in place of its path, be it PEM or DER in base64. */
 const pathFrom = (folder: string) =>
   text
-    .refine((path) => !/\n|-----BEGIN|^LS0tLS1/.test(path), "expected a path, and not the file's contents")
+    .refine(
+      (path) => !/\n|-----BEGIN|^LS0tLS1|^M[A-Za-z\d+/]{60,}=*$/.test(path),
+      "expected a path, and not the file's contents",
+    )
     .transform((path) => resolve(folder, path));
 
 /** Entries are checked only once they are chosen, so that a broken one does not stop the others. */
 const entries = z
-  .array(z.looseObject({ name }))
+  .array(z.looseObject({ name: optional(name).transform((given) => given ?? "") }))
   .nullish()
   .transform((list) => list ?? []);
 
@@ -73,20 +82,29 @@ function userSchema(folder: string) {
   const path = optional(pathFrom(folder));
   // A command with a folder in it starts from the file, and a bare name from the PATH.
   const command = text.transform((file) => (basename(file) === file ? file : resolve(folder, file)));
-  const exec = optional(z.looseObject({ command }));
-  const providerConfig = z.object({ "id-token": optional(text), tokenFile: path, exec });
+  const word = z.preprocess((value) => (typeof value === "boolean" ? String(value) : value), text);
+  const exec = optional(
+    z.looseObject({
+      command,
+      args: optional(z.array(word)),
+      env: optional(z.array(z.object({ name: text, value: optional(word) }))),
+      provideClusterInfo: optional(flag),
+      interactiveMode: optional(text),
+    }),
+  );
+  const providerConfig = z.object({ "id-token": optional(secret), tokenFile: path, exec });
   return z
     .object({
       "client-certificate": path,
       "client-certificate-data": optional(data),
       "client-key": path,
       "client-key-data": optional(data),
-      token: optional(text),
+      token: optional(secret),
       tokenFile: path,
       // The JavaScript client's spelling.
       "token-file": path,
       username: optional(text),
-      password: optional(text),
+      password: optional(secret),
       as: optional(headerValue),
       "as-uid": optional(headerValue),
       "as-groups": optional(z.array(headerValue)),
@@ -98,6 +116,7 @@ function userSchema(folder: string) {
       notBoth("client-certificate", "client-certificate-data"),
       notBoth("client-key", "client-key-data"),
       notBoth("token", "username"),
+      notBoth("tokenFile", "username"),
     )
     .refine(
       (user) =>
@@ -113,7 +132,7 @@ export type ClusterEntry = z.output<ReturnType<typeof clusterSchema>>;
 export type UserEntry = z.output<ReturnType<typeof userSchema>>;
 
 export async function readKubeConfigFile(path: string): Promise<KubeConfigFile> {
-  const document = parseYaml(await readTextFile(path, "the kubeconfig"), path);
+  const document = parseYaml(await readTextFile(path, "the kubeconfig", MAX_BYTES), path);
   const { data: file, error } = fileSchema.safeParse(document ?? {});
   if (error) throw invalidConfig(`${path} is not a kubeconfig: ${describeIssues(error)}.`, HINT);
   return { ...file, path };

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { delimiter, join } from "node:path";
 import type { Environment } from "@mooring/core";
@@ -24,20 +24,44 @@ export async function loadKubeConfig(
   { kubeconfig, context, master }: KubeConfigOptions = {},
   env: Environment = process.env,
 ): Promise<KubeConfigLike> {
-  const paths = kubeconfig ? [kubeconfig] : pathsFrom(env);
+  refuseContents(kubeconfig || env.KUBECONFIG || "");
+  const paths = kubeconfig ? [kubeconfig] : pathsFrom(env, context);
   const { cluster, user } = paths.length > 0 ? await fromFiles(paths, context) : fromPod(env, context);
-  const server = master && (master.includes("://") ? master : `https://${master}`);
-  return kubeConfigOf({ cluster: { ...cluster, server: server || cluster.server }, user });
+  if (!master) return kubeConfigOf({ cluster, user });
+  const server = master.includes("://") ? master : `https://${master}`;
+  // As for kubectl, the name on the certificate belongs to the server that is replaced.
+  return kubeConfigOf({ cluster: { ...cluster, server, "tls-server-name": undefined }, user });
 }
 
-/** Empty inside a pod. Unlike kubectl, this never falls back to localhost. */
-function pathsFrom(env: Environment): string[] {
+/** CI systems hold a kubeconfig in a variable, often in base64. An error about a missing file would repeat it. */
+function refuseContents(given: string): void {
+  const forms = [given, Buffer.from(given, "base64").toString()];
+  if (!forms.some((text) => /\b(clusters|users)"?:[\s[]/.test(text))) return;
+  throw invalidConfig(
+    "The kubeconfig's contents are given in place of its path.",
+    "Save them in a file, decoded if they are in base64, and name that.",
+  );
+}
+
+/** A file that is there but cannot be read must not be passed over, or the next one would choose the cluster. */
+function isMissing(path: string): boolean {
+  try {
+    return !statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return false;
+  }
+}
+
+/** Empty for a pod's service account. Unlike kubectl, this never falls back to localhost. */
+function pathsFrom(env: Environment, context: string | undefined): string[] {
   const listed = env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
-  const present = listed.filter(existsSync);
-  if (listed.length > 0) return present.length > 0 ? present : listed;
-  if (env.KUBERNETES_SERVICE_HOST) return [];
+  const present = listed.filter((path) => !isMissing(path));
+  if (listed.length > 0) return present.length > 0 ? present : listed.slice(0, 1);
+  const isPod = Boolean(env.KUBERNETES_SERVICE_HOST);
+  if (isPod && !context && existsSync(`${SERVICE_ACCOUNT}/token`)) return [];
   const home = env.HOME ?? env.USERPROFILE;
   if (home && existsSync(join(home, ".kube", "config"))) return [join(home, ".kube", "config")];
+  if (isPod) return [];
   throw invalidConfig(
     "There is no kubeconfig, and this is not a pod.",
     "Pass the kubeconfig option, or set KUBECONFIG.",

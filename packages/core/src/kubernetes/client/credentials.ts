@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs";
 import type { RequestOptions } from "node:https";
-import { abortable } from "../../async/abort.ts";
+import { abortable, onAbort } from "../../async/abort.ts";
 import type { Clock } from "../../async/clock.ts";
 import { SharedRead } from "../../async/shared-read.ts";
 import { invalidConfig } from "../../config/problems.ts";
@@ -7,7 +8,7 @@ import { readTextFile } from "../../config/text-file.ts";
 import { isCloudError } from "../../errors/cloud-error.ts";
 import { decodeText } from "../../text/bytes.ts";
 import { type PluginCredential, runPlugin } from "./exec-plugin.ts";
-import { unusableKubeConfig } from "./failures.ts";
+import { checkedToken, unusableKubeConfig } from "./failures.ts";
 import type { KubeConfigLike, KubeUser } from "./kubeconfig.ts";
 
 /** What sets one TLS connection apart from the next. Certificates and keys are PEM text. */
@@ -69,7 +70,7 @@ export class Credentials {
     if (!exec || headers.authorization || tls.cert) return { headers, tls, drop() {} };
     const { token, keyPair, drop } = await this.#fromPlugin(exec, tls.ca, signal);
     return {
-      headers: { ...headers, ...(token && bearer(token, "the credential plugin's answer")) },
+      headers: { ...headers, ...(token && { authorization: `Bearer ${token}` }) },
       tls: { ...tls, ...keyPair },
       drop,
     };
@@ -85,7 +86,12 @@ export class Credentials {
     } catch (error) {
       const spare = this.#fileToken ?? inline;
       if (typeof spare === "string" && spare) return spare;
-      throw error;
+      if (existsSync(path)) throw error;
+      // What names no file may be the token itself, and so is not repeated.
+      throw invalidConfig(
+        "Cannot read the token file for the API server: there is no such file.",
+        "Check the kubeconfig's tokenFile, which is a path from its folder: a token itself goes into token. A pod without a kubeconfig needs automountServiceAccountToken.",
+      );
     }
   }
 
@@ -96,10 +102,28 @@ export class Credentials {
       this.#plugin = { key, runs: new SharedRead((stop) => runPlugin(exec, cluster, stop), this.#clock) };
     const plugin = this.#plugin;
     if (plugin.latest && plugin.latest.expiresAt <= this.#clock.now()) plugin.runs.discard(plugin.latest);
-    const credential = await plugin.runs.get(Number.POSITIVE_INFINITY, signal);
+    const credential = await outlastingTimeouts(signal, (stop) =>
+      plugin.runs.get(Number.POSITIVE_INFINITY, stop),
+    );
     plugin.latest = credential;
     return { ...credential, drop: () => plugin.runs.discard(credential) };
   }
+}
+
+/**
+ * Lets the work go on when its caller has only run out of time, so that the next try finds it done. A leader election
+ * gives each try a few seconds, and would otherwise end a slower plugin every time.
+ */
+function outlastingTimeouts<T>(
+  signal: AbortSignal | undefined,
+  work: (stop: AbortSignal) => Promise<T>,
+): Promise<T> {
+  signal?.throwIfAborted();
+  const stop = new AbortController();
+  const unsubscribe = onAbort(signal, () => {
+    if (!isCloudError(signal?.reason, "timeout")) stop.abort(signal?.reason);
+  });
+  return abortable(work(stop.signal).finally(unsubscribe), signal);
 }
 
 /** A view, so that the caller's own object stays as it is. */
@@ -135,14 +159,7 @@ async function staticCredential(kubeConfig: KubeConfigLike): Promise<Omit<Creden
   };
 }
 
-function bearer(text: string, source: string): { authorization: string } {
-  const token = text.trim();
-  if (/^[ -~]+$/.test(token)) return { authorization: `Bearer ${token}` };
-  throw invalidConfig(
-    `The token in ${source} has a line break or another character that a header cannot hold.`,
-    "Give the token alone, on one line.",
-  );
-}
+const bearer = (text: string, source: string) => ({ authorization: `Bearer ${checkedToken(text, source)}` });
 
 function pemText(value: RequestOptions["key"]): string | undefined {
   const parts = [value ?? []].flat().map((part) => (part instanceof Uint8Array ? decodeText(part) : part));

@@ -1,6 +1,7 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
+import { createSecureContext } from "node:tls";
 import { isatty } from "node:tty";
 import { z } from "zod";
 import { abortable, withSignals } from "../../async/abort.ts";
@@ -8,7 +9,7 @@ import { invalidConfig } from "../../config/problems.ts";
 import { type CloudError, isCloudError } from "../../errors/cloud-error.ts";
 import { describeIssues } from "../../errors/validate.ts";
 import { decodeText, readAtMost } from "../../text/bytes.ts";
-import { parseJSON } from "./failures.ts";
+import { checkedToken, parseJSON, unusableKeyPair } from "./failures.ts";
 import type { KubeCluster } from "./kubeconfig.ts";
 
 const GROUP = "client.authentication.k8s.io";
@@ -120,19 +121,36 @@ function readCredential(plugin: Plugin, output: string): PluginCredential {
   const { token, clientCertificateData: cert, clientKeyData: key, expirationTimestamp } = data.status;
   if (!cert !== !key) throw failure(plugin, "gave only one of a certificate and its key");
   if (!token && !cert) throw failure(plugin, "gave neither a token nor a certificate");
+  // What passes here is kept until it expires, so a bad answer has to fail now.
   return {
-    token: token || undefined,
-    keyPair: cert && key ? { cert, key } : undefined,
+    token: token ? checkedToken(token, "the credential plugin's answer") : undefined,
+    keyPair: cert && key ? checkedKeyPair({ cert, key }) : undefined,
     expiresAt: expirationTimestamp ? Date.parse(expirationTimestamp) : Number.POSITIVE_INFINITY,
   };
 }
 
+function checkedKeyPair(pair: { cert: string; key: string }) {
+  try {
+    createSecureContext(pair);
+    return pair;
+  } catch {
+    throw unusableKeyPair();
+  }
+}
+
 function cannotStart(plugin: Plugin, code: string): CloudError {
+  // A whole command line may hold a secret. Its first word may be one too, if that sets a variable.
+  const [program = "", rest] = plugin.command.split(/[\s=]/);
+  if (rest !== undefined) {
+    const hint =
+      "Check that command is the program alone, with its arguments in args and its variables in env.";
+    return failure({ ...plugin, command: `${program}…` }, `cannot be started (${code})`, hint);
+  }
   if (code !== "ENOENT")
     return failure(plugin, `cannot be started (${code})`, "Check that this user may execute it.");
   const hint =
     "Install it on the PATH, or give its full path as the command in the kubeconfig's exec section.";
-  return failure(plugin, "is not installed", plugin.installHint?.trim() || hint);
+  return failure(plugin, "is not installed", plugin.installHint?.replace(/[\s\p{C}]+/gu, " ").trim() || hint);
 }
 
 function failure(

@@ -18,8 +18,16 @@ const BY_STATUS: Readonly<Record<number, readonly [CloudErrorCode, string]>> = {
   410: ["conflict", "The version is too old to resume from. List again."],
   429: ["rate-limited", "The API server is shedding load. Try again later."],
 };
+const ANONYMOUS = [
+  "forbidden",
+  "No credentials were sent. Check that the kubeconfig's context names a user that is in the file, and the spelling of that user's fields.",
+] as const;
 const REJECTED = ["rejected", "Check the cluster's admission webhooks and policies."] as const;
 const UNAVAILABLE = ["unavailable", "Check the health of the API server and of etcd."] as const;
+
+/** Whether a refusal says that the caller had no name, which no role should mend. */
+export const isAnonymous = ({ message }: { readonly message: string }) =>
+  message.includes('User "system:anonymous"');
 
 /** Only the API server's own `Status` counts as its answer: a proxy's 404 must not pass for a deleted object. */
 export function refusal(label: string, httpStatus: number, body: unknown, retryAfterMs?: number): CloudError {
@@ -28,7 +36,8 @@ export function refusal(label: string, httpStatus: number, body: unknown, retryA
   const plain = { code: httpStatus, message: STATUS_CODES[httpStatus] ?? "Failed", details: undefined };
   const data = statusSchema.safeParse(body).data ?? (isBusy ? plain : undefined);
   if (!data) return unreadable(label, `it has status ${httpStatus} and is not the API server's`);
-  const [code, hint] = BY_STATUS[data.code] ?? (data.code < 500 ? REJECTED : UNAVAILABLE);
+  const known = data.code === 403 && isAnonymous(data) ? ANONYMOUS : BY_STATUS[data.code];
+  const [code, hint] = known ?? (data.code < 500 ? REJECTED : UNAVAILABLE);
   const seconds = data.details?.retryAfterSeconds;
   return new CloudError(`${label}: ${truncate(data.message, 500)} (${data.code}).`, {
     code,
@@ -54,6 +63,19 @@ export function noAnswer(label: string, origin: string, error: unknown): CloudEr
       ? "Check the kubeconfig's certificate-authority, and that its server is a name on the certificate."
       : "Check that the API server is up, and that the kubeconfig's server can be reached from here.",
   });
+}
+
+/** Gives the token without the space around it, if a header can hold it. */
+export function checkedToken(text: string, source: string): string {
+  const token = text.trim();
+  if (/^[ -~]+$/.test(token)) return token;
+  throw new CloudError(
+    `The token in ${source} has a line break or another character that a header cannot hold.`,
+    {
+      code: "invalid-config",
+      hint: "Give the token alone, on one line.",
+    },
+  );
 }
 
 export function unusableKeyPair(): CloudError {
