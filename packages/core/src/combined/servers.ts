@@ -64,12 +64,14 @@ export function combineServers(
       const servers = await serversOf(site.member, signal);
       results.push(labelled(site.member, await servers.ensure(request.spec, options)));
     }
-    const instance = results.find((each) => each.instance)?.instance;
-    return { ...joinResults(results), ...(instance && { instance }) };
+    return joinServerResults(results);
   }
 
-  /** The member that has a server. For one that none shows, any that can read its ID gives the right answer. */
-  async function memberOf(target: { readonly providerID: string }, signal: Signal): Promise<Member> {
+  /** The member that has a server. For one that none shows, all that can read its ID, as any may have had it. */
+  async function membersOf(
+    target: { readonly providerID: string },
+    signal: Signal,
+  ): Promise<[Member, ...Member[]]> {
     const providerID = String(target?.providerID);
     const possible = members.filter((member) => member.mayHold(providerID));
     const [verdict] =
@@ -82,7 +84,11 @@ export function combineServers(
         hint,
       });
     }
-    return verdict?.member ?? possible[0] ?? (makers()[0] as Member);
+    if (verdict?.member) return [verdict.member];
+    const [first = possible[0] ?? (makers()[0] as Member), ...others] = makers().filter((each) =>
+      possible.includes(each),
+    );
+    return [first, ...others];
   }
 
   return {
@@ -131,15 +137,16 @@ export function combineServers(
       const { signal } = readCallOptions(options);
       const remove = async (member: Member) =>
         labelled(member, await (await serversOf(member, signal)).delete(target, options));
-      if ("providerID" in Object(target) && !("owner" in target))
-        return remove(await memberOf(target, signal));
-      await Promise.allSettled(makers().map((member) => member.connected(signal)));
-      return joinResults(await allEnded(makers().map(remove)));
+      const isByID = "providerID" in Object(target) && !("owner" in target);
+      if (!isByID) await Promise.allSettled(makers().map((member) => member.connected(signal)));
+      return joinServerResults(
+        await allEnded((isByID ? await membersOf(target, signal) : makers()).map(remove)),
+      );
     },
 
     async power(target, action, options) {
       const { signal } = readCallOptions(options);
-      const member = await memberOf(target, signal);
+      const [member] = await membersOf(target, signal);
       return labelled(member, await (await serversOf(member, signal)).power(target, action, options));
     },
   };
@@ -152,6 +159,11 @@ async function serversOf(member: Member, signal: Signal): Promise<Servers> {
     code: "unsupported",
     hint: "Do it with that cloud's own tools.",
   });
+}
+
+function joinServerResults(results: readonly ServerResult[]): ServerResult {
+  const instance = results.find((each) => each.instance)?.instance;
+  return { ...joinResults(results), ...(instance && { instance }) };
 }
 
 function labelled<T extends { instance?: Instance }>(member: Member, result: T): T {

@@ -91,6 +91,15 @@ it.each([specOf(), IN_EAST, IN_WEST])("a server that two members have is warned 
   expect([result.instance.provider, codesOf(result)]).toEqual([spec.provider ?? "east", ["server-twice"]]);
 });
 
+it("delete by providerID removes the disk of a server that is gone, in whichever member", async () => {
+  const { clock, servers, restart, west } = setUp();
+  const { instance } = await servers.ensure(IN_WEST);
+  await servers.delete(instance, { wait: false });
+  await clock.sleep(60_000);
+  await restart().delete(instance);
+  expect(west.disks).toEqual([]);
+});
+
 describe("a spec that names another member than its server's", () => {
   it("is done only once that server is built", async () => {
     const { servers, ids } = setUp();
