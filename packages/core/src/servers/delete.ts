@@ -82,9 +82,9 @@ async function planRest<S extends Server>(
   isOwn: (leftover: Leftover) => boolean,
   signal: AbortSignal | undefined,
 ): Promise<ServerStage<ServerStep<S>>> {
-  const { found, outage } = await observer.leftovers(undefined, signal);
+  const { found, outage } = await observer.leftovers(undefined, isOwn, signal);
   if (outage && !observer.hasDeleted(target)) throw outage;
-  return planLeftovers(found.filter(isOwn)) ?? { steps: [] };
+  return planLeftovers(found, observer.marks) ?? { steps: [] };
 }
 
 function notOurs(

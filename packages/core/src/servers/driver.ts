@@ -73,6 +73,8 @@ export interface Leftover {
   readonly labels: Labels;
   /** Lets `delete` by providerID find it once the server is gone. */
   readonly serverID?: string | undefined;
+  /** For one that a server may still hold, where it takes a request to tell. It is asked only of a call's own. */
+  isHeld?(signal: Signal): Promise<boolean>;
   /** Sends the deletion, and never waits. Succeeds if it is gone already, and throws `busy` if it is too early. */
   delete(signal: Signal): Promise<Pending | undefined>;
 }

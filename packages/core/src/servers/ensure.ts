@@ -5,6 +5,7 @@ import type { ServerIndex } from "../instances/server-index.ts";
 import type { Job } from "../loop/job.ts";
 import { count, quote } from "../text/format.ts";
 import { applyStep, type ServerContext } from "./apply.ts";
+import type { Leftover } from "./driver.ts";
 import { carriedOver, changedFields, keyOf, type Labels, markFor, type ServerMark } from "./marks.ts";
 import { errorOf, type FailedBuild, nextSurvey, type Observation, type ObservedServer } from "./observe.ts";
 import {
@@ -115,9 +116,10 @@ export class EnsureJob<S extends Server> implements Job<Stage<S>> {
 
     const failed = servers.find(({ phase }) => phase === "failed") ?? observer.failedBuilds.get(keyOf(mark));
     const failure = failed?.mark && failureOf({ mark: failed.mark, fault: failed.fault }, spec, mark);
-    // A refusal to delete must end the call, and not be skipped.
-    const removal = planRemoval(servers, () => FAILED) ?? (await this.#planLeftovers(signal));
+    const leftovers = servers.length === 0 ? await this.#planLeftovers(signal) : undefined;
+    const removal = planRemoval(servers, () => FAILED) ?? (failure && leftovers);
     if (removal) {
+      // A refusal to delete must end the call, and not be skipped.
       const steps = removal.steps.map((step) => ({ ...step, node: undefined }));
       return { ...removal, steps, later: failure ? [] : [creation(spec)] };
     }
@@ -133,13 +135,15 @@ export class EnsureJob<S extends Server> implements Job<Stage<S>> {
     const { owner: _, ...fields } = spec;
     const redact = (text: string) => redactUserData(text, spec.userData);
     const request = await driver.prepare({ ...fields, labels: this.#labels, redact }, signal);
-    return { steps: [{ kind: "create", spec, mark, request, change: creation(spec), warning }], later: [] };
+    const create = { kind: "create", spec, mark, request, change: creation(spec), warning } as const;
+    // What an earlier server has left goes first, as it takes up quota. If the cloud refuses that, it is skipped.
+    return { steps: [...(leftovers?.steps ?? []), create], later: [] };
   }
 
   async #planLeftovers(signal: Signal): Promise<Stage<S> | undefined> {
     const { observer } = this.#context;
-    const { found } = await observer.leftovers(this.#scope, signal);
-    return planLeftovers(found.filter(({ labels }) => isIn(this.#scope, observer.marks.read(labels))));
+    const isOwn = ({ labels }: Leftover) => isIn(this.#scope, observer.marks.read(labels));
+    return planLeftovers((await observer.leftovers(this.#scope, isOwn, signal)).found, observer.marks);
   }
 
   #waitForBuild(): Stage<S> {

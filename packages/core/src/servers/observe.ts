@@ -9,7 +9,7 @@ import type { Doubt, Server } from "../instances/driver.ts";
 import type { Resolver } from "../instances/resolver.ts";
 import type { ServerIndex } from "../instances/server-index.ts";
 import { quote } from "../text/format.ts";
-import type { Accepted, Leftovers, ServerDriver, ServerFacts } from "./driver.ts";
+import type { Accepted, Leftover, Leftovers, ServerDriver, ServerFacts } from "./driver.ts";
 import { keyOf, type Labels, MarkFormat, type ServerMark } from "./marks.ts";
 import { pendingOn, pollMaxAgeMs } from "./rhythm.ts";
 import { isIn, isOwners, type Scope } from "./scope.ts";
@@ -198,13 +198,20 @@ export class Observer<S extends Server> {
     return this.#deleted.values().some((server) => isAbout(target, server));
   }
 
-  /** From a reading that `reader` has not used, or without a reader from one that begins now. */
-  async leftovers(reader: Scope | undefined, signal: Signal): Promise<Leftovers> {
-    if (!reader) return this.#leftovers.get(0, signal);
-    const key = `leftovers ${keyOf(reader)}`;
-    const leftovers = await this.#leftovers.get(LEFTOVERS_MAX_AGE_MS, signal, this.#used.get(key));
-    this.#used.set(key, this.#leftovers.rounds);
-    return leftovers;
+  /** Those that are `isOwn`, from a reading that `reader` has not used, or without a reader from one that begins now. */
+  async leftovers(
+    reader: Scope | undefined,
+    isOwn: (leftover: Leftover) => boolean,
+    signal: Signal,
+  ): Promise<Leftovers> {
+    const key = reader && `leftovers ${keyOf(reader)}`;
+    const { found, outage } = await (key
+      ? this.#leftovers.get(LEFTOVERS_MAX_AGE_MS, signal, this.#used.get(key))
+      : this.#leftovers.get(0, signal));
+    if (key) this.#used.set(key, this.#leftovers.rounds);
+    const own = found.filter(isOwn);
+    const held = await Promise.all(own.map((leftover) => leftover.isHeld?.(signal)));
+    return { found: own.filter((_, i) => !held[i]), outage };
   }
 
   // What our writes tell

@@ -83,6 +83,8 @@ export function planRemoval<S extends Server>(
   if (!first) return undefined;
   const steps = servers
     .filter(({ phase }) => phase !== "deleting")
+    // A cloud may put off the deletion of one that it is building, and that must not hold up the others.
+    .toSorted((a, b) => Number(a.phase === "building") - Number(b.phase === "building"))
     .map((target): ServerStep<S> => {
       const change = deletion(target.instance, reasonFor(target));
       return { kind: "delete", target, change, node: change.name };
@@ -93,11 +95,12 @@ export function planRemoval<S extends Server>(
 
 export function planLeftovers<S extends Server>(
   leftovers: readonly Leftover[],
+  marks: MarkFormat,
 ): ServerStage<ServerStep<S>> | undefined {
   const steps = leftovers.map((leftover): ServerStep<S> => {
-    const { resource, id } = leftover;
+    const { resource, id, labels } = leftover;
     const change: Change = { action: "delete", resource, name: id, summary: "its server is gone" };
-    return { kind: "delete-leftover", leftover, change };
+    return { kind: "delete-leftover", leftover, change, node: marks.read(labels)?.name ?? id };
   });
   return steps.length > 0 ? { steps, later: [] } : undefined;
 }

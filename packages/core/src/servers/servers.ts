@@ -156,7 +156,7 @@ export function createServers<S extends Server>(
       const [refusal] = result.done ? result.skipped : [];
       if (!refusal) return result;
       const { node = "", message, code, hint, retryable } = refusal;
-      throw new CloudError(`Server ${quote(node)} was not deleted. ${message}`, {
+      throw new CloudError(`Server ${quote(node)} was not deleted, or not all of it. ${message}`, {
         code: code as CloudErrorCode,
         hint,
         retryable,

@@ -202,7 +202,7 @@ describe("delete", () => {
     cloud.before.delete = throwing(errorOf("rejected", "It is locked."));
     await expect(cloud.servers.delete({ owner })).rejects.toMatchObject({
       code: "rejected",
-      message: 'Server "a" was not deleted. It is locked.',
+      message: 'Server "a" was not deleted, or not all of it. It is locked.',
     });
     expect(cloud.ids()).toEqual(["1"]);
   });

@@ -29,13 +29,14 @@ const OTHER_STARTS = new Map<string, object>([
 export function createServerDriver(
   session: Session,
   config: OpenStackConfig,
-  { clock, warn }: Connection,
+  connection: Connection,
 ): ServerDriver<OpenStackServer, Extras, CreateRequest> {
   const { nova } = session;
+  const { clock } = connection;
   // It writes only to volumes, which no lookup shows.
   const api = createOpenStackApi(session, () => {});
   const catalogs = createCatalogs(session, api, config, clock);
-  const volumes = session.has("block-storage") ? new BootVolumes(api, warn) : undefined;
+  const volumes = session.has("block-storage") ? new BootVolumes(api, nova, connection) : undefined;
 
   return {
     rules: RULES,

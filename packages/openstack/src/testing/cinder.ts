@@ -14,7 +14,7 @@ function findVolume({ cloud, projectID }: Call, id: string): FakeVolume {
   throw novaError(404, `Volume ${id} could not be found.`);
 }
 
-function show({ cloud }: Call, { project_id, imageID, ...volume }: FakeVolume) {
+function show({ cloud }: Call, { project_id, imageID, serverID: _, ...volume }: FakeVolume) {
   const holders = where(cloud.servers, ({ volumes }) => volumes.some(({ id }) => id === volume.id));
   return {
     ...volume,
@@ -36,6 +36,24 @@ function list(call: Call) {
   });
 }
 
+/** A volume has one attachment at most, so the two share an ID. */
+function listAttachments(call: Call) {
+  return listReply(call, "attachments", {
+    records: call.cloud.state.volumes.values(),
+    matches: ({ id, project_id, status }) =>
+      project_id === call.projectID &&
+      id === (call.query.get("volume_id") ?? id) &&
+      ["in-use", "reserved"].includes(status),
+    show: (page) =>
+      page.map(({ id, serverID, status }) => ({
+        id,
+        volume_id: id,
+        instance: serverID,
+        status: status === "reserved" ? status : "attached",
+      })),
+  });
+}
+
 const endpoints: Endpoints<Call> = {
   "GET /volumes": list,
   "GET /volumes/detail": list,
@@ -53,6 +71,14 @@ const endpoints: Endpoints<Call> = {
     call.cloud.pending.add(() => call.cloud.state.volumes.delete(id));
     return { status: 202 };
   },
+  "GET /attachments": listAttachments,
+  "DELETE /attachments/:id"(call, id) {
+    const volume = findVolume(call, id);
+    if (call.cloud.servers.get(volume.serverID ?? "")?.volumes.some((each) => each.id === id))
+      throw novaError(409, `Detach volume from instance ${volume.serverID} using the Compute API`);
+    volume.status = "available";
+    return ok({ attachments: [] });
+  },
 };
 
 /** Just enough for the boot volumes that Nova makes. Cinder words its errors and pages its lists as Nova does. */
@@ -62,7 +88,7 @@ export const cinder: Service = {
   errorBody: novaErrorBody,
   discover(cloud, path) {
     const links = [{ rel: "self", href: `${cloud.url}/block-storage/v3/` }];
-    const versions = [{ id: "v3.0", status: "CURRENT", version: "3.0", min_version: "3.0", links }];
+    const versions = [{ id: "v3.0", status: "CURRENT", version: "3.27", min_version: "3.0", links }];
     return path === "" || path === "/v3" ? { status: path ? 200 : 300, body: { versions } } : undefined;
   },
   endpoints,

@@ -193,6 +193,70 @@ describe("volumes", () => {
     expect(all("volumes").map(({ id, metadata }) => [id, metadata])).toEqual([["data", {}]]);
   });
 
+  it("leaves no volume of a server that is deleted while Nova waits for that volume", async () => {
+    const { fake, servers, counts } = await setUpPool();
+    fake.failNextBuild({ abandonsVolume: true });
+    await servers.ensure(specOf({ bootVolume }), { wait: false });
+    await servers.ensure(specOf({ name: "a-2" }), { wait: false });
+    const { changes } = await servers.delete({ owner }, { wait: false });
+    expect(changes.map(({ name }) => name)).toEqual(["a-2"]);
+    await servers.delete({ owner });
+    expect(counts()).toEqual(NOTHING);
+  });
+
+  it("deletes a server whose build is stuck before it has a volume", async () => {
+    const { fake, servers, counts } = await setUpPool({ fake: { buildMs: 86_400_000 } });
+    fake.failNextBuild({ code: "no-capacity" });
+    await servers.ensure(specOf({ bootVolume }), { wait: false });
+    await servers.delete({ owner });
+    expect(counts()).toEqual(NOTHING);
+  });
+
+  it.each([
+    ["the server that is gone, is deleted", (boot) => boot.serverID, 0],
+    ["another server, stays", () => "another", 1],
+  ])("a boot volume that Cinder still has attached to %s", async (_, holderOf, volumes) => {
+    const { servers, all, counts } = await setUpPool();
+    await servers.ensure(specOf({ bootVolume }));
+    const [boot] = all("volumes");
+    Object.assign(boot, { status: "reserved", serverID: holderOf(boot) });
+    await servers.delete({ owner });
+    expect(counts()).toEqual({ ...NOTHING, volumes });
+  });
+
+  it("keeps the boot volume of a server that can still be restored", async () => {
+    const { fake, servers, all, writes } = await setUpPool();
+    const { instance } = await servers.ensure(specOf({ bootVolume }));
+    await servers.delete({ owner }, { wait: false });
+    all("servers")[0].task = null;
+    fake.setState(instance.id, "SOFT_DELETED");
+    const before = writes().length;
+    expect((await servers.delete({ owner })).changes).toEqual([]);
+    expect([writes().length, all("volumes")[0].status]).toEqual([before, "in-use"]);
+  });
+
+  it("a volume that Cinder will not delete stops neither other volumes nor a new server", async () => {
+    const { fake, servers, all, counts } = await setUpPool();
+    for (const name of ["a-1", "a-2"]) await servers.ensure(specOf({ name, bootVolume }));
+    for (const volume of all("volumes")) volume.status = "error";
+    const body = { badRequest: { code: 400, message: "Invalid volume: Volume must not have snapshots." } };
+    fake.failNext({ method: "DELETE", path: all("volumes")[0].id, status: 400, body, times: Infinity });
+    await expect(servers.delete({ owner })).rejects.toThrow(/"a-1".*snapshots/);
+    expect(counts()).toEqual({ ...NOTHING, volumes: 1 });
+    expect(await servers.ensure(specOf())).toMatchObject({
+      instance: { state: "running" },
+      skipped: [{ hint: expect.stringContaining("snapshot") }],
+    });
+  });
+
+  it("deletes a server with credentials that Cinder refuses", async () => {
+    const { fake, servers, counts } = await setUpPool();
+    await servers.ensure(specOf({ bootVolume }));
+    fake.failNext({ path: "/block-storage", status: 403, times: Infinity });
+    await servers.delete({ owner });
+    expect(counts()).toEqual(NOTHING);
+  });
+
   it("does not report a deletion while Cinder may hide a volume that an earlier process left", async () => {
     const { fake, servers, connect, all, counts } = await setUpPool();
     await servers.ensure(specOf({ bootVolume }));

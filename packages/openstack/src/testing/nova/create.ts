@@ -267,7 +267,15 @@ function allocate(
   if (!volume) return staged;
 
   const { volume_size: size, volume_type = "__DEFAULT__", uuid: imageID, delete_on_termination } = volume;
-  const fields = { id: randomUUID(), project_id, size, volume_type, imageID, metadata: {} };
+  const fields = {
+    id: randomUUID(),
+    project_id,
+    size,
+    volume_type,
+    imageID,
+    serverID: server.id,
+    metadata: {},
+  };
   const made = store(cloud.state.volumes, {
     ...fields,
     status: failure?.abandonsVolume ? "downloading" : "in-use",

@@ -87,6 +87,8 @@ export interface FakeVolume {
   readonly size: number;
   readonly volume_type: string;
   readonly imageID: string;
+  /** Cinder's own record of the server that has it, while it is `in-use` or `reserved`. It can outlive that server. */
+  serverID?: string;
   status: string;
   metadata: Record<string, string>;
 }
