@@ -80,10 +80,12 @@ export function createServers<S extends Server>(
   async function listOurs(options: unknown) {
     const { signal } = readCallOptions(options);
     const cluster = clusterFor("A cluster's servers cannot be listed");
-    return (await resolver.index({ signal })).servers.flatMap((server) => {
+    const { servers, outage } = await resolver.index({ signal });
+    const ours = servers.flatMap((server) => {
       const mark = observer.markOf(server);
       return mark && isOfCluster(cluster, mark.clusterID) ? [{ server, mark, cluster }] : [];
     });
+    return { ours, outage };
   }
 
   async function find(scope: Scope, signal: AbortSignal | undefined): Promise<OwnedServer | undefined> {
@@ -117,7 +119,10 @@ export function createServers<S extends Server>(
         bad("filter", "Pass { owner }, { labels }, both or neither."),
       );
       const wanted = owner === undefined ? undefined : readOwner(owner);
-      return (await listOurs(options))
+      const { ours, outage } = await listOurs(options);
+      // A caller would take the servers that are known only by ID for deleted.
+      if (outage) throw errorOf(outage);
+      return ours
         .filter(({ mark, cluster }) => !wanted || isIn({ ...cluster, owner: wanted }, mark))
         .map(({ server }) => resolver.instanceOf(server))
         .filter(({ details }) =>
@@ -125,7 +130,7 @@ export function createServers<S extends Server>(
         );
     },
     async listMarked(options) {
-      return (await listOurs(options)).map(({ server, mark }) => ({
+      return (await listOurs(options)).ours.map(({ server, mark }) => ({
         instance: resolver.instanceOf(server),
         owner: { ...mark.owner },
         deleteCommand: driver.deleteCommand(server),

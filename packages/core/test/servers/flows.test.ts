@@ -258,9 +258,11 @@ it("neither makes nor gives up a server while a part of the cloud is down", asyn
     cloud.servers.ensure(specOf()),
     cloud.servers.delete({ owner }),
     cloud.servers.delete({ providerID: "awkward://7" }),
+    cloud.servers.get({ owner, name: "worker-1" }),
+    cloud.servers.list({ owner }),
   ];
   expect((await Promise.allSettled(calls)).map(({ reason }) => reason?.code)).toEqual(
-    Array(3).fill("unavailable"),
+    Array(5).fill("unavailable"),
   );
   expect(cloud.writes).toEqual([]);
 });
