@@ -29,6 +29,8 @@ export interface Backends<S> {
   /** By Node name, so that a choice among them is stable. */
   readonly found: readonly Backend<S>[];
   readonly kept: readonly KeptNode<S>[];
+  /** The servers of the selected Nodes that Kubernetes keeps out of balancers. They may still have open connections. */
+  readonly draining: readonly S[];
   readonly skipped: readonly Skipped[];
   /** Why no backend at all may be removed, if that is so. */
   readonly freeze: Skipped | undefined;
@@ -89,6 +91,9 @@ export class NodeBackends<S extends Server> implements BackendSource<S> {
           suspects: resolver.suspectsFor(node, index),
         };
       }),
+      draining: excludedIn(resolutions, selector).flatMap((each) =>
+        each.kind === "found" ? [each.server] : resolver.suspectsFor(each.node, index),
+      ),
       skipped: doubtful.map(skipNode),
       freeze: this.#freeze(found.length, doubtful),
       servers: index.servers,
@@ -147,6 +152,14 @@ const eligibleIn = oncePerSelector(
     resolutions
       .filter(({ node }) => isEligible(node, selector))
       .sort((a, b) => compareText(a.node.name, b.node.name)),
+);
+
+const excludedIn = oncePerSelector(
+  <S extends Server>(
+    resolutions: readonly Resolution<S>[],
+    selector?: LabelSelector,
+  ): readonly Resolution<S>[] =>
+    resolutions.filter(({ node }) => node.excludedFromBalancers && (selector?.(node.labels) ?? true)),
 );
 
 function isEligible(node: NodeFacts, selector: LabelSelector | undefined): boolean {
