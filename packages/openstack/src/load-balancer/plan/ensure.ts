@@ -15,6 +15,7 @@ import {
 } from "./floating-ips.ts";
 import { planListenerDeletion } from "./listeners.ts";
 import { planMarks } from "./marks.ts";
+import { leavingAddresses } from "./members.ts";
 import { isProxied } from "./port-settings.ts";
 import { planPorts } from "./ports.ts";
 import { withErrorsNamed } from "./repairs.ts";
@@ -23,6 +24,7 @@ import { checkSharing, settingWarnings } from "./settings.ts";
 import {
   combine,
   type EnsureInput,
+  forecastAfter,
   inTurn,
   type NetworkInput,
   NOTHING,
@@ -43,7 +45,8 @@ interface Input extends EnsureInput, NetworkInput {
 /** Plans each resource of a balancer that exists, and orders the changes so that it serves throughout. */
 export function planEnsure(input: Input): Stage<OpenStackStep> {
   const { desired, observed, earlierGroups } = input;
-  const group = planGroup(input);
+  const leaving = leavingAddresses(observed, desired.members);
+  const group = planGroup(input, leaving);
   const ports = afterUnblocking(input, planPorts(input));
   if (!observed.isOwner) checkSharing(input);
 
@@ -58,8 +61,13 @@ export function planEnsure(input: Input): Stage<OpenStackStep> {
   const isRefused = Boolean(ports.refused?.length);
   const hasWork = isRefused || [ports, leftover, succession].some(({ steps }) => steps.length > 0);
   const marks = planMarks(input, hasWork, earlierGroups);
+  // The marks lead to the `leftover`, so they wait with it.
+  const closing = combine(group.last, leftover);
+  const mustWait = leaving.length > 0 && closing.steps.length > 0;
   // The address comes last, so that nothing is reachable before its restrictions are in place.
-  const last = combine(group.last, exposure, leftover, marks.last);
+  const last = mustWait
+    ? combine(exposure, forecastAfter(ports, combine(closing, marks.last)))
+    : combine(group.last, exposure, leftover, marks.last);
   const changes = combine(
     // Until the balancer is marked, its address may be all that proves it ours.
     observed.ownership === "inherited" ? combine(marks.first, withdrawal) : combine(withdrawal, marks.first),

@@ -2,7 +2,7 @@ import { canonicalIP, listSome, postpone, type ServicePort } from "@mooring/core
 import { isBroken, octaviaWrites, type WireMember, type WirePool } from "../../api/octavia.ts";
 import type { DesiredMember } from "../desired/members.ts";
 import { cut, portName } from "../marks.ts";
-import type { ObservedPool } from "../observe/listeners.ts";
+import type { ObservedBalancer, ObservedPool } from "../observe/listeners.ts";
 import type { Candidate } from "../ownership/candidate.ts";
 import {
   change,
@@ -49,6 +49,21 @@ export function memberBody({ name, address, subnetID: subnet_id }: DesiredMember
     subnet_id,
     monitor_port: port.monitorPort,
   };
+}
+
+/**
+ * The addresses that still get new connections, although their Node has left. Their removal may be refused, so
+ * their way in is closed only once a survey no longer shows them.
+ */
+export function leavingAddresses(
+  { own, pools }: ObservedBalancer,
+  desired: readonly DesiredMember[],
+): string[] {
+  const staying = new Set(desired.map(({ address }) => address));
+  return own
+    .flatMap(({ default_pool_id }) => pools.get(default_pool_id ?? "")?.members ?? [])
+    .map(({ address }) => canonicalIP(address))
+    .filter((address) => !staying.has(address));
 }
 
 export function planMembers(

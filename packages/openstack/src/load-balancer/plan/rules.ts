@@ -22,7 +22,11 @@ import {
 type Rule = Omit<WireRule, "id">;
 
 /** For `ensure`: makes the group's rules the desired ones, apart from those that are held. */
-export function planRules({ desired, refusals, subnets }: GroupInput, group: WireGroup): TwoPhasePlan {
+export function planRules(
+  { desired, refusals, subnets }: GroupInput,
+  group: WireGroup,
+  leaving: readonly string[],
+): TwoPhasePlan {
   const observed = group.security_group_rules;
   const asked = desiredRules(desired, memberRangesOf(desired.members, subnets, group));
   const isHeld = (rule: Rule) => desired.held.has(ruleKey(rule));
@@ -44,9 +48,18 @@ export function planRules({ desired, refusals, subnets }: GroupInput, group: Wir
     ? combine(withFields(planRemovals(group, idle), { makesRoomFor: [subject] }), additions)
     : withFields(additions, { attempt: idle.length > 0 ? { subject, onlyForQuota: true } : undefined });
 
-  // On OVN the rules are the source ranges, which must not wait. Elsewhere they are the members' way in.
+  // On OVN the rules are the source ranges, which must not wait. Elsewhere they are the members' way in, and so
+  // are those that let OVN probe the members that are `leaving`.
+  const leavingRanges = memberRangesOf(
+    leaving.map((address) => ({ address, subnetID: undefined })),
+    subnets,
+    group,
+  );
+  const probing = new Set(desiredRules(desired, leavingRanges).map(ruleKey));
   const rest = refusals.has(subject) ? surplus.filter(isForPort) : surplus;
-  const urgent = rest.filter((rule) => desired.features.ovn || rule.direction === "egress");
+  const urgent = rest.filter(
+    (rule) => (desired.features.ovn && !probing.has(ruleKey(rule))) || rule.direction === "egress",
+  );
   const others = rest.filter((rule) => !urgent.includes(rule));
   return {
     first: combine(opening, planRemovals(group, urgent, desired.features.ovn), {
@@ -134,7 +147,11 @@ function desiredRules(desired: DesiredBalancer, memberRanges: readonly string[])
 }
 
 /** The subnet of a member that is only kept can be unknown. It is then the one that the group already opens. */
-function memberRangesOf(members: readonly DesiredMember[], subnets: Subnets, group: WireGroup): string[] {
+function memberRangesOf(
+  members: readonly Pick<DesiredMember, "address" | "subnetID">[],
+  subnets: Subnets,
+  group: WireGroup,
+): string[] {
   const isOpen = (cidr: string) => group.security_group_rules.some((rule) => rule.remote_ip_prefix === cidr);
   const open = [...subnets.values()].map(({ cidr }) => cidr).filter(isOpen);
   const ranges = members.flatMap(({ address, subnetID }) =>

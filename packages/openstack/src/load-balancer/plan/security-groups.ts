@@ -1,3 +1,4 @@
+import type { Change } from "@mooring/core";
 import { type Claimant, count, unsupportedService } from "@mooring/core/driver";
 import { hasGroup, neutronWrites, type WireGroup, type WirePort } from "../../api/neutron.ts";
 import type { DesiredBalancer } from "../desired/balancer.ts";
@@ -19,15 +20,15 @@ import {
 } from "./step.ts";
 
 /** `first` opens the way to the members, and `last` takes away what only the former ones needed. */
-export function planGroup(input: GroupInput): TwoPhasePlan {
+export function planGroup(input: GroupInput, leaving: readonly string[] = []): TwoPhasePlan {
   const { groups, ports } = input.groups;
   const { request, desired, backends } = input;
   if (!desired.config.manageSecurityGroups)
-    return { last: planGroupRemoval({ groups, ports }, "manage-security-groups is off") };
+    return { last: planGroupRemoval({ groups, ports }, "manage-security-groups is off", "interrupts") };
   refuseUnfilteredMembers(desired);
   const [group, ...twins] = groups;
   if (!group) return { first: planGroupCreation(desired.members, request) };
-  const rules = planRules(input, group);
+  const rules = planRules(input, group, leaving);
   return {
     first: combine(planGroupMark(group, request), rules.first, planAttachments(group, desired.members)),
     last: combine(
@@ -67,7 +68,11 @@ function planGroupMark({ id, name, description }: WireGroup, claimant: Claimant)
   return { steps: [neutronStep(write, change("update", "security-group", name, ADOPT, "mark"))] };
 }
 
-export function planGroupRemoval({ groups, ports }: ObservedGroups, reason: string): OpenStackPlan {
+export function planGroupRemoval(
+  { groups, ports }: ObservedGroups,
+  reason: string,
+  impact?: Change["impact"],
+): OpenStackPlan {
   const steps = groups.flatMap((group) => {
     const { id, name } = group;
     const untag = (port: WirePort) =>
@@ -80,6 +85,7 @@ export function planGroupRemoval({ groups, ports }: ObservedGroups, reason: stri
         group,
         false,
         ports.filter((port) => hasGroup(port, group)).map((port) => ({ port })),
+        impact,
       ),
       // Old Go releases tagged each port with the group's ID.
       ...ports.filter((port) => port.tags?.includes(id)).map(untag),
@@ -105,17 +111,20 @@ export function planAttachments(group: WireGroup, members: readonly DesiredMembe
   return { steps: portSteps(group, true, [...distinct.values()]) };
 }
 
-/** A port keeps the group while it holds a member's address, or may belong to a Node in doubt. */
+/**
+ * A port keeps the group while it holds a member's address, or may belong to a Node in doubt. So does that of a Node
+ * that is being drained, because losing the group ends the connections that are still open.
+ */
 export function planDetachments(
   group: WireGroup,
   ports: readonly WirePort[],
   members: readonly DesiredMember[],
-  { kept, servers, freeze }: OpenStackBackends,
+  { kept, draining, servers, freeze }: OpenStackBackends,
 ): OpenStackPlan {
   if (freeze) return NOTHING;
-  const suspectPorts = kept.flatMap(({ suspects }) => suspects).flatMap((server) => server.ports);
+  const spared = [...kept.flatMap(({ suspects }) => suspects), ...draining];
   const memberPorts = filteredPorts(members).map(({ port }) => port);
-  const keptIDs = new Set([...memberPorts, ...suspectPorts].map(({ id }) => id));
+  const keptIDs = new Set([...memberPorts, ...spared.flatMap((server) => server.ports)].map(({ id }) => id));
   const addresses = new Set(members.map(({ address }) => address));
   const isStale = (port: WirePort) =>
     !keptIDs.has(port.id) && !port.fixed_ips.some(({ ip_address }) => addresses.has(ip_address));
@@ -126,6 +135,7 @@ export function planDetachments(
       group,
       false,
       stale.map((port) => ({ port, node: serverOf(port)?.instance.name })),
+      "interrupts",
     ),
   };
 }
@@ -137,10 +147,15 @@ function filteredPorts(members: readonly DesiredMember[]): PortOfNode[] {
   );
 }
 
-function portSteps(group: WireGroup, attach: boolean, ports: readonly PortOfNode[]): OpenStackStep[] {
+function portSteps(
+  group: WireGroup,
+  attach: boolean,
+  ports: readonly PortOfNode[],
+  impact?: Change["impact"],
+): OpenStackStep[] {
   return ports.map(({ port, node }, index) => {
     const summary = `${attach ? "add" : "remove"} the security group${node ? `, for Node ${node}` : ""}`;
-    const what = change("update", "port", port.id, summary);
+    const what = change("update", "port", port.id, summary, impact);
     const endsRun = index === ports.length - 1;
     return {
       kind: "group-port",

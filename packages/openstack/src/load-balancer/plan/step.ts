@@ -218,6 +218,10 @@ export function inTurn(...additions: readonly Addition[]): OpenStackPlan {
   return combine(...plans.map((plan, index) => (index === first ? plan : postpone(plan))), { later: [] });
 }
 
+/** Leaves `plan` to the survey after `work`. If no work can be done, it is not to be expected. */
+export const forecastAfter = (work: OpenStackPlan, plan: OpenStackPlan): OpenStackPlan =>
+  work.steps.length > 0 && plan.steps.length > 0 ? postpone(plan) : NOTHING;
+
 export function withFields(plan: OpenStackPlan, fields: Consequences & Omit<Step, "change">): OpenStackPlan {
   return { ...plan, steps: plan.steps.map((step) => ({ ...step, ...fields })) };
 }

@@ -21,7 +21,7 @@ import { isForgotten } from "../observe/settling.ts";
 import { annotationsOf, observedReach, servedStatusOf } from "../status.ts";
 import { isBlind, narrowPools } from "./endpoints.ts";
 import { planRollback } from "./exchange.ts";
-import type { ServedPort } from "./members.ts";
+import { leavingAddresses, type ServedPort } from "./members.ts";
 import { planMonitorRemoval, poolOf } from "./pools.ts";
 import {
   endedInError,
@@ -36,6 +36,7 @@ import {
   attempted,
   combine,
   type EnsureInput,
+  forecastAfter,
   inTurn,
   NOTHING,
   type OpenStackPlan,
@@ -79,10 +80,18 @@ export function planUpdate(input: UpdateInput): Stage<OpenStackStep> {
   };
 }
 
-/** Of the plans for a Service's balancers, the first that has work. The next survey finds the others. */
+/**
+ * Of the plans for a Service's balancers, one that has work. The next survey finds the others. One that can only wait
+ * or report holds up no other, and the group that they share comes off a port when all their members have followed.
+ */
 export function oneAtATime(stages: readonly Stage<OpenStackStep>[]): Stage<OpenStackStep> {
-  const busy = stages.find(({ steps, pending }) => pending || steps.length > 0);
-  return busy && stages.length > 1 ? { ...busy, later: [] } : (stages[0] ?? NOTHING);
+  const isDetachment = (step: OpenStackStep) => step.kind === "group-port" && !step.attach;
+  const canWait = (step: OpenStackStep) => step.kind === "report" || isDetachment(step);
+  const busy =
+    stages.find(({ steps, pending }) => !pending && !steps.every(canWait)) ??
+    stages.find(({ steps, pending }) => pending || !steps.every(isDetachment)) ??
+    stages.find(({ steps }) => steps.length > 0);
+  return busy && stages.length > 1 ? { ...busy, later: busy.later ?? [] } : (stages[0] ?? NOTHING);
 }
 
 /** An exchange of listeners that was cut off would leave its port closed for as long as `ensure` refuses the Service. */
@@ -109,11 +118,13 @@ function planBackends(input: UpdateInput, desired: ReturnType<typeof desiredMemb
   );
   if (!group) return combine(pools, { skipped });
   const serverPorts = backends.servers.flatMap((server) => server.ports);
+  const detachments = planDetachments(group, serverPorts, members, backends);
+  const mustWait = leavingAddresses(input.observed, members).length > 0;
   return combine(
     planRulesForBackends(group, { ...input, ...desired }),
     planAttachments(group, members),
     pools,
-    !pools.later && planDetachments(group, serverPorts, members, backends),
+    mustWait ? forecastAfter(pools, detachments) : !pools.later && detachments,
     { skipped },
   );
 }
