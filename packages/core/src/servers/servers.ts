@@ -89,7 +89,12 @@ export function createServers<S extends Server>(
   }
 
   async function find(scope: Scope, signal: AbortSignal | undefined): Promise<OwnedServer | undefined> {
-    const { servers, index, isIncomplete } = await observer.observe(scope, "get", signal);
+    const cached = await observer.observe(scope, "get", signal);
+    // A caller may delete a server that it is told has failed.
+    const hasOnlyRemains = cached.servers.length > 0 && !chooseKept(cached.servers);
+    const { servers, index, isIncomplete } = hasOnlyRemains
+      ? await observer.observe(scope, "fresh", signal)
+      : cached;
     const kept = chooseKept(servers);
     if (!kept && (isIncomplete || observer.hasUnansweredCreate(scope))) return { phase: "building" };
     if (!kept && index.outage) throw errorOf(index.outage);

@@ -125,6 +125,18 @@ describe("a spec that names another member than its server's", () => {
     expect([ids(), west.disks]).toEqual([["east1"], []]);
   });
 
+  it("deletes no failed build on the word of a cached list", async () => {
+    const { clock, servers, restart, west, ids } = setUp();
+    west.faults.push(errorOf("action-failed"));
+    await servers.ensure(IN_WEST, { wait: false });
+    await clock.sleep(30_000);
+    const restarted = restart();
+    await restarted.list();
+    west.records[0].fault = undefined;
+    await restarted.ensure(IN_EAST);
+    expect(ids()).toEqual(["west1"]);
+  });
+
   it("gets a new server once the old one has been deleted", async () => {
     const { servers, west, ids } = setUp();
     await servers.ensure(IN_WEST);
