@@ -1,4 +1,8 @@
-const listenersBySignal = new WeakMap<AbortSignal, Set<() => void>>();
+interface Subscription {
+  listener: (() => void) | undefined;
+}
+
+const subscriptionsBySignal = new WeakMap<AbortSignal, Set<Subscription>>();
 
 /**
  * Calls `listener` when the signal aborts, and returns a function that unsubscribes.
@@ -6,19 +10,24 @@ const listenersBySignal = new WeakMap<AbortSignal, Set<() => void>>();
  */
 export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
   if (!signal) return () => {};
-  const listeners = listenersBySignal.get(signal) ?? subscribe(signal);
-  listeners.add(listener);
-  return () => listeners.delete(listener);
+  const subscriptions = subscriptionsBySignal.get(signal) ?? listenTo(signal);
+  const subscription: Subscription = { listener };
+  subscriptions.add(subscription);
+  return () => {
+    subscriptions.delete(subscription);
+    // V8 keeps a long-lived Set's former entries until a full collection, and a listener holds its whole request.
+    subscription.listener = undefined;
+  };
 }
 
-function subscribe(signal: AbortSignal): Set<() => void> {
-  const listeners = new Set<() => void>();
+function listenTo(signal: AbortSignal): Set<Subscription> {
+  const subscriptions = new Set<Subscription>();
   const notify = () => {
-    for (const listener of [...listeners]) listener();
+    for (const { listener } of [...subscriptions]) listener?.();
   };
   signal.addEventListener("abort", notify, { once: true });
-  listenersBySignal.set(signal, listeners);
-  return listeners;
+  subscriptionsBySignal.set(signal, subscriptions);
+  return subscriptions;
 }
 
 /** Stops waiting for `work` when the signal aborts. The work itself goes on. */
