@@ -1,3 +1,4 @@
+import { EventEmitter, once } from "node:events";
 import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { connect, createServer as createTCPServer } from "node:net";
@@ -103,6 +104,25 @@ describe("an answer with Retry-After", () => {
     expect(await failureOf(get())).toMatchObject(expected);
     expect(seen).toHaveLength(requests);
   });
+});
+
+it.for([
+  ["its signal aborts", (stop) => stop.abort(new Error("stopped")), "stopped"],
+  ["its time is up", () => vi.advanceTimersByTime(30_000), "waited 30 s"],
+])("gives up an unanswered request and its connection when %s", async ([, end, message], context) => {
+  const requests = new EventEmitter();
+  const server = await serve(({ socket }) => requests.emit("request", socket));
+  const connection = new Connection({
+    getCurrentCluster: () => ({ server }),
+    async applyToHTTPSOptions() {},
+  });
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  context.onTestFinished(() => void vi.useRealTimers());
+  const stop = new AbortController();
+  const request = connection.request(GET, stop.signal);
+  const [socket] = await once(requests, "request");
+  end(stop);
+  await Promise.all([expect(request).rejects.toThrow(message), once(socket, "close")]);
 });
 
 it("ends a watch when its signal aborts, and reports one that breaks off", async () => {

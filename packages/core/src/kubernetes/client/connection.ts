@@ -1,9 +1,10 @@
+import { EventEmitter } from "node:events";
 import { createInterface } from "node:readline";
 import { addAbortSignal } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Dispatcher } from "undici";
-import { abortable, withSignals } from "../../async/abort.ts";
+import { onAbort } from "../../async/abort.ts";
 import { type Clock, systemClock } from "../../async/clock.ts";
 import { invalidConfig } from "../../config/problems.ts";
 import { isCloudError } from "../../errors/cloud-error.ts";
@@ -114,21 +115,32 @@ export class Connection {
     }
   }
 
-  #withDeadline<T>(call: Call, signal: Signal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    return withSignals([signal], async (attempt) => {
-      const timer = setTimeout(() => attempt.abort(new Error(`waited ${TIMEOUT_MS / 1_000} s`)), TIMEOUT_MS);
-      try {
-        // undici notices an abort only once it has connected.
-        return await abortable(work(attempt.signal), attempt.signal);
-      } catch (error) {
-        throw this.#explain(call, error, signal);
-      } finally {
-        clearTimeout(timer);
-      }
-    });
+  /** undici takes an emitter for a signal. On Node 20, each `AbortSignal` takes a kilobyte until a full collection. */
+  async #withDeadline<T>(
+    call: Call,
+    signal: Signal,
+    work: (attempt: EventEmitter) => Promise<T>,
+  ): Promise<T> {
+    signal?.throwIfAborted();
+    const attempt = Object.assign(new EventEmitter(), { aborted: false });
+    function abort(reason: unknown): void {
+      Object.assign(attempt, { aborted: true, reason }).emit("abort", reason);
+    }
+    // undici notices an abort only once it has connected.
+    const aborted = new Promise<never>((_, reject) => attempt.once("abort", reject));
+    const timer = setTimeout(() => abort(new Error(`waited ${TIMEOUT_MS / 1_000} s`)), TIMEOUT_MS);
+    const unsubscribe = onAbort(signal, () => abort(signal?.reason));
+    try {
+      return await Promise.race([work(attempt), aborted]);
+    } catch (error) {
+      throw this.#explain(call, error, signal);
+    } finally {
+      clearTimeout(timer);
+      unsubscribe();
+    }
   }
 
-  async #open({ method, path, body }: Call, credential: Credential, signal: AbortSignal): Promise<Response> {
+  async #open({ method, path, body }: Call, credential: Credential, signal: EventEmitter): Promise<Response> {
     const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
     const options = {
       origin: this.#server.origin,
