@@ -1,6 +1,6 @@
 import { buildNode, createManualClock } from "@mooring/core/testing";
 import { expect, it } from "vitest";
-import { BackendNodes, NodeChanges } from "../src/service/backends.ts";
+import { BackendNodes, NodeChanges, pickedFrom } from "../src/service/backends.ts";
 
 const edge = (labels) => "edge" in labels;
 function edgeNode(name, options = {}) {
@@ -26,6 +26,13 @@ it.each([
 ])("knows whether a balancer is short of backends when %s", (_, earlier, isShort) => {
   const present = [edgeNode("a"), edgeNode("b"), edgeNode("c"), edgeNode("d", { ready: false })];
   expect(backendsOf(present).leaveShort(earlier, edge)).toBe(isShort);
+  expect(backendsOf(present).leaveShort(pickedFrom(earlier, edge), edge)).toBe(isShort);
+});
+
+it("remembers for a Service only the Nodes that it picks", () => {
+  const nodes = [edgeNode("a"), edgeNode("b", { labels: {} })];
+  expect(pickedFrom(nodes, edge)).toEqual([nodes[0]]);
+  expect(pickedFrom(nodes, "unknown")).toBe(nodes);
 });
 
 it("compares only the Nodes that a lagging Service picks, however many others have changed", () => {

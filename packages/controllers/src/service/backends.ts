@@ -71,6 +71,15 @@ const servingIn = oncePerSelector((nodes: readonly Node[], selector) => {
   return serving;
 });
 
+const selectedIn = oncePerSelector((nodes: readonly Node[], selector) =>
+  nodes.filter((node) => picks(selector ?? "all", node)),
+);
+
+/** What to remember of a list for one Service. The whole would keep an old version of every Node in memory. */
+export function pickedFrom(nodes: readonly Node[], selection: Selection): readonly Node[] {
+  return typeof selection === "function" ? selectedIn(nodes, selection) : nodes;
+}
+
 /** The Nodes that every Service picks its backends from. */
 export class BackendNodes {
   readonly #context: Context;

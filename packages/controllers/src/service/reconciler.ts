@@ -12,7 +12,7 @@ import type { Recorder } from "../cluster/events.ts";
 import { keyOf, type Service, uidOf, type Write } from "../cluster/objects.ts";
 import { type Context, type Report, recorderFor } from "../runtime/controller.ts";
 import { backoffMs } from "../runtime/time.ts";
-import type { BackendNodes, Selection } from "./backends.ts";
+import { type BackendNodes, pickedFrom, type Selection } from "./backends.ts";
 import type { ServiceEndpoints } from "./endpoints.ts";
 import { type Finalizer, fingerprintOf, planService, type ServicePlan, wantsBalancer } from "./plan.ts";
 import { type Operation, RETRY } from "./schedule.ts";
@@ -147,7 +147,7 @@ export class Reconciler {
     );
     if (!result.done) return result;
     if (isEnsure && !needsEndpoints) this.#endpoints.forget(keyOf(service));
-    tracked.served = nodes;
+    tracked.served = pickedFrom(nodes, tracked.selection);
     tracked.skippedNodes = new Set(result.skipped.map(({ node }) => node));
     tracked.isFull = result.warnings.some(({ code }) => code === "target-limit");
     // Until now, a change of readiness during the call may not have seemed to matter.

@@ -16,8 +16,9 @@ export interface Tracked {
   /** Whether that `ensure` brought the balancer in line with it. */
   isCurrent?: boolean;
   selection: Selection;
-  /** The Nodes that the latest call was given or is owed for, and those of the latest call that finished. */
+  /** The Nodes that the latest call was given or is owed for. */
   offered?: readonly Node[];
+  /** Those that it picked in the latest call that finished. */
   served?: readonly Node[];
   /** Whether the latest call that finished left Nodes out for lack of room. */
   isFull?: boolean;
