@@ -55,7 +55,7 @@ export class Cache<T extends Identified> {
 
   apply({ type, object }: WatchEvent<KubeObject>): void {
     this.#reach(object.metadata.resourceVersion);
-    if (type === "ADDED" || type === "MODIFIED") this.#store(this.source.trim(object));
+    if (type === "ADDED" || type === "MODIFIED") this.#store(this.#trim(object));
     if (type !== "DELETED") return;
     // An object that leaves the selection is reported as deleted too, and a later write may have brought it back.
     if (!isNewer(this.#current(object) ?? object, object)) this.#remove(object);
@@ -72,7 +72,7 @@ export class Cache<T extends Identified> {
     }
     // The watch has overtaken the answer, and has seen the object go.
     if (!known && !isNewer(answer, this.#reached)) return undefined;
-    const trimmed = this.source.trim(answer);
+    const trimmed = this.#trim(answer);
     if (this.#selects(answer)) this.#store(trimmed);
     else if (!this.#hasDeparted(answer) && !isNewer(known ?? answer, answer)) {
       this.#departed.set(uidOf(answer), { metadata: answer.metadata });
@@ -122,11 +122,7 @@ export class Cache<T extends Identified> {
   beginList() {
     const [earlier, departedEarlier] = [new Map(this.#objects), new Map(this.#departed)];
     const listed = new Map<string, T>();
-    const add = (object: KubeObject) => {
-      const known = this.get(keyOf(object));
-      const isKnown = known?.metadata.resourceVersion === object.metadata.resourceVersion;
-      listed.set(keyOf(object), known && isKnown ? known : this.source.trim(object));
-    };
+    const add = (object: KubeObject) => void listed.set(keyOf(object), this.#trim(object));
     // The list outranks what was known before it began, even with a lower version: etcd may have been restored.
     const finish = (version: string) => {
       this.#reach(version);
@@ -139,6 +135,13 @@ export class Cache<T extends Identified> {
       for (const [key, object] of listed) this.#store(object, this.get(key) === earlier.get(key));
     };
     return { add, finish };
+  }
+
+  /** Most versions come twice: in the answer to a write and from the watch, or in one list and the next. */
+  #trim(object: KubeObject): T {
+    const known = this.#current(object);
+    const isKnown = known?.metadata.resourceVersion === object.metadata.resourceVersion;
+    return known && isKnown ? known : this.source.trim(object);
   }
 
   #reach(resourceVersion: string): void {
