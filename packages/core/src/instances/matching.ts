@@ -111,12 +111,11 @@ export function matchNode<S extends Server>(
 export function withdrawContested<S extends Server>(resolutions: Resolution<S>[]): Resolution<S>[] {
   const found = resolutions.filter((resolution) => resolution.kind === "found");
   if (found.every(({ matchedBy }) => matchedBy === "providerID")) return resolutions;
+  if (new Set(found.map(({ server }) => server.instance.id)).size === found.length) return resolutions;
   const byServer = groupBy(found, ({ server }) => [server.instance.id]);
   return resolutions.map((match) => {
     if (match.kind !== "found" || match.matchedBy === "providerID") return match;
-    const claims = byServer.get(match.server.instance.id) ?? [];
-    if (claims.length === 1) return match;
-    const rivals = claims
+    const rivals = (byServer.get(match.server.instance.id) ?? [])
       .filter(
         ({ node, matchedBy }) =>
           node.name !== match.node.name && strength(matchedBy) >= strength(match.matchedBy),
