@@ -295,6 +295,17 @@ describe("a list that shares what is unchanged with the one before", () => {
     expect(after).toEqual(await (await connect()).instances.list(afresh));
   });
 
+  it.each([
+    ["/servers/detail", { servers: [{ id: "a", status: 7 }] }, "servers.0.status: expected string"],
+    ["/servers/detail", { servers: [null] }, "servers.0: expected object"],
+    ["/ports", {}, "ports: expected array"],
+  ])("names what it cannot read in a later reply of %s", async (path, body, problem) => {
+    const { fake, cloud } = await setUp();
+    await cloud.instances.list(afresh);
+    fake.failNext({ path, status: 200, body, times: Number.POSITIVE_INFINITY });
+    await expect(cloud.instances.list(afresh)).rejects.toThrow(problem);
+  });
+
   it("shows that a pair which we wrote is gone again, though the port's revision has not moved", async () => {
     const { cloud, nodes, all } = await setUp({ servers: 1 });
     await cloud.routes.sync(nodes);

@@ -108,6 +108,7 @@ export {
   type ApiRequest,
   type Connection,
   type Credentials,
+  type ReplyMemo,
   type Signature,
 } from "../http/client.ts";
 export { Pacer } from "../http/pacer.ts";

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { Patience } from "../async/poll.ts";
 import type { ConfigNotice } from "../contract/plan.ts";
 import type { Logger } from "../contract/provider.ts";
@@ -52,6 +53,11 @@ export interface ApiDialect {
   onReply?(url: URL, reply: RawReply): void;
 }
 
+/** Where `ApiClient` keeps the last result of a request. Start with `{}`, and never change that result. */
+export interface ReplyMemo<T> {
+  last?: { readonly digest: string; readonly data: T };
+}
+
 /** One call to a JSON API. */
 export interface ApiRequest<T> {
   /** What the request does, such as `list servers`. */
@@ -65,6 +71,8 @@ export interface ApiRequest<T> {
   readonly body?: unknown;
   /** The fields that we read from the reply. An empty reply is `undefined`. */
   readonly schema: Schema<T>;
+  /** For a large reply that seldom changes: the same text as last time gives the very same result, unparsed. */
+  readonly memo?: ReplyMemo<T> | undefined;
   /** Whether it is safe to send twice. Default: every method but POST and PATCH. */
   readonly repeatable?: boolean | undefined;
   /** Takes a secret of the body out of the cloud's error message, before that is shortened, logged or thrown. */
@@ -134,11 +142,8 @@ export class ApiClient {
     const reply = await send(dialect.pool ?? dialect.service, prepare, request.signal);
     dialect.onReply?.(raw.url, reply);
     logger.debug({ method: raw.method, path: raw.url.pathname, status: reply.status }, raw.label);
-
-    const wantsText = reply.status < 300 && !raw.headers.accept?.includes("json");
-    const body = wantsText ? reply.text : parseJSON(reply.text);
     if (reply.status >= 300) {
-      const fault = dialect.readFault(body, reply.status);
+      const fault = dialect.readFault(parseJSON(reply.text), reply.status);
       throw replyFailure(raw, reply, {
         fault: fault && { ...fault, message: request.redact?.(fault.message) ?? fault.message },
         requestID: reply.header(dialect.requestIDHeader),
@@ -146,12 +151,12 @@ export class ApiClient {
         now: clock.now(),
       });
     }
-    if (body === TOO_DEEP) throw unreadable(raw, reply, `it is nested more than ${MAX_DEPTH} deep`);
-    if (body === NOT_JSON) throw unreadable(raw, reply, "it is not complete JSON");
-    const parsed = await request.schema["~standard"].validate(body);
-    // Some libraries quote the value that they refuse.
-    if (parsed.issues) throw unreadable(raw, reply, mask(describeIssues(parsed), secrets));
-    return { data: parsed.value, reply };
+    const data = await decodeOnce(reply.text, request.memo, () =>
+      decode(request.schema, raw, reply, secrets),
+    );
+    // The promises that waited for a slow reply hold it until a full collection, and a page can be megabytes.
+    reply.text = "";
+    return { data, reply };
   }
 
   #encode(request: ApiRequest<unknown>, credentials: Credentials): RawRequest {
@@ -172,6 +177,28 @@ export class ApiClient {
       body: body?.text,
     };
   }
+}
+
+async function decode<T>(schema: Schema<T>, raw: RawRequest, reply: RawReply, secrets: string[]): Promise<T> {
+  const body = raw.headers.accept?.includes("json") ? parseJSON(reply.text) : reply.text;
+  if (body === TOO_DEEP) throw unreadable(raw, reply, `it is nested more than ${MAX_DEPTH} deep`);
+  if (body === NOT_JSON) throw unreadable(raw, reply, "it is not complete JSON");
+  const parsed = await schema["~standard"].validate(body);
+  // Some libraries quote the value that they refuse.
+  if (parsed.issues) throw unreadable(raw, reply, mask(describeIssues(parsed), secrets));
+  return parsed.value;
+}
+
+async function decodeOnce<T>(
+  text: string,
+  memo: ReplyMemo<T> | undefined,
+  decodeText: () => Promise<T>,
+): Promise<T> {
+  if (!memo) return decodeText();
+  const digest = hash("sha256", text, "base64");
+  const last = memo.last?.digest === digest ? memo.last : { digest, data: await decodeText() };
+  memo.last = last;
+  return last.data;
 }
 
 const asJSON = (body: unknown) => ({ contentType: "application/json", text: JSON.stringify(body) });

@@ -12,14 +12,14 @@ export async function readAllPages<Item extends { id: string | number }, Cursor 
   subject: string,
   readPage: (cursor: Cursor | undefined) => Promise<Page<Item, Cursor>>,
 ): Promise<Item[]> {
-  const items = new Map<string | number, Item>();
+  const pages: (readonly Item[])[] = [];
   const visited = new Set<Cursor>();
   let cursor: Cursor | undefined;
   while (true) {
     const page = await readPage(cursor);
-    for (const item of page.items) items.set(item.id, item);
+    pages.push(page.items);
     cursor = page.next;
-    if (cursor === undefined) return [...items.values()];
+    if (cursor === undefined) return [...new Map(pages.flat().map((item) => [item.id, item])).values()];
     if (visited.has(cursor) || visited.size >= MAX_PAGES) {
       throw new CloudError(`The pages of ${subject} never end.`, {
         code: "bad-response",

@@ -1,3 +1,4 @@
+import type { Dispatcher } from "undici";
 import { abortable, withSignals } from "../async/abort.ts";
 import { Limiter } from "../async/limiter.ts";
 import type { HttpOptions } from "../contract/provider.ts";
@@ -27,7 +28,8 @@ export interface RawRequest {
 export interface RawReply {
   readonly status: number;
   header(lowerCaseName: string): string | undefined;
-  readonly text: string;
+  /** Emptied once `ApiClient` has parsed it. */
+  text: string;
 }
 
 /** Makes one attempt. `prepare` is called when its turn has come, so that a signature does not age in a queue. */
@@ -100,15 +102,22 @@ export class Transport {
     const { url, method, headers, body } = request;
     const path = url.pathname + url.search;
     const options = { origin: url.origin, path, method, headers, body, signal, ...NO_REDIRECTS };
-    const reply = await sender.request(options);
-    const bytes = await readAtMost(reply.body, this.#limits.maxReplyBytes);
-    if (!bytes) throw tooLarge(request, this.#limits.maxReplyBytes);
-    return {
-      status: reply.statusCode,
-      header: (name) => [reply.headers[name]].flat()[0],
-      text: new TextDecoder().decode(bytes),
-    };
+    return readReply(await sender.request(options), request, this.#limits.maxReplyBytes);
   }
+}
+
+async function readReply(
+  { statusCode, headers, body }: Dispatcher.ResponseData,
+  request: RawRequest,
+  maxBytes: number,
+): Promise<RawReply> {
+  const bytes = await readAtMost(body, maxBytes);
+  if (!bytes) throw tooLarge(request, maxBytes);
+  return {
+    status: statusCode,
+    header: (name) => [headers[name]].flat()[0],
+    text: new TextDecoder().decode(bytes),
+  };
 }
 
 export function timedOut({ label, method, url }: RawRequest, timeoutMs: number): CloudError {

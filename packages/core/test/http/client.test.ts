@@ -15,6 +15,15 @@ it.each(["", "\ufeff"])("reads a reply as UTF-8, after the byte-order mark %j", 
   expect(await send()).toBe("Zürich 東京");
 });
 
+it("gives the very same result for the same text, to a request with a memo", async () => {
+  const replies = [{ id: 1 }, { id: 1 }, { id: "two" }, { id: "two" }, { id: 3 }];
+  const { send, failure } = await serve((_, response, n) => json(response, 200, replies[n - 1]));
+  const request = { memo: {}, schema: z.object({ id: z.number() }) };
+  expect(await send(request)).toBe(await send(request));
+  for (const _ of ["first", "again"]) expect(await failure(request)).toMatchObject({ code: "bad-response" });
+  expect(await send(request)).toEqual({ id: 3 });
+});
+
 describe("retries", () => {
   it("back off, and stop at maxAttempts", async () => {
     const { failure, seen } = await serve(withStatus(503));

@@ -86,8 +86,8 @@ export function novaApi(client: ApiClient, microversion: string | undefined) {
     client.request({ ...request, headers, schema: z.unknown(), signal });
   return {
     takesVolumeType: versionNumber(microversion ?? "2.1") >= versionNumber("2.67"),
-    listServers: (signal: Signal, earlier?: ListOptions<WireServer>["earlier"]) =>
-      servers.list({}, signal, { path: "/servers/detail", earlier }),
+    listServers: (signal: Signal, options?: ListOptions<WireServer>) =>
+      servers.list({}, signal, { ...options, path: "/servers/detail" }),
     getServer: servers.get,
     listFlavors: (signal: Signal) => reader(client, FLAVORS).list({}, signal),
     listFlavorDetails: (signal: Signal) =>

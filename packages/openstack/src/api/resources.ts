@@ -1,6 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { isCloudError } from "@mooring/core";
-import { type ApiClient, type Query, readAllPages, unlessNotFound, urlPath } from "@mooring/core/driver";
+import {
+  type ApiClient,
+  type Query,
+  type ReplyMemo,
+  readAllPages,
+  unlessNotFound,
+  urlPath,
+} from "@mooring/core/driver";
 import { z } from "zod";
 import type { Signal } from "./keystone.ts";
 
@@ -66,18 +73,33 @@ const MAX_RESTARTS = 3;
 const refusesMarker = (error: unknown) =>
   isCloudError(error) && (error.status === 400 || error.status === 404);
 
+type Earlier<Item> = (id: string) => Item | undefined;
+
 /**
- * The `earlier` reading of something, if the new one says the same. What is dropped at once costs the garbage
- * collector nothing, whereas a copy of each server from each list makes the heap of a large cluster grow severalfold.
+ * A list of `schema`, in which the `earlier` reading of an item stands for a new one that says the same. A copy of each
+ * server from each list would make the heap of a large cluster grow severalfold.
  */
-const unlessChanged = <T>(earlier: T | undefined, item: T): T =>
-  earlier !== undefined && isDeepStrictEqual(earlier, item) ? earlier : item;
+function unlessChanged<Item>(schema: z.ZodType<Item>, earlier: Earlier<Item>): z.ZodType<Item[]> {
+  return z.custom<unknown[]>(Array.isArray, "expected array").transform((items, context) =>
+    items.map((sent, index) => {
+      const known = earlier(Object(sent).id);
+      // Where only the fields that we read are sent, an unchanged item needs no validating.
+      if (known && isDeepStrictEqual(known, sent)) return known;
+      const { data, error } = schema.safeParse(sent);
+      if (!error) return known && isDeepStrictEqual(known, data) ? known : data;
+      for (const issue of error.issues) context.addIssue({ ...issue, path: [index, ...issue.path] });
+      return z.NEVER;
+    }),
+  );
+}
 
 export interface ListOptions<Item> {
   /** Where the list is, if not at the collection's path. */
   readonly path?: string;
   /** Gives the item of an earlier list, which is kept `unlessChanged`. */
-  readonly earlier?: ((id: string) => Item | undefined) | undefined;
+  readonly earlier?: Earlier<Item> | undefined;
+  /** Gains a memo for each page, to be passed with the next list too. Only for items that we never edit. */
+  readonly memos?: ReplyMemo<Record<string, Item[]>>[];
 }
 
 /** Reads one kind of resource, in the manner that Nova, Neutron and Octavia share. */
@@ -90,26 +112,27 @@ export function reader<Item extends { id: string }>(
   const pageSchema = z.looseObject({ [many]: z.array(kind.schema) });
   const oneSchema = z.object({ [one]: kind.schema });
   function listPart(query: Query, signal: Signal, options: ListOptions<Item>, restarts = 0): Promise<Item[]> {
-    const { path: listPath = path, earlier } = options;
-    let isFirstPage = true;
+    const { path: listPath = path, earlier, memos } = options;
+    const schema = earlier ? z.looseObject({ [many]: unlessChanged(kind.schema, earlier) }) : pageSchema;
+    let pagesAsked = 0;
     return readAllPages<Item, string>(many, async (marker) => {
-      isFirstPage = marker === undefined;
+      if (memos) memos[pagesAsked] ??= {};
+      const memo = memos?.[pagesAsked];
+      pagesAsked += 1;
       const page = await client.request({
         operation: `list ${many}`,
         path: listPath,
         query: marker === undefined ? query : { ...query, marker },
         headers,
-        schema: pageSchema,
+        schema,
+        memo,
         signal,
       });
       const items = page[many] ?? [];
       const next = nextMarker(page[`${many}_links`]);
-      return {
-        items: earlier ? items.map((item) => unlessChanged(earlier(item.id), item)) : items,
-        next: next === undefined || items.length === 0 ? undefined : next || items.at(-1)?.id,
-      };
+      return { items, next: next === undefined || items.length === 0 ? undefined : next || items.at(-1)?.id };
     }).catch((error) => {
-      if (isFirstPage || restarts >= MAX_RESTARTS || !refusesMarker(error)) throw error;
+      if (pagesAsked === 1 || restarts >= MAX_RESTARTS || !refusesMarker(error)) throw error;
       return listPart(query, signal, options, restarts + 1);
     });
   }

@@ -10,6 +10,7 @@ import {
 import type { Signal } from "../api/keystone.ts";
 import type { WirePort } from "../api/neutron.ts";
 import type { WireServer } from "../api/nova.ts";
+import type { ListOptions } from "../api/resources.ts";
 import type { Session } from "../api/session.ts";
 import type { OpenStackConfig } from "../config/types.ts";
 import { openstackID } from "../provider-id.ts";
@@ -50,6 +51,7 @@ export function createInstanceDriver(
     ports.flatMap((port) => port.trunk_details?.sub_ports.map(({ port_id }) => port_id) ?? []);
   /** The latest list, by ID. */
   let latest = { servers: new Map<string, OpenStackServer>(), ports: new Map<string, WirePort>() };
+  const memos: ListOptions<WireServer>["memos"] = [];
 
   async function assemble(
     wires: readonly WireServer[],
@@ -104,7 +106,7 @@ export function createInstanceDriver(
 
     async list(signal) {
       const [listed, ports = []] = await Promise.all([
-        nova.listServers(signal, (id) => latest.servers.get(id)?.wire),
+        nova.listServers(signal, { earlier: (id) => latest.servers.get(id)?.wire, memos }),
         neutron?.ports.list(neutron.visible, signal, { earlier: (id) => latest.ports.get(id) }),
       ]);
       const alive = listed.filter(({ status }) => status !== "DELETED");
