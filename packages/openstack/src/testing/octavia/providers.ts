@@ -30,11 +30,14 @@ function finish(cloud: Cloud, items: Iterable<FakeOctaviaRecord>, provisioning_s
   for (const item of items) Object.assign(item, { provisioning_status, updated_at: cloud.timestamp() });
 }
 
-/** The worker loads every listener's certificate first, except for a deletion, and gives up if it cannot. */
+/** The worker loads every listener's certificate first, and gives up if it cannot. A listener can still be updated or deleted. */
 function lacksCertificate(job: Job): boolean {
   const listeners = resolve(job.scope.cloud.state.listeners, job.balancer.listeners);
+  const isOldListener = (item: object) =>
+    listeners.some((listener) => listener === item && listener.provisioning_status === "PENDING_UPDATE");
   return (
     job.changes.every(({ item }) => item !== job.balancer) &&
+    !job.changes.every(({ item }) => isOldListener(item)) &&
     listeners.every(({ provisioning_status }) => provisioning_status !== "PENDING_DELETE") &&
     listeners.some(
       ({ default_tls_container_ref: reference }) =>
