@@ -148,6 +148,29 @@ describe.runIf(LAB === "ovn")("TLS through Barbican, on amphora", () => {
     expect((await h.converge(balancers, web())).ports[443].listener.protocol).toBe("TCP");
   });
 
+  it.runIf(RUNS_SLOW_TESTS)("survives the loss of a certificate that two ports have", async () => {
+    const [first, second] = await Promise.all(
+      [1, 2].map(() => addSecret(h.account, bundleOf(certificates().server))),
+    );
+    const remove = (reference) =>
+      h.account.call("key-manager", "DELETE", `/secrets/${reference.split("/").at(-1)}`);
+    const own = { name: "two", uid: randomUUID(), ports: [443, 8443] };
+    const two = (reference) =>
+      webService({ ...own, annotations: { "default-tls-container-ref": reference } });
+    await balancers.ensure(two(first), h.nodes);
+    await remove(first);
+    const { changes } = await balancers.ensure(two(second), [], { allowEmpty: true });
+    expect(changes.map(({ resource }) => resource).filter((kind) => kind !== "load-balancer")).toEqual([
+      "listener",
+      "listener",
+      "members",
+      "members",
+    ]);
+    await remove(second);
+    await (await h.connect({ provider: "amphora", cascadeDelete: false })).delete(two(second));
+    expect(await h.remainsOf(two(second))).toEqual([]);
+  });
+
   it("is deleted with nothing left", async () => {
     await balancers.delete(web());
     expect([

@@ -1,18 +1,18 @@
 import { type EnsureRequest, type ListingJob, type Patience, SharedLists } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
-import type { WireListener } from "../../api/octavia.ts";
 import type { LoadBalancerConfig } from "../../config/types.ts";
 import type { OpenStackServer } from "../../instances/server.ts";
 import { createMemory } from "../apply/memory.ts";
 import { createApplier } from "../apply/send.ts";
 import type { ParsedService } from "../desired/service.ts";
-import { observeCertificates } from "../observe/certificates.ts";
+import { observeCertificates, onePerCertificate } from "../observe/certificates.ts";
 import { type Apis, openCloud, type Reader } from "../observe/cloud.ts";
+import type { ObservedBalancer } from "../observe/listeners.ts";
 import { KnownMembers } from "../observe/members.ts";
 import { createPolls } from "../observe/polls.ts";
 import { createWaiter } from "../observe/settling.ts";
-import { afterCertificateChecks, needsCertificates, stoppingAtLost } from "../plan/listeners.ts";
-import { changesBackends, type OpenStackPlan, type OpenStackStep } from "../plan/step.ts";
+import { afterCertificateChecks, aroundLost, needsCertificates } from "../plan/certificates.ts";
+import { changesBackends, type OpenStackStep } from "../plan/step.ts";
 
 export type Request = EnsureRequest<OpenStackServer>;
 export type Job = ListingJob<OpenStackStep>;
@@ -55,14 +55,22 @@ export async function resolveBackends(
   return backends;
 }
 
-/** The certificates that are in use are worth a request only if something is to change. */
+/**
+ * Gives the `steps` that cannot hang the balancer. The certificates are worth a request only if something is to change.
+ * Octavia is made to check those of the Service's `own` listeners alone, since that takes a write.
+ */
 export async function guardingCertificates(
   { config, clock }: Context,
   reader: Reader,
-  { steps }: OpenStackPlan,
-  listeners: readonly WireListener[],
+  steps: readonly OpenStackStep[],
+  { balancer, listeners, own }: Pick<ObservedBalancer, "balancer" | "listeners" | "own">,
 ) {
-  if (!steps.some(needsCertificates)) return steps;
+  if (!steps.some((step) => needsCertificates(step, balancer))) return steps;
   const { lost, inDoubt } = await observeCertificates(reader, config, listeners, clock);
-  return lost.length > 0 ? stoppingAtLost(steps, lost) : afterCertificateChecks(steps, inDoubt);
+  if (lost.length > 0) return aroundLost(steps, balancer, lost);
+  return afterCertificateChecks(
+    steps,
+    balancer,
+    onePerCertificate(inDoubt.filter((each) => own.includes(each))),
+  );
 }

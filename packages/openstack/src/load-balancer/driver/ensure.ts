@@ -134,12 +134,13 @@ async function reconcile(
   desired = holdGroup(desired, observed, security);
   const input = { ...basis, ...security, desired, observed, floatingIPs };
   const plan = planEnsure({ ...input, candidates, earlierGroups, lostCertificates });
-  const staying = observed.own.filter(
-    (listener) => listener.default_tls_container_ref === desired.tlsReference,
+  // The exchange that made a trial listener sees to its certificate.
+  const listeners = observed.listeners.filter(
+    (each) => !observed.trials.some(({ listener }) => listener === each),
   );
   return {
     ...plan,
-    steps: await guardingCertificates(context, reader, plan, staying),
+    steps: await guardingCertificates(context, reader, plan.steps, { ...observed, listeners }),
     pending: pendingOf(observed),
   };
 }

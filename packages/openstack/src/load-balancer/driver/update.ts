@@ -48,7 +48,7 @@ export function updateJob(context: Context, request: Request): Job {
     });
     return {
       ...plan,
-      steps: await guardingCertificates(context, reader, plan, observed.own),
+      steps: await guardingCertificates(context, reader, plan.steps, observed),
       pending: pendingOf(observed),
     };
   }

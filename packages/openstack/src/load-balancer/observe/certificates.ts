@@ -1,7 +1,7 @@
 import { type Clock, CloudError, isCloudError } from "@mooring/core";
 import { invalidService, quote, unsupportedService, within } from "@mooring/core/driver";
 import { isBarbicanReference } from "../../api/barbican.ts";
-import type { WireListener } from "../../api/octavia.ts";
+import { isBroken, isOperating, type WireListener } from "../../api/octavia.ts";
 import type { LoadBalancerConfig } from "../../config/types.ts";
 import { keyOf } from "../annotations.ts";
 import type { DesiredBalancer } from "../desired/balancer.ts";
@@ -59,8 +59,11 @@ export function observeLostCertificates(
 ): Promise<WireListener[]> {
   const staysOnTLS = (name: string) =>
     ports.find((port) => portName(port) === name)?.listener.default_tls_container_ref ?? held.has(name);
+  // Octavia fails such a listener when it updates another, and a new certificate then takes a new listener.
+  const hasFailed = (listener: WireListener) =>
+    isBroken(listener) && !isOperating(listener) && referenceOf(listener) !== tlsReference;
   const leaving = [
-    ...own.filter((listener) => !staysOnTLS(portNameOf(listener))),
+    ...own.filter((listener) => !staysOnTLS(portNameOf(listener)) || hasFailed(listener)),
     ...trials
       .map(({ listener }) => listener)
       .filter(({ default_tls_container_ref }) => default_tls_container_ref !== tlsReference),
@@ -71,11 +74,17 @@ export function observeLostCertificates(
 /** Listeners, by what Barbican has said of their certificates. */
 export interface ObservedCertificates {
   readonly lost: readonly WireListener[];
-  /** Barbican has failed or is slow. One listener stands for all that have its certificate. */
+  /** Barbican has failed or is slow. */
   readonly inDoubt: readonly WireListener[];
 }
 
-/** For the certificates that stay in use. Members wait for this, so it neither fails with Barbican nor waits long. */
+const referenceOf = ({ default_tls_container_ref }: WireListener) => default_tls_container_ref;
+
+export const onePerCertificate = (listeners: readonly WireListener[]) => [
+  ...new Map(listeners.map((listener) => [referenceOf(listener), listener])).values(),
+];
+
+/** For the certificates that are in use. Members wait for this, so it neither fails with Barbican nor waits long. */
 export async function observeCertificates(
   reader: Reader,
   config: LoadBalancerConfig,
@@ -90,12 +99,14 @@ export async function observeCertificates(
       return undefined;
     });
   };
-  const withTLS = listeners.filter(({ default_tls_container_ref }) => default_tls_container_ref);
-  const distinct = [...new Map(withTLS.map((item) => [item.default_tls_container_ref, item])).values()];
+  const withTLS = listeners.filter(referenceOf);
+  const distinct = onePerCertificate(withTLS);
   const answers = await Promise.all(distinct.map(ask)).finally(() => reads.abort());
+  const lost = new Set(answers.flatMap((each) => each ?? []).map(referenceOf));
+  const inDoubt = new Set(distinct.filter((_, index) => !answers[index]).map(referenceOf));
   return {
-    lost: answers.flatMap((lost) => lost ?? []),
-    inDoubt: distinct.filter((_, index) => !answers[index]),
+    lost: withTLS.filter((listener) => lost.has(referenceOf(listener))),
+    inDoubt: withTLS.filter((listener) => inDoubt.has(referenceOf(listener))),
   };
 }
 

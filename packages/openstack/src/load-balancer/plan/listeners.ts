@@ -1,6 +1,5 @@
-import { CloudError } from "@mooring/core";
-import { parseCIDR, quote, rangeContains } from "@mooring/core/driver";
-import { isBroken, octaviaWrites, targetOf, type WireListener } from "../../api/octavia.ts";
+import { parseCIDR, rangeContains } from "@mooring/core/driver";
+import { isBroken, octaviaWrites, type WireListener } from "../../api/octavia.ts";
 import { type DesiredPort, EVERYONE, isEveryone } from "../desired/ports.ts";
 import { childName, goName, portName, portNameOf } from "../marks.ts";
 import type { ObservedListeners } from "../observe/listeners.ts";
@@ -13,12 +12,12 @@ import {
   combine,
   NOTHING,
   type OpenStackPlan,
-  type OpenStackStep,
   type PlanInput,
   type PortInput,
   planFieldUpdate,
   planWrite,
   subjectOf,
+  withFields,
 } from "./step.ts";
 
 export function listenerBody(port: DesiredPort, { request, desired }: PlanInput) {
@@ -68,7 +67,8 @@ export function planListenerUpdate(input: PortInput, listener: WireListener): Op
     ...(insert_headers &&
       (forwarding === "true") !== isToForward && { insert_headers: { ...otherHeaders, ...insert_headers } }),
   };
-  return planFieldUpdate(input, "listener", listener.id, fields, impactOfRanges(input, listener));
+  const update = planFieldUpdate(input, "listener", listener.id, fields, impactOfRanges(input, listener));
+  return withFields(update, { renewsCertificate: "default_tls_container_ref" in fields });
 }
 
 /** New source ranges interrupt traffic unless they let in everyone whom the listener does. */
@@ -133,59 +133,4 @@ export function planListenerRemoval(
     planPoolRemoval(observed, poolOf(observed, listener), portNameOf(listener), reason, cascades),
     planListenerDeletion(observed, listener, reason),
   );
-}
-
-/** While a listener names a certificate that is gone, Octavia accepts such a step and stays pending for good. */
-export function needsCertificates(step: OpenStackStep): boolean {
-  const target = step.kind === "octavia" ? targetOf(step.write) : undefined;
-  return (
-    target !== undefined &&
-    target.resource !== "balancer" &&
-    !(target.resource === "listener" && target.isDeleted)
-  );
-}
-
-/** Ends `steps` with an error in place of the first that `needsCertificates`, if any listener has `lost` its own. */
-export function stoppingAtLost(
-  steps: readonly OpenStackStep[],
-  [lost]: readonly WireListener[],
-): readonly OpenStackStep[] {
-  const blocked = steps.find(needsCertificates);
-  if (!lost || !blocked) return steps;
-  const error = new CloudError(
-    `The listener on ${portNameOf(lost)} has a certificate that Barbican no longer has: ${quote(lost.default_tls_container_ref ?? "")}. Any other change would leave its balancer pending for good.`,
-    {
-      code: "not-found",
-      hint: "Store the certificate again and give the Service its new reference, or turn TLS off.",
-    },
-  );
-  const report = { kind: "report", refused: [{ subject: lost.id, error }], change: blocked.change } as const;
-  return [...steps.slice(0, steps.indexOf(blocked)), report];
-}
-
-/**
- * Barbican may be down for Octavia too, and then a step that `needsCertificates` would hang the balancer as well.
- * Octavia loads a certificate that a request names before it accepts the request, so naming it again is a safe test.
- */
-export function afterCertificateChecks(
-  steps: readonly OpenStackStep[],
-  inDoubt: readonly WireListener[],
-): readonly OpenStackStep[] {
-  const index = steps.findIndex(({ kind }) => kind === "octavia");
-  const first = steps[index];
-  if (first?.kind !== "octavia") return steps;
-  // Each survey of a call has its own check, which must not pass for a change that does not last.
-  const { action, resource, name, summary } = first.change;
-  const reason = `have Octavia check its certificate, as Barbican does not answer. Next: ${action} ${resource} ${name} (${summary})`;
-  const checks = inDoubt.map((listener): OpenStackStep => {
-    const { id, default_tls_container_ref } = listener;
-    return {
-      kind: "octavia",
-      balancer: first.balancer,
-      write: octaviaWrites.listener.update(id, { default_tls_container_ref }),
-      change: change("update", "listener", portNameOf(listener), reason),
-      checksCertificate: true,
-    };
-  });
-  return [...steps.slice(0, index), ...checks, ...steps.slice(index)];
 }

@@ -88,7 +88,7 @@ type Action =
   /** Sends nothing, and ends the call with the first of these. */
   | { readonly kind: "report"; readonly refused: readonly Refusal[] };
 
-/** What applying a step does to the provider's memory. */
+/** What follows from a step, mostly for the provider's memory. */
 interface Consequences {
   /** If the cloud refuses the step, that is remembered, and there is another survey. */
   readonly attempt?: { readonly subject: string; readonly onlyForQuota?: boolean } | undefined;
@@ -96,6 +96,8 @@ interface Consequences {
   readonly isTentative?: boolean;
   /** It only tests whether Octavia can load a certificate, so a refusal may pass with Barbican's outage. */
   readonly checksCertificate?: boolean;
+  /** It gives a listener another certificate, so it can be sent although the old one is gone. */
+  readonly renewsCertificate?: boolean;
   /** It removes a new listener or pool that has failed, which counts as a refusal. */
   readonly gaveUp?: Refusal;
   /** Subjects that a quota has stopped, and that are worth another try after it. */
