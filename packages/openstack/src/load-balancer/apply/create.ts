@@ -1,5 +1,5 @@
 import { isCloudError } from "@mooring/core";
-import { Limiter } from "@mooring/core/driver";
+import { Batcher } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
 import type { OctaviaApi } from "../../api/octavia.ts";
 import type { Write } from "../../api/resources.ts";
@@ -7,6 +7,9 @@ import type { OpenStackStep } from "../plan/step.ts";
 import { isDeclined, type Memory } from "./memory.ts";
 
 type CreateStep = Extract<OpenStackStep, { kind: "create-balancer" }>;
+
+/** Gives `undefined` if the balancer is to be made bare. */
+type Send = () => Promise<{ reply: unknown } | undefined>;
 
 const OF_PROJECT = "whole balancers";
 
@@ -18,7 +21,15 @@ const OF_PROJECT = "whole balancers";
  * time. That costs little, as Octavia holds a lock on the project's quota throughout each of them.
  */
 export function createBalancerMaker(octavia: OctaviaApi, refusals: Memory["refusals"]) {
-  const turns = new Limiter(1);
+  // Services that came together also go on together, since only then do they share lists and writes to ports.
+  const turns = new Batcher(async (sends: ReadonlySet<Send>) => {
+    const answers = new Map<Send, ReturnType<Send>>();
+    for (const send of sends) {
+      answers.set(send, send());
+      await Promise.allSettled([answers.get(send)]);
+    }
+    return answers;
+  });
 
   async function sendWhole(whole: Write, ofService: string, signal: Signal) {
     const recent = refusals.recent();
@@ -36,8 +47,8 @@ export function createBalancerMaker(octavia: OctaviaApi, refusals: Memory["refus
   }
 
   return async ({ whole, bare }: CreateStep, uid: string, signal: Signal): Promise<unknown> => {
-    const made =
-      whole && (await turns.run(() => sendWhole(whole, `whole balancer of ${uid}`, signal), signal));
+    const send = whole && (() => sendWhole(whole, `whole balancer of ${uid}`, signal));
+    const made = send && (await (await turns.add(OF_PROJECT, send, signal)).get(send));
     return made ? made.reply : octavia.send(bare, signal);
   };
 }
