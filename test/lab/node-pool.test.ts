@@ -20,7 +20,7 @@ it("ends with exactly its servers when it is killed while scaling up, and while 
     (await kubectl("get", kind, "-o", "jsonpath={.items[*].metadata.name}")).split(" ").filter(Boolean);
   const hasStatus = async (status) =>
     (await kubectl("get", "pool", "web", "-o", "jsonpath={.status.servers}/{.status.ready}")) === status;
-  const servers = () => account.list("compute", "/servers/detail");
+  const { servers } = account;
   const expectServers = async (...names) => {
     const found = await servers();
     const ports = await account.list("network", `/ports?network_id=${account.ids.network}`);

@@ -30,7 +30,7 @@ afterAll(async () => {
   await account?.close();
 });
 
-const named = (name: string) => account.list("compute", `/servers?name=^${name}$`);
+const named = async (name: string) => (await account.servers()).filter((server) => server.name === name);
 
 it.concurrent("creates, relabels, stops, starts, reboots and deletes a server", async () => {
   const post = (service, path, body) => account.call(service, "POST", path, body);

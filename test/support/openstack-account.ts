@@ -136,6 +136,10 @@ export async function openAccount(
 
   const balancers = () => list("load-balancer", `/loadbalancers?vip_network_id=${network.id}`);
 
+  /** Nova goes on listing a server as DELETED for a moment, while it gives back its allocations. */
+  const servers = async () =>
+    (await list("compute", "/servers/detail")).filter(({ status }) => status !== "DELETED");
+
   async function close() {
     for (const { id } of await list("network", `/floatingips?router_id=${router.id}`))
       await call("network", "DELETE", `/floatingips/${id}`);
@@ -176,6 +180,7 @@ export async function openAccount(
     /** `fields` go into Nova's request, where the account is in the lab. */
     bootServer,
     removeServer,
+    servers,
     balancers,
     settled,
     removeBalancer,
