@@ -97,6 +97,7 @@ describe.runIf(LAB === "ovn")("packets", { timeout: 900_000 }, () => {
   );
 
   it("source ranges admit and block, and follow an edit", async () => {
+    onTestFinished(async () => void (await cluster.deleteService("admin")), 300_000);
     const [address] = await cluster.addressesOf("admin");
     const [low, high] = ["198.51.100.1", "198.51.100.129"].map((from) => ({ address, port: 22, from }));
     const isBlocked = async (target) => {
@@ -109,7 +110,6 @@ describe.runIf(LAB === "ovn")("packets", { timeout: 900_000 }, () => {
     await cluster.patchService("admin", { loadBalancerSourceRanges: ["198.51.100.128/25"] });
     await expectEveryNode("outside", high);
     await until("the old range to be blocked", () => isBlocked(low), 60_000);
-    await cluster.deleteService("admin");
   });
 
   it("UDP under Local loses no flow to a Node without a pod, and follows the pod", async ({ annotate }) => {
@@ -119,9 +119,9 @@ describe.runIf(LAB === "ovn")("packets", { timeout: 900_000 }, () => {
     await Promise.all(["old-2", "old-3"].map((name) => silence("add", name)));
     await cluster.setEndpoints("local", ["old-1"]);
     await cluster.addService("local", { ports: [LOCAL], externalTrafficPolicy: "Local" });
+    onTestFinished(async () => void (await cluster.deleteService("local")), 300_000);
     const [address] = await cluster.addressesOf("local");
     const target = { address, port: LOCAL.port, protocol: "UDP", timeoutMs: PATIENCE_MS } as const;
-    await answerTo("outside", target);
     const client = await keepConnecting("outside", target);
     onTestFinished(async () => void (await client.stop()));
     const untilOnly = (name: string) =>
@@ -140,14 +140,15 @@ describe.runIf(LAB === "ovn")("packets", { timeout: 900_000 }, () => {
     const before = client.outcomes.length;
     await until("40 more flows", async () => client.outcomes.length >= before + 40);
 
-    const outcomes = await client.stop();
+    // OVN forwards a moment after the APIs say that it is done.
+    const servingAt = client.outcomes.find(({ name }) => name).at;
+    const outcomes = (await client.stop()).filter(({ at }) => at >= servingAt);
     const lost = outcomes.filter(({ error }) => error);
     const tookMs = outcomes.findLast(({ name }) => name === "old-1").at - movedAt;
     await annotate(`${outcomes.length} flows, ${lost.length} lost, the old Node left after ${tookMs} ms`);
     // Nothing repeats a datagram, and OVN can lose a few at the instant that it adds or removes a member.
     expect(lost.filter(({ at }) => at < movedAt || at > settledAt)).toEqual([]);
     expect(lost.length).toBeLessThan(10);
-    await cluster.deleteService("local");
   });
 
   it("a pod reaches a pod on another compute host, with its own address", async () => {

@@ -33,7 +33,8 @@ async function askOverUDP({ address, port, from }, signal) {
     socket.connect(port, address, () => socket.send("?"));
     return String((await once(socket, "message", { signal }))[0]);
   } finally {
-    socket.close();
+    // It keeps its port. OVN would take a later flow from that port for this one, and send it to the same member.
+    socket.unref();
   }
 }
 
