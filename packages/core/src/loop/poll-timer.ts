@@ -5,6 +5,8 @@ const FIRST_GAP_MS = 500;
 const LONGEST_GAP_MS = 10_000;
 /** The end of long work is noticed within this share of the time that it took. */
 const GAP_SHARE = 1 / 8;
+/** Around the expected end, a gap is this share of the widest one, or of the time since that end. */
+const CLOSE_SHARE = 1 / 3;
 /** The quickest of this many is expected, so that one slow write does not make us late for the next. */
 const REMEMBERED = 3;
 /** Work that has ended by the time it was expected may have ended much sooner. */
@@ -33,8 +35,11 @@ export class PollTimers {
     let polledMs = 0;
     return {
       delayMs() {
-        const closeMs = Math.min(polledMs + FIRST_GAP_MS, Math.max(gapMs, polledMs * GAP_SHARE));
-        const nextMs = Math.min(LONGEST_GAP_MS, Math.max(closeMs, expectedMs() - polledMs));
+        const widestMs = Math.max(gapMs, polledMs * GAP_SHARE);
+        const overdueMs = polledMs - expectedMs();
+        const closeMs =
+          expectedMs() > 0 ? Math.max(widestMs, overdueMs) * CLOSE_SHARE : polledMs + FIRST_GAP_MS;
+        const nextMs = Math.min(LONGEST_GAP_MS, Math.max(Math.min(closeMs, widestMs), -overdueMs));
         // The clock may have been set back since the last poll.
         return nextMs - Math.max(0, elapsedMs() - polledMs);
       },

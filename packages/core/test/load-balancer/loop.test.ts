@@ -70,7 +70,18 @@ describe("work with a timing", () => {
   });
 
   it("is polled less once its kind has been seen", async () => {
-    expect((await watch(6_000, 6_000, 6_000)).map(({ polls }) => polls)).toEqual([7, 2, 2]);
+    expect((await watch(6_000, 6_000, 6_000)).map(({ polls }) => polls)).toEqual([7, 3, 3]);
+  });
+
+  it("is noticed within a third of its gap if it takes about as long as before", async () => {
+    const [, ...later] = await watch(4_000, 3_700, 4_200, 3_900, 4_400);
+    for (const { lateMs } of later) expect(lateMs).toBeLessThanOrEqual(334);
+  });
+
+  it("is polled at the widest gap again once it is well overdue", async () => {
+    const [, overdue] = await watch(4_000, 30_000);
+    const [unseen] = await watch(30_000);
+    expect(overdue.polls).toBeLessThanOrEqual(unseen.polls + 1);
   });
 
   it("is not noticed late because one before it was slow", async () => {
