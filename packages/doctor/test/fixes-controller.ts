@@ -5,7 +5,7 @@ import { expect, onTestFinished } from "vitest";
 import { clusterOf, lease, pod, TAINT } from "./support.ts";
 import { HZ } from "./world.ts";
 
-// The cases of fixes.test.ts whose advice is about the cloud controller, or relies on it.
+// The cases of fixes.slow.test.ts whose advice is about the cloud controller, or relies on it.
 
 const set = Object.assign;
 const MINUTE = 60_000;

@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { clusterOf } from "./support.ts";
 import { flat } from "./world.ts";
 
-// The cases of fixes.test.ts whose advice is about a part of Cluster API.
+// The cases of fixes.slow.test.ts whose advice is about a part of Cluster API.
 
 const set = Object.assign;
 const unmet = (reason) => [{ type: "Ready", status: "False", reason }];
