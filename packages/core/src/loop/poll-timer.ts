@@ -6,7 +6,7 @@ const LONGEST_GAP_MS = 10_000;
 /** The end of long work is noticed within this share of the time that it took. */
 const GAP_SHARE = 1 / 8;
 /** Around the expected end, a gap is this share of the widest one, or of the time since that end. */
-const CLOSE_SHARE = 1 / 3;
+const CLOSE_SHARE = 1 / 2;
 /** The quickest of this many is expected, so that one slow write does not make us late for the next. */
 const REMEMBERED = 3;
 /** Work that has ended by the time it was expected may have ended much sooner. */

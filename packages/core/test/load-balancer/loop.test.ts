@@ -70,12 +70,12 @@ describe("work with a timing", () => {
   });
 
   it("is polled less once its kind has been seen", async () => {
-    expect((await watch(6_000, 6_000, 6_000)).map(({ polls }) => polls)).toEqual([7, 3, 3]);
+    expect((await watch(6_000, 6_000, 6_000)).map(({ polls }) => polls)).toEqual([7, 2, 2]);
   });
 
-  it("is noticed within a third of its gap if it takes about as long as before", async () => {
+  it("is noticed within half its gap if it takes about as long as before", async () => {
     const [, ...later] = await watch(4_000, 3_700, 4_200, 3_900, 4_400);
-    for (const { lateMs } of later) expect(lateMs).toBeLessThanOrEqual(334);
+    for (const { lateMs } of later) expect(lateMs).toBeLessThanOrEqual(500);
   });
 
   it("is polled at the widest gap again once it is well overdue", async () => {
