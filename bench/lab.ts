@@ -7,8 +7,8 @@ import { MOORING, startBench } from "./programs.ts";
 import { seconds, table } from "./report.ts";
 
 const NODES = 25;
-/** Added one by one at the end. Octavia's time for a member varies by a second, so one alone says little. */
-const NEW_NODES = 4;
+/** Octavia's time for a member varies by a second, so one alone says little. A router takes only 30 routes. */
+const NEW_NODES = 5;
 /** A step's requests are counted until the cloud has heard nothing for this long. */
 const QUIET_MS = 6_000;
 const SETTINGS = [
@@ -26,32 +26,36 @@ const STEPS = {
   create: { title: "Create the Service", go: "119, 37 s", target: 60 },
   restart: { title: "Restart with nothing changed", go: "149", target: 25 },
   add: { title: "Add one Node", go: "92, 20 s", target: 30 },
-  more: { title: "Add three more, one by one: the median", go: "", target: 30 },
 };
+const ORDER = ["start", "idle", "create", ...Array(NEW_NODES).fill(["restart", "add"]).flat()];
 
-async function measure(proxy, title: string, work: () => Promise<unknown>, quietMs = QUIET_MS) {
+/** Mooring and the script have a project each, so that they can take turns while the cloud's speed drifts. */
+async function openProject() {
+  const [account, proxy] = await Promise.all([openLabAccount(), startCountingProxy()]);
+  const close = () => Promise.all([proxy.close(), account.close()]);
+  return { account, proxy, servers: [], close };
+}
+
+async function addServers({ account, servers }): Promise<void> {
+  const names = Array.from({ length: NODES + NEW_NODES }, (_, i) => `node-${i}`);
+  while (names.length > 0) servers.push(...(await Promise.all(names.splice(0, 15).map(account.addServer))));
+}
+
+async function measure({ proxy }, title: string, work: () => Promise<unknown>) {
   const { requests } = proxy;
   requests.length = 0;
   const start = performance.now();
-  const result = await work();
+  await work();
   const ms = performance.now() - start;
-  for (let seen = -1; seen < requests.length; await setTimeout(quietMs)) seen = requests.length;
+  for (let seen = -1; seen < requests.length; await setTimeout(QUIET_MS)) seen = requests.length;
   console.error(`${title}: ${requests.length} requests, ${seconds(ms)}`);
   if (process.env.BENCH_TRACE) console.error(proxy.timeline(start));
   const hasWritten = requests.some(({ method, path }) => method !== "GET" && !path.endsWith("/auth/tokens"));
-  return { result, ms, requests: requests.length, hasWritten };
-}
-
-/** Measures the adding of each new Node, which `add` is given by its index. */
-async function addInTurn(step, add: (i: number) => Promise<unknown>) {
-  const first = await step("add", () => add(NODES));
-  const later = [];
-  for (let i = 1; i < NEW_NODES; i++) later.push(await step("more", () => add(NODES + i)));
-  return { add: first, more: later.toSorted((a, b) => a.ms - b.ms)[Math.floor(later.length / 2)] };
+  return { ms, requests: requests.length, hasWritten };
 }
 
 /** Throws unless the project is as the steps should leave it, so that neither side is timed for less work. */
-async function checkResult(account, servers): Promise<void> {
+async function checkResult({ account, servers }): Promise<void> {
   const [balancer] = await account.balancers();
   const { statuses } = await account.call("load-balancer", "GET", `/loadbalancers/${balancer.id}/status`);
   const { router } = await account.call("network", "GET", `/routers/${account.ids.router}`);
@@ -73,68 +77,61 @@ async function checkResult(account, servers): Promise<void> {
   if (floatingIPs.length !== 1) throw new Error("The balancer has no floating IP.");
 }
 
-/** Takes away all that the steps have made. */
-async function reset(account, servers): Promise<void> {
-  const neutron = (method: string, path: string, body?: object) =>
-    account.call("network", method, path, body);
-  const groups = await account.list("network", `/security-groups?project_id=${account.ids.project}`);
-  const port = {
-    allowed_address_pairs: [],
-    security_groups: groups.filter(({ name }) => name === "default").map(({ id }) => id),
-  };
-  for (const { id } of await account.list("network", "/floatingips"))
-    await neutron("DELETE", `/floatingips/${id}`);
-  for (const { id } of await account.balancers()) await account.removeBalancer(id);
-  await neutron("PUT", `/routers/${account.ids.router}`, { router: { routes: [] } });
-  for (const { portID } of servers) await neutron("PUT", `/ports/${portID}`, { port });
-  for (const { id, name } of groups)
-    if (name !== "default") await neutron("DELETE", `/security-groups/${id}`);
-}
-
-async function measureMooring(account, servers, proxy) {
-  const bench = await startBench();
+async function stepsOfMooring({ account, proxy, servers }, bench) {
   const conf = `${proxy.through(account.cloudConf(SETTINGS.join("\n")))}[Metadata]\nsearch-order=configDrive\n`;
-  const step = (name: keyof typeof STEPS, work) => measure(proxy, STEPS[name].title, work);
-  const updates = async () =>
-    (await bench.api("GET", "/events?fieldSelector=reason=UpdatedLoadBalancer")).items[0]?.count ?? 0;
-  try {
-    await Promise.all(servers.slice(0, NODES).map((server, i) => bench.addNode(server, i)));
-    let program = bench.start(MOORING, conf);
-    const start = await step("start", () => program.until(bench.areRouted));
-    const idle = await step("idle", () => setTimeout(60_000 - QUIET_MS));
-    const create = await step("create", async () => {
+  async function updates() {
+    const { items } = await bench.api("GET", "/events?fieldSelector=reason=UpdatedLoadBalancer");
+    return items.reduce((sum, { count }) => sum + count, 0);
+  }
+  await Promise.all(servers.slice(0, NODES).map((server, i) => bench.addNode(server, i)));
+  let program: ReturnType<typeof bench.start>;
+  let nodes = NODES;
+  return {
+    start() {
+      program = bench.start(MOORING, conf);
+      return program.until(bench.areRouted);
+    },
+    idle: () => setTimeout(60_000 - QUIET_MS),
+    async create() {
       await bench.addService("web");
       await program.until(bench.haveAddresses, { everyMs: 100 });
-    });
-    await program.stop();
-    program = bench.start(MOORING, conf);
-    const restart = await step("restart", () => program.until(() => proxy.requests.length > 0));
-    const added = await addInTurn(step, async (i) => {
-      await bench.addNode(servers[i], i);
-      await program.until(async () => (await updates()) > i - NODES && bench.areRouted(), { everyMs: 100 });
-    });
-    await checkResult(account, servers);
-    return { start, idle, create, restart, ...added };
-  } finally {
-    await bench.close();
-  }
+    },
+    async restart() {
+      await program.stop();
+      program = bench.start(MOORING, conf);
+      await program.until(() => proxy.requests.length > 0);
+    },
+    async add() {
+      await bench.addNode(servers[nodes], nodes++);
+      await program.until(async () => (await updates()) >= nodes - NODES && bench.areRouted(), {
+        everyMs: 100,
+      });
+    },
+  };
 }
 
-async function measureBareRequests(account, servers, proxy) {
+async function stepsOfScript({ account, proxy, servers }) {
   const session = await signIn({ ...account.env, OS_AUTH_URL: proxy.through(account.env.OS_AUTH_URL) });
   const bare = bareRequests(session, account.ids);
-  const step = (name: keyof typeof STEPS, work) => measure(proxy, `${STEPS[name].title}, bare`, work, 2_000);
-  const first = servers.slice(0, NODES);
-  const start = await step("start", () => bare.route(first));
-  const create = await step("create", () => bare.createService(first));
-  const added = await addInTurn(step, (i) => bare.addNode(servers[i].name, i, create.result));
-  await checkResult(account, servers);
-  return { start, create, ...added };
+  let service: Awaited<ReturnType<typeof bare.createService>>;
+  let nodes = NODES;
+  return {
+    start: () => bare.route(servers.slice(0, NODES)),
+    async create() {
+      service = await bare.createService(servers.slice(0, NODES));
+    },
+    add: () => bare.addNode(servers[nodes].name, nodes++, service),
+  };
+}
+
+function medianOf(runs, name: string) {
+  const sorted = runs.filter((run) => run.name === name).sort((a, b) => a.ms - b.ms);
+  return sorted[Math.floor(sorted.length / 2)];
 }
 
 function tableOf(mooring, bare): string {
   const rows = Object.entries(STEPS).map(([name, { title, go, target }]) => {
-    const [{ ms, requests, hasWritten }, script] = [mooring[name], bare[name]];
+    const [{ ms, requests, hasWritten }, script] = [medianOf(mooring, name), medianOf(bare, name)];
     if (!script) return [title, go, target, `${requests}${hasWritten ? "" : ", no writes"}`, "", ""];
     const ratio = (ms / script.ms).toFixed(2);
     return [title, go, target, `${requests}, ${seconds(ms)}`, seconds(script.ms), ratio];
@@ -148,17 +145,21 @@ function tableOf(mooring, bare): string {
 
 /** Gives its table before it clears up, which takes a minute. */
 export async function* benchLab() {
-  const [account, proxy] = await Promise.all([openLabAccount(), startCountingProxy()]);
+  const [ofMooring, ofScript, bench] = [await openProject(), await openProject(), await startBench()];
   try {
-    const servers = [];
-    const names = Array.from({ length: NODES + NEW_NODES }, (_, i) => `node-${i}`);
-    while (names.length > 0) servers.push(...(await Promise.all(names.splice(0, 15).map(account.addServer))));
+    for (const project of [ofMooring, ofScript]) await addServers(project);
     // Mooring goes first, so that a cold cloud counts against it.
-    const mooring = await measureMooring(account, servers, proxy);
-    await reset(account, servers);
-    yield ["lab", tableOf(mooring, await measureBareRequests(account, servers, proxy))];
+    const sides = [
+      { label: "Mooring", project: ofMooring, steps: await stepsOfMooring(ofMooring, bench), runs: [] },
+      { label: "bare", project: ofScript, steps: await stepsOfScript(ofScript), runs: [] },
+    ];
+    for (const name of ORDER)
+      for (const { label, project, steps, runs } of sides.filter(({ steps }) => name in steps))
+        runs.push({ name, ...(await measure(project, `${STEPS[name].title}, ${label}`, steps[name])) });
+    await Promise.all([ofMooring, ofScript].map(checkResult));
+    yield ["lab", tableOf(sides[0].runs, sides[1].runs)];
   } finally {
-    proxy.close();
-    await account.close();
+    await bench.close();
+    await Promise.all([ofMooring.close(), ofScript.close()]);
   }
 }
