@@ -1,5 +1,7 @@
 // Lists every server with one client, in a fresh process, and prints what the listing cost.
 const { HCLOUD_TOKEN: token, HCLOUD_ENDPOINT: baseURL } = process.env;
+// Without one, both clients would call the real Hetzner.
+if (!baseURL) throw new Error("Set HCLOUD_ENDPOINT to a fake Hetzner, or use: npm run bench -- clients");
 
 async function mooring() {
   const { connectHetzner } = await import("mooring/hetzner");
