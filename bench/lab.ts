@@ -4,7 +4,7 @@ import { signIn } from "../test/support/openstack-account.ts";
 import { bareRequests } from "./bare-requests.ts";
 import { startCountingProxy } from "./counting-proxy.ts";
 import { MOORING, startBench } from "./programs.ts";
-import { seconds, table } from "./report.ts";
+import { median, seconds, table } from "./report.ts";
 
 const NODES = 25;
 /** Octavia's time for a member varies by a second, so one alone says little. A router takes only 30 routes. */
@@ -124,14 +124,15 @@ async function stepsOfScript({ account, proxy, servers }) {
   };
 }
 
-function medianOf(runs, name: string) {
-  const sorted = runs.filter((run) => run.name === name).sort((a, b) => a.ms - b.ms);
-  return sorted[Math.floor(sorted.length / 2)];
+function medianRun(runs, name: string) {
+  const ofStep = runs.filter((run) => run.name === name);
+  const medianMs = median(ofStep.map(({ ms }) => ms));
+  return ofStep.find(({ ms }) => ms === medianMs);
 }
 
 function tableOf(mooring, bare): string {
   const rows = Object.entries(STEPS).map(([name, { title, go, target }]) => {
-    const [{ ms, requests, hasWritten }, script] = [medianOf(mooring, name), medianOf(bare, name)];
+    const [{ ms, requests, hasWritten }, script] = [medianRun(mooring, name), medianRun(bare, name)];
     if (!script) return [title, go, target, `${requests}${hasWritten ? "" : ", no writes"}`, "", ""];
     const ratio = (ms / script.ms).toFixed(2);
     return [title, go, target, `${requests}, ${seconds(ms)}`, seconds(script.ms), ratio];
@@ -143,11 +144,9 @@ function tableOf(mooring, bare): string {
   );
 }
 
-/** Gives its table before it clears up, which takes a minute. */
-export async function* benchLab() {
-  const [ofMooring, ofScript, bench] = [await openProject(), await openProject(), await startBench()];
+async function takeTurns(ofMooring, ofScript): Promise<string> {
+  const bench = await startBench();
   try {
-    for (const project of [ofMooring, ofScript]) await addServers(project);
     // Mooring goes first, so that a cold cloud counts against it.
     const sides = [
       { label: "Mooring", project: ofMooring, steps: await stepsOfMooring(ofMooring, bench), runs: [] },
@@ -157,9 +156,19 @@ export async function* benchLab() {
       for (const { label, project, steps, runs } of sides.filter(({ steps }) => name in steps))
         runs.push({ name, ...(await measure(project, `${STEPS[name].title}, ${label}`, steps[name])) });
     await Promise.all([ofMooring, ofScript].map(checkResult));
-    yield ["lab", tableOf(sides[0].runs, sides[1].runs)];
+    return tableOf(sides[0].runs, sides[1].runs);
   } finally {
     await bench.close();
+  }
+}
+
+/** Gives its table before it clears up, which takes a minute. */
+export async function* benchLab() {
+  const [ofMooring, ofScript] = [await openProject(), await openProject()];
+  try {
+    for (const project of [ofMooring, ofScript]) await addServers(project);
+    yield ["lab", await takeTurns(ofMooring, ofScript)];
+  } finally {
     await Promise.all([ofMooring.close(), ofScript.close()]);
   }
 }
