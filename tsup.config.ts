@@ -14,6 +14,10 @@ export const buildOptions: Options = {
   noExternal: ["@exodus/bytes"],
   esbuildPlugins: [licences("dist/LICENSES.txt")],
   silent: true,
+  esbuildOptions(options) {
+    // On Node 20, `{ ...a, b }` makes a new hidden class each time, which only a full collection frees.
+    options.supported = { "object-rest-spread": false };
+  },
 };
 
 const TYPES = fileURLToPath(new URL(".types", import.meta.url));
