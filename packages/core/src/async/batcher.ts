@@ -6,6 +6,8 @@ type Job<Item, Result> = (items: ReadonlySet<Item>, signal: AbortSignal) => Prom
 
 interface Batch<Item, Result> {
   readonly items: Set<Item>;
+  /** Those of all who have joined. */
+  readonly signals: Set<AbortSignal | undefined>;
   readonly controller: AbortController;
   readonly result: Promise<Result>;
 }
@@ -29,9 +31,9 @@ export class Batcher<Item extends object, Result> {
   /** Gives the result of the job that `item` becomes part of. Each caller must bring an object of its own. */
   async add(key: string, item: Item, signal?: AbortSignal): Promise<Result> {
     signal?.throwIfAborted();
-    const { items, controller, result } = this.#open.get(key) ?? this.#launch(key);
+    const { items, signals, controller, result } = this.#open.get(key) ?? this.#launch(key);
     items.add(item);
-    if (isUrgent(signal)) markUrgent(controller.signal);
+    signals.add(signal);
     try {
       return await abortable(result, signal);
     } finally {
@@ -44,14 +46,21 @@ export class Batcher<Item extends object, Result> {
   }
 
   #launch(key: string): Batch<Item, Result> {
-    const [items, controller] = [new Set<Item>(), new AbortController()];
+    const items = new Set<Item>();
+    const signals = new Set<AbortSignal | undefined>();
+    const controller = new AbortController();
     const run = async () => {
       // Callers who come together all join before the job begins.
       await Promise.resolve();
       this.#close(key, items);
-      return this.#job(items, controller.signal);
+      // Most batches have one caller, whose signal will do. Node 20 keeps each new one until a full collection.
+      const [first] = signals;
+      const signal = first && signals.size === 1 ? first : controller.signal;
+      signal.throwIfAborted();
+      if ([...signals].some(isUrgent)) markUrgent(signal);
+      return this.#job(items, signal);
     };
-    const batch = { items, controller, result: this.#lock.run(key, run, controller.signal) };
+    const batch = { items, signals, controller, result: this.#lock.run(key, run) };
     this.#open.set(key, batch);
     return batch;
   }

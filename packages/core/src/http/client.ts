@@ -151,11 +151,7 @@ export class ApiClient {
         now: clock.now(),
       });
     }
-    const data = await decodeOnce(reply.text, request.memo, () =>
-      decode(request.schema, raw, reply, secrets),
-    );
-    // The promises that waited for a slow reply hold it until a full collection, and a page can be megabytes.
-    reply.text = "";
+    const data = await decodeOnce(reply, request.memo, () => decode(request.schema, raw, reply, secrets));
     return { data, reply };
   }
 
@@ -179,8 +175,19 @@ export class ApiClient {
   }
 }
 
+/** The promises that waited for a slow reply hold it until a full collection, and a page can be megabytes. */
+function takeText(reply: RawReply): string {
+  const { text } = reply;
+  reply.text = "";
+  return text;
+}
+
+function takeBody({ headers }: RawRequest, reply: RawReply): unknown {
+  return headers.accept?.includes("json") ? parseJSON(takeText(reply)) : takeText(reply);
+}
+
 async function decode<T>(schema: Schema<T>, raw: RawRequest, reply: RawReply, secrets: string[]): Promise<T> {
-  const body = raw.headers.accept?.includes("json") ? parseJSON(reply.text) : reply.text;
+  const body = takeBody(raw, reply);
   if (body === TOO_DEEP) throw unreadable(raw, reply, `it is nested more than ${MAX_DEPTH} deep`);
   if (body === NOT_JSON) throw unreadable(raw, reply, "it is not complete JSON");
   const parsed = await schema["~standard"].validate(body);
@@ -190,13 +197,14 @@ async function decode<T>(schema: Schema<T>, raw: RawRequest, reply: RawReply, se
 }
 
 async function decodeOnce<T>(
-  text: string,
+  reply: RawReply,
   memo: ReplyMemo<T> | undefined,
   decodeText: () => Promise<T>,
 ): Promise<T> {
   if (!memo) return decodeText();
-  const digest = hash("sha256", text, "base64");
+  const digest = hash("sha256", reply.text, "base64");
   const last = memo.last?.digest === digest ? memo.last : { digest, data: await decodeText() };
+  takeText(reply);
   memo.last = last;
   return last.data;
 }

@@ -3,6 +3,7 @@ import type { Dispatcher } from "undici";
 import { ReloadingCredentials } from "../config/reloading.ts";
 import type { Notice } from "../contract/plan.ts";
 import type { Environment, Logger } from "../contract/provider.ts";
+import type { Attempt } from "./attempt.ts";
 import { createDispatcher } from "./dispatcher.ts";
 import { proxyFailure, readProxies } from "./proxy.ts";
 import { secureContextFor } from "./tls.ts";
@@ -22,7 +23,7 @@ export interface TlsSource {
 }
 
 export interface Sender {
-  request(options: Dispatcher.RequestOptions): Promise<Dispatcher.ResponseData>;
+  request(options: Dispatcher.RequestOptions & { signal: Attempt }): Promise<Dispatcher.ResponseData>;
 }
 
 export interface Pool {
@@ -38,6 +39,19 @@ export interface PoolOptions {
   readonly connections: number;
   readonly warn: (notice: Notice) => void;
   readonly logger?: Logger;
+}
+
+/** A caller's own dispatcher may follow redirects, and would take a token in a header along to another origin. */
+const NO_REDIRECTS = { maxRedirections: 0 };
+
+/** Sends through a caller's dispatcher, which stays theirs to close. It may be a stand-in that needs a real signal. */
+export function borrowPool(dispatcher: Pick<Dispatcher, "request">): Pool {
+  const request: Sender["request"] = (options) => {
+    const controller = new AbortController();
+    options.signal.on("abort", (reason) => controller.abort(reason));
+    return dispatcher.request({ ...options, signal: controller.signal, ...NO_REDIRECTS });
+  };
+  return { senderFor: () => ({ request }), destroy: async () => {} };
 }
 
 const NO_TLS: TlsSource = { files: [], read: async () => ({}) };
@@ -88,7 +102,7 @@ export async function createPool({
         const proxy = proxyFor(url);
         const latest = await settings.current();
         // The provider may have been closed meanwhile, and a new agent would outlive it.
-        if (options.signal instanceof AbortSignal) options.signal.throwIfAborted();
+        options.signal.throwIfAborted();
         try {
           return await (await agentFor(api, url, proxy, latest)).request(options);
         } catch (error) {

@@ -1,14 +1,11 @@
 import type { Dispatcher } from "undici";
-import { abortable, withSignals } from "../async/abort.ts";
 import { Limiter } from "../async/limiter.ts";
 import type { HttpOptions } from "../contract/provider.ts";
 import { CloudError, isCloudError } from "../errors/cloud-error.ts";
 import { readAtMost } from "../text/bytes.ts";
+import { Attempt } from "./attempt.ts";
 import { networkFailure } from "./network-failure.ts";
 import type { Sender } from "./pool.ts";
-
-/** A caller's own dispatcher may follow redirects, and would take a token in a header along to another origin. */
-const NO_REDIRECTS = { maxRedirections: 0 };
 
 export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
@@ -67,42 +64,50 @@ export class Transport {
       limiter: new Limiter(this.#limits.maxConcurrency),
     };
     this.#apis.set(name, api);
-    return withSignals([signal, this.#closed], (controller) =>
-      api.limiter.run(async () => {
-        const request = await abortable(prepare(), controller.signal);
-        return this.#withDeadline(api.sender, request, controller);
-      }, controller.signal),
-    );
+    // Closing ends the attempts in flight, and with them the wait of those behind.
+    return api.limiter.run(() => this.#attempt(api.sender, prepare, [signal, this.#closed]), signal);
   };
 
-  async #withDeadline(sender: Sender, request: RawRequest, controller: AbortController): Promise<RawReply> {
-    const { timeoutMs } = this.#limits;
-    const timer = setTimeout(() => controller.abort(timedOut(request, timeoutMs)), timeoutMs);
-    const startedAt = performance.now();
+  async #attempt(
+    sender: Sender,
+    prepare: () => Promise<RawRequest>,
+    signals: readonly (AbortSignal | undefined)[],
+  ): Promise<RawReply> {
+    const { timeoutMs, maxReplyBytes } = this.#limits;
+    let sent: { request: RawRequest; at: number } | undefined;
     let reply: RawReply | undefined;
     try {
-      // undici notices an abort only once it has connected.
-      reply = await abortable(this.#exchange(sender, request, controller.signal), controller.signal);
-      return reply;
-    } catch (error) {
-      throw controller.signal.aborted || isCloudError(error) ? error : networkFailure(request, error);
-    } finally {
-      clearTimeout(timer);
-      const remaining = Number.parseInt(reply?.header("ratelimit-remaining") ?? "", 10);
-      this.#limits.onRequest?.({
-        operation: request.metric ?? request.label,
-        status: reply?.status,
-        durationMs: performance.now() - startedAt,
-        remaining: Number.isNaN(remaining) ? undefined : remaining,
+      reply = await Attempt.run(signals, async (attempt) => {
+        const request = await prepare();
+        attempt.setDeadline(timeoutMs, () => timedOut(request, timeoutMs));
+        sent = { request, at: performance.now() };
+        return exchange(sender, request, attempt, maxReplyBytes);
       });
+      return reply;
+    } finally {
+      if (sent) this.#report(sent.request, reply, performance.now() - sent.at);
     }
   }
 
-  async #exchange(sender: Sender, request: RawRequest, signal: AbortSignal): Promise<RawReply> {
-    const { url, method, headers, body } = request;
-    const path = url.pathname + url.search;
-    const options = { origin: url.origin, path, method, headers, body, signal, ...NO_REDIRECTS };
-    return readReply(await sender.request(options), request, this.#limits.maxReplyBytes);
+  #report({ metric, label }: RawRequest, reply: RawReply | undefined, durationMs: number): void {
+    const remaining = Number.parseInt(reply?.header("ratelimit-remaining") ?? "", 10);
+    this.#limits.onRequest?.({
+      operation: metric ?? label,
+      status: reply?.status,
+      durationMs,
+      remaining: Number.isNaN(remaining) ? undefined : remaining,
+    });
+  }
+}
+
+async function exchange(sender: Sender, request: RawRequest, signal: Attempt, maxBytes: number) {
+  const { url, method, headers, body } = request;
+  const path = url.pathname + url.search;
+  try {
+    const response = await sender.request({ origin: url.origin, path, method, headers, body, signal });
+    return await readReply(response, request, maxBytes);
+  } catch (error) {
+    throw isCloudError(error) ? error : networkFailure(request, error);
   }
 }
 

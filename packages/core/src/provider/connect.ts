@@ -7,7 +7,7 @@ import type { CloudProvider, ConnectOptions, HttpOptions } from "../contract/pro
 import { CloudError } from "../errors/cloud-error.ts";
 import type { Connection } from "../http/client.ts";
 import { inManualTime } from "../http/manual-time.ts";
-import { createPool, type TlsSource } from "../http/pool.ts";
+import { borrowPool, createPool, type TlsSource } from "../http/pool.ts";
 import { Transport } from "../http/transport.ts";
 import type { Server } from "../instances/driver.ts";
 import { nearMatches } from "../text/similar.ts";
@@ -68,7 +68,7 @@ export async function connectProvider<S extends Server, Own = unknown>(
   }
   const { env = process.env } = options;
   const pool = dispatcher
-    ? { senderFor: () => dispatcher, destroy: async () => {} }
+    ? borrowPool(dispatcher)
     : await holding(
         clock,
         createPool({ tls: setup.tls, env, connections: http.maxConcurrency, warn, logger }),

@@ -10,11 +10,12 @@ export async function readAtMost(
   source: AsyncIterable<Uint8Array>,
   limit: number,
 ): Promise<Buffer | undefined> {
-  const stream = Readable.from(source);
+  // What `Readable.from` wraps stays in memory until a full collection.
+  const stream = source instanceof Readable ? source : Readable.from(source);
   try {
     return await getRawBody(stream, { limit });
   } catch (error) {
     if (Object(error).type !== "entity.too.large") throw error;
-    return void stream.destroy();
+    return void stream.on("error", () => {}).destroy();
   }
 }

@@ -1,13 +1,12 @@
-import { EventEmitter } from "node:events";
 import { createInterface } from "node:readline";
 import { addAbortSignal } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Dispatcher } from "undici";
-import { onAbort } from "../../async/abort.ts";
 import { type Clock, systemClock } from "../../async/clock.ts";
 import { invalidConfig } from "../../config/problems.ts";
 import { isCloudError } from "../../errors/cloud-error.ts";
+import { Attempt } from "../../http/attempt.ts";
 import { HUNG_UP } from "../../http/network-failure.ts";
 import { proxyFailure } from "../../http/proxy.ts";
 import { parseRetryAfter } from "../../http/reply-failure.ts";
@@ -99,7 +98,7 @@ export class Connection {
   async #send<T>(call: Call, signal: Signal, accept: (response: Response) => Promise<T>): Promise<T | Reply> {
     for (let retries = 0, waitedMs = 0; ; retries++) {
       const credential = await this.#credentials.current(signal);
-      const outcome = await this.#withDeadline(call, signal, async (attempt) => {
+      const outcome = await this.#attempt(call, signal, async (attempt) => {
         const response = await this.#open(call, credential, attempt);
         if (response.statusCode === 401) credential.drop();
         return response.statusCode < 300
@@ -115,32 +114,16 @@ export class Connection {
     }
   }
 
-  /** undici takes an emitter for a signal. On Node 20, each `AbortSignal` takes a kilobyte until a full collection. */
-  async #withDeadline<T>(
-    call: Call,
-    signal: Signal,
-    work: (attempt: EventEmitter) => Promise<T>,
-  ): Promise<T> {
-    signal?.throwIfAborted();
-    const attempt = Object.assign(new EventEmitter(), { aborted: false });
-    function abort(reason: unknown): void {
-      Object.assign(attempt, { aborted: true, reason }).emit("abort", reason);
-    }
-    // undici notices an abort only once it has connected.
-    const aborted = new Promise<never>((_, reject) => attempt.once("abort", reject));
-    const timer = setTimeout(() => abort(new Error(`waited ${TIMEOUT_MS / 1_000} s`)), TIMEOUT_MS);
-    const unsubscribe = onAbort(signal, () => abort(signal?.reason));
-    try {
-      return await Promise.race([work(attempt), aborted]);
-    } catch (error) {
+  #attempt<T>(call: Call, signal: Signal, work: (attempt: Attempt) => Promise<T>): Promise<T> {
+    return Attempt.run([signal], (attempt) => {
+      attempt.setDeadline(TIMEOUT_MS, () => new Error(`waited ${TIMEOUT_MS / 1_000} s`));
+      return work(attempt);
+    }).catch((error: unknown) => {
       throw this.#explain(call, error, signal);
-    } finally {
-      clearTimeout(timer);
-      unsubscribe();
-    }
+    });
   }
 
-  async #open({ method, path, body }: Call, credential: Credential, signal: EventEmitter): Promise<Response> {
+  async #open({ method, path, body }: Call, credential: Credential, signal: Attempt): Promise<Response> {
     const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
     const options = {
       origin: this.#server.origin,
