@@ -8,20 +8,22 @@ const text = z.string().nullish();
 const revision_number = z.int().optional();
 const fixedIPs = z.array(z.object({ ip_address: z.string(), subnet_id: id }));
 
-const portSchema = z.object({
-  id,
-  revision_number,
-  device_id: text,
-  network_id: id,
-  status: z.string(),
-  fixed_ips: fixedIPs,
-  tags: z.array(z.string()).nullish(),
-  port_security_enabled: z.boolean().nullish(),
-  security_groups: z.array(id).nullish(),
-  /** Missing where Neutron lacks the extension. */
-  allowed_address_pairs: z.array(z.object({ ip_address: z.string(), mac_address: text })).nullish(),
-  trunk_details: z.object({ sub_ports: z.array(z.object({ port_id: id })) }).nullish(),
-});
+const portSchema = z.compile(
+  z.object({
+    id,
+    revision_number,
+    device_id: text,
+    network_id: id,
+    status: z.string(),
+    fixed_ips: fixedIPs,
+    tags: z.array(z.string()).nullish(),
+    port_security_enabled: z.boolean().nullish(),
+    security_groups: z.array(id).nullish(),
+    /** Missing where Neutron lacks the extension. */
+    allowed_address_pairs: z.array(z.object({ ip_address: z.string(), mac_address: text })).nullish(),
+    trunk_details: z.object({ sub_ports: z.array(z.object({ port_id: id })) }).nullish(),
+  }),
+);
 
 const networkSchema = z.object({
   id,
@@ -50,14 +52,16 @@ const routerSchema = z.object({
   external_gateway_info: z.object({ network_id: text, external_fixed_ips: fixedIPs.nullish() }).nullish(),
 });
 
-const floatingIPSchema = z.object({
-  id,
-  revision_number,
-  floating_ip_address: z.string(),
-  floating_network_id: id,
-  port_id: text,
-  description: text,
-});
+const floatingIPSchema = z.compile(
+  z.object({
+    id,
+    revision_number,
+    floating_ip_address: z.string(),
+    floating_network_id: id,
+    port_id: text,
+    description: text,
+  }),
+);
 
 const ruleSchema = z.object({
   id,
@@ -71,12 +75,14 @@ const ruleSchema = z.object({
   remote_address_group_id: text,
 });
 
-const groupSchema = z.object({
-  id,
-  name: z.string(),
-  description: text,
-  security_group_rules: z.array(ruleSchema),
-});
+const groupSchema = z.compile(
+  z.object({
+    id,
+    name: z.string(),
+    description: text,
+    security_group_rules: z.array(ruleSchema),
+  }),
+);
 
 export type WirePort = z.output<typeof portSchema>;
 export type WireSubnet = z.output<typeof subnetSchema>;

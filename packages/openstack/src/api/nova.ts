@@ -7,36 +7,40 @@ import { type ListOptions, reader, versionNumber, type Write, writer } from "./r
 const text = z.string().nullish();
 const size = z.number().optional();
 
-const serverSchema = z.object({
-  id: z.string(),
-  status: z.string(),
-  /** Missing, as is most of the rest, while the server's cell is down. */
-  name: text,
-  tenant_id: text,
-  created: text,
-  hostId: text,
-  /** Has an ID before microversion 2.47, and the rest from then on. */
-  flavor: z.object({ id: text, original_name: text, vcpus: size, ram: size, disk: size }).nullish(),
-  /** An empty text for a server that boots from a volume. */
-  image: z.union([z.object({ id: text }), z.literal("")]).nullish(),
-  metadata: z
-    .record(
-      z.string(),
-      text.transform((value) => value ?? ""),
-    )
-    .nullish(),
-  tags: z.array(z.string()).nullish(),
-  fault: z.object({ message: text }).nullish(),
-  accessIPv4: text,
-  accessIPv6: text,
-  addresses: z.record(z.string(), z.array(z.object({ addr: z.string(), "OS-EXT-IPS:type": text }))).nullish(),
-  "OS-EXT-AZ:availability_zone": text,
-  "OS-EXT-STS:task_state": text,
-  "OS-SRV-USG:launched_at": text,
-  "os-extended-volumes:volumes_attached": z
-    .array(z.object({ id: z.string(), delete_on_termination: z.boolean().optional() }))
-    .nullish(),
-});
+const serverSchema = z.compile(
+  z.object({
+    id: z.string(),
+    status: z.string(),
+    /** Missing, as is most of the rest, while the server's cell is down. */
+    name: text,
+    tenant_id: text,
+    created: text,
+    hostId: text,
+    /** Has an ID before microversion 2.47, and the rest from then on. */
+    flavor: z.object({ id: text, original_name: text, vcpus: size, ram: size, disk: size }).nullish(),
+    /** An empty text for a server that boots from a volume. */
+    image: z.union([z.object({ id: text }), z.literal("")]).nullish(),
+    metadata: z
+      .record(
+        z.string(),
+        text.transform((value) => value ?? ""),
+      )
+      .nullish(),
+    tags: z.array(z.string()).nullish(),
+    fault: z.object({ message: text }).nullish(),
+    accessIPv4: text,
+    accessIPv6: text,
+    addresses: z
+      .record(z.string(), z.array(z.object({ addr: z.string(), "OS-EXT-IPS:type": text })))
+      .nullish(),
+    "OS-EXT-AZ:availability_zone": text,
+    "OS-EXT-STS:task_state": text,
+    "OS-SRV-USG:launched_at": text,
+    "os-extended-volumes:volumes_attached": z
+      .array(z.object({ id: z.string(), delete_on_termination: z.boolean().optional() }))
+      .nullish(),
+  }),
+);
 
 export type WireServer = z.output<typeof serverSchema>;
 

@@ -3,7 +3,7 @@ import { type ApiClient, type Query, unlessNotFound, urlPath } from "@mooring/co
 import { z } from "zod";
 import { orBadToken, type Signal } from "./keystone.ts";
 import { isHidden, octaviaVersion } from "./octavia-version.ts";
-import { type ResourceKind, reader, send, type Write, writer } from "./resources.ts";
+import { type ListOptions, type ResourceKind, reader, send, type Write, writer } from "./resources.ts";
 
 const id = z.string();
 const text = z.string().nullish();
@@ -12,75 +12,83 @@ const tags = z.array(z.string()).nullish();
 const provisioning_status = z.string();
 const ids = z.array(z.object({ id }));
 
-const balancerSchema = z.object({
-  id,
-  name: text,
-  description: text,
-  tags,
-  provisioning_status,
-  operating_status: text,
-  admin_state_up: z.boolean().nullish(),
-  created_at: text,
-  updated_at: text,
-  project_id: text,
-  provider: text,
-  flavor_id: text,
-  availability_zone: text,
-  vip_address: text,
-  vip_port_id: text,
-  vip_subnet_id: text,
-  vip_network_id: text,
-  additional_vips: z.array(z.object({ ip_address: text, subnet_id: text })).nullish(),
-});
+const balancerSchema = z.compile(
+  z.object({
+    id,
+    name: text,
+    description: text,
+    tags,
+    provisioning_status,
+    operating_status: text,
+    admin_state_up: z.boolean().nullish(),
+    created_at: text,
+    updated_at: text,
+    project_id: text,
+    provider: text,
+    flavor_id: text,
+    availability_zone: text,
+    vip_address: text,
+    vip_port_id: text,
+    vip_subnet_id: text,
+    vip_network_id: text,
+    additional_vips: z.array(z.object({ ip_address: text, subnet_id: text })).nullish(),
+  }),
+);
 
-const listenerSchema = z.object({
-  id,
-  name: text,
-  description: text,
-  tags,
-  provisioning_status,
-  operating_status: text,
-  admin_state_up: z.boolean().nullish(),
-  loadbalancers: ids,
-  protocol: z.string(),
-  protocol_port: z.int(),
-  default_pool_id: text,
-  connection_limit: number,
-  insert_headers: z.record(z.string(), z.string()).nullish(),
-  default_tls_container_ref: text,
-  allowed_cidrs: z.array(z.string()).nullish(),
-  timeout_client_data: number,
-  timeout_member_data: number,
-  timeout_member_connect: number,
-  timeout_tcp_inspect: number,
-});
+const listenerSchema = z.compile(
+  z.object({
+    id,
+    name: text,
+    description: text,
+    tags,
+    provisioning_status,
+    operating_status: text,
+    admin_state_up: z.boolean().nullish(),
+    loadbalancers: ids,
+    protocol: z.string(),
+    protocol_port: z.int(),
+    default_pool_id: text,
+    connection_limit: number,
+    insert_headers: z.record(z.string(), z.string()).nullish(),
+    default_tls_container_ref: text,
+    allowed_cidrs: z.array(z.string()).nullish(),
+    timeout_client_data: number,
+    timeout_member_data: number,
+    timeout_member_connect: number,
+    timeout_tcp_inspect: number,
+  }),
+);
 
-const poolSchema = z.object({
-  id,
-  name: text,
-  provisioning_status,
-  admin_state_up: z.boolean().nullish(),
-  loadbalancers: ids,
-  protocol: z.string(),
-  operating_status: text,
-  lb_algorithm: z.string(),
-  session_persistence: z.object({ type: z.string(), persistence_timeout: number }).nullish(),
-  members: ids.readonly().nullish(),
-  healthmonitor_id: text,
-});
+const poolSchema = z.compile(
+  z.object({
+    id,
+    name: text,
+    provisioning_status,
+    admin_state_up: z.boolean().nullish(),
+    loadbalancers: ids,
+    protocol: z.string(),
+    operating_status: text,
+    lb_algorithm: z.string(),
+    session_persistence: z.object({ type: z.string(), persistence_timeout: number }).nullish(),
+    members: ids.readonly().nullish(),
+    healthmonitor_id: text,
+  }),
+);
 
-const memberSchema = z.object({
-  id,
-  name: text,
-  provisioning_status,
-  operating_status: text,
-  admin_state_up: z.boolean().nullish(),
-  address: z.string(),
-  protocol_port: z.int(),
-  /** These two are `undefined` in the status tree, which leaves them out. */
-  subnet_id: text,
-  monitor_port: number,
-});
+const memberSchema = z.compile(
+  z.object({
+    id,
+    name: text,
+    provisioning_status,
+    operating_status: text,
+    admin_state_up: z.boolean().nullish(),
+    address: z.string(),
+    protocol_port: z.int(),
+    /** These two are `undefined` in the status tree, which leaves them out. */
+    subnet_id: text,
+    monitor_port: number,
+  }),
+);
 
 const monitorSchema = z.object({
   id,
@@ -246,8 +254,8 @@ export function octaviaApi(client: ApiClient, root: ApiClient) {
       /** No more than a poll needs, of every balancer in the project. */
       states: (project_id: string, signal: Signal) =>
         states.list({ project_id, fields: Object.keys(stateSchema.shape) }, signal),
-      async list(query: Query & { project_id: string }, signal: Signal) {
-        const found = await balancers.list(query, signal).catch((error) => {
+      async list(query: Query & { project_id: string }, signal: Signal, options?: ListOptions<WireBalancer>) {
+        const found = await balancers.list(query, signal, options).catch((error) => {
           if (!query.tags || !version.learnFromTagFilter(error)) throw error;
           return [];
         });

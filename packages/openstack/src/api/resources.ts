@@ -198,3 +198,9 @@ export function versionNumber(text: string): number {
   const [, major = 0, minor = 0] = /^v?(\d+)\.(\d+)/.exec(text) ?? [];
   return Number(major) * 1000 + Number(minor);
 }
+
+export const byID = <T extends { id: string }>(items: readonly T[]) =>
+  new Map(items.map((item) => [item.id, item]));
+
+export const hasSameItems = <T>(a: readonly T[], b: readonly T[]) =>
+  a.length === b.length && a.every((item, i) => item === b[i]);

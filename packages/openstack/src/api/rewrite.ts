@@ -28,12 +28,26 @@ export async function rewrite<T>(
   }
 }
 
-const portReply = z.object({ port: NEUTRON.ports.schema });
-
 const revisionOf = ({ revision_number }: WirePort) => revision_number ?? 0;
 
+/** The fields that edits read and write. A listed port's others never change, since its server is worked out from them. */
+const editedFields = NEUTRON.ports.schema.pick({
+  revision_number: true,
+  port_security_enabled: true,
+  security_groups: true,
+  allowed_address_pairs: true,
+});
+const EDITED = editedFields.keyof().options;
+const portReply = z.object({ port: editedFields });
+
+export type PortFields = z.output<typeof editedFields>;
+
+function update(port: WirePort, from: PortFields = {}): void {
+  for (const field of EDITED) if (field in from) Object.assign(port, { [field]: from[field] });
+}
+
 /** Gives the fields to write, or `undefined` if the port is right as it is. */
-type PortChanges = (current: WirePort) => Partial<WirePort> | undefined;
+type PortChanges = (current: WirePort) => PortFields | undefined;
 
 interface PortEdit {
   readonly port: WirePort;
@@ -83,7 +97,7 @@ export class PortEditor {
 
   #catchUpPort(port: WirePort): void {
     const written = this.#written.get(port.id);
-    if (written && revisionOf(written) > revisionOf(port)) Object.assign(port, written);
+    if (written && revisionOf(written) > revisionOf(port)) update(port, written);
   }
 
   #remember(port: WirePort): void {
@@ -117,7 +131,7 @@ export class PortEditor {
     const { port, changesFor, isRemoval } = edit;
     const outcome = (await this.#writes.add(port.id, edit, signal)).get(edit);
     if (outcome && "error" in outcome && !(isRemoval && isPortGone(outcome.error))) throw outcome.error;
-    if (isRemoval) Object.assign(port, changesFor(port));
+    if (isRemoval) update(port, changesFor(port));
     this.#caughtUp = undefined;
     return outcome !== undefined && "isWritten" in outcome && outcome.isWritten;
   }
@@ -155,7 +169,7 @@ export class PortEditor {
       // A reply does not show what a writer did at the same time. The old revision makes the next write read first.
       const wasAlone = sent === undefined || replied?.revision_number === sent + 1;
       const after = { ...current, ...changes, ...(wasAlone && replied) };
-      for (const copy of copies) Object.assign(copy, after);
+      for (const copy of copies) update(copy, after);
       this.#remember(newest);
       written = needed;
     };
@@ -171,7 +185,7 @@ export class PortEditor {
     return edits.filter(({ port, changesFor }) => {
       const read = byID.get(port.id);
       // Another of our writes may have ended since the list was read.
-      if (read && revisionOf(read) >= revisionOf(port)) Object.assign(port, read);
+      if (read && revisionOf(read) >= revisionOf(port)) update(port, read);
       return read && changesFor(port);
     });
   }
@@ -179,7 +193,7 @@ export class PortEditor {
 
 /** Each edit builds on those before it. The `needed` ones change something. */
 function merge(edits: readonly PortEdit[], current: WirePort) {
-  const changes: Partial<WirePort> = {};
+  const changes: PortFields = {};
   const needed: PortEdit[] = [];
   for (const edit of edits) {
     const own = edit.changesFor({ ...current, ...changes });

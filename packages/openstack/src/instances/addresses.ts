@@ -103,7 +103,6 @@ function entriesOf(server: WireServer, subports: readonly Subport[]): Entry[] {
 }
 
 function sortByRanges(addresses: NodeAddress[], ranges: readonly string[]): NodeAddress[] {
-  if (ranges.length === 0) return addresses;
   const rankOf = ({ address }: NodeAddress) => {
     const rank = ranges.findIndex((range) => cidrContains(range, address));
     return rank < 0 ? ranges.length : rank;

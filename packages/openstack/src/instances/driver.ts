@@ -3,6 +3,7 @@ import {
   type Doubt,
   groupBy,
   type InstanceDriver,
+  type Inventory,
   invalidProviderID,
   quote,
   SharedRead,
@@ -10,7 +11,7 @@ import {
 import type { Signal } from "../api/keystone.ts";
 import type { WirePort } from "../api/neutron.ts";
 import type { WireServer } from "../api/nova.ts";
-import type { ListOptions } from "../api/resources.ts";
+import { byID, hasSameItems, type ListOptions } from "../api/resources.ts";
 import type { Session } from "../api/session.ts";
 import type { OpenStackConfig } from "../config/types.ts";
 import { openstackID } from "../provider-id.ts";
@@ -23,21 +24,42 @@ export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 const NAMES_MAX_AGE_MS = 600_000;
 
+type Names = ReadonlyMap<string, string>;
+
+const NO_NAMES: Names = new Map();
+
 /** Names of flavors or networks by ID. They are listed only when one is needed, and again if it is missing. */
 function nameCache(list: (signal: Signal) => Promise<{ id: string; name: string }[]>, clock: Clock) {
   const shared = new SharedRead(
     async (signal) => new Map((await list(signal)).map(({ id, name }) => [id, name])),
     clock,
   );
-  return async (
-    ids: readonly string[],
-    maxAgeIfMissingMs: number,
-    signal: Signal,
-  ): Promise<ReadonlyMap<string, string>> => {
-    if (ids.length === 0) return new Map();
+  return async (ids: readonly string[], maxAgeIfMissingMs: number, signal: Signal): Promise<Names> => {
+    if (ids.length === 0) return NO_NAMES;
     const names = await shared.get(NAMES_MAX_AGE_MS, signal);
     return ids.every((id) => names.has(id)) ? names : shared.get(maxAgeIfMissingMs, signal);
   };
+}
+
+/** All that some servers are worked out from. */
+interface Reading {
+  readonly wires: readonly WireServer[];
+  readonly ports: readonly WirePort[];
+  readonly flavors: Names;
+  readonly networks: Names;
+}
+
+/** Whatever has not changed is the very same object as before. */
+const isSameReading = (a: Reading, b: Reading) =>
+  a.flavors === b.flavors &&
+  a.networks === b.networks &&
+  hasSameItems(a.wires, b.wires) &&
+  hasSameItems(a.ports, b.ports);
+
+interface Listing extends Inventory<OpenStackServer> {
+  readonly reading: Reading;
+  readonly serversByID: ReadonlyMap<string, OpenStackServer>;
+  readonly portsByID: ReadonlyMap<string, WirePort>;
 }
 
 export function createInstanceDriver(
@@ -49,18 +71,15 @@ export function createInstanceDriver(
   const networkNames = nameCache(async (signal) => (await neutron?.networks.list({}, signal)) ?? [], clock);
   const subportIDs = (ports: readonly WirePort[]) =>
     ports.flatMap((port) => port.trunk_details?.sub_ports.map(({ port_id }) => port_id) ?? []);
-  /** The latest list, by ID. */
-  let latest = { servers: new Map<string, OpenStackServer>(), ports: new Map<string, WirePort>() };
+  let latest: Listing | undefined;
   const memos: ListOptions<WireServer>["memos"] = [];
 
-  async function assemble(
+  async function withNames(
     wires: readonly WireServer[],
-    allPorts: readonly WirePort[],
+    ports: readonly WirePort[],
     signal: Signal,
-  ): Promise<OpenStackServer[]> {
-    const byID = new Map(allPorts.map((port) => [port.id, port]));
-    const subportsOf = (ports: readonly WirePort[]) => subportIDs(ports).flatMap((id) => byID.get(id) ?? []);
-    const byServer = groupBy(allPorts, ({ device_id }) => [device_id]);
+  ): Promise<Reading> {
+    const subports = new Set(subportIDs(ports));
     const [flavors, networks] = await Promise.all([
       // A deleted flavor stays missing, so a miss is no reason to ask at every list.
       flavorNames(
@@ -69,25 +88,42 @@ export function createInstanceDriver(
         signal,
       ),
       networkNames(
-        subportsOf(allPorts).map(({ network_id }) => network_id),
+        ports.filter(({ id }) => subports.has(id)).map(({ network_id }) => network_id),
         1_000,
         signal,
       ),
     ]);
-    return wires.map((wire) => {
-      const ports = inCardOrder(wire, byServer.get(wire.id) ?? []);
-      const subports = subportsOf(ports).map((port) => ({
-        port,
-        networkName: networks.get(port.network_id) ?? "",
-      }));
-      return toServer(
-        wire,
-        { ports, subports, flavorName: wire.flavor?.original_name ?? flavors.get(wire.flavor?.id ?? "") },
-        config,
-        region,
-        latest.servers.get(wire.id),
-      );
-    });
+    return { wires, ports, flavors, networks };
+  }
+
+  function assemble(reading: Reading): Listing {
+    const { wires, ports: allPorts, flavors, networks } = reading;
+    const portsByID = byID(allPorts);
+    const byServer = groupBy(allPorts, ({ device_id }) => [device_id]);
+    const alive = wires.filter(({ status }) => status !== "DELETED");
+    const servers = alive
+      .filter((wire) => !isPartial(wire))
+      .map((wire) => {
+        const ports = inCardOrder(wire, byServer.get(wire.id) ?? []);
+        const subports = subportIDs(ports)
+          .flatMap((id) => portsByID.get(id) ?? [])
+          .map((port) => ({ port, networkName: networks.get(port.network_id) ?? "" }));
+        const flavorName = wire.flavor?.original_name ?? flavors.get(wire.flavor?.id ?? "");
+        return toServer(
+          wire,
+          { ports, subports, flavorName },
+          config,
+          region,
+          latest?.serversByID.get(wire.id),
+        );
+      });
+    return {
+      reading,
+      servers,
+      unreachable: new Map(alive.filter(isPartial).map(({ id }) => [id, cellDown(id)])),
+      serversByID: new Map(servers.map((server) => [server.wire.id, server])),
+      portsByID,
+    };
   }
 
   return {
@@ -105,24 +141,13 @@ export function createInstanceDriver(
     },
 
     async list(signal) {
-      const [listed, ports = []] = await Promise.all([
-        nova.listServers(signal, { earlier: (id) => latest.servers.get(id)?.wire, memos }),
-        neutron?.ports.list(neutron.visible, signal, { earlier: (id) => latest.ports.get(id) }),
+      const [wires, ports = []] = await Promise.all([
+        nova.listServers(signal, { earlier: (id) => latest?.serversByID.get(id)?.wire, memos }),
+        neutron?.ports.list(neutron.visible, signal, { earlier: (id) => latest?.portsByID.get(id) }),
       ]);
-      const alive = listed.filter(({ status }) => status !== "DELETED");
-      const servers = await assemble(
-        alive.filter((wire) => !isPartial(wire)),
-        ports,
-        signal,
-      );
-      latest = {
-        servers: new Map(servers.map((server) => [server.wire.id, server])),
-        ports: new Map(ports.map((port) => [port.id, port])),
-      };
-      return {
-        servers,
-        unreachable: new Map(alive.filter(isPartial).map(({ id }) => [id, cellDown(id)])),
-      };
+      const reading = await withNames(wires, ports, signal);
+      if (!latest || !isSameReading(reading, latest.reading)) latest = assemble(reading);
+      return latest;
     },
 
     async get(id, signal) {
@@ -133,7 +158,7 @@ export function createInstanceDriver(
       const ports = (await neutron?.ports.list({ device_id: id }, signal)) ?? [];
       const subports =
         subportIDs(ports).length > 0 ? await neutron?.ports.list({ id: subportIDs(ports) }, signal) : [];
-      return (await assemble([wire], [...ports, ...(subports ?? [])], signal))[0];
+      return assemble(await withNames([wire], [...ports, ...(subports ?? [])], signal)).servers[0];
     },
   };
 }

@@ -3,6 +3,7 @@ import type { InstanceDetails, InstanceState } from "@mooring/core";
 import { type Server, toLabelValue } from "@mooring/core/driver";
 import type { WirePort } from "../api/neutron.ts";
 import type { WireServer } from "../api/nova.ts";
+import { hasSameItems } from "../api/resources.ts";
 import type { OpenStackConfig } from "../config/types.ts";
 import { openstackID } from "../provider-id.ts";
 import { addressesOfPort, nodeAddresses, type Subport } from "./addresses.ts";
@@ -35,6 +36,8 @@ const STATE_OF = new Map(
   Object.entries(STATUSES).flatMap(([state, words]) => words.map((word) => [word, state as InstanceState])),
 );
 
+const NO_LABELS = {};
+
 export interface ServerParts {
   readonly ports: readonly WirePort[];
   readonly subports: readonly Subport[];
@@ -57,30 +60,25 @@ export function toServer(
     earlier.instance.instanceType === instanceType &&
     isDeepStrictEqual(earlier.instance.addresses, addresses)
   ) {
-    const hasSamePorts =
-      allPorts.length === earlier.ports.length && allPorts.every((port, i) => port === earlier.ports[i]);
-    return hasSamePorts ? earlier : { ...earlier, ports: allPorts };
+    return hasSameItems(allPorts, earlier.ports) ? earlier : { ...earlier, ports: allPorts };
   }
-  const name = wire.name ?? "";
   return {
     instance: {
       providerID: openstackID.format({ id: wire.id, region: config.regionalProviderID ? region : undefined }),
       id: wire.id,
-      name,
+      name: wire.name ?? "",
       state: STATE_OF.get(wire.status) ?? "unknown",
       cloudState: wire.status,
       addresses,
       instanceType,
       zone: toLabelValue(wire["OS-EXT-AZ:availability_zone"] ?? undefined),
       region: toLabelValue(region),
-      labels: {},
+      labels: NO_LABELS,
       details: detailsOf(wire),
     },
     wire,
     systemUUID: wire.id,
-    hostnames: [sanitise(name, /[ _.]/g), sanitise(name, /[ _]/g), wire.metadata?.hostname ?? ""].filter(
-      Boolean,
-    ),
+    hostnames: hostnamesOf(wire),
     ports: allPorts,
   };
 }
@@ -97,6 +95,11 @@ function detailsOf({ metadata, tags, created, flavor, image, hostId }: WireServe
     ...(image && flavor?.disk && { diskGiB: flavor.disk }),
     ...(hostId && { hostID: hostId }),
   };
+}
+
+function hostnamesOf({ name, metadata }: WireServer): string[] {
+  const names = [sanitise(name ?? "", /[ _.]/g), sanitise(name ?? "", /[ _]/g), metadata?.hostname ?? ""];
+  return [...new Set(names.filter(Boolean))];
 }
 
 /** The host name that Nova gives a server. Before Wallaby it kept the dots. */

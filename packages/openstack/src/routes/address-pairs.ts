@@ -18,14 +18,14 @@ type Pairs = NonNullable<WirePort["allowed_address_pairs"]>;
 
 const rangeOf = (text: string) => parseCIDR(text) ?? parseIP(text);
 const isFor = (route: RouteEntry, pair: Pairs[number]) =>
+  pair.ip_address === route.destinationCIDR ||
   rangeOf(pair.ip_address)?.cidr === rangeOf(route.destinationCIDR)?.cidr;
 
 function checkPort(port: WirePort | undefined, route: RouteEntry) {
   const pairs = port?.port_security_enabled === false ? undefined : port?.allowed_address_pairs;
   if (pairs?.some((pair) => isFor(route, pair))) return "listed";
-  const wanted = rangeOf(route.destinationCIDR);
   const covers = ({ ip_address }: Pairs[number]) => {
-    const allowed = rangeOf(ip_address);
+    const [allowed, wanted] = [rangeOf(ip_address), rangeOf(route.destinationCIDR)];
     return allowed && wanted && rangeContains(allowed, wanted);
   };
   return !pairs || pairs.some(covers) ? "passes" : "blocked";

@@ -9,6 +9,8 @@ import { inProcess } from "../../../../test/support/in-process.ts";
 import { nodeOf } from "../../../../test/support/objects.ts";
 import { configFor } from "../setup.ts";
 
+const isPoll = (query) => query.has("fields") && !query.has("fields", "name");
+
 it.each([
   ["amphora", {}],
   ["ovn", {}],
@@ -31,7 +33,7 @@ it("Services that are made together do without the lists of a project that Octav
     const isWhole =
       method === "GET" && path.endsWith("/loadbalancers") && !query.has("tags") && !query.has("name");
     if (!isWhole) return answer();
-    refused.push(query.has("fields") ? "poll" : "list");
+    refused.push(isPoll(query) ? "poll" : "list");
     return { status: 504, body: "Gateway Timeout" };
   });
   const options = { clock: fake.clock, dispatcher };
@@ -87,7 +89,7 @@ it("waits go on by themselves when their shared poll hangs", async () => {
   let polls = 0;
   const { clock, ensure } = await openProject(
     ({ path, query, signal }, answer, { sleep }) => {
-      if (!path.endsWith("/loadbalancers") || !query.has("fields")) return answer();
+      if (!path.endsWith("/loadbalancers") || !isPoll(query)) return answer();
       polls += 1;
       return sleep(3_600_000, signal).then(answer);
     },

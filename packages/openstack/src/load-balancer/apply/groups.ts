@@ -1,6 +1,6 @@
 import type { Signal } from "../../api/keystone.ts";
 import type { WirePort } from "../../api/neutron.ts";
-import type { PortBatch, PortEditor } from "../../api/rewrite.ts";
+import type { PortBatch, PortEditor, PortFields } from "../../api/rewrite.ts";
 import type { OpenStackStep } from "../plan/step.ts";
 
 type GroupStep = Extract<OpenStackStep, { kind: "group-port" }>;
@@ -26,7 +26,7 @@ export function createGroupEditor(editor: PortEditor) {
   };
 }
 
-function withGroup(port: WirePort, { groupID, attach }: GroupStep): Partial<WirePort> | undefined {
+function withGroup(port: WirePort, { groupID, attach }: GroupStep): PortFields | undefined {
   const groups = port.security_groups ?? [];
   if (groups.includes(groupID) === attach) return undefined;
   return { security_groups: attach ? [...groups, groupID] : groups.filter((id) => id !== groupID) };

@@ -1,6 +1,7 @@
 import { isCloudError } from "@mooring/core";
 import { isNamesake } from "@mooring/core/driver";
 import { isBeingDeleted, type WireBalancer } from "../../api/octavia.ts";
+import { byID } from "../../api/resources.ts";
 import { readLeniently } from "../annotations.ts";
 import { featuresOf } from "../desired/features.ts";
 import { clusterNameIn, goName, legacyName, markTag, posedGoName, readMarks } from "../marks.ts";
@@ -12,7 +13,7 @@ import {
   ownListeners,
 } from "../ownership/candidate.ts";
 import { rankBalancers } from "../ownership/choice.ts";
-import { byID, type Reader } from "./cloud.ts";
+import type { Reader } from "./cloud.ts";
 
 /** How long the list of a restored cluster's balancers is used. It only shrinks, and each is read again by its ID. */
 const EARLIER_MAX_AGE_MS = 10 * 60_000;

@@ -11,6 +11,7 @@ import type { BarbicanApi } from "../../api/barbican.ts";
 import type { Signal } from "../../api/keystone.ts";
 import type { NeutronApi, WireSubnet } from "../../api/neutron.ts";
 import type { OctaviaApi, WireBalancer } from "../../api/octavia.ts";
+import { byID } from "../../api/resources.ts";
 import type { PortEditor } from "../../api/rewrite.ts";
 import { type Listed, openLists } from "./lists.ts";
 import type { KnownMembers } from "./members.ts";
@@ -75,6 +76,3 @@ export async function openCloud(apis: Apis, shared: Shared, clock: Clock, connec
 
 export const hasUnlimitedParts = async ({ octavia, neutron, listed, signal }: Reader) =>
   (await listed.hasUnlimitedParts()) ?? octavia.hasUnlimitedParts(neutron.projectID, signal);
-
-export const byID = <T extends { id: string }>(items: readonly T[]) =>
-  new Map(items.map((item) => [item.id, item]));

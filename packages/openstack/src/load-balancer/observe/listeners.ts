@@ -12,12 +12,13 @@ import {
   type WireMonitor,
   type WirePool,
 } from "../../api/octavia.ts";
+import { byID } from "../../api/resources.ts";
 import { type DesiredBalancer, familiesOf, membersRecordOf } from "../desired/balancer.ts";
 import type { Features } from "../desired/features.ts";
 import { needsMemberSubnets, type OpenStackBackends } from "../desired/members.ts";
 import { type MembersRecord, portIndexOf, portName, portNameOf, readTrial, type Trial } from "../marks.ts";
 import { type Candidate, goesWithService, mayHold, ownListeners } from "../ownership/candidate.ts";
-import { byID, type Reader } from "./cloud.ts";
+import type { Reader } from "./cloud.ts";
 import { isForgotten, settlesAsOne, unsettledParts } from "./settling.ts";
 
 /** A balancer with its listeners and pools, which is all that taking it apart needs. */

@@ -6,27 +6,39 @@ import {
   type Step,
 } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
-import type { NeutronApi, WireSubnet } from "../../api/neutron.ts";
-import type { OctaviaApi, WireBalancer } from "../../api/octavia.ts";
+import { NEUTRON, type NeutronApi, type WireSubnet } from "../../api/neutron.ts";
+import { OCTAVIA, type OctaviaApi, type WireBalancer } from "../../api/octavia.ts";
+import { byID, type ListOptions } from "../../api/resources.ts";
 import { MOST_MEMBERS } from "./members.ts";
 
 /** The project's lists, as one survey may use them. Each gives `undefined` if the Service is to ask for itself. */
 export type Listed = ReturnType<ReturnType<typeof openLists>>;
+
+interface Lister<T> {
+  list(query: { project_id: string }, signal: Signal, options: ListOptions<T>): Promise<T[]>;
+}
 
 /** Octavia has no list of a project's members. Everything else that a balancer consists of is in one of these. */
 export function openLists(
   { octavia, neutron }: { octavia: OctaviaApi; neutron: NeutronApi },
   lists: Pick<SharedLists<Step>, "add">,
 ) {
-  const ofProject = { project_id: neutron.projectID };
-  const listOf = <T>(kind: { list(query: typeof ofProject, signal: Signal): Promise<T[]> }) =>
-    lists.add((signal) => kind.list(ofProject, signal));
-  const balancers = listOf(octavia.balancers);
-  const listeners = listOf(octavia.listeners);
-  const pools = listOf(octavia.pools);
-  const monitors = listOf(octavia.monitors);
-  const floatingIPs = listOf(neutron.floatingIPs);
-  const groups = listOf(neutron.groups);
+  /** Only the fields that we read are asked for, so that an item which has not changed is known at a glance. */
+  function listOf<T extends { id: string }>(api: Lister<T>, { schema }: { schema: { shape: object } }) {
+    const query = { project_id: neutron.projectID, fields: Object.keys(schema.shape) };
+    let latest = new Map<string, T>();
+    return lists.add(async (signal) => {
+      const items = await api.list(query, signal, { earlier: (id) => latest.get(id) });
+      latest = byID(items);
+      return items;
+    });
+  }
+  const balancers = listOf(octavia.balancers, OCTAVIA.balancers);
+  const listeners = listOf(octavia.listeners, OCTAVIA.listeners);
+  const pools = listOf(octavia.pools, OCTAVIA.pools);
+  const monitors = listOf(octavia.monitors, OCTAVIA.monitors);
+  const floatingIPs = listOf(neutron.floatingIPs, NEUTRON.floatingIPs);
+  const groups = listOf(neutron.groups, NEUTRON.groups);
   const externalNetworks = lists.add((signal) => listExternalNetworks(neutron, signal));
   const hasUnlimitedParts = lists.add((signal) => octavia.hasUnlimitedParts(neutron.projectID, signal));
 
