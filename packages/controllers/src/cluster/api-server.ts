@@ -22,12 +22,11 @@ export const PAGE_SIZE = 250;
 export const NO_SUCH_RESOURCE = "the server could not find the requested resource";
 
 // Below `metadata` the API server has validated its own objects.
-const versioned = z.object({ metadata: z.object({ resourceVersion: z.string() }) });
+const versioned = z.compile(z.object({ metadata: z.object({ resourceVersion: z.string() }) }));
 const page = versioned.extend({ items: z.array(versioned) });
-const watchEvent = z.object({
-  type: z.enum(["ADDED", "MODIFIED", "DELETED", "BOOKMARK"]),
-  object: versioned,
-});
+const watchEvent = z.compile(
+  z.object({ type: z.enum(["ADDED", "MODIFIED", "DELETED", "BOOKMARK"]), object: versioned }),
+);
 const resourceList = z.object({
   kind: z.literal("APIResourceList"),
   resources: z.array(z.object({ name: z.string(), namespaced: z.boolean() })),

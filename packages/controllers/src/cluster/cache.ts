@@ -12,7 +12,8 @@ export const MAX_CONFLICTS = 5;
 export interface Source<T> {
   readonly kind: Kind;
   readonly selection: Selection;
-  trim(object: KubeObject): T;
+  /** `earlier` is what it gave for the version before. */
+  trim(object: KubeObject, earlier?: T): T;
 }
 
 /** `before` is unset for a new object and `after` for a deleted one. The two always have one UID. */
@@ -90,9 +91,7 @@ export class Cache<T extends Identified> {
       const current = this.#current(object);
       const patch = current && change(current);
       if (!patch) return current;
-      const metadata = Object.assign({}, patch.metadata, {
-        resourceVersion: current.metadata.resourceVersion,
-      });
+      const metadata = { ...patch.metadata, resourceVersion: current.metadata.resourceVersion };
       try {
         const written = this.#client.patch(
           this.source.kind,
@@ -141,7 +140,7 @@ export class Cache<T extends Identified> {
   #trim(object: KubeObject): T {
     const known = this.#current(object);
     const isKnown = known?.metadata.resourceVersion === object.metadata.resourceVersion;
-    return known && isKnown ? known : this.source.trim(object);
+    return known && isKnown ? known : this.source.trim(object, known);
   }
 
   #reach(resourceVersion: string): void {

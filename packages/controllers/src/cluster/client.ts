@@ -129,7 +129,7 @@ export class Client {
 /** The items of a list come without their kind. */
 function typed<T>({ apiVersion, kind }: Kind<T>, object: Identified): Stored<T> {
   const isTyped = (object as Partial<KubeObject>).kind === kind && "apiVersion" in object;
-  return (isTyped ? object : Object.assign({}, object, { apiVersion, kind })) as Stored<T>;
+  return (isTyped ? object : { ...object, apiVersion, kind }) as Stored<T>;
 }
 
 async function one<T>(kind: Kind<T>, verb: string, call: Promise<Identified>, resource?: string) {

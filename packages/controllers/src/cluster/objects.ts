@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type * as api from "@mooring/core/internal";
 import type { Condition, ObjectMeta, Stored, Taint } from "@mooring/core/internal";
 
@@ -50,22 +51,25 @@ export function isNewer({ metadata: a }: Identified, { metadata: b }: Identified
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** Most of a Node's bytes are images and managed fields. Lists that get patched are kept whole. */
-export function trimNode({ metadata, spec, status }: Stored<api.Node>): Node {
+export function trimNode({ metadata, spec, status }: Stored<api.Node>, earlier?: Node): Node {
+  const { providerID, podCIDR, podCIDRs, taints, unschedulable } = spec ?? {};
+  const { addresses, conditions, nodeInfo } = status ?? {};
   return {
-    metadata: trimMetadata(metadata),
-    spec: {
-      providerID: spec?.providerID,
-      podCIDR: spec?.podCIDR,
-      podCIDRs: spec?.podCIDRs,
-      taints: spec?.taints,
-      unschedulable: spec?.unschedulable,
-    },
-    status: {
-      addresses: status?.addresses,
-      conditions: status?.conditions,
-      nodeInfo: { systemUUID: status?.nodeInfo?.systemUUID },
-    },
+    metadata: sharing(earlier?.metadata, trimMetadata(metadata)),
+    spec: sharing(earlier?.spec, { providerID, podCIDR, podCIDRs, taints, unschedulable }),
+    status: sharing(earlier?.status, {
+      addresses,
+      conditions,
+      nodeInfo: { systemUUID: nodeInfo?.systemUUID },
+    }),
   };
+}
+
+/** Takes over the fields that have not changed, so that each heartbeat of a Node does not leave a whole copy behind. */
+function sharing<T extends object>(earlier: T | undefined, fresh: T): T {
+  if (!earlier) return fresh;
+  for (const key in fresh) if (isDeepStrictEqual(earlier[key], fresh[key])) fresh[key] = earlier[key];
+  return fresh;
 }
 
 export function trimService({ metadata, spec, status }: Stored<api.Service>): Service {
@@ -80,7 +84,6 @@ function trimMetadata(metadata: ObjectMeta): Identified["metadata"] {
   const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp } = metadata;
   const { [LAST_APPLIED]: _lastApplied, ...annotations } = metadata.annotations ?? {};
   const { labels, finalizers } = metadata;
-  // Spelled out, because V8 reads the fields of an object that was made by spreading several times slower.
   return {
     name,
     namespace,

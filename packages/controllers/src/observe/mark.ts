@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Instances } from "@mooring/core";
 import { SERVER_SEEN } from "@mooring/core/internal";
 import { z } from "zod";
@@ -105,7 +105,7 @@ export class Scopes {
     const { ids, forMarks } = this.#scopeOf(providerID);
     if (forMarks.length === 0) {
       // No other scope has this server, so it can lend its name.
-      const id = createHash("sha256").update(providerID).digest("hex").slice(0, 16);
+      const id = hash("sha256", providerID).slice(0, 16);
       ids.add(id);
       forMarks.push(id);
     }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { z } from "zod";
 import { withUrgency } from "../async/urgency.ts";
 import type { Instances, Lookup, ReadOptions, Zone, Zones } from "../contract/instances.ts";
@@ -19,26 +19,33 @@ const BAD_REUSE = {
 } as const;
 
 /** Digests are stored on Nodes, so this must stay as it is. */
-const digestOf = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 16);
+const digestOf = (text: string) => hash("sha256", text).slice(0, 16);
 
 export function createInstances<S extends Server>(
   resolver: Resolver<S>,
   driver: InstanceDriver<S>,
 ): Instances {
-  async function toLookup(
-    { node, ...verdict }: Resolution<S>,
+  function toLookup(resolution: Resolution<S>): Lookup {
+    if (resolution.kind !== "found") {
+      const { node: _node, ...lookup } = resolution;
+      return lookup;
+    }
+    const { kind, server, node, matchedBy } = resolution;
+    return { kind, instance: resolver.instanceOf(server, node), matchedBy };
+  }
+
+  /** For a driver that has more to ask about a server that is found. */
+  async function toCheckedLookup(
+    resolution: Resolution<S>,
     { maxAgeMs, signal }: ReadOptions,
   ): Promise<Lookup> {
-    if (verdict.kind !== "found") return verdict;
-    const needsConfirming = maxAgeMs === 0 && verdict.matchedBy !== "providerID";
-    const doubt = needsConfirming && (await driver.confirmMatch?.(verdict.server, signal));
+    if (resolution.kind !== "found") return toLookup(resolution);
+    const { kind, server, node, matchedBy } = resolution;
+    const needsConfirming = maxAgeMs === 0 && matchedBy !== "providerID";
+    const doubt = needsConfirming && (await driver.confirmMatch?.(server, signal));
     if (doubt) return doubt;
-    const power = await driver.stateOf?.(verdict.server, node, signal);
-    return {
-      kind: "found",
-      instance: { ...resolver.instanceOf(verdict.server, node), ...power },
-      matchedBy: verdict.matchedBy,
-    };
+    const power = await driver.stateOf?.(server, node, signal);
+    return { kind, instance: { ...resolver.instanceOf(server, node), ...power }, matchedBy };
   }
 
   const lookupAll: Instances["lookupAll"] = async (nodes, options) => {
@@ -50,7 +57,8 @@ export function createInstances<S extends Server>(
     return withUrgency(call, async (signal) => {
       const read = { maxAgeMs: call.maxAgeMs, signal };
       const resolutions = await resolver.resolve(facts, await resolver.index(read), signal, mustRead);
-      return Promise.all(resolutions.map((resolution) => toLookup(resolution, read)));
+      if (!driver.confirmMatch && !driver.stateOf) return resolutions.map(toLookup);
+      return Promise.all(resolutions.map((resolution) => toCheckedLookup(resolution, read)));
     });
   };
 

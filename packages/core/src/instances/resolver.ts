@@ -46,12 +46,12 @@ export class Resolver<S extends Server> {
     this.#absences = new Absences(settings.clock);
     this.#expected = new ExpiringMap(settings.clock, CORRECT_FOR_MS);
     this.#deleted = new ExpiringMap(settings.clock, CORRECT_FOR_MS);
+    let earlier: ServerIndex<S> | undefined;
     this.#inventory = new SharedRead(async (signal) => {
       const { servers, unreachable } = await driver.list(signal);
-      const index = new ServerIndex({
-        servers: servers.filter(({ instance }) => !this.#deleted.get(instance.id)),
-        unreachable,
-      });
+      const existing = servers.filter(({ instance }) => !this.#deleted.get(instance.id));
+      const index = new ServerIndex({ servers: existing, unreachable }, earlier);
+      earlier = index;
       for (const id of this.#expected.values()) if (index.has(id)) this.#expected.delete(id);
       return index;
     }, settings.clock);

@@ -13,19 +13,27 @@ export const EVIDENCE: readonly Evidence[] = ["systemUUID", "name", "hostname", 
 /** One reading of a project's servers, indexed so that matching a Node takes constant time. */
 export class ServerIndex<S extends Server> {
   servers: readonly S[];
-  readonly #byID: Map<string, S>;
+  readonly #listed: ReadonlyMap<string, S>;
+  readonly #unlisted = new Map<string, S>();
   readonly #unreachable: ReadonlyMap<string, Doubt>;
   /** Built on first use: a cluster whose Nodes all have a providerID needs none. */
   #byEvidence: Partial<Record<Evidence, Map<string, S[]>>> = {};
 
-  constructor({ servers, unreachable = new Map() }: Inventory<S>) {
-    this.servers = servers;
-    this.#byID = new Map(servers.map((server) => [server.instance.id, server]));
+  /** If the `earlier` reading has the very same servers, what was worked out from them still holds. */
+  constructor({ servers, unreachable = new Map() }: Inventory<S>, earlier?: ServerIndex<S>) {
+    const isSame =
+      earlier?.servers.length === servers.length &&
+      earlier.#listed.size === servers.length &&
+      unreachable.size + earlier.#unreachable.size === 0 &&
+      servers.every((server, i) => server === earlier.servers[i]);
+    this.servers = isSame ? earlier.servers : servers;
+    if (isSame) this.#byEvidence = earlier.#byEvidence;
+    this.#listed = isSame ? earlier.#listed : new Map(servers.map((server) => [server.instance.id, server]));
     this.#unreachable = unreachable;
   }
 
   byID(id: string): S | undefined {
-    return this.#byID.get(id);
+    return this.#unlisted.get(id) ?? this.#listed.get(id);
   }
 
   unreachable(id: string | undefined): Doubt | undefined {
@@ -39,12 +47,12 @@ export class ServerIndex<S extends Server> {
 
   /** Whether the server exists, even if it cannot be reached. */
   has(id: string): boolean {
-    return this.#byID.has(id) || this.#unreachable.has(id);
+    return this.byID(id) !== undefined || this.#unreachable.has(id);
   }
 
   /** Keeps a server that lists leave out, so that it is read by ID once for each list. */
   rememberUnlisted(server: S): void {
-    this.#byID.set(server.instance.id, server);
+    this.#unlisted.set(server.instance.id, server);
   }
 
   /** Adds a new server that the list should have had. */
@@ -57,13 +65,18 @@ export class ServerIndex<S extends Server> {
 
   /** The servers that one kind of evidence points at. */
   candidates(node: NodeFacts, evidence: Evidence): S[] {
-    this.#byEvidence[evidence] ??= groupBy(this.servers, (server) => serverKeys(server, evidence));
-    const index = this.#byEvidence[evidence];
-    const found = [...new Set(nodeKeys(node, evidence).flatMap((key) => index.get(key) ?? []))];
+    const found = [
+      ...new Set(nodeKeys(node, evidence).flatMap((key) => this.#indexBy(evidence).get(key) ?? [])),
+    ];
     if (evidence !== "hostname") return found;
     return found.filter((server) =>
       hostnamesOf(server).some((name) => isSameHost(name, asHostname(node.name))),
     );
+  }
+
+  #indexBy(evidence: Evidence): Map<string, S[]> {
+    this.#byEvidence[evidence] ??= groupBy(this.servers, (server) => serverKeys(server, evidence));
+    return this.#byEvidence[evidence];
   }
 
   namesNear(name: string): string[] {

@@ -40,8 +40,12 @@ export function parseLabelSelector(text: string): LabelSelector | undefined {
   if (text.length > MAX_LENGTH) return undefined;
   const terms = text.trim() === "" ? [] : text.split(SEPARATOR).map((term) => parseTerm(term.trim()));
   if (!terms.every((term) => term !== undefined)) return undefined;
-  const selects: LabelSelector = (labels) =>
-    terms.every(({ key, test }) => test(Object.hasOwn(labels, key) ? labels[key] : undefined));
+  // It is asked millions of times in a large cluster, and `every` would make a closure each time.
+  const selects: LabelSelector = (labels) => {
+    for (const { key, test } of terms)
+      if (!test(Object.hasOwn(labels, key) ? labels[key] : undefined)) return false;
+    return true;
+  };
   return Object.assign(selects, { text });
 }
 

@@ -65,9 +65,11 @@ const nodeSchema = z.object({
     .nullish(),
 });
 
+const nodeParser = z.compile(nodeSchema);
+
 /** Never throws: an object that is no Node gets a `problem`, so that it cannot stop the others. */
 export function readNode(node: unknown): NodeFacts {
-  const parsed = nodeSchema.safeParse(node);
+  const parsed = nodeParser.safeParse(node);
   if (!parsed.success) return unreadable(node, describeIssues(parsed.error));
   const { metadata, spec, status } = parsed.data;
   const systemUUID = status?.nodeInfo?.systemUUID?.trim().toLowerCase() || undefined;

@@ -5,6 +5,7 @@ import { skipNode } from "../instances/missing.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
 import { canonicalIP, familyOf, type IPFamily, type IPRange, parseCIDR } from "../net/ip.ts";
 import { RangeIndex } from "../net/range-index.ts";
+import { oncePerObject } from "../once.ts";
 import type { RouteEntry, RouteTable } from "./driver.ts";
 import { invalidPodCIDR, noNextHop, podRangesOverlap } from "./notices.ts";
 
@@ -122,7 +123,7 @@ export function desiredRoutes<S extends Server>(
       desired.skipped.push(skipNode(resolution));
     }
     if (node.problem) desired.failed.add(node);
-    for (const text of node.podCIDRs.filter((cidr) => !parseCIDR(cidr)))
+    for (const text of node.podCIDRs.filter((_, i) => !parsePodCIDRs(node)[i]))
       fail(node, invalidPodCIDR(node, text));
     for (const range of podRangesOf(node)) consider(resolution, range);
   }
@@ -131,7 +132,10 @@ export function desiredRoutes<S extends Server>(
 
 const givesWay = ({ kind, node }: Resolution<Server>) => kind === "gone" && !node.ready;
 
+/** In the order of `podCIDRs`, with `undefined` for each that cannot be read. */
+const parsePodCIDRs = oncePerObject(({ podCIDRs }: NodeFacts) => podCIDRs.map(parseCIDR));
+
 function podRangesOf(node: NodeFacts): IPRange[] {
-  const ranges = node.podCIDRs.flatMap((text) => parseCIDR(text) ?? []);
-  return [...new Map(ranges.map((range) => [range.cidr, range])).values()];
+  const ranges = parsePodCIDRs(node).filter((range) => range !== undefined);
+  return ranges.filter(({ cidr }, i) => ranges.findIndex((range) => range.cidr === cidr) === i);
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { StoredMarks } from "./driver.ts";
 
 /**
@@ -26,7 +26,7 @@ export interface DesiredMarks extends RouteMark {
 }
 
 export function digestOf(...words: string[]): string {
-  return createHash("sha256").update(words.join(" ")).digest("hex").slice(0, DIGEST_LENGTH);
+  return hash("sha256", words.join(" ")).slice(0, DIGEST_LENGTH);
 }
 
 export function parseMarks(texts: readonly string[]): RouteMark[] {

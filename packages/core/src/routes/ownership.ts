@@ -3,7 +3,7 @@ import type { Skipped } from "../contract/plan.ts";
 import { type CloudError, isCloudError } from "../errors/cloud-error.ts";
 import type { Server } from "../instances/driver.ts";
 import type { ProviderSettings } from "../provider/settings.ts";
-import { type Desired, keyOf, type ObservedRoute, type ParsedRoute } from "./desired.ts";
+import { type Desired, type DesiredRoute, keyOf, type ObservedRoute, type ParsedRoute } from "./desired.ts";
 import type { MarkStore } from "./driver.ts";
 import { type DesiredMarks, digestOf, editMarks, parseMarks } from "./marks.ts";
 import { noRoomForMarks, routesUnmarked } from "./notices.ts";
@@ -16,6 +16,7 @@ const MAX_PROOFS = 6;
 const AFTER_REFUSAL_MS = 3_600_000;
 
 const digestOfRoute = (route: ParsedRoute) => digestOf(keyOf(route));
+const proofOf = (route: DesiredRoute<Server>) => digestOf(keyOf(route), route.server.instance.id);
 
 /** Whose each route is, at one reading of the table. */
 export interface Owners {
@@ -49,7 +50,8 @@ export class RouteOwnership {
     const { clusterID, restoredFrom } = this.#settings;
     const marks = parseMarks(store?.values ?? []);
     // A name proves nothing, so a cluster with no ID knows its marks by its own servers in them.
-    const proofs = new Set(desired.map((route) => digestOf(keyOf(route), route.server.instance.id)));
+    const needsProofs = !clusterID || marks.some((mark) => mark.owner !== digestOf(clusterID));
+    const proofs = new Set(needsProofs ? desired.map(proofOf) : []);
     const proven = marks
       .filter(({ digests }) => digests.some((digest) => proofs.has(digest)))
       .map((mark) => mark.owner);

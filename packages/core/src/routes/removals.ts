@@ -75,6 +75,9 @@ export function judgeUnwanted<S extends Server>(input: PlanInput<S>, confirmed: 
   const { table, desired, resolutions, clusterCIDRs, allowEmpty, onlyDestination } = input;
   const unconfirmed: Unwanted<S>["unconfirmed"] = { unused: new Set(), vacated: new Map() };
   const unwanted: Unwanted<S> = { removable: [], staying: [], kept: new Map(), unmanaged: [], unconfirmed };
+  const desiredKeys = new Set(desired.routes.map(keyOf));
+  const routes = input.observed.filter((route) => !desiredKeys.has(keyOf(route)));
+  if (routes.length === 0) return unwanted;
   const found = resolutions.flatMap((resolution) => (resolution.kind === "found" ? [resolution.server] : []));
   const [nodeServers, allServers] = [holdersOf(table, found), holdersOf(table, input.servers)];
   const heldRanges = new RangeIndex(desired.held);
@@ -135,8 +138,7 @@ export function judgeUnwanted<S extends Server>(input: PlanInput<S>, confirmed: 
     return { ...route, when, goneNode, revokeOn, isDetached: isOurs && !server };
   }
 
-  const desiredKeys = new Set(desired.routes.map(keyOf));
-  for (const route of input.observed.filter((each) => !desiredKeys.has(keyOf(each)))) {
+  for (const route of routes) {
     const removal = removalOf(route);
     if (removal) unwanted.removable.push(removal);
     else unwanted.staying.push(route);
