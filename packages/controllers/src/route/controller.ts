@@ -27,6 +27,8 @@ export class RouteController extends AllNodesController {
   #retries = 0;
   /** Whether the next pass only checks for drift. The condition cannot tell, since network plugins set it too. */
   #isRoutine = false;
+  /** When the latest change since the last pass was seen that may go with one in the cloud. */
+  #askedAt: number | undefined;
   /** The names of the Nodes that the last pass left routed. */
   #routed = new Set<string>();
   /** Notices that concern no Node go to the log, once for as long as they last. */
@@ -35,13 +37,17 @@ export class RouteController extends AllNodesController {
   constructor(context: Context, routes: Routes) {
     super("route", context, { firstMs: FIRST_RETRY_MS, maxMs: Math.min(120_000, context.routeResyncMs) });
     this.#routes = routes;
+    this.#askedAt = context.clock.now();
   }
 
   protected passDelayMs(before: Node | undefined, after: Node | undefined) {
     if (before && !after) this.#routed.delete(before.metadata.name);
     // A Node whose server is gone gives up its range and its room only once it is not Ready.
     const mayGiveWay = this.#retries > 0 && before && after && isReady(before) && !isReady(after);
-    if (!mayGiveWay && !differs(before, after, viewOf, this.context)) return undefined;
+    const needsPass = mayGiveWay || differs(before, after, viewOf, this.context);
+    // What a Node gains as it is initialised comes from a list of servers, and is no reason for another.
+    if (!before || (needsPass && !isUninitialized(before))) this.#askedAt = this.context.clock.now();
+    if (!needsPass) return undefined;
     this.#retries = 0;
     this.#isRoutine = false;
     const mayWait = after && (isUninitialized(after) || this.#wasRoutedEarly(before, after));
@@ -55,11 +61,18 @@ export class RouteController extends AllNodesController {
   }
 
   protected async pass(signal: AbortSignal): Promise<JobResult> {
-    const { nodes, observer, routeResyncMs } = this.context;
+    const { nodes, observer, clock, routeResyncMs } = this.context;
     const all = nodes.all();
     const managed = new Map(observer.managedNodes().map((node) => [node.metadata.name, node]));
     const cluster = all.map((node) => forRouting(node, this.context));
-    const options = { signal, urgent: !this.#isRoutine, immutableNodes: true };
+    const maxAgeMs = this.#isRoutine || this.#askedAt === undefined ? 0 : clock.now() - this.#askedAt + 1;
+    const options = {
+      signal,
+      urgent: !this.#isRoutine,
+      immutableNodes: true,
+      maxAgeMs: Math.max(0, maxAgeMs),
+    };
+    this.#askedAt = undefined;
     this.#isRoutine = true;
     const result = await this.#routes.sync(cluster, options).catch((error) => {
       this.#isRoutine = false;

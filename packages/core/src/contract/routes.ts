@@ -19,6 +19,11 @@ export interface RoutesOptions extends NodeListOptions {
   readonly allowEmpty?: boolean | undefined;
   /** A Node may be waiting for its route, so `sync` may spend requests that are otherwise left to others. */
   readonly urgent?: boolean | undefined;
+  /**
+   * How long ago the need for this `sync` arose. A list of servers that began since then may serve it, if it only adds
+   * routes. Default 0: the servers are listed anew.
+   */
+  readonly maxAgeMs?: number | undefined;
   /** Has `plan` also read the cloud's firewall, and warn if that drops pod traffic. The doctor asks for this. */
   readonly checkTraffic?: boolean | undefined;
 }

@@ -72,6 +72,11 @@ export class Resolver<S extends Server> {
     return index;
   }
 
+  /** Whether `index` would be served from a list that has been read, or has begun. */
+  hasIndex(maxAgeMs: number): boolean {
+    return this.#inventory.has(maxAgeMs, this.#staleRound);
+  }
+
   /** How many readings of the list have begun. */
   get rounds(): number {
     return this.#inventory.rounds;

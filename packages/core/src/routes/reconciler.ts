@@ -1,3 +1,4 @@
+import type { ReadOptions } from "../contract/instances.ts";
 import type { Change } from "../contract/plan.ts";
 import type { RoutesOptions, RoutesResult } from "../contract/routes.ts";
 import { skippedBy } from "../errors/cloud-error.ts";
@@ -25,7 +26,14 @@ import {
 import { type Confirmed, judgeUnwanted, type PlanInput, type Unwanted } from "./removals.ts";
 
 type Signal = AbortSignal | undefined;
-type Scope = Pick<PlanInput<Server>, "allowEmpty" | "onlyDestination" | "isExtraRange">;
+
+interface Scope extends Pick<PlanInput<Server>, "allowEmpty" | "onlyDestination" | "isExtraRange"> {
+  /** A list of servers that began after this time will do for a plan that only adds. */
+  readonly since?: number | undefined;
+}
+
+/** However long ago a call was asked for, it is served from no older list. */
+const MAX_AGE_MS = 30_000;
 
 /** One reading of the cloud, and the plan that follows from it. */
 interface Run<S extends Server> {
@@ -34,6 +42,16 @@ interface Run<S extends Server> {
   readonly owners: Owners;
   readonly unwanted: Unwanted<S>;
   readonly plan: RoutePlan<S>;
+}
+
+type Survey<S extends Server> = Pick<Run<S>, "input" | "owners"> & Unwanted<S>;
+
+/** Whether every Node can have its route, and no route is in question. */
+function onlyAdds<S extends Server>({ input, removable, unconfirmed }: Survey<S>): boolean {
+  const { skipped, failed } = input.desired;
+  return (
+    skipped.length + failed.size + removable.length + unconfirmed.unused.size + unconfirmed.vacated.size === 0
+  );
 }
 
 /** Observes, plans and applies. Its caller lets one write run at a time. */
@@ -55,12 +73,6 @@ export class RouteReconciler<S extends Server> {
   }
 
   readonly log = (change: Change): void => this.#settings.logger.info(change, describeChange(change));
-
-  /** The table is read first, so that the server of every route in it is in the list. */
-  async observe(signal: Signal) {
-    const table = await this.#driver.read(signal);
-    return { table, index: await this.#resolver.index({ maxAgeMs: 0, signal }) };
-  }
 
   async plan(
     nodes: readonly NodeFacts[],
@@ -86,8 +98,8 @@ export class RouteReconciler<S extends Server> {
     return { changes, skipped: [...plan.skipped, ...skipped], warnings, nodes: statesOf(run, refused) };
   }
 
-  async sync(nodes: readonly NodeFacts[], allowEmpty: boolean, signal: Signal): Promise<RoutesResult> {
-    return this.#applyAndMark(await this.#prepare(nodes, { allowEmpty }, signal), signal);
+  async sync(nodes: readonly NodeFacts[], scope: Scope, signal: Signal): Promise<RoutesResult> {
+    return this.#applyAndMark(await this.#prepare(nodes, scope, signal), signal);
   }
 
   /** The route of a range that is not the Node's own is not marked. */
@@ -121,9 +133,30 @@ export class RouteReconciler<S extends Server> {
     return result;
   }
 
-  async #prepare(nodes: readonly NodeFacts[], scope: Scope, signal: Signal): Promise<Run<S>> {
-    const { table, index } = await this.observe(signal);
-    const resolutions = await this.#resolver.resolve(nodes, index, signal);
+  async #prepare(nodes: readonly NodeFacts[], { since, ...scope }: Scope, signal: Signal): Promise<Run<S>> {
+    // The table is read first, so that the server of every route in it is in a new list.
+    const table = await this.#driver.read(signal);
+    const maxAgeMs = since === undefined ? 0 : Math.min(MAX_AGE_MS, this.#settings.clock.now() - since);
+    const isListed = maxAgeMs > 0 && this.#resolver.hasIndex(maxAgeMs);
+    const early = isListed ? await this.#survey(nodes, table, scope, { maxAgeMs, signal }) : undefined;
+    const { input, owners, unconfirmed } =
+      early && onlyAdds(early) ? early : await this.#survey(nodes, table, scope, { maxAgeMs: 0, signal });
+    const unwanted = judgeUnwanted(input, await this.#confirm(table, input.servers, unconfirmed, signal));
+    const limit = this.#driver.limit ?? table.likelyLimit ?? Number.POSITIVE_INFINITY;
+    // A table that holds more has had its limit raised.
+    const plan = planRoutes(input, unwanted, table.routes.length <= limit ? limit : undefined);
+    return { table, input, owners, unwanted, plan };
+  }
+
+  /** What the Nodes need and which routes may go, by one list of the servers. */
+  async #survey(
+    nodes: readonly NodeFacts[],
+    table: RouteTable<S>,
+    scope: Scope,
+    read: ReadOptions,
+  ): Promise<Survey<S>> {
+    const index = await this.#resolver.index(read);
+    const resolutions = await this.#resolver.resolve(nodes, index, read.signal);
     const observed = parseRoutes(table.routes);
     const desired = desiredRoutes(resolutions, observed, table);
     const isFaulty = (route: ParsedRoute) => Number(this.#faulty.has(keyOf(route)));
@@ -141,12 +174,7 @@ export class RouteReconciler<S extends Server> {
       clusterCIDRs,
       ...scope,
     };
-    const { unconfirmed } = judgeUnwanted(input, { unused: new Set(), vacated: new Set() });
-    const unwanted = judgeUnwanted(input, await this.#confirm(table, servers, unconfirmed, signal));
-    const limit = this.#driver.limit ?? table.likelyLimit ?? Number.POSITIVE_INFINITY;
-    // A table that holds more has had its limit raised.
-    const plan = planRoutes(input, unwanted, table.routes.length <= limit ? limit : undefined);
-    return { table, input, owners, unwanted, plan };
+    return { input, owners, ...judgeUnwanted(input, { unused: new Set(), vacated: new Set() }) };
   }
 
   async #confirm(

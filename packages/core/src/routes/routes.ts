@@ -39,7 +39,9 @@ export function createRoutes<S extends Server>(
 
     async list(options) {
       const { signal } = readCallOptions(options);
-      const { table, index } = await reconciler.observe(signal);
+      // The table is read first, so that the server of every route in it is in the list.
+      const table = await driver.read(signal);
+      const index = await resolver.index({ maxAgeMs: 0, signal });
       const holders = holdersOf(table, index.servers);
       const unheld = new Set(
         table.routes.map(({ nextHop }) => canonicalIP(nextHop)).filter((hop) => !holders.has(hop)),
@@ -65,7 +67,10 @@ export function createRoutes<S extends Server>(
     async sync(nodes, options) {
       const call = readCallOptions(options);
       const facts = readNodes(nodes, call);
-      return writer.run(call, (signal) => reconciler.sync(facts, call.allowEmpty, signal));
+      const since = call.maxAgeMs ? settings.clock.now() - call.maxAgeMs : undefined;
+      return writer.run(call, (signal) =>
+        reconciler.sync(facts, { allowEmpty: call.allowEmpty, since }, signal),
+      );
     },
 
     async create(node, destinationCIDR, options) {
