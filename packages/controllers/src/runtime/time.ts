@@ -37,7 +37,7 @@ export function startTimer(clock: Clock, ms: number, action: () => void): () => 
 }
 
 /** A batch may end early if one of this many equal parts of its time passes without a change. */
-const BATCH_PARTS = 10;
+const BATCH_PARTS = 20;
 
 /**
  * Gives the function to call for each change. `action` follows within `batchMs`. It comes sooner if the changes pause,

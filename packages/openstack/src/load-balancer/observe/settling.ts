@@ -24,7 +24,7 @@ const FORGOTTEN_MS = 5_000;
 
 export const BUILD = "create balancer";
 /** A new amphora is a server that has to boot, and any other change takes seconds. */
-const POLL_GAP_MS = { build: 4_000, change: 700 };
+const POLL_GAP_MS = { build: 4_000, change: 500 };
 
 /** Whether the balancer is pending for as long as any of its parts is. */
 export const settlesAsOne = ({ provider }: Pick<WireBalancer, "provider">) =>
