@@ -5,7 +5,9 @@ import {
   collectionPath,
   describeIssues,
   groupOf,
+  isSameKind,
   type KindDefinition,
+  kinds,
   type ObjectName,
   objectPath,
   refusal,
@@ -36,6 +38,14 @@ const groupList = z.object({
   groups: z.array(z.object({ versions: z.array(z.object({ groupVersion: z.string() })) })),
 });
 
+/**
+ * They are half of a Node's text, and name its pod range in a key. V8 then runs out of room to remember the shapes of
+ * objects, and parsing any Node leaves garbage until a full collection. They hold no array but their own.
+ */
+const MANAGED_FIELDS = /,"managedFields":\[(?:"[^"\\]*(?:\\.[^"\\]*)*"|[^"[\]])*\]/g;
+
+const omittedFrom = (kind: KindDefinition) => (isSameKind(kind, kinds.Node) ? MANAGED_FIELDS : undefined);
+
 /** The `Cluster` that a real API server is. */
 export function apiServer(connection: Connection): Cluster {
   async function send<T>(
@@ -44,11 +54,13 @@ export function apiServer(connection: Connection): Cluster {
     schema: z.ZodType,
     signal?: AbortSignal,
   ): Promise<T> {
-    const reply = await connection.request(call, signal).catch(async (error: unknown) => {
-      throw (await isUnserved(kind, error, signal))
-        ? refusal(call.label, 404, { kind: "Status", code: 404, message: NO_SUCH_RESOURCE })
-        : error;
-    });
+    const reply = await connection
+      .request({ ...call, omit: omittedFrom(kind) }, signal)
+      .catch(async (error: unknown) => {
+        throw (await isUnserved(kind, error, signal))
+          ? refusal(call.label, 404, { kind: "Status", code: 404, message: NO_SUCH_RESOURCE })
+          : error;
+      });
     return checked(call, schema, reply);
   }
 
@@ -78,7 +90,7 @@ export function apiServer(connection: Connection): Cluster {
     },
     async *watch(resource, since, signal, { kind, ...selection }) {
       const path = collectionPath(kind, selection, { watch: "true", allowWatchBookmarks: "true", ...since });
-      const call = { label: `Kubernetes: watch ${resource}`, method: "GET", path };
+      const call = { label: `Kubernetes: watch ${resource}`, method: "GET", path, omit: omittedFrom(kind) };
       for await (const event of connection.stream(call, signal)) {
         const { type, object } = Object(event);
         if (type === "ERROR") throw refusal(call.label, 200, object);

@@ -26,6 +26,8 @@ export interface Call {
   readonly method: string;
   readonly path: string;
   readonly body?: unknown;
+  /** What is cut out of each successful reply before it is parsed. */
+  readonly omit?: RegExp | undefined;
 }
 
 /** An answer of any status. */
@@ -176,8 +178,8 @@ export class Connection {
   }
 }
 
-function readObject({ label }: Call, json: string): object {
-  const value = parseJSON(json);
+function readObject({ label, omit }: Call, json: string): object {
+  const value = parseJSON(omit ? json.replace(omit, "") : json);
   if (typeof value === "object" && value !== null) return value;
   throw unreadable(label, "it is not a JSON object");
 }
