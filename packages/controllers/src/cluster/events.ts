@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomInt } from "node:crypto";
 import { type Clock, isCloudError, type Logger, type Notice } from "@mooring/core";
 import { unlessNotFound } from "@mooring/core/driver";
 import { type KindDefinition, type KubeEvent, kinds, noticeOf, truncate } from "@mooring/core/internal";
@@ -36,9 +36,14 @@ export interface Recorder {
   failJob(object: Identified, reason: string, error: unknown): void;
 }
 
+/** Thousands are remembered, so the Event itself is only put together to be sent. */
 interface Series {
-  readonly metadata: { readonly name: string; readonly namespace: string };
-  readonly fields: Omit<KubeEvent, "message" | "count">;
+  readonly component: string;
+  readonly type: EventType;
+  readonly reason: string;
+  readonly involvedObject: KubeEvent["involvedObject"] & { readonly name: string };
+  readonly suffix: string;
+  readonly firstAt: number;
   message: string;
   count: number;
   lastAt: number;
@@ -86,15 +91,12 @@ export class Events {
     const key = `${uidOf(object)} ${type} ${reason} ${typeof what === "string" ? what : what.code}`;
     const { name, namespace, uid } = object.metadata;
     const series = this.#series.get(key) ?? {
-      metadata: { name: eventName(name), namespace: namespace ?? "default" },
-      fields: {
-        type,
-        reason,
-        involvedObject: { apiVersion, kind, namespace, name, uid },
-        source: { component },
-        reportingComponent: component,
-        firstTimestamp: new Date(now).toISOString(),
-      },
+      component,
+      type,
+      reason,
+      involvedObject: { apiVersion, kind, namespace, name, uid },
+      suffix: randomInt(2 ** 47).toString(16),
+      firstAt: now,
       message: "",
       count: 0,
       lastAt: now,
@@ -117,7 +119,8 @@ export class Events {
 
   async #send(series: Series, signal: AbortSignal): Promise<void> {
     const { client, logger } = this.#settings;
-    const { metadata, fields, message, count, lastAt } = series;
+    const { message, count, lastAt } = series;
+    const metadata = metadataOf(series);
     const latest = { message, count, lastTimestamp: new Date(lastAt).toISOString() };
     try {
       // The API server drops an Event after an hour.
@@ -125,15 +128,27 @@ export class Events {
         return;
       // Set first: if the answer is lost, the next write finds out by patching.
       series.exists = true;
-      await client.create(kinds.Event, { metadata, ...fields, ...latest }, signal);
+      await client.create(kinds.Event, { metadata, ...fixedFieldsOf(series), ...latest }, signal);
     } catch (error) {
       if (!signal.aborted) logFailure(logger, { loop: "events" }, error);
     }
   }
 }
 
-function eventName(objectName: string): string {
-  return `${objectName.slice(0, 200).replace(/[.-]$/, "0")}.${randomBytes(8).toString("hex")}`;
+function metadataOf({ involvedObject: { name, namespace = "default" }, suffix }: Series) {
+  return { name: `${name.slice(0, 200).replace(/[.-]$/, "0")}.${suffix}`, namespace };
+}
+
+function fixedFieldsOf({ component, type, reason, involvedObject, firstAt }: Series) {
+  const firstTimestamp = new Date(firstAt).toISOString();
+  return {
+    type,
+    reason,
+    involvedObject,
+    source: { component },
+    reportingComponent: component,
+    firstTimestamp,
+  };
 }
 
 /** The hint is what people act on, so a long message is cut before it. */

@@ -68,8 +68,12 @@ export function trimNode({ metadata, spec, status }: Stored<api.Node>, earlier?:
 /** Takes over the fields that have not changed, so that each heartbeat of a Node does not leave a whole copy behind. */
 function sharing<T extends object>(earlier: T | undefined, fresh: T): T {
   if (!earlier) return fresh;
-  for (const key in fresh) if (isDeepStrictEqual(earlier[key], fresh[key])) fresh[key] = earlier[key];
-  return fresh;
+  let isSame = true;
+  for (const key in fresh) {
+    if (isDeepStrictEqual(earlier[key], fresh[key])) fresh[key] = earlier[key];
+    else isSame = false;
+  }
+  return isSame ? earlier : fresh;
 }
 
 export function trimService({ metadata, spec, status }: Stored<api.Service>): Service {

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { BalancerResult } from "@mooring/core";
 import { compareText, toLabelValue } from "@mooring/core/driver";
 import type { Ingress, Patch, Service, Write } from "../cluster/objects.ts";
@@ -121,11 +122,6 @@ export function fingerprintOf(service: Service, changes: AnnotationChanges = {})
   const annotations = Object.entries({ ...service.metadata.annotations, ...changes })
     .filter(([, value]) => value !== null)
     .sort(([a], [b]) => compareText(a, b));
-  return JSON.stringify([
-    uid,
-    deletionTimestamp,
-    annotations,
-    service.spec,
-    describeIngress(ingressOf(service)),
-  ]);
+  const parts = [uid, deletionTimestamp, annotations, service.spec, describeIngress(ingressOf(service))];
+  return hash("sha256", JSON.stringify(parts), "base64");
 }

@@ -2,7 +2,8 @@ interface Subscription {
   listener: (() => void) | undefined;
 }
 
-const subscriptionsBySignal = new WeakMap<AbortSignal, Set<Subscription>>();
+/** In arrays: a long-lived `Set` whose members come and go leaves its former tables behind until a full collection. */
+const subscriptionsBySignal = new WeakMap<AbortSignal, Subscription[]>();
 
 /**
  * Calls `listener` when the signal aborts, and returns a function that unsubscribes.
@@ -12,16 +13,15 @@ export function onAbort(signal: AbortSignal | undefined, listener: () => void): 
   if (!signal) return () => {};
   const subscriptions = subscriptionsBySignal.get(signal) ?? listenTo(signal);
   const subscription: Subscription = { listener };
-  subscriptions.add(subscription);
+  subscriptions.push(subscription);
   return () => {
-    subscriptions.delete(subscription);
-    // V8 keeps a long-lived Set's former entries until a full collection, and a listener holds its whole request.
+    if (subscription.listener) subscriptions.splice(subscriptions.indexOf(subscription), 1);
     subscription.listener = undefined;
   };
 }
 
-function listenTo(signal: AbortSignal): Set<Subscription> {
-  const subscriptions = new Set<Subscription>();
+function listenTo(signal: AbortSignal): Subscription[] {
+  const subscriptions: Subscription[] = [];
   const notify = () => {
     for (const { listener } of [...subscriptions]) listener?.();
   };

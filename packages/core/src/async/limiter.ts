@@ -2,7 +2,7 @@ import { onAbort } from "./abort.ts";
 
 /** Runs at most `capacity` jobs at once, in the order they came. A job can be cancelled while it waits. */
 export class Limiter {
-  readonly #waiting = new Set<() => void>();
+  readonly #waiting: (() => void)[] = [];
   readonly #capacity: number;
   #running = 0;
 
@@ -21,7 +21,7 @@ export class Limiter {
     try {
       return await job();
     } finally {
-      const [next] = this.#waiting;
+      const next = this.#waiting.shift();
       if (next) next();
       else this.#running -= 1;
     }
@@ -30,15 +30,14 @@ export class Limiter {
   #turn(signal: AbortSignal | undefined): Promise<void> {
     return new Promise((resolve, reject) => {
       const start = () => {
-        this.#waiting.delete(start);
         unsubscribe();
         resolve();
       };
       const unsubscribe = onAbort(signal, () => {
-        this.#waiting.delete(start);
+        this.#waiting.splice(this.#waiting.indexOf(start), 1);
         reject(signal?.reason);
       });
-      this.#waiting.add(start);
+      this.#waiting.push(start);
     });
   }
 }

@@ -77,11 +77,11 @@ export function desiredRoutes<S extends Server>(
   const desired: Desired<S> = { routes: [], held: [], unroutable: new Set(), failed: new Set(), skipped: [] };
   const byDestination = groupBy(observed, ({ range }) => [range.cidr]);
   const hopsInUse = (range: IPRange) => byDestination.get(range.cidr)?.map(({ hop }) => hop) ?? [];
-  const allPods = new RangeIndex(
-    resolutions
-      .filter((resolution) => !givesWay(resolution))
-      .flatMap(({ node }) => podRangesOf(node).map((range) => ({ node, range }))),
-  );
+  let allPods: RangeIndex<PodRange> | undefined;
+  function rivalOf({ node, range }: PodRange): PodRange | undefined {
+    allPods ??= new RangeIndex(resolutions.filter((other) => !givesWay(other)).flatMap(claimsOf));
+    return allPods.overlapping(range).find((other) => other.node !== node);
+  }
   const fail = (node: NodeFacts, reason: Skipped) => {
     desired.failed.add(node);
     desired.skipped.push(reason);
@@ -94,8 +94,8 @@ export function desiredRoutes<S extends Server>(
     const observedHop = hopsInUse(range).find((hop) => hops.includes(hop));
     const hop = observedHop ?? node.ips.find((ip) => hops.includes(ip)) ?? hops[0];
     if (hop === undefined) return noNextHop(node, range);
-    const rival = allPods.overlapping(range).find((other) => other.node !== node);
-    if (rival && !observedHop) return podRangesOverlap(node, range, rival.node);
+    const rival = observedHop ? undefined : rivalOf({ node, range });
+    if (rival) return podRangesOverlap(node, range, rival.node);
     return { node, range, server, hop, exists: observedHop !== undefined };
   }
 
@@ -131,6 +131,8 @@ export function desiredRoutes<S extends Server>(
 }
 
 const givesWay = ({ kind, node }: Resolution<Server>) => kind === "gone" && !node.ready;
+
+const claimsOf = ({ node }: Resolution<Server>) => podRangesOf(node).map((range) => ({ node, range }));
 
 /** In the order of `podCIDRs`, with `undefined` for each that cannot be read. */
 const parsePodCIDRs = oncePerObject(({ podCIDRs }: NodeFacts) => podCIDRs.map(parseCIDR));

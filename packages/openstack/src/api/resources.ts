@@ -96,7 +96,7 @@ function unlessChanged<Item>(schema: z.ZodType<Item>, earlier: Earlier<Item>): z
 export interface ListOptions<Item> {
   /** Where the list is, if not at the collection's path. */
   readonly path?: string;
-  /** Gives the item of an earlier list, which is kept `unlessChanged`. */
+  /** Gives the item of an earlier list, which is kept `unlessChanged`. Pass the same function each time. */
   readonly earlier?: Earlier<Item> | undefined;
   /** Gains a memo for each page, to be passed with the next list too. Only for items that we never edit. */
   readonly memos?: ReplyMemo<Record<string, Item[]>>[];
@@ -111,9 +111,15 @@ export function reader<Item extends { id: string }>(
   const { path, many, one } = kind;
   const pageSchema = z.looseObject({ [many]: z.array(kind.schema) });
   const oneSchema = z.object({ [one]: kind.schema });
+  const schemas = new WeakMap<Earlier<Item>, z.ZodType<Record<string, Item[]>>>();
+  function pageSchemaFor(earlier: Earlier<Item>) {
+    const schema = schemas.get(earlier) ?? z.looseObject({ [many]: unlessChanged(kind.schema, earlier) });
+    schemas.set(earlier, schema);
+    return schema;
+  }
   function listPart(query: Query, signal: Signal, options: ListOptions<Item>, restarts = 0): Promise<Item[]> {
     const { path: listPath = path, earlier, memos } = options;
-    const schema = earlier ? z.looseObject({ [many]: unlessChanged(kind.schema, earlier) }) : pageSchema;
+    const schema = earlier ? pageSchemaFor(earlier) : pageSchema;
     let pagesAsked = 0;
     return readAllPages<Item, string>(many, async (marker) => {
       if (memos) memos[pagesAsked] ??= {};

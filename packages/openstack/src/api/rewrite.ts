@@ -38,7 +38,7 @@ const editedFields = NEUTRON.ports.schema.pick({
   allowed_address_pairs: true,
 });
 const EDITED = editedFields.keyof().options;
-const portReply = z.object({ port: editedFields });
+const portReply = z.compile(z.object({ port: editedFields }));
 
 export type PortFields = z.output<typeof editedFields>;
 
@@ -77,10 +77,11 @@ export class PortEditor {
   readonly #writes = new Batcher((edits: ReadonlySet<PortEdit>, signal) => this.#writeAll(edits, signal));
   /** By the ports that are asked for, so that a long list holds up no short one. */
   readonly #reads = new Batcher(([id]: ReadonlySet<string[]>, signal) =>
-    this.#api.ports.list({ id }, signal),
+    this.#api.ports.list({ id }, signal, { earlier: this.#asWritten }),
   );
   /** By ID, the latest last. */
   readonly #written = new Map<string, WirePort>();
+  readonly #asWritten = (id: string) => this.#written.get(id);
   /** The list that shows every write so far. Each Service brings the same one. */
   #caughtUp: object | undefined;
 

@@ -72,7 +72,11 @@ export function createInstanceDriver(
   const subportIDs = (ports: readonly WirePort[]) =>
     ports.flatMap((port) => port.trunk_details?.sub_ports.map(({ port_id }) => port_id) ?? []);
   let latest: Listing | undefined;
-  const memos: ListOptions<WireServer>["memos"] = [];
+  const serverOptions: ListOptions<WireServer> = {
+    earlier: (id) => latest?.serversByID.get(id)?.wire,
+    memos: [],
+  };
+  const portOptions: ListOptions<WirePort> = { earlier: (id) => latest?.portsByID.get(id) };
 
   async function withNames(
     wires: readonly WireServer[],
@@ -142,8 +146,8 @@ export function createInstanceDriver(
 
     async list(signal) {
       const [wires, ports = []] = await Promise.all([
-        nova.listServers(signal, { earlier: (id) => latest?.serversByID.get(id)?.wire, memos }),
-        neutron?.ports.list(neutron.visible, signal, { earlier: (id) => latest?.portsByID.get(id) }),
+        nova.listServers(signal, serverOptions),
+        neutron?.ports.list(neutron.visible, signal, portOptions),
       ]);
       const reading = await withNames(wires, ports, signal);
       if (!latest || !isSameReading(reading, latest.reading)) latest = assemble(reading);

@@ -1,20 +1,29 @@
 import { isCloudError } from "@mooring/core";
 import { Batcher } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
-import type { OctaviaApi } from "../../api/octavia.ts";
+import { createdBalancerReply, type OctaviaApi } from "../../api/octavia.ts";
 import type { Write } from "../../api/resources.ts";
 import type { OpenStackStep } from "../plan/step.ts";
 import { isDeclined, type Memory } from "./memory.ts";
 
 type CreateStep = Extract<OpenStackStep, { kind: "create-balancer" }>;
 
+/** `undefined` if Octavia's reply cannot be read. */
+type Created = { readonly id: string; readonly isWhole: boolean } | undefined;
+
+/** The reply repeats every member, and is not kept while the others take their turns. */
+function createdBy(reply: unknown): Created {
+  const balancer = createdBalancerReply.safeParse(reply).data?.loadbalancer;
+  return balancer && { id: balancer.id, isWhole: Boolean(balancer.listeners?.length) };
+}
+
 /** Gives `undefined` if the balancer is to be made bare. */
-type Send = () => Promise<{ reply: unknown } | undefined>;
+type Send = () => Promise<{ created: Created } | undefined>;
 
 const OF_PROJECT = "whole balancers";
 
 /**
- * Gives the function that makes a balancer, and gives Octavia's reply.
+ * Gives the function that makes a balancer.
  *
  * Each request with parts that fails can leave a port, which nothing proves to be ours. So after one failure the
  * balancers that the same cause would stop are made bare. These requests take turns, for the next to learn of it in
@@ -35,7 +44,7 @@ export function createBalancerMaker(octavia: OctaviaApi, refusals: Memory["refus
     const recent = refusals.recent();
     if (recent.has(OF_PROJECT) || recent.has(ofService)) return undefined;
     try {
-      return { reply: await octavia.send(whole, signal) };
+      return { created: createdBy(await octavia.send(whole, signal)) };
     } catch (error) {
       // Octavia's own 500 may be about a part too. Only the next survey can tell that it has made no balancer.
       const isFault = isCloudError(error) && error.status === 500 && error.cloudCode !== undefined;
@@ -46,9 +55,9 @@ export function createBalancerMaker(octavia: OctaviaApi, refusals: Memory["refus
     }
   }
 
-  return async ({ whole, bare }: CreateStep, uid: string, signal: Signal): Promise<unknown> => {
+  return async ({ whole, bare }: CreateStep, uid: string, signal: Signal): Promise<Created> => {
     const send = whole && (() => sendWhole(whole, `whole balancer of ${uid}`, signal));
     const made = send && (await (await turns.add(OF_PROJECT, send, signal)).get(send));
-    return made ? made.reply : octavia.send(bare, signal);
+    return made ? made.created : createdBy(await octavia.send(bare, signal));
   };
 }

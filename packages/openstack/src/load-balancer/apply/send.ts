@@ -2,14 +2,7 @@ import { CloudError, isCloudError } from "@mooring/core";
 import { KeyedLock, type Pending } from "@mooring/core/driver";
 import type { Signal } from "../../api/keystone.ts";
 import type { NeutronApi } from "../../api/neutron.ts";
-import {
-  createdBalancerReply,
-  isPending,
-  type OctaviaApi,
-  octaviaWrites,
-  type Target,
-  targetOf,
-} from "../../api/octavia.ts";
+import { isPending, type OctaviaApi, octaviaWrites, type Target, targetOf } from "../../api/octavia.ts";
 import type { Write } from "../../api/resources.ts";
 import { GO_PREFIX } from "../marks.ts";
 import type { Apis } from "../observe/cloud.ts";
@@ -69,15 +62,11 @@ export function createApplier(apis: Apis, { refusals, failures, parts }: Memory,
   async function send(step: OpenStackStep, uid: string, signal: Signal): Promise<Pending | undefined> {
     switch (step.kind) {
       case "create-balancer": {
-        const reply = await makeBalancer(step, uid, signal);
-        const balancer = createdBalancerReply.safeParse(reply).data?.loadbalancer;
+        const balancer = await makeBalancer(step, uid, signal);
         if (!balancer) return undefined;
         // A new balancer in ERROR is dealt with by the next survey.
         const pending = awaiting(polls, { balancer, targets: [], kind: BUILD });
-        return Object.assign(pending, {
-          balancerID: balancer.id,
-          isWhole: Boolean(balancer.listeners?.length),
-        });
+        return Object.assign(pending, { balancerID: balancer.id, isWhole: balancer.isWhole });
       }
       case "octavia": {
         const target = targetOf(step.write, await octavia.send(step.write, signal).catch(unlessOvertaken));

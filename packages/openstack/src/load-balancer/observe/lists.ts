@@ -27,8 +27,9 @@ export function openLists(
   function listOf<T extends { id: string }>(api: Lister<T>, { schema }: { schema: { shape: object } }) {
     const query = { project_id: neutron.projectID, fields: Object.keys(schema.shape) };
     let latest = new Map<string, T>();
+    const earlier = (id: string) => latest.get(id);
     return lists.add(async (signal) => {
-      const items = await api.list(query, signal, { earlier: (id) => latest.get(id) });
+      const items = await api.list(query, signal, { earlier });
       latest = byID(items);
       return items;
     });
