@@ -1,5 +1,12 @@
 import type { Routes, RoutesResult } from "@mooring/core";
-import { differs, identityOf, isManaged, isReady, isUninitialized } from "../cluster/nodes.ts";
+import {
+  differs,
+  identityOf,
+  isManaged,
+  isReady,
+  isUninitialized,
+  mayFollowCloud,
+} from "../cluster/nodes.ts";
 import type { Node } from "../cluster/objects.ts";
 import { AllNodesController, type Context } from "../runtime/controller.ts";
 import { backoffMs } from "../runtime/time.ts";
@@ -27,8 +34,10 @@ export class RouteController extends AllNodesController {
   #retries = 0;
   /** Whether the next pass only checks for drift. The condition cannot tell, since network plugins set it too. */
   #isRoutine = false;
-  /** When the latest change since the last pass was seen that may go with one in the cloud. */
-  #askedAt: number | undefined;
+  /** When we last saw a change to the Nodes that may go with one in the cloud. */
+  #changedAt: number;
+  /** Whether the next pass is for a change. Any other must list the servers anew. */
+  #hasChange = true;
   /** The names of the Nodes that the last pass left routed. */
   #routed = new Set<string>();
   /** Notices that concern no Node go to the log, once for as long as they last. */
@@ -37,7 +46,7 @@ export class RouteController extends AllNodesController {
   constructor(context: Context, routes: Routes) {
     super("route", context, { firstMs: FIRST_RETRY_MS, maxMs: Math.min(120_000, context.routeResyncMs) });
     this.#routes = routes;
-    this.#askedAt = context.clock.now();
+    this.#changedAt = context.clock.now();
   }
 
   protected passDelayMs(before: Node | undefined, after: Node | undefined) {
@@ -45,11 +54,11 @@ export class RouteController extends AllNodesController {
     // A Node whose server is gone gives up its range and its room only once it is not Ready.
     const mayGiveWay = this.#retries > 0 && before && after && isReady(before) && !isReady(after);
     const needsPass = mayGiveWay || differs(before, after, viewOf, this.context);
-    // What a Node gains as it is initialised comes from a list of servers, and is no reason for another.
-    if (!before || (needsPass && !isUninitialized(before))) this.#askedAt = this.context.clock.now();
+    if ((needsPass || !before) && mayFollowCloud(before)) this.#changedAt = this.context.clock.now();
     if (!needsPass) return undefined;
     this.#retries = 0;
     this.#isRoutine = false;
+    this.#hasChange = true;
     const mayWait = after && (isUninitialized(after) || this.#wasRoutedEarly(before, after));
     return mayWait ? this.context.batchMs + INITIALIZATION_MS : "batch";
   }
@@ -65,14 +74,9 @@ export class RouteController extends AllNodesController {
     const all = nodes.all();
     const managed = new Map(observer.managedNodes().map((node) => [node.metadata.name, node]));
     const cluster = all.map((node) => forRouting(node, this.context));
-    const maxAgeMs = this.#isRoutine || this.#askedAt === undefined ? 0 : clock.now() - this.#askedAt + 1;
-    const options = {
-      signal,
-      urgent: !this.#isRoutine,
-      immutableNodes: true,
-      maxAgeMs: Math.max(0, maxAgeMs),
-    };
-    this.#askedAt = undefined;
+    const maxAgeMs = this.#hasChange ? Math.max(0, clock.now() - this.#changedAt + 1) : 0;
+    const options = { signal, urgent: !this.#isRoutine, immutableNodes: true, maxAgeMs };
+    this.#hasChange = false;
     this.#isRoutine = true;
     const result = await this.#routes.sync(cluster, options).catch((error) => {
       this.#isRoutine = false;

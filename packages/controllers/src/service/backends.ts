@@ -1,6 +1,6 @@
 import type { LabelSelector } from "@mooring/core/driver";
 import { isExcludedFromBalancers, oncePerObject, oncePerSelector } from "@mooring/core/internal";
-import { differs, identityOf, isReady, isUninitialized } from "../cluster/nodes.ts";
+import { differs, identityOf, isReady, isUninitialized, mayFollowCloud } from "../cluster/nodes.ts";
 import { type Node, uidOf } from "../cluster/objects.ts";
 import type { Context } from "../runtime/controller.ts";
 
@@ -82,6 +82,8 @@ export function pickedFrom(nodes: readonly Node[], selection: Selection): readon
 
 /** The Nodes that every Service picks its backends from. */
 export class BackendNodes {
+  /** When we last saw a change to them that may go with one in the cloud. */
+  changedAt = Number.NEGATIVE_INFINITY;
   readonly #context: Context;
   #list: readonly Node[] | undefined;
   #listedAt = 0;
@@ -95,11 +97,11 @@ export class BackendNodes {
 
   /**
    * The same list until something changes, so that the provider reads it once and not for each Service.
-   * While many Nodes change, a list stands for one batch. The update that ends the batch brings the rest.
+   * While many Nodes change, a list stands until the batch ends, and the update that follows brings the rest.
    */
   list(): readonly Node[] {
     const { clock, batchMs, observer } = this.#context;
-    const hasStood = Math.abs(clock.now() - this.#listedAt) >= batchMs;
+    const hasStood = Math.abs(clock.now() - this.#listedAt) >= 2 * batchMs;
     if (!this.#list || (this.#isOutdated && hasStood)) {
       this.#list = observer.managedNodes();
       this.#changesSince = new WeakMap();
@@ -141,6 +143,7 @@ export class BackendNodes {
     this.#context.nodes.onChange((before, after) => {
       if (!differs(before, after, viewOf, this.#context)) return;
       this.#isOutdated = true;
+      if (mayFollowCloud(before)) this.changedAt = this.#context.clock.now();
       if (!after || !isUninitialized(after)) listener();
     }, signal);
   }

@@ -30,8 +30,8 @@ export interface Tracked {
 
 export const isServing = ({ service }: Tracked) => ingressOf(service).length > 0;
 /** A Node may be all that a Service without a balancer was waiting for. */
-const oweBackends = (tracked: Tracked) =>
-  tracked.schedule.owe(tracked.isCurrent || isServing(tracked) ? "update" : "ensure");
+const oweBackends = (tracked: Tracked, at?: number) =>
+  tracked.schedule.owe(tracked.isCurrent || isServing(tracked) ? "update" : "ensure", at);
 
 /** Knows which Services may have a balancer, and which calls each is owed as the cluster changes. It sends nothing. */
 export class Tracker {
@@ -94,7 +94,7 @@ export class Tracker {
       const { offered, schedule, selection, isFull = false } = tracked;
       if (!offered || tracked.removal) continue;
       const isAffected = this.#backends.changesSince(offered).affect(selection, isFull);
-      if (isAffected) oweBackends(tracked);
+      if (isAffected) oweBackends(tracked, this.#backends.changedAt);
       else if (tracked.served === offered) tracked.served = nodes;
       tracked.offered = nodes;
       if (isAffected || schedule.owes("update")) lagging.push({ key, since: schedule.dueAt("update") });

@@ -2,6 +2,9 @@ import { abortable } from "./abort.ts";
 import type { Clock } from "./clock.ts";
 import { markUrgent, onUrgent } from "./urgency.ts";
 
+/** However long a call has waited for its turn, it plans a write from no older list. */
+export const LONGEST_SHARING_MS = 30_000;
+
 /** Made once, because every read ends with it and a stack trace is costly. */
 const UNWANTED = new DOMException("Nobody waits for the read.", "AbortError");
 

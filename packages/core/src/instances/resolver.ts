@@ -9,7 +9,7 @@ import { identify, matchNode, otherRegion, withdrawContested } from "./matching.
 import { Absences, Witnesses } from "./missing.ts";
 import { EVIDENCE, ServerIndex } from "./server-index.ts";
 
-const DEFAULT_MAX_AGE_MS = 10_000;
+export const DEFAULT_MAX_AGE_MS = 10_000;
 /** With the wrong project every Node is missing, and asking for each would spend the budget on nothing. */
 const MAX_READS_WITHOUT_WITNESS = 5;
 /** How long a list is corrected for a server that we have made or deleted. */

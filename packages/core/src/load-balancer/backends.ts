@@ -1,7 +1,8 @@
+import { LONGEST_SHARING_MS } from "../async/shared-read.ts";
 import type { Skipped } from "../contract/plan.ts";
 import type { Resolution, Server } from "../instances/driver.ts";
 import { skipNode } from "../instances/missing.ts";
-import type { Resolver } from "../instances/resolver.ts";
+import { DEFAULT_MAX_AGE_MS, type Resolver } from "../instances/resolver.ts";
 import { type LabelSelector, oncePerSelector } from "../kubernetes/labels.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
 import { compareText } from "../text/similar.ts";
@@ -53,12 +54,17 @@ export class NodeBackends<S extends Server> implements BackendSource<S> {
   readonly #nodes: readonly NodeFacts[];
   readonly #resolver: Resolver<S>;
   readonly #allowEmpty: boolean;
-  #hasResolved = false;
+  #maxAgeMs: number;
 
-  constructor(nodes: readonly NodeFacts[], resolver: Resolver<S>, allowEmpty: boolean) {
+  constructor(
+    nodes: readonly NodeFacts[],
+    resolver: Resolver<S>,
+    { allowEmpty, maxAgeMs = 0 }: { allowEmpty: boolean; maxAgeMs?: number | undefined },
+  ) {
     this.#nodes = nodes;
     this.#resolver = resolver;
     this.#allowEmpty = allowEmpty;
+    this.#maxAgeMs = Math.max(DEFAULT_MAX_AGE_MS, Math.min(maxAgeMs, LONGEST_SHARING_MS));
   }
 
   named(selector?: LabelSelector) {
@@ -74,8 +80,8 @@ export class NodeBackends<S extends Server> implements BackendSource<S> {
 
   async resolve(selector: LabelSelector | undefined, signal: AbortSignal | undefined): Promise<Backends<S>> {
     const resolver = this.#resolver;
-    const index = await resolver.index({ signal }, this.#hasResolved ? LATER_SURVEY_MAX_AGE_MS : undefined);
-    this.#hasResolved = true;
+    const index = await resolver.index({ signal }, this.#maxAgeMs);
+    this.#maxAgeMs = LATER_SURVEY_MAX_AGE_MS;
     // All Nodes are resolved, because one that is not eligible can still hold a server that another claims.
     const resolutions = await resolver.resolveOnce(this.#nodes, index, signal);
     const eligible = eligibleIn(resolutions, selector);

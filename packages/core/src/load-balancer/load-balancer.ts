@@ -45,7 +45,7 @@ export function createLoadBalancer<S extends Server>(
 
   function ensureJob(input: unknown, nodes: unknown, options: Options, backendsOnly: boolean) {
     const service = backendsOnly ? readServiceLeniently(input) : readService(input);
-    const backends = new NodeBackends(readNodes(nodes, options), resolver, options.allowEmpty);
+    const backends = new NodeBackends(readNodes(nodes, options), resolver, options);
     const { endpointNodes, maxAgeMs } = options;
     const endpoints =
       endpointNodes && ((signal: AbortSignal | undefined) => askEndpoints(endpointNodes, signal));

@@ -1,7 +1,7 @@
 import type { Clock } from "../async/clock.ts";
 import { ExpiringMap } from "../async/expiring-map.ts";
 import type { Pending } from "../async/poll.ts";
-import { SharedRead } from "../async/shared-read.ts";
+import { LONGEST_SHARING_MS, SharedRead } from "../async/shared-read.ts";
 import { Shortcut } from "../async/shortcut.ts";
 import { isCloudError } from "../errors/cloud-error.ts";
 import type { Step } from "../loop/job.ts";
@@ -9,8 +9,6 @@ import type { BalancerJob, EnsureRequest, Stage } from "./driver.ts";
 
 type Signal = AbortSignal | undefined;
 
-/** However long a call has waited for its turn, it is served from no older list. */
-const MAX_AGE_MS = 30_000;
 /** Fewer Services than this are better off with reads of their own. */
 const LEAST_SERVICES = 3;
 /**
@@ -19,7 +17,7 @@ const LEAST_SERVICES = 3;
  */
 const BUDGET = { itemsPerAsk: 5, savedLists: 4 };
 /** A write that got no answer may still take effect. Every list that began before it had time to has expired by then. */
-const DOUBT_MS = 2 * MAX_AGE_MS;
+const DOUBT_MS = 2 * LONGEST_SHARING_MS;
 
 /** What makes a list fresh for one survey. */
 interface Need {
@@ -44,10 +42,10 @@ export class SharedList<T> {
   constructor(read: (signal: AbortSignal) => Promise<T>, clock: Clock) {
     this.#clock = clock;
     this.#shortcut = new Shortcut(clock);
-    this.#staleRounds = new ExpiringMap(clock, MAX_AGE_MS);
-    this.#unserved = new ExpiringMap(clock, MAX_AGE_MS);
+    this.#staleRounds = new ExpiringMap(clock, LONGEST_SHARING_MS);
+    this.#unserved = new ExpiringMap(clock, LONGEST_SHARING_MS);
     this.#read = new SharedRead(async (signal) => {
-      this.#unserved = new ExpiringMap(clock, MAX_AGE_MS);
+      this.#unserved = new ExpiringMap(clock, LONGEST_SHARING_MS);
       this.#budget -= this.#size;
       const value = await this.#shortcut.take(() => read(signal), signal);
       if (value !== undefined) this.#size = Array.isArray(value) ? value.length : 1;
@@ -61,12 +59,12 @@ export class SharedList<T> {
   }
 
   outdate(key: string): void {
-    this.#staleRounds.set(key, this.#read.rounds);
+    if (this.#read.rounds > 0) this.#staleRounds.set(key, this.#read.rounds);
   }
 
   /** `undefined` if the Service is to send a request of its own. */
   async get({ keys, since }: Need, signal: Signal): Promise<T | undefined> {
-    const maxAgeMs = () => Math.min(MAX_AGE_MS, this.#clock.now() - since);
+    const maxAgeMs = () => Math.min(LONGEST_SHARING_MS, this.#clock.now() - since);
     const round = () => Math.max(...keys.map((key) => this.#staleRounds.get(key) ?? 0));
     this.#budget = Math.min(this.#budget + BUDGET.itemsPerAsk, BUDGET.savedLists * this.#size);
     if (!this.#read.has(maxAgeMs(), round())) {
@@ -143,7 +141,7 @@ export class SharedLists<T extends Step> {
     job: ListingJob<T>,
   ): BalancerJob<T> {
     if (!maxAgeMs) this.outdate(uid);
-    const since = this.#clock.now() - (maxAgeMs || MAX_AGE_MS);
+    const since = this.#clock.now() - (maxAgeMs || LONGEST_SHARING_MS);
 
     const survey = async (signal: Signal) => {
       if (this.#inDoubt.get(uid)) return job.survey(signal);

@@ -1,3 +1,4 @@
+import { LONGEST_SHARING_MS } from "../async/shared-read.ts";
 import type { ReadOptions } from "../contract/instances.ts";
 import type { Change } from "../contract/plan.ts";
 import type { RoutesOptions, RoutesResult } from "../contract/routes.ts";
@@ -31,9 +32,6 @@ interface Scope extends Pick<PlanInput<Server>, "allowEmpty" | "onlyDestination"
   /** A list of servers that began after this time will do for a plan that only adds. */
   readonly since?: number | undefined;
 }
-
-/** However long ago a call was asked for, it is served from no older list. */
-const MAX_AGE_MS = 30_000;
 
 /** One reading of the cloud, and the plan that follows from it. */
 interface Run<S extends Server> {
@@ -136,7 +134,8 @@ export class RouteReconciler<S extends Server> {
   async #prepare(nodes: readonly NodeFacts[], { since, ...scope }: Scope, signal: Signal): Promise<Run<S>> {
     // The table is read first, so that the server of every route in it is in a new list.
     const table = await this.#driver.read(signal);
-    const maxAgeMs = since === undefined ? 0 : Math.min(MAX_AGE_MS, this.#settings.clock.now() - since);
+    const maxAgeMs =
+      since === undefined ? 0 : Math.min(LONGEST_SHARING_MS, this.#settings.clock.now() - since);
     const isListed = maxAgeMs > 0 && this.#resolver.hasIndex(maxAgeMs);
     const early = isListed ? await this.#survey(nodes, table, scope, { maxAgeMs, signal }) : undefined;
     const { input, owners, unconfirmed } =
