@@ -44,7 +44,7 @@ export interface ControllerOptions {
   readonly routeResyncMs?: number | undefined;
   /** How often balancers are checked for drift. Default 15 minutes. */
   readonly serviceResyncMs?: number | undefined;
-  /** How long changes to Nodes are gathered into one batch, at most. A lone change waits a tenth of it. Default 1 second. */
+  /** How long changes to Nodes are gathered into one batch, at most. A lone change waits a twentieth of it. Default 1 second. */
   readonly batchMs?: number | undefined;
   /** Services worked on at once. Default 8. */
   readonly serviceConcurrency?: number | undefined;

@@ -103,3 +103,24 @@ it.each([
   const reading = clientOf(kubeConfigFor(url)).get(kinds.PodDisruptionBudget, { namespace: "a", name: "b" });
   expect(await failureOf(reading)).toMatchObject({ code });
 });
+
+it("drops a Node's managed fields, and nothing that looks like them", async () => {
+  const managedFields = [
+    { manager: 'a"]', fieldsV1: { 'k:{"ip":"[::1]"}': {}, "f:\\": {} } },
+    { manager: "b" },
+  ];
+  const metadata = { name: "n", resourceVersion: "1", annotations: { note: ',"managedFields":[{}]' } };
+  const sent = { metadata: { ...metadata, managedFields }, spec: { podCIDRs: ["10.0.0.0/24"] } };
+  const url = await serve(({ url: path }, response) => {
+    const list = { metadata: { resourceVersion: "1" }, items: [sent, sent] };
+    const body = path.includes("watch") ? { type: "ADDED", object: sent } : path.includes("?") ? list : sent;
+    response.end(`${JSON.stringify(body)}\n`);
+  });
+  const client = clientOf(kubeConfigFor(url));
+  const nodes = [await client.get(kinds.Node, metadata)];
+  for await (const { items } of client.pages(kinds.Node, {})) nodes.push(...items);
+  for await (const event of client.watch(kinds.Node, {}, {}, new AbortController().signal))
+    nodes.push(event.object);
+  expect(nodes).toEqual(Array(4).fill({ apiVersion: "v1", kind: "Node", metadata, spec: sent.spec }));
+  expect((await client.get(kinds.Namespace, metadata)).metadata).toEqual(sent.metadata);
+});

@@ -186,3 +186,18 @@ describe("drift among many Services is repaired at the next check", () => {
     );
   });
 });
+
+it("lists the servers once for a new Node, which is then initialised, routed and a backend", async () => {
+  const world = await onOpenStack();
+  await settle(world, 3, 1);
+  await world.pass(MINUTE);
+  const { requests, state } = world.fake;
+  requests.length = 0;
+  world.join(1);
+  await world.pass(MINUTE);
+  expect({
+    lists: requests.filter(({ path }) => path.endsWith("/servers/detail")).length,
+    routes: state.routers.get(world.fake.ids.router).routes.length,
+    members: state.members.size,
+  }).toEqual({ lists: 1, routes: 4, members: 4 });
+});

@@ -1,4 +1,4 @@
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { changesOf, codesOf, nodeOf } from "../../../test/support/objects.ts";
 import { setUp } from "./setup.ts";
 
@@ -179,4 +179,66 @@ it.each([
   await cloud.routes.sync(nodes.slice(0, 2));
   removeServerOnly(fake, servers[0], isAttached ? servers[0].id : "");
   expect(statesOf(await cloud.routes.sync(nodes))[2]).toBe(state);
+});
+
+describe("a sync that is given maxAgeMs", () => {
+  async function afterLookup() {
+    const world = await setUp({ servers: 3 });
+    const { fake, cloud, nodes } = world;
+    await cloud.routes.sync(nodes.slice(0, 2));
+    await cloud.instances.lookupAll(nodes, { maxAgeMs: 0 });
+    await fake.clock.sleep(1_000);
+    async function sync(cluster, maxAgeMs) {
+      fake.requests.length = 0;
+      const { changes } = await cloud.routes.sync(cluster, { maxAgeMs });
+      const lists = fake.requests.filter(({ path }) => path.endsWith("/servers/detail")).length;
+      return {
+        lists,
+        routes: changes.filter(({ resource }) => resource === "route").map(({ action }) => action),
+      };
+    }
+    return { ...world, sync };
+  }
+
+  it("adds a route from a list that began since then", async () => {
+    const { nodes, sync } = await afterLookup();
+    expect(await sync(nodes, 2_000)).toEqual({ lists: 0, routes: ["create"] });
+  });
+
+  it.each([
+    ["began earlier", 0, 500],
+    ["is more than 30 seconds old", 30_000, 60_000],
+  ])("does not use a list that %s", async (_, laterMs, maxAgeMs) => {
+    const { fake, nodes, sync } = await afterLookup();
+    await fake.clock.sleep(laterMs);
+    expect(await sync(nodes, maxAgeMs)).toEqual({ lists: 1, routes: ["create"] });
+  });
+
+  it("lists the servers anew before it removes a route", async () => {
+    const { nodes, sync } = await afterLookup();
+    expect(await sync(nodes.slice(1, 2), 2_000)).toEqual({ lists: 1, routes: ["delete"] });
+  });
+
+  it("lists them anew for a Node whose server the list lacks", async () => {
+    const { fake, nodes, sync } = await afterLookup();
+    fake.addServer({ name: "late" });
+    const late = { metadata: { name: "late" }, spec: { podCIDR: "10.244.9.0/24" } };
+    expect(await sync([...nodes.slice(0, 2), late], 2_000)).toEqual({ lists: 1, routes: ["create"] });
+  });
+});
+
+it("sees a port's new address, although the reply to our own write to that port had it first", async () => {
+  const { fake, cloud, nodes } = await setUp({ servers: 1 });
+  const addresses = async () =>
+    (await cloud.instances.lookup(nodes[0], { maxAgeMs: 0 })).instance.addresses.map(
+      ({ address }) => address,
+    );
+  const [first] = await addresses();
+  const port = [...fake.state.ports.values()].find(({ fixed_ips }) => fixed_ips[0].ip_address === first);
+  const second = first.replace(/\d+$/, "201");
+  const shown = structuredClone(fake.state.servers.get(port.device_id));
+  port.fixed_ips.push({ ...port.fixed_ips[0], ip_address: second });
+  await cloud.routes.sync(nodes, { maxAgeMs: 5_000 });
+  expect([port.allowed_address_pairs.length, fake.state.servers.get(port.device_id)]).toEqual([1, shown]);
+  expect(await addresses()).toEqual([first, second]);
 });

@@ -1,8 +1,8 @@
 import { getEventListeners } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import { CloudError } from "@mooring/core";
-import { abortable, allEnded, KeyedLock, Limiter, waitFor, whenNotBusy } from "@mooring/core/driver";
-import { mapLimited, withSignals } from "@mooring/core/internal";
+import { abortable, allEnded, Batcher, KeyedLock, Limiter, waitFor, whenNotBusy } from "@mooring/core/driver";
+import { mapLimited, onAbort, withSignals } from "@mooring/core/internal";
 import { createFakeClock } from "@mooring/core/testing";
 import { expect, it } from "vitest";
 import { systemClock } from "../../src/async/clock.ts";
@@ -93,4 +93,36 @@ it("repeats a write only while the cloud is busy", async () => {
   const write = () => Promise.reject(new CloudError("No.", { code: codes.shift(), hint: "None." }));
   const patience = { clock: createFakeClock(), waitTimeoutMs: 60_000 };
   await expect(whenNotBusy(write, patience)).rejects.toMatchObject({ code: "conflict" });
+});
+
+it("removes only its own listener when one unsubscribes twice", () => {
+  const controller = new AbortController();
+  const heard = [];
+  const unsubscribe = onAbort(controller.signal, () => heard.push("first"));
+  onAbort(controller.signal, () => heard.push("second"));
+  unsubscribe();
+  unsubscribe();
+  controller.abort();
+  expect(heard).toEqual(["second"]);
+});
+
+it("runs no job for a batch whose callers have all left, and cancels a shared job with its last caller", async () => {
+  const jobs = [];
+  const batcher = new Batcher(
+    (items, signal) => new Promise((end) => jobs.push({ size: items.size, signal, end })),
+  );
+  const [leaver, one, other] = Array.from({ length: 3 }, () => new AbortController());
+  const first = batcher.add("port", {});
+  await expect.poll(() => jobs).toHaveLength(1);
+  const left = batcher.add("port", {}, leaver.signal);
+  leaver.abort("left");
+  await expect(left).rejects.toBe("left");
+  const shared = [one, other].map(({ signal }) => batcher.add("port", {}, signal).catch((reason) => reason));
+  jobs[0].end();
+  await first;
+  await expect.poll(() => jobs.map(({ size }) => size)).toEqual([1, 2]);
+  one.abort("one");
+  expect([await shared[0], jobs[1].signal.aborted]).toEqual(["one", false]);
+  other.abort("other");
+  expect([await shared[1], jobs[1].signal.aborted]).toEqual(["other", true]);
 });

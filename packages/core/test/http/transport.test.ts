@@ -93,6 +93,17 @@ describe("cancelling", () => {
     expect(seen.sleeps).toEqual([]);
   });
 
+  it("reaches a caller's own dispatcher as an AbortSignal", async () => {
+    const signals = [];
+    const dispatcher = { request: ({ signal }) => new Promise(() => signals.push(signal)) };
+    const { failure } = await serve(never, { dispatcher });
+    const controller = new AbortController();
+    const outcome = failure({ signal: controller.signal });
+    await expect.poll(() => signals).toEqual([expect.any(AbortSignal)]);
+    controller.abort("enough");
+    expect([await outcome, signals[0].reason]).toEqual(["enough", "enough"]);
+  });
+
   it("takes a queued request out of the queue unsent", async () => {
     const { send, failure, seen } = await serve((_, response) => json(response, 200), {
       http: { maxConcurrency: 1 },

@@ -7,7 +7,7 @@ import { checkSharedLists } from "../../../../test/openstack/shared-lists.ts";
 import { openFakeAccount } from "../../../../test/support/fake-account.ts";
 import { inProcess } from "../../../../test/support/in-process.ts";
 import { nodeOf } from "../../../../test/support/objects.ts";
-import { configFor } from "../setup.ts";
+import { configFor, setUp } from "../setup.ts";
 
 const isPoll = (query) => query.has("fields") && !query.has("fields", "name");
 
@@ -145,3 +145,19 @@ it("does not trust remembered members after its own write, even within Octavia's
     expect([...fake.state.members.values()].map(({ monitor_port }) => monitor_port)).toEqual([port]);
   }
 });
+
+it.each([
+  [20_000, undefined, 1],
+  [20_000, 25_000, 0],
+  [40_000, 45_000, 1],
+])(
+  "a call %i ms after a list of servers, with maxAgeMs %s, makes %i more",
+  async (ageMs, maxAgeMs, lists) => {
+    const { fake, cloud, balancers, nodes } = await setUp();
+    await cloud.instances.lookupAll(nodes);
+    await fake.clock.sleep(ageMs);
+    fake.requests.length = 0;
+    await balancers.ensure(webService(), nodes, { maxAgeMs });
+    expect(fake.requests.filter(({ path }) => path.endsWith("/servers/detail"))).toHaveLength(lists);
+  },
+);
