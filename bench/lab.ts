@@ -79,10 +79,6 @@ async function checkResult({ account, servers }): Promise<void> {
 
 async function stepsOfMooring({ account, proxy, servers }, bench) {
   const conf = `${proxy.through(account.cloudConf(SETTINGS.join("\n")))}[Metadata]\nsearch-order=configDrive\n`;
-  async function updates() {
-    const { items } = await bench.api("GET", "/events?fieldSelector=reason=UpdatedLoadBalancer");
-    return items.reduce((sum, { count }) => sum + count, 0);
-  }
   await Promise.all(servers.slice(0, NODES).map((server, i) => bench.addNode(server, i)));
   let program: ReturnType<typeof bench.start>;
   let nodes = NODES;
@@ -103,9 +99,8 @@ async function stepsOfMooring({ account, proxy, servers }, bench) {
     },
     async add() {
       await bench.addNode(servers[nodes], nodes++);
-      await program.until(async () => (await updates()) >= nodes - NODES && bench.areRouted(), {
-        everyMs: 100,
-      });
+      await program.untilLogged("Updated load balancer with new hosts");
+      await program.until(bench.areRouted, { everyMs: 100 });
     },
   };
 }
@@ -124,18 +119,15 @@ async function stepsOfScript({ account, proxy, servers }) {
   };
 }
 
-function medianRun(runs, name: string) {
-  const ofStep = runs.filter((run) => run.name === name);
-  const medianMs = median(ofStep.map(({ ms }) => ms));
-  return ofStep.find(({ ms }) => ms === medianMs);
-}
-
 function tableOf(mooring, bare): string {
-  const rows = Object.entries(STEPS).map(([name, { title, go, target }]) => {
-    const [{ ms, requests, hasWritten }, script] = [medianRun(mooring, name), medianRun(bare, name)];
-    if (!script) return [title, go, target, `${requests}${hasWritten ? "" : ", no writes"}`, "", ""];
-    const ratio = (ms / script.ms).toFixed(2);
-    return [title, go, target, `${requests}, ${seconds(ms)}`, seconds(script.ms), ratio];
+  const rows = Object.entries(STEPS).map(([step, { title, go, target }]) => {
+    const [ours, theirs] = [mooring, bare].map((runs) => runs.filter(({ name }) => name === step));
+    const requests = Math.max(...ours.map((run) => run.requests));
+    const writes = ours.some(({ hasWritten }) => hasWritten) ? "" : ", no writes";
+    if (theirs.length === 0) return [title, go, target, `${requests}${writes}`, "", ""];
+    const [time, bareTime] = [ours, theirs].map((runs) => seconds(median(runs.map(({ ms }) => ms))));
+    const ratio = median(ours.map(({ ms }, turn) => ms / theirs[turn].ms));
+    return [title, go, target, `${requests}, ${time}`, bareTime, ratio.toFixed(2)];
   });
   const lab = LAB === "zed" ? "Zed" : "OVN";
   return table(

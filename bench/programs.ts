@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { on, once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -72,6 +72,13 @@ export async function startBench() {
           if (child.exitCode !== null || Date.now() > deadline)
             throw new Error(`${file} did not get there:\n${log}`);
         }
+      },
+      /** Unlike `until`, this takes no CPU time from what is being measured. */
+      async untilLogged(text: string, limitMs = 900_000) {
+        const signal = AbortSignal.timeout(limitMs);
+        for await (const _ of on(child.stderr, "data", { signal, close: ["end"] }))
+          if (log.includes(text)) return;
+        throw new Error(`${file} did not get there:\n${log}`);
       },
       async stop() {
         running.delete(program);
