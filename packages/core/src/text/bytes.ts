@@ -1,4 +1,5 @@
 import { Readable } from "node:stream";
+import { finished } from "node:stream/promises";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import getRawBody from "raw-body";
 
@@ -11,11 +12,13 @@ export async function readAtMost(
   limit: number,
 ): Promise<Buffer | undefined> {
   // What `Readable.from` wraps stays in memory until a full collection.
-  const stream = source instanceof Readable ? source : Readable.from(source);
+  const stream = source instanceof Readable && source.readable ? source : Readable.from(source);
   try {
-    return await getRawBody(stream, { limit });
+    // By itself, raw-body would wait for ever for a stream that is closed before its end.
+    const [bytes] = await Promise.all([getRawBody(stream, { limit }), finished(stream, { writable: false })]);
+    return bytes;
   } catch (error) {
     if (Object(error).type !== "entity.too.large") throw error;
-    return void stream.on("error", () => {}).destroy();
+    return void stream.destroy();
   }
 }
