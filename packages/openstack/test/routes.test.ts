@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { inProcess } from "../../../test/support/in-process.ts";
 import { changesOf, codesOf, nodeOf } from "../../../test/support/objects.ts";
 import { setUp } from "./setup.ts";
 
@@ -241,4 +242,30 @@ it("sees a port's new address, although the reply to our own write to that port 
   await cloud.routes.sync(nodes, { maxAgeMs: 5_000 });
   expect([port.allowed_address_pairs.length, fake.state.servers.get(port.device_id)]).toEqual([1, shown]);
   expect(await addresses()).toEqual([first, second]);
+});
+
+it("gives a Node that comes back its address pair, although a list that began meanwhile still shows the old one", async () => {
+  const { fake, connect, nodes } = await setUp();
+  const held = [];
+  let isSlow = false;
+  const dispatcher = inProcess(fake, async ({ method, path, query }, answer) => {
+    if (method === "PUT" && path.includes("/ports/") && isSlow) {
+      held.lookup = cloud.instances.lookupAll(nodes, { maxAgeMs: 0 });
+      await expect.poll(() => held).toHaveLength(1);
+      isSlow = false;
+    }
+    const reply = answer();
+    const isList = method === "GET" && path.endsWith("/ports") && !query.has("device_id");
+    if (isList && held.lookup && isSlow) await new Promise((release) => held.push(release));
+    return reply;
+  });
+  const cloud = await connect({ dispatcher });
+  await cloud.routes.sync(nodes);
+  isSlow = true;
+  await cloud.routes.sync(nodes.slice(1));
+  held[0]();
+  await held.lookup;
+  await cloud.routes.sync(nodes, { maxAgeMs: 5_000 });
+  const pairs = [...fake.state.ports.values()].flatMap((port) => port.allowed_address_pairs ?? []);
+  expect(pairs.map(({ ip_address }) => ip_address).sort()).toEqual(["10.244.0.0/24", "10.244.1.0/24"]);
 });

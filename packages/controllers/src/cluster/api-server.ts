@@ -39,8 +39,8 @@ const groupList = z.object({
 });
 
 /**
- * They are half of a Node's text, and name its pod range in a key. V8 then runs out of room to remember the shapes of
- * objects, and parsing any Node leaves garbage until a full collection. They hold no array but their own.
+ * The field `managedFields` with its array, which holds no other array. It is half of a Node's text, and names the pod
+ * range in a key. V8 then runs out of room for hidden classes, and parsing any Node leaves garbage in the old generation.
  */
 const MANAGED_FIELDS = /,"managedFields":\[(?:"[^"\\]*(?:\\.[^"\\]*)*"|[^"[\]])*\]/g;
 

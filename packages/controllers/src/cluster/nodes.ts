@@ -10,10 +10,11 @@ export const hasTaint = (node: Node, key: string) =>
 export const isUninitialized = (node: Node) => hasTaint(node, UNINITIALIZED_TAINT);
 
 /**
- * Whether a change to a Node that was like this `before` is a reason to read the cloud anew. What a Node gains as it is
- * initialised comes from a list of servers, and is no reason for another.
+ * Whether a change to a Node is a reason to read the cloud anew. Until it is initialised, only its coming and going
+ * are: what it gains meanwhile comes from a list of servers.
  */
-export const mayFollowCloud = (before: Node | undefined) => !before || !isUninitialized(before);
+export const mayFollowCloud = (before: Node | undefined, after: Node | undefined) =>
+  !before || !after || !isUninitialized(before);
 
 export const conditionOf = (node: Node, type: string): Condition | undefined =>
   node.status.conditions?.find((condition) => condition.type === type);

@@ -54,7 +54,7 @@ export class RouteController extends AllNodesController {
     // A Node whose server is gone gives up its range and its room only once it is not Ready.
     const mayGiveWay = this.#retries > 0 && before && after && isReady(before) && !isReady(after);
     const needsPass = mayGiveWay || differs(before, after, viewOf, this.context);
-    if ((needsPass || !before) && mayFollowCloud(before)) this.#changedAt = this.context.clock.now();
+    if ((needsPass || !before) && mayFollowCloud(before, after)) this.#changedAt = this.context.clock.now();
     if (!needsPass) return undefined;
     this.#retries = 0;
     this.#isRoutine = false;

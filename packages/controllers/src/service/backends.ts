@@ -101,6 +101,7 @@ export class BackendNodes {
    */
   list(): readonly Node[] {
     const { clock, batchMs, observer } = this.#context;
+    // A batch ends sooner than this. But changes to a Node that is not initialised begin none.
     const hasStood = Math.abs(clock.now() - this.#listedAt) >= 2 * batchMs;
     if (!this.#list || (this.#isOutdated && hasStood)) {
       this.#list = observer.managedNodes();
@@ -143,7 +144,7 @@ export class BackendNodes {
     this.#context.nodes.onChange((before, after) => {
       if (!differs(before, after, viewOf, this.#context)) return;
       this.#isOutdated = true;
-      if (mayFollowCloud(before)) this.changedAt = this.#context.clock.now();
+      if (mayFollowCloud(before, after)) this.changedAt = this.#context.clock.now();
       if (!after || !isUninitialized(after)) listener();
     }, signal);
   }

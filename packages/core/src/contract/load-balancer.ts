@@ -13,7 +13,7 @@ export interface BalancerOptions extends NodeListOptions, WaitOptions {
   readonly urgent?: boolean | undefined;
   /**
    * How long ago the need for this call arose. Any list of the project that began since then may serve it, so calls
-   * that queue behind each other share lists. Default 0: everything is read after the call was made.
+   * that queue behind each other share lists. Default 0: the balancer is read after the call was made.
    */
   readonly maxAgeMs?: number | undefined;
   /** Lets a list without any eligible Node remove every backend. Default `false`. */

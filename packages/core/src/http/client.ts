@@ -204,7 +204,7 @@ async function decodeOnce<T>(
   if (!memo) return decodeText();
   const digest = hash("sha256", reply.text, "base64");
   const last = memo.last?.digest === digest ? memo.last : { digest, data: await decodeText() };
-  takeText(reply);
+  reply.text = "";
   memo.last = last;
   return last.data;
 }

@@ -25,7 +25,7 @@ export interface RawRequest {
 export interface RawReply {
   readonly status: number;
   header(lowerCaseName: string): string | undefined;
-  /** Emptied once `ApiClient` has parsed it. */
+  /** Emptied when `ApiClient` takes it to parse. */
   text: string;
 }
 

@@ -72,9 +72,11 @@ export class Resolver<S extends Server> {
     return index;
   }
 
-  /** Whether `index` would be served from a list that has been read, or has begun. */
-  hasIndex(maxAgeMs: number): boolean {
-    return this.#inventory.has(maxAgeMs, this.#staleRound);
+  /** As `index`, but only if that needs no new list. The age that the driver's settings give is not exceeded. */
+  async recentIndex(maxAgeMs: number, signal: AbortSignal | undefined): Promise<ServerIndex<S> | undefined> {
+    const allowedMs = Math.min(maxAgeMs, this.#driver.defaultMaxAgeMs ?? maxAgeMs);
+    const isListed = allowedMs > 0 && this.#inventory.has(allowedMs, this.#staleRound);
+    return isListed ? this.index({ maxAgeMs: allowedMs, signal }) : undefined;
   }
 
   /** How many readings of the list have begun. */

@@ -1,10 +1,10 @@
 import { LONGEST_SHARING_MS } from "../async/shared-read.ts";
-import type { ReadOptions } from "../contract/instances.ts";
 import type { Change } from "../contract/plan.ts";
 import type { RoutesOptions, RoutesResult } from "../contract/routes.ts";
 import { skippedBy } from "../errors/cloud-error.ts";
 import type { Server } from "../instances/driver.ts";
 import type { Resolver } from "../instances/resolver.ts";
+import type { ServerIndex } from "../instances/server-index.ts";
 import type { NodeFacts } from "../kubernetes/node.ts";
 import { describeChange } from "../loop/job.ts";
 import { parseCIDR, rangeContains } from "../net/ip.ts";
@@ -62,6 +62,8 @@ export class RouteReconciler<S extends Server> {
   #faulty = new Set<string>();
   /** Those that it was refused. They are not announced, or they would be marked and unmarked in every run. */
   #refused = new Set<string>();
+  /** A list that began during the last run may then show a filter entry which that run has taken away. */
+  #mayHaveRemoved = false;
 
   constructor(driver: RouteDriver<S>, resolver: Resolver<S>, settings: ProviderSettings) {
     this.#driver = driver;
@@ -106,11 +108,13 @@ export class RouteReconciler<S extends Server> {
     const scope = { allowEmpty: false, onlyDestination: cidr, isExtraRange };
     const run = await this.#prepare([{ ...node, podCIDRs: [cidr] }], scope, signal);
     if (!isExtraRange) return this.#applyAndMark(run, signal);
+    this.#mayHaveRemoved = run.unwanted.removable.length > 0;
     return this.#report(run, await applyRoutes(run.plan, run.table, this.log, signal));
   }
 
   async #applyAndMark(run: Run<S>, signal: Signal): Promise<RoutesResult> {
     const { table, plan } = run;
+    this.#mayHaveRemoved = run.unwanted.removable.length > 0;
     const changesOnlyMarks = this.#changesOnlyMarks(run);
     const coming = newAmong([...plan.first.add, ...plan.replace.add])
       .filter((route) => !this.#refused.has(keyOf(route)))
@@ -134,12 +138,11 @@ export class RouteReconciler<S extends Server> {
   async #prepare(nodes: readonly NodeFacts[], { since, ...scope }: Scope, signal: Signal): Promise<Run<S>> {
     // The table is read first, so that the server of every route in it is in a new list.
     const table = await this.#driver.read(signal);
-    const maxAgeMs =
-      since === undefined ? 0 : Math.min(LONGEST_SHARING_MS, this.#settings.clock.now() - since);
-    const isListed = maxAgeMs > 0 && this.#resolver.hasIndex(maxAgeMs);
-    const early = isListed ? await this.#survey(nodes, table, scope, { maxAgeMs, signal }) : undefined;
+    const surveyBy = (index: ServerIndex<S>) => this.#survey(nodes, table, index, scope, signal);
+    const recent = await this.#indexSince(since, signal);
+    const early = recent && (await surveyBy(recent));
     const { input, owners, unconfirmed } =
-      early && onlyAdds(early) ? early : await this.#survey(nodes, table, scope, { maxAgeMs: 0, signal });
+      early && onlyAdds(early) ? early : await surveyBy(await this.#resolver.index({ maxAgeMs: 0, signal }));
     const unwanted = judgeUnwanted(input, await this.#confirm(table, input.servers, unconfirmed, signal));
     const limit = this.#driver.limit ?? table.likelyLimit ?? Number.POSITIVE_INFINITY;
     // A table that holds more has had its limit raised.
@@ -147,15 +150,23 @@ export class RouteReconciler<S extends Server> {
     return { table, input, owners, unwanted, plan };
   }
 
+  async #indexSince(since: number | undefined, signal: Signal): Promise<ServerIndex<S> | undefined> {
+    if (since === undefined || this.#mayHaveRemoved) return undefined;
+    return this.#resolver.recentIndex(
+      Math.min(LONGEST_SHARING_MS, this.#settings.clock.now() - since),
+      signal,
+    );
+  }
+
   /** What the Nodes need and which routes may go, by one list of the servers. */
   async #survey(
     nodes: readonly NodeFacts[],
     table: RouteTable<S>,
+    index: ServerIndex<S>,
     scope: Scope,
-    read: ReadOptions,
+    signal: Signal,
   ): Promise<Survey<S>> {
-    const index = await this.#resolver.index(read);
-    const resolutions = await this.#resolver.resolve(nodes, index, read.signal);
+    const resolutions = await this.#resolver.resolve(nodes, index, signal);
     const observed = parseRoutes(table.routes);
     const desired = desiredRoutes(resolutions, observed, table);
     const isFaulty = (route: ParsedRoute) => Number(this.#faulty.has(keyOf(route)));

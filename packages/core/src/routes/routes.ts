@@ -101,7 +101,7 @@ export function createRoutes<S extends Server>(
         const server =
           filter && holdersOf(table, (await resolver.index({ maxAgeMs: 0, signal })).servers).get(nextHop);
         if (server && filter.check(server, entry) === "listed") {
-          await filter.revoke(server, [entry], signal);
+          await filter.revoke(server, [entry], signal).finally(() => resolver.outdateLookups());
           reconciler.log(filterChanged("delete", filter, server, entry));
         }
         await table.remove([entry], signal);

@@ -30,7 +30,7 @@ export async function rewrite<T>(
 
 const revisionOf = ({ revision_number }: WirePort) => revision_number ?? 0;
 
-/** The fields that edits read and write. A listed port's others never change, since its server is worked out from them. */
+/** The fields that edits read and write. We change no other in a listed port, since its server is worked out from those. */
 const editedFields = NEUTRON.ports.schema.pick({
   revision_number: true,
   port_security_enabled: true,

@@ -107,6 +107,7 @@ function sortByRanges(addresses: NodeAddress[], ranges: readonly string[]): Node
     const rank = ranges.findIndex((range) => cidrContains(range, address));
     return rank < 0 ? ranges.length : rank;
   };
+  // Even without ranges, the copy is worth it: it has none of the spare room that pushing leaves.
   return addresses.toSorted(
     (a, b) => rankOf(a) - rankOf(b) || (rankOf(a) < ranges.length ? byValue(a.address, b.address) : 0),
   );
