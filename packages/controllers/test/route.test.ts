@@ -39,6 +39,33 @@ describe("the route controller", () => {
     expect(jobs).toHaveLength(1);
   });
 
+  it("makes no second pass for Nodes that are initialised as the servers that they were routed to", async () => {
+    const world = createWorld();
+    for (const [i, name] of ["a", "b"].entries()) world.join(name, pods(i));
+    const jobs = [];
+    await world.start({ onJob: ({ controller }) => jobs.push(controller) });
+    await world.pass(MINUTE);
+    expect([world.cloud.state.routes.length, world.node("b").spec.providerID]).toEqual([
+      2,
+      expect.any(String),
+    ]);
+    expect(jobs.filter((controller) => controller === "route")).toHaveLength(1);
+  });
+
+  it("moves the route of a new Node that is given the ID of another server than its namesake", async () => {
+    const world = createWorld();
+    // The server lacks this address, so the Node is matched and routed, but not initialised.
+    world.join("a", { ...pods(1), annotations: { "alpha.kubernetes.io/provided-node-ip": "192.0.2.1" } });
+    const other = world.cloud.addServer({ name: "other" });
+    await world.start();
+    await world.pass(SECOND);
+    const hops = () => world.cloud.state.routes.map(({ nextHop }) => nextHop);
+    expect(hops()).toEqual([expect.not.stringMatching(`^${other.address}$`)]);
+    world.cluster.patch(kinds.Node, "a", { spec: { providerID: other.providerID } });
+    await world.pass(20 * SECOND);
+    expect(hops()).toEqual([other.address]);
+  });
+
   it("follows a pod range that comes late and a Node that goes, and repairs drift", async () => {
     const world = createWorld();
     const { id } = world.addNode("a", pods(1));

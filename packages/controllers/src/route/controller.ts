@@ -38,7 +38,7 @@ export class RouteController extends AllNodesController {
   #changedAt: number;
   /** Whether the next pass is for a change. Any other must list the servers anew. */
   #hasChange = true;
-  /** The names of the Nodes that the last pass left routed. */
+  /** The names of the Nodes that the last pass left routed, or that the running one is routing. */
   #routed = new Set<string>();
   /** Notices that concern no Node go to the log, once for as long as they last. */
   #logged = new Set<string>();
@@ -53,7 +53,8 @@ export class RouteController extends AllNodesController {
     if (before && !after) this.#routed.delete(before.metadata.name);
     // A Node whose server is gone gives up its range and its room only once it is not Ready.
     const mayGiveWay = this.#retries > 0 && before && after && isReady(before) && !isReady(after);
-    const needsPass = mayGiveWay || differs(before, after, viewOf, this.context);
+    const isNews = differs(before, after, viewOf, this.context) && !this.#confirmsRoute(before, after);
+    const needsPass = mayGiveWay || isNews;
     if ((needsPass || !before) && mayFollowCloud(before, after)) this.#changedAt = this.context.clock.now();
     if (!needsPass) return undefined;
     this.#retries = 0;
@@ -69,6 +70,16 @@ export class RouteController extends AllNodesController {
     return this.#routed.has(after.metadata.name) && hasSameRanges(before, after);
   }
 
+  /** Whether it is only being given the ID and addresses of the server that it was routed to by its name or UUID. */
+  #confirmsRoute(before: Node | undefined, after: Node | undefined): boolean {
+    if (!before || !after || !this.#wasRoutedEarly(before, after) || !isManaged(after, this.context))
+      return false;
+    const lookup = this.context.observer.last(before)?.lookup;
+    if (lookup?.kind !== "found") return false;
+    const providerID = after.spec.providerID ? lookup.instance.providerID : before.spec.providerID;
+    return identityOf(after) === identityOf({ ...before, spec: { ...before.spec, providerID } });
+  }
+
   protected async pass(signal: AbortSignal): Promise<JobResult> {
     const { nodes, observer, clock, routeResyncMs } = this.context;
     const all = nodes.all();
@@ -78,8 +89,10 @@ export class RouteController extends AllNodesController {
     const options = { signal, urgent: !this.#isRoutine, immutableNodes: true, maxAgeMs };
     this.#hasChange = false;
     this.#isRoutine = true;
+    this.#routed = new Set([...managed.values()].filter(hasPodRange).map(({ metadata }) => metadata.name));
     const result = await this.#routes.sync(cluster, options).catch((error) => {
       this.#isRoutine = false;
+      this.#routed.clear();
       const isWaiting = (node: Node) =>
         hasPodRange(node) && !isMarkedRouted(node) && !observer.isForeign(node);
       return this.abandonPass([...managed.values()].filter(isWaiting), error, signal);
