@@ -8,6 +8,7 @@ import { KubeConfig } from "@kubernetes/client-node";
 import { Agent, request } from "undici";
 import { startOwnCluster } from "../packages/controllers/test/own-cluster.ts";
 import { ROOT } from "../test/support/processes.ts";
+import { peakBytes } from "./probes/peak.mjs";
 import { podRange } from "./report.ts";
 
 export const MOORING = [process.execPath, join(ROOT, "dist/bin.js"), "run"];
@@ -65,8 +66,7 @@ export async function startBench() {
     const exited = once(child, "exit");
     const program = {
       cpuMs: () => cpuMsOf(child.pid),
-      peakBytes: () =>
-        Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1]) * 1024,
+      peakBytes: () => peakBytes(child.pid),
       async until(isDone: () => unknown, { everyMs = 200, limitMs = 900_000 } = {}) {
         for (const deadline = Date.now() + limitMs; !(await isDone()); await setTimeout(everyMs)) {
           if (child.exitCode !== null || Date.now() > deadline)

@@ -1,4 +1,6 @@
 // Lists every server with one client, in a fresh process, and prints what the listing cost.
+import { peakBytes } from "./peak.mjs";
+
 const { HCLOUD_TOKEN: token, HCLOUD_ENDPOINT: baseURL } = process.env;
 // Without one, both clients would call the real Hetzner.
 if (!baseURL) throw new Error("Set HCLOUD_ENDPOINT to a fake Hetzner, or use: npm run bench -- clients");
@@ -28,7 +30,5 @@ async function hcloudJS() {
 const list = await (process.argv[2] === "mooring" ? mooring() : hcloudJS());
 const start = performance.now();
 const servers = await list();
-console.log(
-  JSON.stringify({ servers, ms: performance.now() - start, bytes: process.resourceUsage().maxRSS * 1024 }),
-);
+console.log(JSON.stringify({ servers, ms: performance.now() - start, bytes: peakBytes() }));
 process.exit();
