@@ -233,6 +233,17 @@ describe("a balancer in ERROR that serves nobody", () => {
     },
   );
 
+  it("hands over its address although another call takes up the work while it is still being deleted", async () => {
+    const w = await failed({ fake: { pendingMs: 5_000 } });
+    const [service, [{ id }]] = [w.published(w.service), w.all("floatingIPs")];
+    await w.balancers.ensure(service, w.nodes, {
+      wait: () => w.deletions().length === 0,
+    });
+    expect(w.all("loadBalancers")).toHaveLength(2);
+    const { status } = await (await w.connect()).loadBalancer.ensure(service, w.nodes);
+    expect([status, w.all("floatingIPs").map((floatingIP) => floatingIP.id)]).toEqual([w.status, [id]]);
+  });
+
   it("stays if its successor is refused", async () => {
     const w = await failed();
     const balancers = await w.refusing(

@@ -7,9 +7,14 @@ export const LOCAL = { externalTrafficPolicy: "Local", healthCheckNodePort: 3199
 export const OFFICE = ["198.51.100.0/24"];
 
 /** A balancer that serves port 80 from two Nodes, one of which is in doubt. */
-export async function serving({ before = () => ({}), loadBalancer = {}, ...options } = {}) {
+export async function serving({
+  before = () => ({}),
+  loadBalancer = {},
+  fake: fakeOptions = {},
+  ...options
+} = {}) {
   const world = await setUp({
-    fake: { services: ["compute", "network", "load-balancer", "key-manager"] },
+    fake: { services: ["compute", "network", "load-balancer", "key-manager"], ...fakeOptions },
     config: { loadBalancer: { createMonitor: true, ...loadBalancer } },
   });
   const { fake, all, nodes } = world;

@@ -18,7 +18,13 @@ import { observeFloatingIPs } from "../observe/floating-ips.ts";
 import { needsFullRead, type ObservedBalancer, observeBalancer } from "../observe/listeners.ts";
 import { observeEarlierGroups, observeGroups } from "../observe/security-groups.ts";
 import { type Candidate, mayHold } from "../ownership/candidate.ts";
-import { annotationWarnings, checkNamesake, chooseToEnsure, chooseToReplace } from "../ownership/choice.ts";
+import {
+  annotationWarnings,
+  checkNamesake,
+  chooseToEnsure,
+  chooseToReplace,
+  findAddressHolder,
+} from "../ownership/choice.ts";
 import { mayBeCreatedWhole, planCreate } from "../plan/create.ts";
 import { awaitingMonitors, blindPortsOf, withEndpoints } from "../plan/endpoints.ts";
 import { planEnsure } from "../plan/ensure.ts";
@@ -80,6 +86,9 @@ export function ensureJob(context: Context, request: Request): Job {
       }
       const replacement = chooseToReplace(candidates, chosen);
       if (replacement) return replace(context, reader, basis, replacement.broken, replacement.successor);
+      // Going on now would allocate a second floating IP, and clients know the first.
+      const holder = findAddressHolder(candidates, chosen);
+      if (holder) return { steps: [], pending: pendingOf(holder) };
 
       const { status, ...plan } = await reconcile(context, reader, basis, chosen, candidates);
       return {

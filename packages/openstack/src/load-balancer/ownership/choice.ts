@@ -69,6 +69,12 @@ export function chooseToReplace(candidates: readonly Candidate[], chosen: Candid
   return { broken, successor };
 }
 
+/** The balancer on its way out that still has the floating IP which `chosen` is to get. */
+export function findAddressHolder(candidates: readonly Candidate[], chosen: Candidate) {
+  if (chosen.floatingIPs.length > 0) return undefined;
+  return candidates.find(({ balancer, floatingIPs }) => isBeingDeleted(balancer) && floatingIPs.length > 0);
+}
+
 /** A restored Service has two balancers for a while, and clients may know either. */
 export function chooseToUpdate(candidates: readonly Candidate[], claimant: Claimant): Candidate[] {
   const own = candidates.filter(({ ownership, balancer }) => mayTake(ownership) && !isBeingDeleted(balancer));
