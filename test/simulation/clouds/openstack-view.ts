@@ -53,7 +53,8 @@ export function viewOf(state, router, unmarked, groupsFilter) {
     return {
       port: listener.protocol_port,
       record: [listener, pool, members],
-      isComplete: pool !== undefined,
+      // A pool that failed before it had a member takes none, and only `ensure` may replace it.
+      isComplete: pool !== undefined && (pool.provisioning_status !== "ERROR" || members.length > 0),
       isClosed: sources.length === 0,
       sourceRanges: sources.includes(EVERYONE) ? [] : sources,
       proxied: pool?.protocol === "PROXY",
