@@ -9,7 +9,7 @@ import {
 } from "../cluster/nodes.ts";
 import type { Node } from "../cluster/objects.ts";
 import { AllNodesController, type Context } from "../runtime/controller.ts";
-import { backoffMs } from "../runtime/time.ts";
+import { backoffMs, maxAgeSince } from "../runtime/time.ts";
 import type { JobResult } from "../runtime/work-queue.ts";
 import { forRouting, hasPodRange, isMarkedRouted, planCondition, type RouteState } from "./plan.ts";
 
@@ -85,7 +85,7 @@ export class RouteController extends AllNodesController {
     const all = nodes.all();
     const managed = new Map(observer.managedNodes().map((node) => [node.metadata.name, node]));
     const cluster = all.map((node) => forRouting(node, this.context));
-    const maxAgeMs = this.#hasChange ? Math.max(0, clock.now() - this.#changedAt + 1) : 0;
+    const maxAgeMs = this.#hasChange ? maxAgeSince(clock, this.#changedAt) : 0;
     const options = { signal, urgent: !this.#isRoutine, immutableNodes: true, maxAgeMs };
     this.#hasChange = false;
     this.#isRoutine = true;

@@ -15,6 +15,9 @@ export function askedMs(error: unknown, { maxMs }: Backoff): number {
   return Math.min((isCloudError(error) && error.retryAfterMs) || 0, Math.max(maxMs, LONGEST_RETRY_AFTER_MS));
 }
 
+/** The `maxAgeMs` that admits just the readings which began at `time` or later. */
+export const maxAgeSince = (clock: Clock, time: number) => Math.max(0, clock.now() - time + 1);
+
 /** Sleeps, but only until the signal aborts. */
 export function pause(clock: Clock, ms: number, signal: AbortSignal): Promise<void> {
   return clock.sleep(Math.min(ms, LONGEST_TIMER_MS), signal).catch(() => {});

@@ -1,5 +1,5 @@
 import { type BalancerResult, type Clock, isCloudError } from "@mooring/core";
-import { askedMs, backoffMs } from "../runtime/time.ts";
+import { askedMs, backoffMs, maxAgeSince } from "../runtime/time.ts";
 
 export type Operation = "ensure" | "update";
 
@@ -51,7 +51,7 @@ export class Schedule {
 
   /** How old a reading of the cloud may be for the next call: it must have begun since that was asked for. */
   get maxAgeMs(): number {
-    return Math.max(0, this.#clock.now() - this.#askedAt + 1);
+    return maxAgeSince(this.#clock, this.#askedAt);
   }
 
   #oweIn(operation: Operation, delayMs: number): void {

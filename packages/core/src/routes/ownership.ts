@@ -49,15 +49,14 @@ export class RouteOwnership {
   ): Owners {
     const { clusterID, restoredFrom } = this.#settings;
     const marks = parseMarks(store?.values ?? []);
+    const ofCluster = clusterID ? digestOf(clusterID) : undefined;
     // A name proves nothing, so a cluster with no ID knows its marks by its own servers in them.
-    const needsProofs = !clusterID || marks.some((mark) => mark.owner !== digestOf(clusterID));
+    const needsProofs = !ofCluster || marks.some((mark) => mark.owner !== ofCluster);
     const proofs = new Set(needsProofs ? desired.map(proofOf) : []);
     const proven = marks
       .filter(({ digests }) => digests.some((digest) => proofs.has(digest)))
       .map((mark) => mark.owner);
-    const owner = clusterID
-      ? digestOf(clusterID)
-      : (this.#last?.owner ?? proven[0] ?? digestOf(randomUUID()));
+    const owner = ofCluster ?? this.#last?.owner ?? proven[0] ?? digestOf(randomUUID());
     const predecessors = new Set([...proven, ...(restoredFrom ? [digestOf(restoredFrom)] : [])]);
 
     const ours = new Set([

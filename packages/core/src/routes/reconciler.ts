@@ -108,20 +108,23 @@ export class RouteReconciler<S extends Server> {
     const scope = { allowEmpty: false, onlyDestination: cidr, isExtraRange };
     const run = await this.#prepare([{ ...node, podCIDRs: [cidr] }], scope, signal);
     if (!isExtraRange) return this.#applyAndMark(run, signal);
-    this.#mayHaveRemoved = run.unwanted.removable.length > 0;
-    return this.#report(run, await applyRoutes(run.plan, run.table, this.log, signal));
+    return this.#report(run, await this.#apply(run, signal));
+  }
+
+  #apply({ plan, table, unwanted }: Run<S>, signal: Signal): Promise<RouteOutcome<S>> {
+    this.#mayHaveRemoved = unwanted.removable.length > 0;
+    return applyRoutes(plan, table, this.log, signal);
   }
 
   async #applyAndMark(run: Run<S>, signal: Signal): Promise<RoutesResult> {
     const { table, plan } = run;
-    this.#mayHaveRemoved = run.unwanted.removable.length > 0;
     const changesOnlyMarks = this.#changesOnlyMarks(run);
     const coming = newAmong([...plan.first.add, ...plan.replace.add])
       .filter((route) => !this.#refused.has(keyOf(route)))
       .slice(0, this.#driver.limit);
     await this.#ownership.announce(table.marks, marksAfter(run, coming), signal);
 
-    const outcome = await applyRoutes(plan, table, this.log, signal);
+    const outcome = await this.#apply(run, signal);
     const mayComeLate = [...outcome.unrouted.keys()].filter(({ entry }) => outcome.faults.has(entry));
     const refused = [...outcome.unrouted].flatMap(([route, { retryable }]) => (retryable ? [] : route));
     this.#faulty = new Set(mayComeLate.map(keyOf));

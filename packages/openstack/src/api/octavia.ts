@@ -12,15 +12,20 @@ const tags = z.array(z.string()).nullish();
 const provisioning_status = z.string();
 const ids = z.array(z.object({ id }));
 
+/** What we read of both a balancer and a listener. */
+const commonFields = {
+  id,
+  name: text,
+  description: text,
+  tags,
+  provisioning_status,
+  operating_status: text,
+  admin_state_up: z.boolean().nullish(),
+};
+
 const balancerSchema = z.compile(
   z.object({
-    id,
-    name: text,
-    description: text,
-    tags,
-    provisioning_status,
-    operating_status: text,
-    admin_state_up: z.boolean().nullish(),
+    ...commonFields,
     created_at: text,
     updated_at: text,
     project_id: text,
@@ -37,13 +42,7 @@ const balancerSchema = z.compile(
 
 const listenerSchema = z.compile(
   z.object({
-    id,
-    name: text,
-    description: text,
-    tags,
-    provisioning_status,
-    operating_status: text,
-    admin_state_up: z.boolean().nullish(),
+    ...commonFields,
     loadbalancers: ids,
     protocol: z.string(),
     protocol_port: z.int(),

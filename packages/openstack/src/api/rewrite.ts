@@ -3,6 +3,7 @@ import { Batcher, isRefusal, listSome } from "@mooring/core/driver";
 import { z } from "zod";
 import type { Signal } from "./keystone.ts";
 import { NEUTRON, type NeutronApi, neutronWrites, type WirePort } from "./neutron.ts";
+import { byID } from "./resources.ts";
 
 const MAX_TRIES = 6;
 /** Twice the Nodes that Kubernetes supports. Forgetting a port costs at most one needless request. */
@@ -180,11 +181,10 @@ export class PortEditor {
 
   async #findLost(edits: readonly PortEdit[], signal: Signal): Promise<PortEdit[]> {
     const ids = edits.map(({ port }) => port.id).sort();
-    const ports = await this.#reads.add(ids.join(), ids, signal);
-    const byID = new Map(ports.map((port) => [port.id, port]));
+    const ports = byID(await this.#reads.add(ids.join(), ids, signal));
     this.#caughtUp = undefined;
     return edits.filter(({ port, changesFor }) => {
-      const read = byID.get(port.id);
+      const read = ports.get(port.id);
       // Another of our writes may have ended since the list was read.
       if (read && revisionOf(read) >= revisionOf(port)) update(port, read);
       return read && changesFor(port);
